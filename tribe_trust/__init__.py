@@ -1,0 +1,1 @@
+"""Fuses conflicting votes, ratings and reports, and learns whom to trust."""

@@ -1,0 +1,47 @@
+"""Errors that callers can catch. Free of Django, so that the maths can raise them."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+SHOWN_PROBLEMS = 20
+
+
+class TrustError(Exception):
+    """The base of every error raised by either app."""
+
+
+class InvalidInput(TrustError, ValueError):
+    """Input was refused and nothing was written. `field` names the argument or column at fault."""
+
+    def __init__(self, message: str, field: str | None = None) -> None:
+        super().__init__(message)
+        self.field = field
+
+
+class Problem(NamedTuple):
+    row: int
+    field: str
+    cause: str
+
+
+class InvalidRows(InvalidInput):
+    """Rows of a table were refused. They count from 1; `unit` is "line" when they come from a file."""
+
+    def __init__(self, problems: Iterable[Problem], unit: str = "row") -> None:
+        self.problems = sorted(problems)
+        self.unit = unit
+        lines = [f"{unit} {row}, {field}: {cause}" for row, field, cause in self.problems[:SHOWN_PROBLEMS]]
+        if len(self.problems) > SHOWN_PROBLEMS:
+            lines.append(f"and {len(self.problems) - SHOWN_PROBLEMS} more")
+        super().__init__("\n".join(lines), self.problems[0].field)
+
+    def __reduce__(self) -> tuple[type, tuple[list[Problem], str]]:
+        return type(self), (self.problems, self.unit)
+
+
+class NotFound(TrustError, LookupError):
+    """A named topic, source, proposition or other record does not exist."""
+
+
+class Conflict(TrustError):
+    """The request is well formed, but what is stored does not allow it."""

@@ -1,0 +1,11 @@
+"""The largest inputs that are accepted. Each is set well above real use."""
+
+KEY_LENGTH = 255
+ANSWERS = 100
+EVIDENCE = 1e12
+BATCH_ROWS = 10_000
+REQUEST_BYTES = 2_500_000
+UPLOAD_BYTES = 100_000_000
+REASON_LENGTH = 2_000
+# Seconds since 1970, up to the year 2286: a larger number is milliseconds by mistake.
+TIME = 1e10
