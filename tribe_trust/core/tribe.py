@@ -1,0 +1,188 @@
+"""TRIBE as published: Şensoy, de Mel, Kaplan, Pham and Norman, FUSION 2013. See docs/methods/tribe.md."""
+
+from dataclasses import dataclass
+from numbers import Real
+
+import numpy as np
+
+from tribe_trust.core.columns import Floats, Ints
+from tribe_trust.core.facts import PRIOR_WEIGHT, Claims, Shard
+from tribe_trust.core.method import (
+    CONTESTED,
+    DECIDED,
+    INSUFFICIENT,
+    Arrays,
+    Conclusion,
+    Description,
+    Frame,
+    State,
+)
+from tribe_trust.core.operators import Batch, check_operator, fuse_batch
+from tribe_trust.core.revision import revise_binomial, revise_votes, speculative_evidence, stiffness_of
+from tribe_trust.exceptions import InvalidInput
+
+# Within these, stiffness stays finite and no discounted opinion is dogmatic.
+RANGES = {
+    "prior_trust": (0.001, 0.999),
+    "prior_weight": (0.01, 1e6),
+    "base_rate": (0.001, 0.999),
+    "delta_positive": (0, 0.5),
+    "delta_negative": (0.5, 1),
+    "kappa": (0, 10),
+}
+COUNTS = ("opinions", "hits", "misses")
+REASONS = np.array(["", "conflict", "banned"], object)
+# Ratings one step apart on a five-point scale differ by exactly δp: rounding must not decide.
+SLACK = 1e-12
+# The paper has no statuses or intervals; these are ours.
+DECISIVE = 0.75
+MOST_UNCERTAINTY = 0.5
+COVERAGE = 0.95
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tribe:
+    """Learns trust from verdicts, lowers it where opinions conflict, then fuses them."""
+
+    prior_trust: float = 0.9  # a in equation 6: the trust in a source without a record
+    prior_weight: float = PRIOR_WEIGHT  # the 2 in equation 6: how many verdicts that prior is worth
+    base_rate: float = 0.5  # a in equation 3: of the first of two answers, or as a share of a scale
+    delta_positive: float = 0.25  # δp: an opinion this close to the verdict is a hit
+    delta_negative: float = 0.75  # δn: one this far from it is a miss
+    kappa: float = 2.0  # κ: how much harder it is to doubt a trusted source
+    operator: str = "cumulative"
+
+    def __post_init__(self) -> None:
+        for name, (low, high) in RANGES.items():
+            value = getattr(self, name)
+            if isinstance(value, bool) or not isinstance(value, Real) or not low <= value <= high:
+                raise InvalidInput(
+                    f"{name} must be a number from {low:g} to {high:g}, not {value!r:.60}", name
+                )
+            if name.startswith("delta") and value == 0.5:
+                raise InvalidInput(f"{name} must not be 0.5, which parts agreement from disagreement", name)
+        check_operator(self.operator)
+
+    def start(self, frame: Frame) -> State:
+        return State(sources=self.newcomers(frame, {}), topic={})
+
+    def newcomers(self, frame: Frame, topic: Arrays) -> Arrays:
+        return {name: np.zeros(len(frame.roster), np.intp) for name in COUNTS}
+
+    def survey(self, frame: Frame, state: State, shard: Shard) -> Arrays:
+        judged = shard.judged
+        verdicts = shard.verdicts[np.searchsorted(shard.verdicts.proposition, judged.proposition)]
+        gap = self._gap(judged, verdicts)
+        counted = {
+            "opinions": shard.opinions.source,
+            "hits": judged.source[gap <= self.delta_positive + SLACK],
+            "misses": judged.source[gap >= self.delta_negative - SLACK],
+        }
+        return {name: np.bincount(sources, minlength=len(frame.roster)) for name, sources in counted.items()}
+
+    def update(self, frame: Frame, state: State, totals: Arrays) -> State:
+        return State(sources=totals, topic={}, done=True)
+
+    def describe(self, frame: Frame, state: State) -> Description:
+        trust, _, evidence = self._record(state.sources)
+        return Description(
+            sources={
+                "trust": trust * ~frame.roster.banned,
+                "uncertainty": self.prior_weight / evidence,
+                **{name: state.sources[name] for name in COUNTS},
+            }
+        )
+
+    def conclude(self, frame: Frame, state: State, shard: Shard, *, explain: bool) -> Conclusion:
+        heard = ~frame.roster.banned[shard.opinions.source]
+        opinions = shard.opinions if heard.all() else shard.opinions[heard]
+        trust, distrust, evidence = self._record(state.sources)
+        stiffness = stiffness_of(evidence, distrust, self.kappa)[opinions.source]
+        trust = trust[opinions.source]
+        alpha = self._revise(opinions, trust, stiffness)
+        revised = trust * alpha
+        batch = discounted(opinions, revised, shard.propositions, frame.answers)
+        belief, uncertainty = fuse_batch(batch, self.operator)
+        base_rates = [self.base_rate, 1 - self.base_rate] if frame.answers == 2 else 1 / frame.answers
+        distribution = belief + uncertainty[:, None] * base_rates
+
+        if frame.scale:
+            agreed = batch.total(revised) >= DECISIVE * batch.total(trust)
+        else:
+            agreed = distribution.max(1) >= DECISIVE - SLACK
+        status = np.where(uncertainty > MOST_UNCERTAINTY, INSUFFICIENT, np.where(agreed, DECIDED, CONTESTED))
+
+        columns: Arrays = {}
+        if explain:
+            columns = {
+                "source_trust": trust,
+                "trust": revised,
+                "weight": PRIOR_WEIGHT * (1 - batch.uncertainty) / batch.uncertainty,
+                "speculative_evidence": speculative_evidence(stiffness, alpha),
+            }
+            reason: Ints = np.full(len(heard), 2)
+            reason[heard] = alpha < 1
+            if opinions is not shard.opinions:
+                rows = np.flatnonzero(heard)
+                columns = {name: np.bincount(rows, part, len(heard)) * 1.0 for name, part in columns.items()}
+            columns["reason"] = REASONS[reason]
+        return Conclusion(
+            distribution=distribution,
+            uncertainty=uncertainty,
+            status=status,
+            interval=_interval(distribution[:, 0], uncertainty) if frame.scale else None,
+            opinions=columns,
+        )
+
+    def _record(self, sources: Arrays) -> tuple[Floats, Floats, Floats]:
+        """Trust (equation 6), its complement without rounding loss, and the evidence behind them."""
+        good = sources["hits"] + float(self.prior_weight * self.prior_trust)
+        bad = sources["misses"] + float(self.prior_weight * (1 - self.prior_trust))
+        return good / (good + bad), bad / (good + bad), good + bad
+
+    def _gap(self, opinions: Claims, verdicts: Claims) -> Floats:
+        """The paper's Δ, row by row. Two plain votes are 0 or 1 apart, however many answers there are."""
+        if opinions.mass is None and verdicts.mass is None:
+            return (opinions.answer != verdicts.answer) * 1.0
+        return np.abs(expectation(opinions, self.base_rate) - expectation(verdicts, self.base_rate))
+
+    def _revise(self, opinions: Claims, trust: Floats, stiffness: Floats) -> Floats:
+        if opinions.mass is None:
+            return revise_votes(trust, opinions.answer, stiffness, opinions.proposition)
+        belief, disbelief = trust * opinions.mass[:, 0], trust * opinions.mass[:, 1]
+        return revise_binomial(belief, disbelief, stiffness, opinions.proposition)
+
+
+def expectation(claims: Claims, base_rate: float = 0.5) -> Floats:
+    """Equation 3: the probability that each row gives to the first of two answers."""
+    if claims.mass is None:
+        return (claims.answer == 0) * 1.0
+    return claims.mass[:, 0] + base_rate * claims.mass[:, 2]
+
+
+def discounted(opinions: Claims, trust: Floats, propositions: int, answers: int) -> Batch:
+    if opinions.mass is None:
+        answer, belief, uncertainty = opinions.answer[:, None], trust[:, None], 1 - trust
+    else:
+        answer, belief = np.arange(2), opinions.mass[:, :2] * trust[:, None]
+        uncertainty = 1 - trust + trust * opinions.mass[:, 2]
+    return Batch(
+        propositions=propositions,
+        answers=answers,
+        proposition=opinions.proposition,
+        answer=answer,
+        belief=belief,
+        uncertainty=uncertainty,
+    )
+
+
+def _interval(score: Floats, uncertainty: Floats) -> Floats:
+    """The central part of the beta distribution that the fused opinion stands for."""
+    from scipy.special import betaincinv  # slow to import, and only scales need it
+
+    strength = PRIOR_WEIGHT / uncertainty.clip(SLACK)
+    share = score.clip(SLACK, 1 - SLACK)
+    low, high = betaincinv(
+        share * strength, (1 - share) * strength, [[0.5 - COVERAGE / 2], [0.5 + COVERAGE / 2]]
+    )
+    return np.stack([score, np.minimum(low, score), np.maximum(high, score)], axis=1)
