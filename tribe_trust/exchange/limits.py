@@ -1,0 +1,16 @@
+"""The largest files that are read. Each limit is set well above real use."""
+
+ROW_CHARACTERS = 1_000_000
+COLUMNS = 1_000
+# Titles and notes may stand above the header, up to this many rows.
+HEADER_ROWS = 50
+SHEETS = 100
+SHEET_ROWS = 1_048_576
+UNPACKED_BYTES = 500_000_000
+# A real workbook unpacks to about ten times its size. Small ones are exempt from the ratio.
+UNPACKED_RATIO = 50
+SMALL_WORKBOOK_BYTES = 2_000_000
+PROBLEMS = 1_000
+# A batch ends at whichever it reaches first.
+BATCH_ROWS = 50_000
+BATCH_CHARACTERS = 10_000_000

@@ -1,0 +1,78 @@
+"""The one writer of tables. Both forms yield text in pieces, for a file or a streamed response."""
+
+import csv
+import json
+import math
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import date
+from itertools import chain, islice
+from types import SimpleNamespace
+from typing import Any
+
+FORMATS = ("csv", "jsonl")
+CONTENT_TYPES = {"csv": "text/csv; charset=utf-8", "jsonl": "application/jsonl; charset=utf-8"}
+PIECE_ROWS = 1_000
+
+NUMBER_OR_DASH = re.compile(r"-|[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+# A spreadsheet set to semicolons starts a new cell inside ours, so a formula can start there too.
+FORMULA_START = re.compile(r"""^(?=[\t\r])|(?:^|(?<=[;\t\r\n]))(?=[ "]*[=+\-@＝＋－＠])""")
+SUSPECT = re.compile(r"[=+\-@＝＋－＠\t\r]")
+
+
+def defused(text: str) -> str:
+    """An apostrophe goes before whatever a spreadsheet would run as a formula."""
+    if not SUSPECT.search(text) or NUMBER_OR_DASH.fullmatch(text):
+        return text
+    return FORMULA_START.sub("'", text)
+
+
+def plain(value: Any) -> Any:
+    """The value in JSON's types. NaN is an empty cell."""
+    if value is None or type(value) in (str, int, bool):
+        return value
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else None
+    if isinstance(value, date):
+        return value.isoformat()
+    if isinstance(value, Mapping):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(plain, value))
+    return plain(value.tolist()) if hasattr(value, "tolist") else str(value)
+
+
+def _csv_cell(value: Any) -> Any:
+    if type(value) is not str:
+        value = plain(value)
+        if isinstance(value, bool):
+            return "yes" if value else "no"
+        if isinstance(value, list | dict):
+            value = json.dumps(value, ensure_ascii=False)
+        elif not isinstance(value, str):
+            return value
+    return defused(value)
+
+
+def csv_text(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> Iterator[str]:
+    lines: list[str] = []
+    # Python 3.11 quotes a carriage return only if the line end has one, so that is taken off afterwards.
+    writer = csv.writer(SimpleNamespace(write=lines.append), lineterminator="\r\n")
+    pending = chain([columns], rows)
+    while piece := list(islice(pending, PIECE_ROWS)):
+        writer.writerows(map(_csv_cell, row) for row in piece)
+        yield "".join([line[:-2] + "\n" for line in lines])
+        lines.clear()
+
+
+def jsonl_text(records: Iterable[Mapping[str, Any]]) -> Iterator[str]:
+    encode, pending = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode, iter(records)
+    while piece := list(islice(pending, PIECE_ROWS)):
+        yield "".join([encode(plain(record)) + "\n" for record in piece])
+
+
+def table_text(columns: Sequence[str], rows: Iterable[Sequence[Any]], form: str = "csv") -> Iterator[str]:
+    """`form` is one of FORMATS. CSV is safe to open in a spreadsheet; JSON Lines alters nothing."""
+    if form == "csv":
+        return csv_text(columns, rows)
+    return jsonl_text(dict(zip(columns, row, strict=True)) for row in rows)
