@@ -1,0 +1,78 @@
+"""Reads an ontology file of any supported format into a table of terms and parents."""
+
+import re
+from itertools import islice
+from pathlib import PurePath
+from typing import IO
+
+from consuasor_advice import limits
+from consuasor_advice.exchange.ontologies.hierarchy import OntologyFile
+from consuasor_advice.exchange.ontologies.paths import read_paths
+from tribe_trust.exceptions import InvalidInput
+from tribe_trust.exchange.delimited import find_header
+from tribe_trust.exchange.layout import Headers, Kind, Layout, ReadOptions
+from tribe_trust.exchange.limits import HEADER_ROWS
+from tribe_trust.exchange.reader import read_whole
+from tribe_trust.exchange.streams import Source, encoding_of, head_of, opened, text_lines
+
+__all__ = ["FORMATS", "OntologyFile", "read_ontology"]
+
+FORMATS = ("table", "paths", "turtle", "rdfxml", "obo")
+MOST_BYTES = 200_000_000
+LAYOUT = Layout(
+    columns=dict.fromkeys(("term", "parent", "label"), Kind.KEY), required=("term", "parent"), short_rows=True
+)
+SUFFIXES = {".csv": "table", ".tsv": "table", ".ttl": "turtle", ".nt": "turtle", ".obo": "obo"}
+OPENINGS = {
+    "turtle": re.compile(r"(@prefix|@base|PREFIX \S*:|BASE <|<[^<>\s?!]*>\s+(<\w+:/|a\s))"),
+    "rdfxml": re.compile(r"<[?!\w]"),
+    "obo": re.compile(r"format-version:|\[Term\]"),
+    "table": re.compile(r"[{\[]"),
+}
+
+
+def read_ontology(
+    source: Source, options: ReadOptions | None = None, form: str | None = None
+) -> OntologyFile:
+    """`form` is one of FORMATS. Without it, the file's first lines and its name decide."""
+    options = options or ReadOptions()
+    if form not in (None, *FORMATS):
+        raise InvalidInput(f"format must be one of: {', '.join(FORMATS)}", "format")
+    with opened(source) as file:
+        if file.seek(0, 2) > MOST_BYTES:
+            raise InvalidInput(f"an ontology file may have up to {MOST_BYTES:,} bytes", "file")
+        encoding = options.encoding or encoding_of(file)
+        form = form or _format_of(file, encoding, options)
+        file.seek(0)
+        if form == "table":
+            batch, reading = read_whole(file, LAYOUT, options, most_rows=limits.PARENT_LINKS)
+            return OntologyFile(batch.table, batch.lines, reading.notes)
+        if form == "paths":
+            return read_paths(text_lines(file, encoding))
+        if form == "obo":
+            from consuasor_advice.exchange.ontologies.obo import read_obo
+
+            return read_obo(text_lines(file, encoding))
+        from consuasor_advice.exchange.ontologies.rdf import read_rdf
+
+        return read_rdf(file, encoding if form == "turtle" else None)
+
+
+def _format_of(file: IO[bytes], encoding: str, options: ReadOptions) -> str:
+    head = head_of(file, 100_000)
+    if options.columns or head.startswith(b"PK\x03\x04"):
+        return "table"
+    lines = map(str.strip, head.decode(encoding, "replace").removeprefix("\ufeff").splitlines())
+    content = list(islice((line for line in lines if line and line[0] not in "#!"), HEADER_ROWS))
+    for form, opening in OPENINGS.items():
+        if opening.match("\n".join(content[:2])):
+            return form
+    headers = Headers(LAYOUT, options)
+    if not headers.missing(find_header(content, headers).names):
+        return "table"
+    suffix = PurePath(str(getattr(file, "name", ""))).suffix.lower()
+    if "[Term]" in content:
+        return "obo"
+    if content and re.match(r"(Prefix|Ontology)[(:]", content[0]):
+        raise InvalidInput("this OWL syntax is not read; save the ontology as RDF/XML or Turtle", "file")
+    return SUFFIXES.get(suffix, "paths" if any(">" in line for line in content) else "table")

@@ -1,0 +1,63 @@
+"""What every ontology format is read into."""
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from consuasor_advice import limits
+from tribe_trust.exceptions import InvalidInput, InvalidRows, Problem
+from tribe_trust.exchange.layout import Batch
+
+
+@dataclass(frozen=True)
+class OntologyFile:
+    """`table` has `term`, `parent` and `label`. `lines` is None where the parser does not keep them."""
+
+    table: dict[str, list[Any]]
+    lines: list[int] | None = None
+    notes: tuple[str, ...] = ()
+
+    def locate(self, error: InvalidRows) -> InvalidInput:
+        """Restates problems with the table's rows in the file's own terms."""
+        if self.lines is not None:
+            return Batch(self.table, self.lines).locate(error)
+        terms = self.table["term"]
+        named = [Problem(terms[row - 1][:300], field, cause) for row, field, cause in error.problems]
+        return InvalidRows(named, "term")
+
+
+def check_size(terms: int, links: int = 0) -> None:
+    if terms > limits.TERMS or links > limits.PARENT_LINKS:
+        raise InvalidInput(
+            f"the ontology has more than {limits.TERMS:,} terms or {limits.PARENT_LINKS:,} links", "file"
+        )
+
+
+def hierarchy(
+    parents: Mapping[str, Collection[str]], labels: Mapping[str, str], lines: Mapping[str, int] | None = None
+) -> OntologyFile:
+    rows = [(term, parent) for term, above in parents.items() for parent in sorted(above) or [""]]
+    table = {
+        "term": [term for term, _ in rows],
+        "parent": [parent for _, parent in rows],
+        "label": [labels.get(term, "") for term, _ in rows],
+    }
+    return OntologyFile(table, None if lines is None else [lines[term] for term, _ in rows])
+
+
+def with_borrowed_roots(parents: Mapping[str, Collection[str]]) -> dict[str, Collection[str]]:
+    """Parents that another ontology defines become roots, as that ontology is never fetched.
+
+    An undefined parent in one of this file's own namespaces stays unknown, and is refused later.
+    """
+    undefined = {parent for above in parents.values() for parent in above}.difference(parents)
+    own = set(map(_namespace, parents))
+    return {**parents, **{term: () for term in sorted(undefined) if _namespace(term) not in own}}
+
+
+def _namespace(term: str) -> str:
+    # OBO ontologies share one address, and differ in the prefix before "_".
+    if obo := re.match(r".*/obo/[A-Za-z]+_", term):
+        return obo[0]
+    return term[: max(map(term.rfind, "#/:")) + 1]
