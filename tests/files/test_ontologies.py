@@ -1,0 +1,162 @@
+import io
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from rdflib import Graph
+
+from consuasor_advice.core.ontology import Ontology
+from consuasor_advice.exchange.ontologies import read_ontology
+from tribe_trust.exceptions import InvalidInput, InvalidRows
+
+PREFIXES = """@prefix : <x:> . @prefix skos: <http://www.w3.org/2004/02/skos/core#> .
+@prefix owl: <http://www.w3.org/2002/07/owl#> . @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .
+"""
+SKOS = (
+    PREFIXES
+    + """:food a skos:Concept; skos:prefLabel "Essen"@de, "Food"@en; skos:narrower :fruit .
+:fruit a skos:Concept; skos:prefLabel "Fruit"; rdfs:label "other" .
+:red a skos:Concept; rdfs:label "Red" .
+:apple a skos:Concept; skos:prefLabel "Apple"; skos:broader :fruit, :red; skos:related :food .
+"""
+)
+OWL = (
+    PREFIXES
+    + """<x:> a owl:Ontology; owl:imports <other.owl> .
+:food a owl:Class; rdfs:label "Food"; rdfs:subClassOf owl:Thing, :food .
+:fruit a owl:Class; rdfs:label "Fruit"; rdfs:subClassOf
+  [owl:onProperty <http://purl.obolibrary.org/obo/BFO_0000050>; owl:someValuesFrom :food],
+  [owl:onProperty :eaten; owl:someValuesFrom :red] .
+:red a owl:Class; rdfs:label "Red" . :old a owl:Class; owl:deprecated true .
+:apple a owl:Class; rdfs:label "Apple"; owl:equivalentClass [a owl:Class; owl:intersectionOf (:fruit :red)] .
+"""
+)
+OBO = """format-version: 1.2
+import: other.obo
+
+[Term]
+id: x:food
+name: Food
+[Term]
+id: x:fruit
+name: Fruit
+relationship: part_of x:food ! Food
+relationship: develops_from x:red
+
+! a comment
+[Term]
+id: x:red
+name: Red
+
+[Term]
+id: x:old
+is_obsolete: true
+
+[Term]
+id: x:apple
+name: Apple
+is_a: x:fruit {source="a"} ! Fruit
+is_a: x:red
+
+[Typedef]
+id: part_of
+"""
+RDF_XML = (
+    '<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#" '
+    'xmlns:skos="http://www.w3.org/2004/02/skos/core#">{}</rdf:RDF>'
+)
+ROWS = {
+    ("x:food", "", "Food"),
+    ("x:fruit", "x:food", "Fruit"),
+    ("x:red", "", "Red"),
+    ("x:apple", "x:fruit", "Apple"),
+    ("x:apple", "x:red", "Apple"),
+}
+FILES = {
+    "csv": "Term;Parent;Label\n" + "".join(";".join(row) + "\n" for row in sorted(ROWS)),
+    "paths": "# v1\nx:food - Food\nx:fruit - Food > Fruit\nx:apple - Food > Fruit > Apple\n"
+    "x:red : Red\nx:apple\tRed>Apple\n",
+    "obo": OBO,
+    "skos": SKOS,
+    "owl": OWL,
+    "skos xml": Graph().parse(data=SKOS).serialize(format="xml"),
+    "owl xml": Graph().parse(data=OWL).serialize(format="xml"),
+    "triples": Graph().parse(data=SKOS).serialize(format="nt"),
+}
+
+
+def load(data):
+    file = read_ontology(io.BytesIO(data.encode() if isinstance(data, str) else data))
+    try:
+        Ontology(file.table)
+    except InvalidRows as error:
+        raise file.locate(error) from None
+    return set(zip(*file.table.values(), strict=True))
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_every_format_gives_the_same_ontology(name):
+    assert load(FILES[name]) == ROWS
+    assert load(FILES[name].replace("\n", "\r\n").encode("utf-8-sig")) == ROWS
+
+
+def test_paths_without_ids_are_keyed_by_name_unless_it_is_shared():
+    links = {row[:2] for row in load("Men - new > Shoes > Other\nMen - new > Hats > Other\n")}
+    assert links == {
+        ("Men - new", ""),
+        *((name, "Men - new") for name in ("Shoes", "Hats")),
+        *((f"Men - new > {name} > Other", name) for name in ("Shoes", "Hats")),
+    }
+
+
+def test_a_parent_from_another_ontology_is_a_root():
+    assert ("y:thing", "", "") in load(OBO.replace("name: Food", "is_a: y:thing"))
+
+
+def test_entities_may_abbreviate_addresses():
+    concept = '<skos:Concept rdf:about="&b;1"><skos:broader><skos:Concept rdf:about="#top"/></skos:broader></skos:Concept>'
+    text = '<!DOCTYPE r [<!ENTITY a "x:"><!ENTITY b "&a;b">]>' + RDF_XML.format(concept)
+    assert load(text) == {("x:b1", "#top", ""), ("#top", "", "")}
+
+
+BOMB = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(9))
+REFUSED = {
+    "line 3, parent: unknown term 'b'": "term,parent\na\nc,b\n",
+    "line 24, parent: unknown term 'x:rad'": OBO.replace("is_a: x:red", "is_a: x:rad").replace(
+        "! a", "\n\n! a"
+    ),
+    "term x:apple, parent: unknown term 'x:rad'": SKOS.replace(":fruit, :red", ":rad"),
+    "cycle through 'x:food', 'x:fruit'": SKOS + ":food skos:broader :fruit .",
+    "no column 'term'": "name,parent\na,\n",
+    "line 2, term: has an empty name": "a > b\na >> c\n",
+    "line 1, term: has no id": "Title\n1 - a\n2 - a > b\n",
+    "id '2' already names 'b'": "1 - a\n2 - a > b\n2 - a > c\n",
+    "more than 200 levels": " > ".join(map(str, range(5000))),
+    "line 7 is not valid Turtle": SKOS + ":a :b ; ; :",
+    "not valid Turtle": PREFIXES + ":a :b " + "[ :b " * 50_000,
+    "no SKOS concepts": PREFIXES,
+    "line 1 is not valid XML": RDF_XML[:-3],
+    "entity 'e2' is not plain text": f'<!DOCTYPE r [<!ENTITY e0 "aaaa">{BOMB}]>' + RDF_XML.format("&e9;"),
+    "refers outside the file": '<!DOCTYPE r [<!ENTITY e SYSTEM "other.xml">]>' + RDF_XML.format("&e;"),
+    "nested more than": RDF_XML.format("<skos:Concept><skos:broader>" * 2000),
+    "OWL/XML is not read": '<Ontology xmlns="http://www.w3.org/2002/07/owl#"/>',
+    "OWL syntax is not read": "Prefix(:=<x:>)\nOntology(<x:>)",
+}
+
+
+@pytest.mark.parametrize("message", REFUSED)
+def test_refusals_name_their_cause(message):
+    with pytest.raises(InvalidInput, match=message):
+        load(REFUSED[message])
+
+
+@settings(derandomize=True, deadline=None, max_examples=300, database=None)
+@given(st.sampled_from(list(FILES)), st.floats(0, 1), st.integers(0, 30), st.text('<>[]():;.,"&!{ \n\x00é-a'))
+def test_damaged_files_load_or_are_refused(name, where, cut, noise):
+    text = FILES[name]
+    start = int(where * len(text))
+    try:
+        outcome = load(text[:start] + noise + text[start + cut :])
+    except InvalidInput as error:
+        outcome = str(error)
+    assert outcome
