@@ -1,0 +1,97 @@
+"""Exports every recorded fact, and restores such an export."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models.functions import NullIf
+
+from tribe_trust import services
+from tribe_trust.clock import UNKNOWN_TIME, as_seconds
+from tribe_trust.db.transactions import alias
+from tribe_trust.exchange.archive import Record, Restorer, archive_text, each_record, read_archive, typed
+from tribe_trust.exchange.importing import Imported, all_or_nothing
+from tribe_trust.exchange.reader import Progress
+from tribe_trust.exchange.streams import Source as File
+from tribe_trust.exchange.writer import PIECE_ROWS
+from tribe_trust.models import AuditEntry, Opinion, PastOpinion, Proposition, Source, Topic, Verdict
+from tribe_trust.models.facts import NUMBER_FIELDS
+from tribe_trust.queries import get_topic
+from tribe_trust.services import restoring
+from tribe_trust.services.topics import SETTABLE
+
+APP = "tribe_trust"
+AUDIT_FIELDS = ("action", "batch", "actor", "reason", "before", "after", "undone")
+
+
+def export_facts(topic: Topic | str | None = None) -> Iterator[str]:
+    """JSON Lines, in pieces. With a topic, only its facts and those of its sources."""
+    return archive_text(APP, _facts(None if topic is None else get_topic(topic)))
+
+
+def _rows(found: QuerySet[Any], *fields: Any) -> Iterator[tuple[Any, ...]]:
+    return found.using(alias()).order_by("pk").values_list(*fields).iterator(PIECE_ROWS)
+
+
+def _facts(only: Topic | None) -> Iterator[Record]:
+    topics, sources, entries = Topic.objects.using(alias()), Source.objects.all(), AuditEntry.objects.all()
+    if only:
+        topics = topics.filter(pk=only.pk)
+        sources = sources.filter(
+            Exists(Opinion.objects.filter(source=OuterRef("pk"), proposition__topic=only))
+        )
+        entries = entries.filter(Q(proposition__topic=only) | Q(source__in=sources))
+    yield from typed("source", ("source", "vouched", "banned"), _rows(sources, "key", "vouched", "banned"))
+    for topic in topics.order_by("pk"):
+        yield {"type": "topic", "name": topic.name, **{name: getattr(topic, name) for name in SETTABLE}}
+        keys = _rows(Proposition.objects.filter(topic=topic), "key")
+        yield from typed("proposition", ["proposition"], keys, of=topic.name)
+        yield from _statements("opinion", Opinion, topic, source="source__key")
+        # An older opinion that arrives later becomes history again.
+        yield from _statements("opinion", PastOpinion, topic, source="source__key")
+        yield from _statements("verdict", Verdict, topic, recorded="recorded")
+    rows = _rows(
+        entries, "proposition__topic__name", "proposition__key", "source__key", *AUDIT_FIELDS, "created"
+    )
+    names = ("topic", "proposition", "source", *AUDIT_FIELDS, "time")
+    yield from typed("audit", names, ((*row[:-1], as_seconds(row[-1])) for row in rows))
+
+
+def _statements(kind: str, model: Any, topic: Topic, **extra: str) -> Iterator[Record]:
+    fields = {
+        "proposition": "proposition__key",
+        **extra,
+        "answer": "rating" if topic.scale else "answer",
+        **{name: name for name in NUMBER_FIELDS if name != "rating"},
+        "time": NullIf(F("timestamp"), UNKNOWN_TIME),
+    }
+    rows = _rows(model.objects.filter(proposition__topic=topic), *fields.values())
+    return typed(kind, fields, rows, of=topic.name)
+
+
+def import_facts(source: File, *, dry_run: bool = False, progress: Progress | None = None) -> Imported:
+    """All or nothing. On a site that has facts already, its settings, standing and verdicts stay."""
+    imported = Imported(what="facts", dry_run=dry_run)
+
+    def counted(restore: Callable[[str, dict[str, list[Any]]], int]) -> Restorer:
+        return lambda topic, table: imported.count(len(next(iter(table.values()), ())), restore(topic, table))
+
+    def topic(record: Record) -> None:
+        imported.count(1, restoring.restore_topic(**record))
+
+    def opinions(topic: str, table: dict[str, list[Any]]) -> None:
+        blank = {"answer": [None] * len(table.get("source", ()))}
+        done = services.record_opinions(topic, blank | table, by_host=True)
+        imported.count(done.rows, done.new, done.changed)
+
+    restorers: dict[str, Restorer] = {
+        "source": counted(lambda _, table: restoring.restore_sources(table)),
+        "topic": lambda _, table: each_record(table, topic),
+        "proposition": counted(restoring.restore_propositions),
+        "opinion": opinions,
+        "verdict": counted(restoring.restore_verdicts),
+        "audit": counted(lambda _, table: restoring.restore_audit(table)),
+    }
+    with all_or_nothing(source, dry_run) as file:
+        read_archive(file, APP, restorers, progress)
+    return imported

@@ -1,0 +1,51 @@
+"""Exports a topic's results, with the columns of `fuse()`."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from typing import Any
+
+from tribe_trust import queries
+from tribe_trust.exceptions import InvalidInput
+from tribe_trust.exchange.writer import PIECE_ROWS, table_text
+from tribe_trust.models import Topic
+
+Rows = tuple[Sequence[str], Iterable[Sequence[Any]]]
+
+SOURCE_FIELDS = ("trust", "uncertainty", "opinions", "hits", "misses")
+
+
+def _propositions(topic: Topic) -> Rows:
+    fields = ["answer", "probability", "uncertainty", "status", "opinions"]
+    fields += ["score", "low", "high"] if topic.scale else []
+    rows = queries.results(topic).order_by("key").values_list("key", *fields).iterator(PIECE_ROWS)
+    return ["proposition", *fields], ((key, answer or None, *rest) for key, answer, *rest in rows)
+
+
+def _sources(topic: Topic) -> Rows:
+    scores = queries.source_scores(topic)
+    each_details = scores.order_by().values_list("details", flat=True).iterator(PIECE_ROWS)
+    extras = sorted({name for details in each_details for name in details})
+    rows = scores.order_by("source__key").values_list("source__key", *SOURCE_FIELDS, "details")
+    return (
+        ["source", *SOURCE_FIELDS, *extras],
+        ((*cells, *map(details.get, extras)) for *cells, details in rows.iterator(PIECE_ROWS)),
+    )
+
+
+def _opinions(topic: Topic) -> Rows:
+    tables = queries.opinion_weights(topic)
+    first = next(tables)
+    rows = (
+        zip(*(cells.tolist() for cells in table.values()), strict=True) for table in chain([first], tables)
+    )
+    return list(first), chain.from_iterable(rows)
+
+
+TABLES = {"propositions": _propositions, "sources": _sources, "opinions": _opinions}
+
+
+def export_results(table: str, topic: Topic | str, form: str = "csv") -> Iterator[str]:
+    """`table` is one of TABLES. The text comes in pieces, and memory does not grow with the topic."""
+    if table not in TABLES:
+        raise InvalidInput(f"table must be one of: {', '.join(TABLES)}", "table")
+    return table_text(*TABLES[table](queries.get_topic(topic)), form)

@@ -1,0 +1,78 @@
+"""Imports a file of opinions or verdicts."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from tribe_trust import services
+from tribe_trust.db.transactions import alias
+from tribe_trust.exceptions import Conflict, InvalidInput, NotFound
+from tribe_trust.exchange.archive import is_archive
+from tribe_trust.exchange.importing import Imported, all_or_nothing
+from tribe_trust.exchange.layout import Batch, Kind, Layout, ReadOptions
+from tribe_trust.exchange.reader import Progress, read_batches
+from tribe_trust.exchange.streams import Source
+from tribe_trust.models import Topic
+from tribe_trust.queries import get_topic
+
+PAIRS = (("positive", "negative"), ("belief", "disbelief"))
+
+
+def import_statements(
+    source: Source,
+    topic: Topic | str,
+    *,
+    verdicts: bool = False,
+    scale: Sequence[float] | None = None,
+    method: str | None = None,
+    by: object = None,
+    options: ReadOptions | None = None,
+    dry_run: bool = False,
+    progress: Progress | None = None,
+) -> Imported:
+    """All or nothing. Creates the topic if it is new. `by` is named in the verdicts' audit entries."""
+    imported = Imported(what="verdicts" if verdicts else "opinions", dry_run=dry_run)
+    with all_or_nothing(source, dry_run) as file:
+        if is_archive(file):
+            raise InvalidInput("the file is an export of all facts; import it without a topic", "file")
+        stored, created = _topic(str(topic), scale, method)
+
+        def record(batch: Batch) -> None:
+            if verdicts:
+                done = services.record_verdicts(stored, batch.table, by=by, reason="Imported from a file")
+            else:
+                done = services.record_opinions(stored, batch.table)
+            imported.count(done.rows, done.new, done.changed)
+
+        reading = read_batches(file, _layout(stored, verdicts), record, options, progress=progress)
+        answers = get_topic(stored, using=alias()).answers
+        if created:
+            imported.notes.append(f"Created the topic {stored.name!r}.")
+        if added := [answer for answer in answers if answer not in stored.answers]:
+            imported.notes.append(f"New answers: {', '.join(map(repr, added)):.300}.")
+        imported.notes += reading.notes
+    return imported
+
+
+def _topic(name: str, scale: Sequence[float] | None, method: str | None) -> tuple[Topic, bool]:
+    given = {"scale": scale, "method": method}
+    settings: dict[str, Any] = {setting: value for setting, value in given.items() if value is not None}
+    try:
+        topic = get_topic(name, using=alias())
+    except NotFound:
+        return services.ensure_topic(name, **settings), True
+    if topic.scale and scale is not None and topic.scale != tuple(scale):
+        # Another scale would change the meaning of every stored rating.
+        raise Conflict("Topic {!r} has the scale {:g} to {:g}".format(name, *topic.scale))
+    return services.configure_topic(topic, **settings), False
+
+
+def _layout(topic: Topic, verdicts: bool) -> Layout:
+    keys = ("proposition",) if verdicts else ("source", "proposition")
+    pairs = () if topic.scale else PAIRS
+    columns = {
+        **dict.fromkeys(keys, Kind.KEY),
+        "answer": Kind.NUMBER if topic.scale else Kind.ANSWER,
+        **{column: Kind.NUMBER for pair in pairs for column in pair},
+        "time": Kind.TIME,
+    }
+    return Layout(columns=columns, required=keys, one_of=(("answer",), *pairs), answers=topic.answers)

@@ -1,0 +1,42 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from django.core.management.base import CommandError
+
+from tribe_trust import jobs
+from tribe_trust.conf import settings
+from tribe_trust.exchange.facts import import_facts
+from tribe_trust.exchange.statements import import_statements
+from tribe_trust.management.files import ImportCommand
+from tribe_trust.models import Topic
+
+
+class Command(ImportCommand):
+    help = (
+        "Import opinions or verdicts from CSV, TSV, JSON Lines or xlsx. All or nothing, and safe to repeat."
+    )
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        super().add_arguments(parser)
+        parser.add_argument(
+            "--topic", metavar="NAME", help="created if new; leave it out to restore `trust_export facts`"
+        )
+        parser.add_argument("--verdicts", action="store_true", help="the rows are established truths")
+        parser.add_argument(
+            "--scale", nargs=2, type=float, metavar=("LOW", "HIGH"), help="answers are ratings"
+        )
+        parser.add_argument("--method", choices=Topic.Method.values, help="a new topic's is adaptive")
+
+    def handle(self, *args: Any, topic: str | None, **options: Any) -> None:
+        given = {name: options[name] for name in ("verdicts", "scale", "method")}
+        if topic is None and any(given.values()):
+            raise CommandError("Name the topic with --topic.")
+        # Files often come in series, and one revision after the last is enough.
+        with jobs.postponed():
+            if topic is None:
+                done = self.run_import(import_facts, options)
+            else:
+                reading = self.read_options(options)
+                done = self.run_import(import_statements, options, topic=topic, options=reading, **given)
+        if self.verbosity and done.new + done.changed and not done.dry_run and settings().WORKER != "celery":
+            self.stdout.write("Run trust_revise to update the results.")

@@ -1,0 +1,160 @@
+"""Writes facts from an export as they were. What the site has decided since is left standing.
+
+Each function returns how many rows were new.
+"""
+
+import uuid
+from collections.abc import Mapping
+from typing import Any
+
+from tribe_trust import limits
+from tribe_trust.clock import as_datetime
+from tribe_trust.db import bulk
+from tribe_trust.db.transactions import alias, lock, writer
+from tribe_trust.exceptions import Conflict, InvalidInput, InvalidRows, Problem
+from tribe_trust.keys import UNSTORABLE, checked_key, key_fault
+from tribe_trust.models import AuditEntry, Proposition, Source, Topic, Verdict
+from tribe_trust.queries.scores import get_topic
+from tribe_trust.services.moderation import STANDING, VERDICT_FIELDS
+from tribe_trust.services.staleness import propositions_changed, sources_changed
+from tribe_trust.services.statements import stored_columns
+from tribe_trust.services.topics import create_topic
+
+Table = Mapping[str, list[Any]]
+FLAGS = ("vouched", "banned")
+
+
+@writer
+def restore_topic(name: str, **settings: Any) -> int:
+    if not all(isinstance(settings.get(flag, False), bool) for flag in ("public", "open_answers")):
+        raise InvalidInput("public and open_answers must be true or false", "public")
+    if bound_to := settings.pop("bound_to", None):
+        settings["bound_to"] = checked_key(bound_to, "bound_to")
+    topic = Topic.objects.using(alias()).filter(name=checked_key(name, "name")).first()
+    if topic is None:
+        create_topic(name, **settings)
+    elif list(topic.scale or ()) != list(settings.get("scale", ())):
+        raise Conflict(f"Topic {name!r} exists already, on another scale")
+    return int(topic is None)
+
+
+def _keys(table: Table, column: str) -> list[str]:
+    from tribe_trust.core.columns import Columns
+
+    columns = Columns(table, "the records")
+    codes, labels = columns.text(column)
+    columns.check()
+    return [labels[code] for code in codes.tolist()]
+
+
+@writer
+def restore_sources(table: Table) -> int:
+    # Rows are stored in the export's order, so that sums run in the same order as they did.
+    keys = _keys(table, "source")
+    new = bulk.insert(Source, {"key": keys}, dict.fromkeys(FLAGS, False), unique=["key"])
+    for flag in FLAGS:
+        marked = [key for key, value in zip(keys, table.get(flag, ()), strict=False) if value is True]
+        for chunk in bulk.chunks(marked):
+            unjudged = Source.objects.using(alias()).filter(
+                key__in=chunk, audit_entries=None, **{flag: False}
+            )
+            ids = list(unjudged.values_list("pk", flat=True))
+            Source.objects.filter(pk__in=ids).update(**{flag: True})
+            sources_changed(ids)
+    return new
+
+
+@writer
+def restore_propositions(topic: str, table: Table) -> int:
+    scope, keys = {"topic": get_topic(topic, using=alias()).pk}, _keys(table, "proposition")
+    if new := bulk.insert(Proposition, {"key": keys}, scope, unique=["topic", "key"]):
+        propositions_changed(scope["topic"], bulk.ids_for(Proposition, keys, scope), refit=True)
+    return new
+
+
+@writer
+def restore_verdicts(topic: str, table: Table) -> int:
+    from tribe_trust.core.columns import Columns
+
+    stored = get_topic(topic, using=alias())
+    checked = Columns(table, "the records")
+    recorded = checked.times("recorded")
+    checked.refuse(recorded != recorded, "recorded", "must not be empty")
+    checked.check()
+    columns = stored_columns(stored, table, "verdicts")
+    values = zip(
+        *(cells for name, cells in columns.items() if name not in ("proposition", "timestamp")), strict=True
+    )
+    if blank := [row for row, cells in enumerate(values, 1) if set(cells) <= {None, ""}]:
+        raise InvalidRows(Problem(row, "answer", "must not be empty") for row in blank)
+    lock("verdicts", [stored.pk])
+    if new := bulk.insert(Verdict, columns | {"recorded": recorded.tolist()}, unique=["proposition"]):
+        propositions_changed(stored.pk, columns["proposition"], refit=True)
+    return new
+
+
+@writer
+def restore_audit(table: Table) -> int:
+    rows = [dict(zip(table, cells, strict=True)) for cells in zip(*table.values(), strict=True)]
+    entries, problems = [], []
+    sources = _ids(Source, [row.get("source") for row in rows])
+    propositions = {}
+    for topic in Topic.objects.using(alias()):
+        keys = [row.get("proposition") for row in rows if row.get("topic") == topic.name]
+        propositions[topic.name] = _ids(Proposition, keys, topic=topic.pk)
+    for number, row in enumerate(rows, 1):
+        try:
+            if row.get("source") is None:
+                entries.append(_entry(row, proposition_id=propositions[row["topic"]][row["proposition"]]))
+            else:
+                entries.append(_entry(row, source_id=sources[row["source"]]))
+        except (KeyError, TypeError, ValueError) as error:
+            problems.append(Problem(number, "audit", f"has a missing, unknown or malformed value: {error}"))
+    if problems:
+        raise InvalidRows(problems)
+    known = set()
+    for chunk in bulk.chunks(list({entry.batch for entry in entries})):
+        stored = AuditEntry.objects.using(alias()).filter(batch__in=chunk)
+        known.update(stored.values_list("batch", "proposition", "source"))
+    new = [entry for entry in entries if (entry.batch, entry.proposition_id, entry.source_id) not in known]
+    return len(AuditEntry.objects.bulk_create(new, batch_size=1000))
+
+
+def _ids(model: type[Source] | type[Proposition], keys: list[Any], **scope: int) -> dict[str, int]:
+    wanted = list({key for key in keys if isinstance(key, str) and not key_fault(key)})
+    within = {name: [value] * len(wanted) for name, value in scope.items()}
+    return dict(bulk.lookup(model, {**within, "key": wanted}, ["key", "id"]))
+
+
+def _entry(row: dict[str, Any], **subject: int) -> AuditEntry:
+    reason, states = row.get("reason") or "", [row["before"], row["after"]]
+    if len(reason) > limits.REASON_LENGTH or UNSTORABLE.search(reason):
+        raise ValueError("reason")
+    if not 0 <= row["time"] <= limits.TIME:
+        raise ValueError("time")
+    # Undoing an entry writes these back.
+    if not all(_is_state(state, of_source="source_id" in subject) for state in states):
+        raise ValueError("before and after")
+    return AuditEntry(
+        action=AuditEntry.Action(row["action"]),
+        batch=uuid.UUID(str(row["batch"])),
+        actor=checked_key(row["actor"], "actor") if row.get("actor") else "",
+        reason=reason,
+        created=as_datetime(row["time"]),
+        before=states[0],
+        after=states[1],
+        undone=row.get("undone") is True,
+        **subject,
+    )
+
+
+def _is_state(state: Any, *, of_source: bool) -> bool:
+    if not isinstance(state, dict):
+        return False
+    if of_source:
+        return len(state) == 1 and next(iter(state.items())) in STANDING
+    return all(
+        name in VERDICT_FIELDS
+        and (not key_fault(str(cell)) if name == "answer" else abs(cell) < float("inf"))
+        for name, cell in state.items()
+    )
