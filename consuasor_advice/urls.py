@@ -1,0 +1,4 @@
+from django.urls import URLPattern
+
+app_name = "consuasor_advice"
+urlpatterns: list[URLPattern] = []

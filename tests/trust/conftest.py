@@ -1,0 +1,69 @@
+import numpy as np
+import pytest
+
+from tribe_trust import jobs, queries
+from tribe_trust.core import fuse
+
+
+@pytest.fixture
+def crowd():
+    """Timed votes with repeats and withdrawals by 12 sources, a third of them liars, and some verdicts."""
+
+    def make(answers=("a", "b", "c"), propositions=40, votes=500, seed=0):
+        rng = np.random.default_rng(seed)
+        truth = rng.integers(len(answers), size=propositions)
+        source, proposition = rng.integers(12, size=votes), rng.integers(propositions, size=votes)
+        wrong = (source < 4) | (rng.random(votes) < 0.15)
+        said = np.array(answers, object)[(truth[proposition] + wrong) % len(answers)]
+        said[rng.random(votes) < 0.05] = None
+        opinions = {
+            "source": [f"s{each}" for each in source],
+            "proposition": [f"p{each}" for each in proposition],
+            "answer": said.tolist(),
+            "time": (1.7e9 + rng.permutation(votes) * 3600.0).tolist(),
+        }
+        settled = range(0, propositions, 4)
+        verdicts = {
+            "proposition": [f"p{each}" for each in settled],
+            "answer": [answers[truth[each]] for each in settled],
+            "time": [1.7e9 + votes * 2500.0] * len(settled),
+        }
+        return opinions, verdicts
+
+    return make
+
+
+@pytest.fixture
+def same_as():
+    """Asserts that a topic's stored scores are those of a `fuse()` result, by default on its stored facts."""
+
+    def check(topic, expected=None):
+        expected = expected or fuse(**queries.facts(topic))
+        stored = {result.key: result for result in queries.results(topic)}
+        table = expected.propositions
+        assert set(stored) == set(table["proposition"])
+        for row, key in enumerate(table["proposition"]):
+            assert (stored[key].answer or None, stored[key].status) == (
+                table["answer"][row],
+                table["status"][row],
+            )
+            for name in (
+                "uncertainty",
+                *(("score", "low", "high") if "score" in table else ("probability",)),
+            ):
+                assert getattr(stored[key], name) == pytest.approx(table[name][row], abs=1e-6)
+        trust = {score.source.key: score.trust for score in queries.source_scores(topic)}
+        assert trust == pytest.approx(
+            dict(zip(expected.sources["source"], expected.sources["trust"], strict=True)), abs=1e-6
+        )
+
+    return check
+
+
+@pytest.fixture
+def drain():
+    def run():
+        jobs.drain()
+        assert queries.health()["failures"] == []
+
+    return run

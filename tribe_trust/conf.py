@@ -1,0 +1,56 @@
+"""The `TRIBE_TRUST` setting. It is read on each access, so `override_settings` works."""
+
+from dataclasses import dataclass, field, fields
+from typing import Any, TypeVar
+
+from django.conf import settings as site_settings
+from django.core.exceptions import ImproperlyConfigured
+
+T = TypeVar("T")
+
+WORKERS = ("inline", "celery", "cron")
+
+
+def require(condition: bool, message: str) -> None:
+    if not condition:
+        raise ValueError(message)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    WORKER: str = "inline"
+    REFIT_SECONDS: float = 600
+    SHARD_OPINIONS: int | None = None
+    ADAPTIVE: dict[str, Any] = field(default_factory=dict)
+    TRIBE: dict[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        require(self.WORKER in WORKERS, f"WORKER must be one of {', '.join(WORKERS)}")
+        require(
+            isinstance(self.REFIT_SECONDS, int | float) and self.REFIT_SECONDS >= 0,
+            "REFIT_SECONDS must be a number, 0 or more",
+        )
+        require(
+            self.SHARD_OPINIONS is None or (isinstance(self.SHARD_OPINIONS, int) and self.SHARD_OPINIONS > 0),
+            "SHARD_OPINIONS must be a whole number above 0",
+        )
+        require(isinstance(self.ADAPTIVE, dict), "ADAPTIVE must be a dict")
+        require(isinstance(self.TRIBE, dict), "TRIBE must be a dict")
+
+
+def load(shape: type[T], name: str) -> T:
+    """The site's dict setting `name` as the dataclass `shape`, which raises ValueError on a bad value."""
+    given = getattr(site_settings, name, {})
+    if not isinstance(given, dict):
+        raise ImproperlyConfigured(f"{name} must be a dict")
+    try:
+        return shape(**given)
+    except (TypeError, ValueError) as error:
+        known = [each.name for each in fields(shape)]  # type: ignore[arg-type]
+        unknown = [key for key in given if key not in known]
+        cause = f"unknown key {unknown[0]!r}; the keys are {', '.join(known)}" if unknown else error
+        raise ImproperlyConfigured(f"{name}: {cause}") from None
+
+
+def settings() -> Settings:
+    return load(Settings, "TRIBE_TRUST")

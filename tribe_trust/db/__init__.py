@@ -1,0 +1,1 @@
+"""Transactions, locks and bulk statements, for SQLite and PostgreSQL."""

@@ -1,0 +1,69 @@
+"""Wakes Celery workers. A message carries no work, so losing one only delays scores."""
+
+import logging
+import os
+import threading
+import time
+
+logger = logging.getLogger(__name__)
+
+GATHER_SECONDS = 0.05
+TIMEOUT_SECONDS = 1.0
+QUIET_SECONDS = 5.0
+MOST_TASKS = 32
+
+
+class Waker:
+    """Publishes from a short-lived thread, so a request never waits for the broker and a burst sends once."""
+
+    def __init__(self) -> None:
+        self.reset()
+
+    def reset(self) -> None:
+        self.guard = threading.Lock()
+        self.wanted = 0
+        self.quiet_until = 0.0
+
+    def wake(self, tasks: int = 1) -> None:
+        if not tasks or time.monotonic() < self.quiet_until:
+            return
+        with self.guard:
+            waiting, self.wanted = self.wanted, max(self.wanted, min(tasks, MOST_TASKS))
+        if not waiting:
+            try:
+                threading.Timer(GATHER_SECONDS, self._publish).start()
+            except RuntimeError as error:
+                self.wanted = 0
+                self._go_quiet(error)
+
+    def _publish(self) -> None:
+        with self.guard:
+            tasks, self.wanted = self.wanted, 0
+        try:
+            publish(tasks)
+        except Exception as error:
+            self._go_quiet(error)
+
+    def _go_quiet(self, error: Exception) -> None:
+        self.quiet_until = time.monotonic() + QUIET_SECONDS
+        logger.warning("Celery could not be woken, so scores wait for the next tick: %r", error)
+
+
+def publish(tasks: int) -> None:
+    from celery import current_app
+
+    timeouts = ("socket_timeout", "socket_connect_timeout", "read_timeout", "write_timeout")
+    options = {**dict.fromkeys(timeouts, TIMEOUT_SECONDS), "max_retries": 0, "retry_on_timeout": False}
+    # The app's own pool has no timeouts, and a silent broker would hold it for most of a minute.
+    with current_app.connection_for_write(
+        connect_timeout=TIMEOUT_SECONDS, transport_options=options
+    ) as broker:
+        for _ in range(tasks):
+            current_app.send_task(
+                "tribe_trust.tasks.drain", connection=broker, retry=False, ignore_result=True
+            )
+
+
+waker = Waker()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=waker.reset)

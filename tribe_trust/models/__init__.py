@@ -1,0 +1,24 @@
+"""Recorded facts, the scores derived from them, and pending work. Only the services write them."""
+
+from tribe_trust.models.derived import Fit, Group, Result, SourceScore, Status, TrustSnapshot
+from tribe_trust.models.facts import AuditEntry, Opinion, PastOpinion, Proposition, Source, Topic, Verdict
+from tribe_trust.models.work import Mark, Refit, RefitShard
+
+__all__ = [
+    "AuditEntry",
+    "Fit",
+    "Group",
+    "Mark",
+    "Opinion",
+    "PastOpinion",
+    "Proposition",
+    "Refit",
+    "RefitShard",
+    "Result",
+    "Source",
+    "SourceScore",
+    "Status",
+    "Topic",
+    "TrustSnapshot",
+    "Verdict",
+]

@@ -1,0 +1,251 @@
+"""What was said and decided. Everything else can be rebuilt from these rows."""
+
+import sys
+from datetime import datetime
+from typing import Any
+
+from django.db import models
+from django.db.models import F, Q
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from tribe_trust import limits
+from tribe_trust.clock import UNKNOWN_TIME, as_datetime
+
+NUMBER_FIELDS = ("rating", "positive", "negative", "belief", "disbelief")
+VALUE_FIELDS = ("answer", *NUMBER_FIELDS)
+
+
+def between(field: str, low: float, high: float) -> Q:
+    """Both bounds, because PostgreSQL finds NaN greater than any number."""
+    return Q(**{f"{field}__isnull": False, f"{field}__gte": low, f"{field}__lte": high})
+
+
+def finite(field: str) -> Q:
+    return between(field, -sys.float_info.max / 2, sys.float_info.max / 2)
+
+
+def only(*fields: str) -> Q:
+    return Q(answer="", **{f"{field}__isnull": True for field in NUMBER_FIELDS if field not in fields})
+
+
+BLANK = only()
+
+
+class Topic(models.Model):
+    """A family of propositions with the same answers and its own source trust."""
+
+    class Method(models.TextChoices):
+        ADAPTIVE = "adaptive", _("Adaptive")
+        TRIBE = "tribe", _("TRIBE as published")
+
+    name = models.CharField(_("name"), max_length=limits.KEY_LENGTH, unique=True)
+    answers = models.JSONField(_("answers"), default=list, blank=True)
+    open_answers = models.BooleanField(
+        _("open answers"), default=False, help_text=_("Imports and back ends may bring new answers.")
+    )
+    scale_low = models.FloatField(_("lowest rating"), null=True, blank=True)
+    scale_high = models.FloatField(_("highest rating"), null=True, blank=True)
+    method = models.CharField(_("method"), max_length=20, choices=Method, default=Method.ADAPTIVE)
+    options = models.JSONField(_("method options"), default=dict, blank=True)
+    public = models.BooleanField(_("public"), default=False, help_text=_("Anyone may read the results."))
+    bound_to = models.CharField(_("bound to"), max_length=limits.KEY_LENGTH, blank=True)
+
+    class Meta:
+        verbose_name = _("topic")
+        verbose_name_plural = _("topics")
+        ordering = ["name"]
+        constraints = [
+            models.CheckConstraint(name="tribe_trust_topic_named", condition=~Q(name="")),
+            models.CheckConstraint(
+                name="tribe_trust_topic_scale",
+                condition=Q(scale_low__isnull=True, scale_high__isnull=True)
+                | finite("scale_low") & finite("scale_high") & Q(scale_low__lt=F("scale_high")),
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def scale(self) -> tuple[float, float] | None:
+        return (
+            None if self.scale_low is None or self.scale_high is None else (self.scale_low, self.scale_high)
+        )
+
+    @property
+    def is_yes_no(self) -> bool:
+        return bool(self.answers == ["yes", "no"])
+
+
+class Source(models.Model):
+    """Whoever gives opinions. A user's key is `user:` and their primary key."""
+
+    key = models.CharField(_("key"), max_length=limits.KEY_LENGTH, unique=True)
+    vouched = models.BooleanField(_("vouched for"), default=False)
+    banned = models.BooleanField(_("banned"), default=False)
+
+    class Meta:
+        verbose_name = _("source")
+        verbose_name_plural = _("sources")
+        permissions = [("moderate_source", _("Can vouch for, ban and unban sources"))]
+        indexes = [
+            models.Index(
+                name="tribe_trust_source_standing", fields=["id"], condition=Q(banned=True) | Q(vouched=True)
+            )
+        ]
+        constraints = [models.CheckConstraint(name="tribe_trust_source_keyed", condition=~Q(key=""))]
+
+    def __str__(self) -> str:
+        return self.key
+
+
+class Proposition(models.Model):
+    topic = models.ForeignKey(Topic, models.CASCADE, related_name="propositions", db_index=False)
+    key = models.CharField(_("key"), max_length=limits.KEY_LENGTH)
+
+    class Meta:
+        verbose_name = _("proposition")
+        verbose_name_plural = _("propositions")
+        permissions = [("settle_proposition", _("Can settle and unsettle propositions"))]
+        indexes = [models.Index(name="tribe_trust_proposition_walk", fields=["topic", "id"])]
+        constraints = [
+            models.UniqueConstraint(name="tribe_trust_proposition_key", fields=["topic", "key"]),
+            models.CheckConstraint(name="tribe_trust_proposition_keyed", condition=~Q(key="")),
+        ]
+
+    def __str__(self) -> str:
+        return self.key
+
+
+class Statement(models.Model):
+    """One of: an answer, a rating, evidence, or belief and disbelief. With none, it is an abstention."""
+
+    answer = models.CharField(_("answer"), max_length=limits.KEY_LENGTH, blank=True, db_default="")
+    rating = models.FloatField(_("rating"), null=True, blank=True)
+    positive = models.FloatField(_("positive evidence"), null=True, blank=True)
+    negative = models.FloatField(_("negative evidence"), null=True, blank=True)
+    belief = models.FloatField(_("belief"), null=True, blank=True)
+    disbelief = models.FloatField(_("disbelief"), null=True, blank=True)
+    timestamp = models.FloatField(default=UNKNOWN_TIME)
+
+    class Meta:
+        abstract = True
+        constraints: list[models.BaseConstraint] = [
+            models.CheckConstraint(
+                name="%(app_label)s_%(class)s_value",
+                condition=Q(**{f"{field}__isnull": True for field in NUMBER_FIELDS})
+                | only("rating") & finite("rating")
+                | only("positive", "negative")
+                & between("positive", 0, limits.EVIDENCE)
+                & between("negative", 0, limits.EVIDENCE)
+                | only("belief", "disbelief")
+                & between("belief", 0, 1)
+                & between("disbelief", 0, 1)
+                & Q(belief__lte=1 + 2e-9 - F("disbelief")),
+            ),
+            models.CheckConstraint(
+                name="%(app_label)s_%(class)s_time", condition=between("timestamp", UNKNOWN_TIME, limits.TIME)
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return ", ".join(f"{name} {value}" for name, value in self.value.items()) or str(_("no answer"))
+
+    @property
+    def time(self) -> datetime | None:
+        return as_datetime(self.timestamp)
+
+    @property
+    def value(self) -> dict[str, Any]:
+        """The filled columns, named as in files and the API, where a rating is an `answer`."""
+        filled = {name: cell for name in VALUE_FIELDS if (cell := getattr(self, name)) not in (None, "")}
+        return {"answer": filled["rating"]} if "rating" in filled else filled
+
+
+class OpinionQuerySet(models.QuerySet["Opinion"]):
+    def stated(self) -> "OpinionQuerySet":
+        """Without abstentions and withdrawals."""
+        return self.exclude(BLANK)
+
+
+class Opinion(Statement):
+    """A source's latest word on a proposition. A withdrawal stays, blank, so that no older vote revives."""
+
+    proposition = models.ForeignKey(Proposition, models.CASCADE, related_name="opinions", db_index=False)
+    source = models.ForeignKey(Source, models.CASCADE, related_name="opinions")
+
+    objects = OpinionQuerySet.as_manager()
+
+    class Meta(Statement.Meta):
+        verbose_name = _("opinion")
+        verbose_name_plural = _("opinions")
+        permissions = [("write_for_others", _("Can record opinions for any source"))]
+        constraints = [
+            *Statement.Meta.constraints,
+            models.UniqueConstraint(name="tribe_trust_opinion_once", fields=["proposition", "source"]),
+        ]
+
+
+class PastOpinion(Statement):
+    """A replaced opinion. Sources are judged by what they said before the verdict."""
+
+    proposition = models.ForeignKey(Proposition, models.CASCADE, related_name="past_opinions", db_index=False)
+    source = models.ForeignKey(Source, models.CASCADE, related_name="past_opinions")
+
+    class Meta(Statement.Meta):
+        default_permissions = ()
+        constraints = [
+            *Statement.Meta.constraints,
+            models.UniqueConstraint(
+                name="tribe_trust_pastopinion_once", fields=["proposition", "source", "timestamp"]
+            ),
+        ]
+
+
+class Verdict(Statement):
+    """What a moderator or an outcome established."""
+
+    proposition = models.OneToOneField(Proposition, models.CASCADE, primary_key=True, related_name="verdict")
+    # Stands in for an unknown time, so that voting on what is already settled never earns trust.
+    recorded = models.FloatField()
+
+    class Meta(Statement.Meta):
+        verbose_name = _("verdict")
+        verbose_name_plural = _("verdicts")
+        constraints = [
+            *Statement.Meta.constraints,
+            models.CheckConstraint(name="tribe_trust_verdict_stated", condition=~BLANK),
+        ]
+
+
+class AuditEntry(models.Model):
+    """Who changed a verdict or a source's standing, when and why. One action's entries share a `batch`."""
+
+    class Action(models.TextChoices):
+        SETTLE = "settle", _("Settled")
+        UNSETTLE = "unsettle", _("Unsettled")
+        VOUCH = "vouch", _("Vouched for")
+        UNVOUCH = "unvouch", _("No longer vouched for")
+        BAN = "ban", _("Banned")
+        UNBAN = "unban", _("Unbanned")
+
+    action = models.CharField(_("action"), max_length=20, choices=Action)
+    batch = models.UUIDField(db_index=True)
+    # A key and not a foreign key, because a router may keep users in another database.
+    actor = models.CharField(_("by"), max_length=limits.KEY_LENGTH, blank=True, db_index=True)
+    reason = models.TextField(_("reason"), blank=True)
+    created = models.DateTimeField(_("when"), default=timezone.now)
+    proposition = models.ForeignKey(Proposition, models.CASCADE, null=True, related_name="audit_entries")
+    source = models.ForeignKey(Source, models.CASCADE, null=True, related_name="audit_entries")
+    before = models.JSONField(default=dict)
+    after = models.JSONField(default=dict)
+    undone = models.BooleanField(_("undone"), default=False)
+
+    class Meta:
+        verbose_name = _("audit entry")
+        verbose_name_plural = _("audit entries")
+        default_permissions = ("view",)
+
+    def __str__(self) -> str:
+        return f"{self.get_action_display()}: {self.proposition or self.source}"

@@ -1,0 +1,19 @@
+"""Reads. Each takes a topic or its name, and costs a fixed number of queries."""
+
+from tribe_trust.queries.explaining import Explanation, explain, facts, opinion_weights, preview_ban
+from tribe_trust.queries.health import health
+from tribe_trust.queries.scores import get_topic, result, results, source_scores, with_staleness
+
+__all__ = [
+    "Explanation",
+    "explain",
+    "facts",
+    "get_topic",
+    "health",
+    "opinion_weights",
+    "preview_ban",
+    "result",
+    "results",
+    "source_scores",
+    "with_staleness",
+]

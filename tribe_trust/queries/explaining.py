@@ -1,0 +1,137 @@
+"""What lies behind a result. It is computed on demand from the stored trust, so it costs no storage."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from django.db.models import Model
+
+from tribe_trust.clock import UNKNOWN_TIME
+from tribe_trust.db import bulk
+from tribe_trust.db.transactions import alias
+from tribe_trust.exceptions import NotFound
+from tribe_trust.models import Opinion, PastOpinion, Proposition, Source, Topic, Verdict
+from tribe_trust.models.facts import NUMBER_FIELDS
+from tribe_trust.queries.scores import get_topic, proposition_key
+
+if TYPE_CHECKING:
+    from tribe_trust.core.columns import Ints
+    from tribe_trust.queries.shards import Loaded
+
+EXPORT_OPINIONS = 500_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Explanation:
+    """`distribution` is the probability of each answer, and is empty on a scale.
+
+    `opinions` is a table of arrays: `source_id`, `answer` (on a scale, the rating; for evidence
+    or beliefs, the side that they lean to) and the columns of `fuse(...).opinions`.
+    """
+
+    distribution: dict[str, float]
+    opinions: dict[str, Any]
+
+
+def explain(topic: Topic | str, proposition: object) -> Explanation:
+    from tribe_trust.queries import shards
+    from tribe_trust.queries.fitted import Fitted
+
+    topic, key = get_topic(topic, using=alias()), proposition_key(proposition)
+    loaded = shards.load(topic, Proposition.objects.filter(topic=topic, key=key))
+    if not len(loaded.proposition_ids):
+        raise NotFound(f"Topic {topic.name!r} has no proposition {key!r}")
+    columns, conclusion = Fitted.stored(topic, loaded.source_ids).conclude(loaded, explain=True)
+    shares = [] if topic.scale else columns["distribution"][0].tolist()
+    return Explanation(
+        distribution=dict(zip(topic.answers, shares, strict=True)),
+        opinions={
+            "source_id": loaded.source_ids[loaded.shard.opinions.source],
+            "answer": _said(topic, loaded),
+            **conclusion.opinions,
+        },
+    )
+
+
+def opinion_weights(topic: Topic | str) -> Iterator[dict[str, Any]]:
+    """Every opinion's weight, as a series of tables like `fuse(...).opinions`."""
+    from tribe_trust.queries import shards
+    from tribe_trust.queries.fitted import Fitted
+
+    topic = get_topic(topic, using=alias())
+    for loaded in shards.load_all(topic, EXPORT_OPINIONS):
+        _, conclusion = Fitted.stored(topic, loaded.source_ids).conclude(loaded, explain=True)
+        yield {
+            "source": _keys(Source, loaded.source_ids)[loaded.shard.opinions.source],
+            "proposition": _keys(Proposition, loaded.proposition_ids)[loaded.shard.opinions.proposition],
+            **conclusion.opinions,
+        }
+
+
+def preview_ban(
+    topic: Topic | str, source_ids: Collection[int], proposition_ids: Collection[int]
+) -> list[dict[str, Any]]:
+    """`id`, and the answer or score `before` and `after`, of each proposition if these sources were banned.
+
+    Everyone else keeps their stored trust; the refit after a real ban may move it.
+    """
+    from tribe_trust.queries import shards
+    from tribe_trust.queries.fitted import Fitted
+
+    topic = get_topic(topic, using=alias())
+    loaded = shards.load(topic, list(proposition_ids))
+    fitted = Fitted.stored(topic, loaded.source_ids)
+    before, after = (
+        each.conclude(loaded)[0]["score" if topic.scale else "answer"].tolist()
+        for each in (fitted, fitted.banning(loaded, source_ids))
+    )
+    rows = zip(loaded.proposition_ids.tolist(), before, after, strict=True)
+    return [dict(zip(("id", "before", "after"), row, strict=True)) for row in rows]
+
+
+def facts(topic: Topic | str) -> dict[str, Any]:
+    """The topic's whole history, as the keyword arguments of `fuse()`."""
+    from tribe_trust.queries.fitted import method_of
+
+    topic = get_topic(topic)
+    value = ["rating"] if topic.scale else ["answer", *(NUMBER_FIELDS[1:] if topic.is_yes_no else ())]
+
+    def table(keys: list[str], *models: Any) -> dict[str, list[Any]]:
+        fields = [*(f"{key}__key" for key in keys), "timestamp", *value]
+        rows = [
+            row
+            for model in models
+            for row in model.objects.filter(proposition__topic=topic).values_list(*fields)
+        ]
+        names = [*keys, "time", "answer", *value[1:]]
+        columns = {name: [row[index] for row in rows] for index, name in enumerate(names)}
+        return columns | {"time": [None if time == UNKNOWN_TIME else time for time in columns["time"]]}
+
+    return {
+        "opinions": table(["source", "proposition"], PastOpinion, Opinion),
+        "verdicts": table(["proposition"], Verdict),
+        "method": method_of(topic),
+        "scale": topic.scale,
+        "answers": None if topic.scale else topic.answers,
+        "vouched": list(Source.objects.filter(vouched=True).values_list("key", flat=True)),
+        "banned": list(Source.objects.filter(banned=True).values_list("key", flat=True)),
+    }
+
+
+def _said(topic: Topic, loaded: "Loaded") -> Any:
+    import numpy as np
+
+    opinions = loaded.shard.opinions
+    if opinions.mass is None:
+        return np.array(topic.answers, object)[opinions.answer]
+    belief, disbelief, _ = opinions.mass.T
+    if topic.scale:
+        return np.round(topic.scale[0] + belief * (topic.scale[1] - topic.scale[0]), 10)
+    return np.array([None, "yes", "no"], object)[np.sign(belief - disbelief).astype(int)]
+
+
+def _keys(model: type[Model], ids: "Ints") -> Any:
+    import numpy as np
+
+    keys = dict(bulk.lookup(model, {"id": ids.tolist()}, ["id", "key"]))
+    return np.array([keys.get(each, "") for each in ids.tolist()], object)

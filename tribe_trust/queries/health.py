@@ -1,0 +1,50 @@
+"""Whether scores are keeping up with the facts."""
+
+import time
+from typing import Any
+
+from django.db.models import Count, Min, Q
+
+from tribe_trust.conf import settings
+from tribe_trust.models import Fit, Mark
+
+# Work that has been due for this long means that no worker is draining it.
+OVERDUE_SECONDS = 600
+SHOWN_FAILURES = 20
+
+
+def health() -> dict[str, Any]:
+    """Backlog, the age of the oldest stale result, each topic's last refit, and failures, for both apps."""
+    now = time.time()
+    waiting = Q(due__lte=now) | Q(failures__gt=0)
+    jobs = list(
+        Mark.objects.filter(waiting)
+        .values("job")
+        .annotate(targets=Count("target", distinct=True), created=Min("created"), due=Min("due"))
+        .order_by("job")
+    )
+    failing = Mark.objects.filter(failures__gt=0).order_by("-failures")
+    failures = list(failing.values("job", "target", "failures", "error")[:SHOWN_FAILURES])
+    overdue = any(now - job["due"] > OVERDUE_SECONDS for job in jobs)
+    fits = Fit.objects.order_by("topic__name").values_list(
+        "topic__name", "finished_at", "seconds", "opinions", "topic__refit"
+    )
+    return {
+        "healthy": not (failures or overdue),
+        "worker": settings().WORKER,
+        "backlog": sum(job["targets"] for job in jobs),
+        "backlog_by_job": {job["job"]: job["targets"] for job in jobs},
+        "oldest_stale_seconds": max((now - job["created"] for job in jobs), default=None),
+        "failing": failing.count() if len(failures) == SHOWN_FAILURES else len(failures),
+        "failures": failures,
+        "topics": [
+            {
+                "name": name,
+                "last_refit": at,
+                "seconds": seconds,
+                "opinions": size,
+                "refitting": refit is not None,
+            }
+            for name, at, seconds, size, refit in fits
+        ],
+    }

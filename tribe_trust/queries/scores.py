@@ -1,0 +1,51 @@
+"""Stored results and trust."""
+
+from collections.abc import Iterable
+
+from django.db.models import Exists, Model, OuterRef, QuerySet
+
+from tribe_trust.exceptions import NotFound
+from tribe_trust.jobs.kinds import PROPOSITION
+from tribe_trust.keys import checked_key, key_fault
+from tribe_trust.models import Mark, Proposition, Result, SourceScore, Topic
+from tribe_trust.people import person_key
+
+
+def get_topic(topic: Topic | str, *, using: str | None = None) -> Topic:
+    """With `using`, a topic instance is read again from that database."""
+    if isinstance(topic, Topic) and using is None:
+        return topic
+    name = str(topic)
+    try:
+        if key_fault(name) is None:
+            return Topic.objects.using(using).get(name=name)
+    except Topic.DoesNotExist:
+        pass
+    raise NotFound(f"There is no topic {name!r:.300}")
+
+
+def proposition_key(proposition: object) -> str:
+    """A host object stands for its primary key."""
+    if isinstance(proposition, Model):
+        proposition = proposition.key if isinstance(proposition, Proposition) else proposition.pk
+    return checked_key(proposition, "proposition")
+
+
+def results(topic: Topic | str, propositions: Iterable[object] | None = None) -> QuerySet[Result]:
+    found = Result.objects.filter(topic=get_topic(topic))
+    return found if propositions is None else found.filter(key__in=map(proposition_key, propositions))
+
+
+def result(topic: Topic | str, proposition: object) -> Result | None:
+    """None until the proposition has been revised once."""
+    return next(iter(results(topic, [proposition])), None)
+
+
+def with_staleness(found: QuerySet[Result]) -> QuerySet[Result]:
+    """Adds `stale`: a newer vote or verdict is waiting to be counted."""
+    return found.annotate(stale=Exists(Mark.objects.filter(job=PROPOSITION, target=OuterRef("pk"))))
+
+
+def source_scores(topic: Topic | str, sources: Iterable[object] | None = None) -> QuerySet[SourceScore]:
+    found = SourceScore.objects.filter(topic=get_topic(topic)).select_related("source")
+    return found if sources is None else found.filter(source__key__in=map(person_key, sources))

@@ -1,0 +1,46 @@
+"""Rebuilds scores from the facts, here and now."""
+
+from collections.abc import Callable
+
+from tribe_trust import jobs
+from tribe_trust.db.transactions import alias
+from tribe_trust.jobs.kinds import PROPOSITION, REFIT
+from tribe_trust.jobs.queue import discard, marks
+from tribe_trust.models import Fit, Topic
+from tribe_trust.queries.scores import get_topic
+
+
+def revise(
+    topic: Topic | str | None = None, *, progress: Callable[[int], object] = lambda opinions: None
+) -> list[Fit]:
+    """Store what `fuse()` gives on one topic, or on each. `progress` is told how many opinions were read."""
+    topics = list(Topic.objects.using(alias())) if topic is None else [get_topic(topic, using=alias())]
+    fits = [_revise(each, progress) for each in topics]
+    # An earlier topic may borrow a record that a later one has only just established.
+    return [_revise(fit.topic, progress) if _borrows_anew(fit) else fit for fit in fits[:-1]] + fits[-1:]
+
+
+def _revise(topic: Topic, progress: Callable[[int], object]) -> Fit:
+    from tribe_trust.services.refit import refit
+
+    waiting = (
+        marks(REFIT).filter(target=topic.pk),
+        marks(PROPOSITION).filter(target__in=topic.propositions.using(alias())),
+    )
+    covered = [mark for each in waiting for mark in each.values_list("id", flat=True)]
+    with jobs.postponed():
+        fit = refit(topic, progress)
+    discard(covered)
+    return fit
+
+
+def _borrows_anew(fit: Fit) -> bool:
+    import numpy as np
+
+    from tribe_trust.queries.fitted import read_roster
+    from tribe_trust.services.publishing import borrowed_digest
+
+    ids = np.sort(
+        np.fromiter(fit.topic.source_scores.using(alias()).values_list("source", flat=True), np.intp)
+    )
+    return borrowed_digest(read_roster(fit.topic, ids)) != fit.borrowed

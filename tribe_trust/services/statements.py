@@ -1,0 +1,89 @@
+"""Checks a table against its topic, and turns it into rows to store."""
+
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+
+from tribe_trust import jobs
+from tribe_trust.clock import UNKNOWN_TIME, as_seconds
+from tribe_trust.db import bulk
+from tribe_trust.exceptions import InvalidInput, InvalidRows, Problem
+from tribe_trust.jobs.kinds import REFIT
+from tribe_trust.models import Proposition, Source, Topic
+from tribe_trust.services.topics import check_fits, locked
+
+if TYPE_CHECKING:
+    from tribe_trust.core.statements import Statements
+
+# Allows for a wrong time zone. A later time would make all real evidence look old.
+FUTURE_SECONDS = 24 * 3600
+
+
+@contextmanager
+def one_row() -> Iterator[None]:
+    """Reports a fault in a one-row table without a row number."""
+    try:
+        yield
+    except InvalidRows as error:
+        _, field, cause = error.problems[0]
+        raise InvalidInput(f"{field}: {cause}", field) from None
+
+
+def value_table(answer: object, numbers: Mapping[str, object]) -> dict[str, list[Any]]:
+    """One row's value, which must not be blank."""
+    from tribe_trust.core.columns import text_of
+
+    for name in numbers.keys() - {"positive", "negative", "belief", "disbelief"}:
+        raise InvalidInput(f"{name} is not one of: positive, negative, belief, disbelief", name)
+    if not any(text_of(cell).strip() for cell in (answer, *numbers.values())):
+        raise InvalidInput("give one of: answer, positive and negative, belief and disbelief", "answer")
+    paired = ("positive", "negative", "belief", "disbelief") if numbers else ()
+    return {"answer": [answer], **{name: [numbers.get(name)] for name in paired}}
+
+
+def stored_columns(topic: Topic, table: Mapping[str, Any], name: str) -> dict[str, list[Any]]:
+    """The table as model fields, in its own order. Creates its propositions, sources and answers."""
+    import numpy as np
+
+    statements = _checked(topic, table, name)
+    size = len(statements.proposition.codes)
+    ids = {"proposition": bulk.ids_for(Proposition, statements.proposition.labels, {"topic": topic.pk})}
+    if name == "opinions":
+        ids["source"] = bulk.ids_for(
+            Source, statements.source.labels, None, {"vouched": False, "banned": False}
+        )
+    columns = {key: np.array(found, int)[getattr(statements, key).codes] for key, found in ids.items()}
+    times = np.full(size, np.nan) if statements.time is None else statements.time
+    columns["timestamp"] = np.where(np.isnan(times), UNKNOWN_TIME, times)
+    columns["answer"] = np.array([*statements.answer.labels, ""], object)[statements.answer.codes]
+    for field, numbers in statements.numbers.items():
+        columns[field] = np.where(np.isnan(numbers), None, numbers)  # type: ignore[call-overload]
+    return {field: column.tolist() for field, column in columns.items()}
+
+
+def _checked(topic: Topic, table: Mapping[str, Any], name: str) -> "Statements":
+    from tribe_trust.core.statements import ordered_answers, read_statements
+
+    if hasattr(table, "keys") and "time" in table and isinstance(table["time"], list):
+        table = {**table, "time": [as_seconds(t) if isinstance(t, datetime) else t for t in table["time"]]}
+    fixed = None if topic.open_answers or topic.scale else topic.answers
+    statements = read_statements(table, name, scale=topic.scale, answers=fixed)
+    if statements.time is not None:
+        late = (statements.time > time.time() + FUTURE_SECONDS).nonzero()[0].tolist()
+        if late:
+            raise InvalidRows(Problem(row + 1, "time", "is in the future") for row in late)
+    if topic.open_answers and (statements.numbers or not set(statements.answers) <= set(topic.answers)):
+        if statements.numbers and not set(topic.answers) <= {"yes", "no"}:
+            # Read against the topic's own answers, it fails and names the rows.
+            read_statements(table, name, answers=topic.answers)
+        if not set(statements.answers) <= set(topic.answers):
+            current = locked(topic)
+            was_yes_no = current.is_yes_no
+            current.answers = list(ordered_answers([*current.answers, *statements.answers]))
+            if was_yes_no:
+                check_fits(current)
+            current.save(update_fields=["answers"])
+            jobs.mark(REFIT, [topic.pk])
+    return statements

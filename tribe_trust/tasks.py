@@ -1,0 +1,31 @@
+"""Celery tasks. All state is in the database, so each is safe to lose, repeat or kill."""
+
+from celery import shared_task
+
+from tribe_trust import jobs, services
+from tribe_trust.jobs.waking import waker
+
+# A task hands over after this long, so that it never hogs a worker.
+TASK_SECONDS = 20
+
+
+@shared_task(ignore_result=True)  # type: ignore[untyped-decorator]
+def drain() -> None:
+    """Work off pending marks, of both apps."""
+    if jobs.drain(TASK_SECONDS):
+        waker.wake()
+
+
+@shared_task(ignore_result=True)  # type: ignore[untyped-decorator]
+def tick() -> None:
+    """For Celery beat: start due refits and expiry, and pick up work whose message was lost."""
+    jobs.schedule()
+    waker.wake(jobs.batches_due())
+    drain()
+
+
+@shared_task(ignore_result=True)  # type: ignore[untyped-decorator]
+def revise(topic: str | None = None) -> None:
+    """Refit one topic, or all. Large ones are shared among the workers."""
+    services.request_refit(topic)
+    drain()
