@@ -1,6 +1,6 @@
 """Exports every recorded fact, and restores such an export."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
@@ -29,8 +29,8 @@ def export_facts(topic: Topic | str | None = None) -> Iterator[str]:
     return archive_text(APP, _facts(None if topic is None else get_topic(topic)))
 
 
-def _rows(found: QuerySet[Any], *fields: Any) -> Iterator[tuple[Any, ...]]:
-    return found.using(alias()).order_by("pk").values_list(*fields).iterator(PIECE_ROWS)
+def _rows(found: QuerySet[Any], *fields: Any, order: Sequence[str] = ("pk",)) -> Iterator[tuple[Any, ...]]:
+    return found.using(alias()).order_by(*order).values_list(*fields).iterator(PIECE_ROWS)
 
 
 def _facts(only: Topic | None) -> Iterator[Record]:
@@ -65,7 +65,8 @@ def _statements(kind: str, model: Any, topic: Topic, **extra: str) -> Iterator[R
         **{name: name for name in NUMBER_FIELDS if name != "rating"},
         "time": NullIf(F("timestamp"), UNKNOWN_TIME),
     }
-    rows = _rows(model.objects.filter(proposition__topic=topic), *fields.values())
+    order = ("proposition_id", *extra, "timestamp")
+    rows = _rows(model.objects.filter(proposition__topic=topic), *fields.values(), order=order)
     return typed(kind, fields, rows, of=topic.name)
 
 
