@@ -9,6 +9,7 @@ from django.core.exceptions import ImproperlyConfigured
 T = TypeVar("T")
 
 WORKERS = ("inline", "celery", "cron")
+RATES = {"write": 120, "costly": 120, "backend": 12_000}
 
 
 def require(condition: bool, message: str) -> None:
@@ -23,6 +24,7 @@ class Settings:
     SHARD_OPINIONS: int | None = None
     ADAPTIVE: dict[str, Any] = field(default_factory=dict)
     TRIBE: dict[str, Any] = field(default_factory=dict)
+    RATES: dict[str, int | None] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         require(self.WORKER in WORKERS, f"WORKER must be one of {', '.join(WORKERS)}")
@@ -36,6 +38,15 @@ class Settings:
         )
         require(isinstance(self.ADAPTIVE, dict), "ADAPTIVE must be a dict")
         require(isinstance(self.TRIBE, dict), "TRIBE must be a dict")
+        require(
+            isinstance(self.RATES, dict)
+            and self.RATES.keys() <= RATES.keys()
+            and all(rate is None or (type(rate) is int and rate > 0) for rate in self.RATES.values()),
+            f"RATES must map any of {', '.join(RATES)} to requests per minute, or to None",
+        )
+
+    def rate(self, name: str) -> int | None:
+        return self.RATES.get(name, RATES[name])
 
 
 def load(shape: type[T], name: str) -> T:

@@ -1,0 +1,1 @@
+"""The REST API. The modules here serve both apps; `v1` holds the trust endpoints."""
