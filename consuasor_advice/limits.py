@@ -11,4 +11,14 @@ OFFERS = 1_000
 # Distinct outcomes on one side of an earth mover's distance, whose cost matrix is dense.
 OUTCOMES_COMPARED = 5_000
 # The published method follows every plan to every plan, so its work grows with their square.
-PUBLISHED_PLANS = 20_000
+PUBLISHED_SETS = 20_000
+# The latest experiences from which the adaptive method chooses its parameters.
+FIT_SAMPLE = 20_000
+DAYS = 36_500
+TOKEN_LENGTH = 20_000
+OVERRIDES = 2_000_000
+ADVISERS_COMPARED = 50
+# A share holds one PostgreSQL lock for each block of its experiences.
+SHARE_EXPERIENCES = 100_000
+PROMISED_OUTCOMES = 100
+ADVISERS_COMPARED = 100

@@ -1,0 +1,19 @@
+from django.apps import AppConfig
+from django.db.models.signals import pre_delete
+from django.utils.translation import gettext_lazy as _
+
+
+class ConsuasorAdviceConfig(AppConfig):
+    name = "consuasor_advice"
+    verbose_name = _("Advice")
+    default_auto_field = "django.db.models.BigAutoField"
+
+    def ready(self) -> None:
+        from consuasor_advice import checks, jobs  # noqa: F401
+        from consuasor_advice.services import personal
+        from tribe_trust import signals
+        from tribe_trust.models import Source
+
+        signals.exporting_person.connect(personal.export_advice)
+        signals.erasing_person.connect(personal.erase_advice)
+        pre_delete.connect(personal.erase_linked_advisers, sender=Source)

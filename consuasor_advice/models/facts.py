@@ -1,0 +1,204 @@
+"""What was advised, and what came of it. Everything else can be rebuilt from these rows."""
+
+import secrets
+from datetime import datetime
+
+from django.db import models
+from django.db.models import Q
+from django.utils.translation import gettext_lazy as _
+
+from consuasor_advice.limits import DAYS
+from consuasor_advice.models.ontologies import Ontology
+from tribe_trust.clock import as_datetime
+from tribe_trust.limits import KEY_LENGTH, TIME
+from tribe_trust.models import Source
+from tribe_trust.models.facts import between
+
+OFFER_FIELDS = ("adviser", "advisee", "goal", "plan")
+STAGES = ("committed", "executed", "outcome")
+
+
+def new_secret() -> str:
+    return secrets.token_urlsafe(32)
+
+
+class Domain(models.Model):
+    """A field of advice, with its own plans, goals and advisers."""
+
+    class Method(models.TextChoices):
+        ADAPTIVE = "adaptive", _("Adaptive")
+        CONSUASOR = "consuasor", _("CONSUASOR as published")
+
+    name = models.CharField(_("name"), max_length=KEY_LENGTH, unique=True)
+    actions = models.ForeignKey(
+        Ontology,
+        models.PROTECT,
+        null=True,
+        blank=True,
+        related_name="action_domains",
+        verbose_name=_("actions"),
+    )
+    goals = models.ForeignKey(
+        Ontology, models.PROTECT, null=True, blank=True, related_name="goal_domains", verbose_name=_("goals")
+    )
+    method = models.CharField(_("method"), max_length=20, choices=Method, default=Method.ADAPTIVE)
+    expiry_days = models.FloatField(
+        _("days until advice expires"),
+        null=True,
+        blank=True,
+        help_text=_("After this long, silence counts as failure. 0 is never; empty is the site's default."),
+    )
+    # Signs tokens. They are used weeks later, so they must outlive a change of SECRET_KEY.
+    secret = models.CharField(max_length=64, default=new_secret, editable=False)
+
+    class Meta:
+        verbose_name = _("advice domain")
+        verbose_name_plural = _("advice domains")
+        ordering = ["name"]
+        constraints = [
+            models.CheckConstraint(name="consuasor_domain_named", condition=~Q(name="")),
+            models.CheckConstraint(
+                name="consuasor_domain_expiry",
+                condition=Q(expiry_days__isnull=True) | between("expiry_days", 0, DAYS),
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Keyed(models.Model):
+    """Something that a domain knows by a key."""
+
+    domain = models.ForeignKey(Domain, models.CASCADE, related_name="%(class)s_set", db_index=False)
+    key = models.CharField(_("key"), max_length=KEY_LENGTH)
+
+    class Meta:
+        abstract = True
+        constraints = [
+            models.UniqueConstraint(name="consuasor_%(class)s_key", fields=["domain", "key"]),
+            models.CheckConstraint(name="consuasor_%(class)s_keyed", condition=~Q(key="")),
+        ]
+
+    def __str__(self) -> str:
+        return self.key
+
+
+class Plan(Keyed):
+    """A set of actions, such as `a|b`, or `-` for nothing. Its terms are text, so it outlives an ontology."""
+
+    class Meta(Keyed.Meta):
+        verbose_name = _("plan")
+        verbose_name_plural = _("plans")
+        default_permissions = ("view",)
+
+
+class Goal(Keyed):
+    """A set of goal terms, written like a plan. Outcomes are goals too."""
+
+    class Meta(Keyed.Meta):
+        verbose_name = _("goal")
+        verbose_name_plural = _("goals")
+        default_permissions = ("view",)
+
+
+class Adviser(Keyed):
+    """A person or a recommender."""
+
+    source = models.ForeignKey(
+        Source, models.SET_NULL, null=True, blank=True, related_name="advisers", verbose_name=_("source")
+    )
+
+    class Meta(Keyed.Meta):
+        verbose_name = _("adviser")
+        verbose_name_plural = _("advisers")
+
+
+class Advisee(Keyed):
+    """Whoever gets advice. A user's key is `user:` and their primary key."""
+
+    class Meta(Keyed.Meta):
+        default_permissions = ()
+
+
+def part(model: type[Keyed], name: str, *, stage: bool = False) -> "models.ForeignKey[Keyed, Keyed]":
+    """The services keep these links whole. Checking seven of them per row would double an import's time."""
+    return models.ForeignKey(
+        model,
+        models.DO_NOTHING,
+        null=stage,
+        blank=stage,
+        related_name="+",
+        verbose_name=name,
+        db_index=False,
+        db_constraint=False,
+    )
+
+
+class Experience(models.Model):
+    """Advice that was given. A stage is null until it is known, and `-` if nothing came of it."""
+
+    domain = models.ForeignKey(Domain, models.CASCADE, related_name="experiences", db_index=False)
+    key = models.CharField(_("id"), max_length=KEY_LENGTH)
+    adviser = part(Adviser, _("adviser"))
+    advisee = part(Advisee, _("advisee"))
+    goal = part(Goal, _("goal"))
+    plan = part(Plan, _("plan"))
+    committed = part(Plan, _("committed to"), stage=True)
+    executed = part(Plan, _("executed"), stage=True)
+    outcome = part(Goal, _("outcome"), stage=True)
+    # When the advice was given or, failing that, first recorded.
+    timestamp = models.FloatField()
+    # The stages stay as they were reported, so that late news still counts.
+    expired = models.BooleanField(_("expired"), db_default=False)
+
+    class Meta:
+        verbose_name = _("experience")
+        verbose_name_plural = _("experiences")
+        permissions = [("advise_for_others", _("Can rerank and record advice for any advisee"))]
+        indexes = [
+            models.Index(name="consuasor_experience_walk", fields=["domain", "id"]),
+            models.Index(name="consuasor_experience_advisee", fields=["advisee", "id"]),
+            models.Index(name="consuasor_experience_adviser", fields=["adviser", "id"]),
+            models.Index(
+                name="consuasor_experience_executed",
+                fields=["executed", "id"],
+                condition=Q(executed__isnull=False),
+            ),
+            models.Index(
+                name="consuasor_experience_open",
+                fields=["domain", "expired", "timestamp"],
+                condition=Q(outcome__isnull=True),
+            ),
+        ]
+        constraints = [
+            models.UniqueConstraint(name="consuasor_experience_key", fields=["domain", "key"]),
+            models.CheckConstraint(name="consuasor_experience_time", condition=between("timestamp", 0, TIME)),
+        ]
+
+    def __str__(self) -> str:
+        return self.key
+
+    @property
+    def time(self) -> datetime | None:
+        return as_datetime(self.timestamp)
+
+
+class Promise(models.Model):
+    """One outcome's share of what an adviser promises for a goal. With none, the goal itself is promised."""
+
+    adviser = models.ForeignKey(Adviser, models.CASCADE, related_name="promises", db_index=False)
+    goal = models.ForeignKey(Goal, models.CASCADE, related_name="+", verbose_name=_("goal"))
+    outcome = models.ForeignKey(Goal, models.CASCADE, related_name="+", verbose_name=_("outcome"))
+    probability = models.FloatField(_("probability"))
+
+    class Meta:
+        verbose_name = _("promise")
+        verbose_name_plural = _("promises")
+        constraints = [
+            models.UniqueConstraint(name="consuasor_promise_once", fields=["adviser", "goal", "outcome"]),
+            models.CheckConstraint(name="consuasor_promise_share", condition=between("probability", 0, 1)),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.outcome}: {self.probability:g}"

@@ -1,0 +1,44 @@
+"""Reads. Each takes a domain or an ontology, or its name."""
+
+from consuasor_advice.queries.advisers import compare, drift, funnel, leaderboard, promise_rows, promises
+from consuasor_advice.queries.domains import get_adviser, get_domain, get_ontology
+from consuasor_advice.queries.ontologies import (
+    ONTOLOGY_COLUMNS,
+    OVERRIDE_COLUMNS,
+    children,
+    empowerment,
+    neighbours,
+    ontology_rows,
+    override_rows,
+    parents,
+    similarity,
+)
+from consuasor_advice.queries.recorded import EXPERIENCE_COLUMNS, experience_rows, experiences, history
+from consuasor_advice.queries.scoring import rank, score_advice
+
+__all__ = [
+    "EXPERIENCE_COLUMNS",
+    "ONTOLOGY_COLUMNS",
+    "OVERRIDE_COLUMNS",
+    "children",
+    "compare",
+    "drift",
+    "empowerment",
+    "experience_rows",
+    "experiences",
+    "funnel",
+    "get_adviser",
+    "get_domain",
+    "get_ontology",
+    "history",
+    "leaderboard",
+    "neighbours",
+    "ontology_rows",
+    "override_rows",
+    "parents",
+    "promise_rows",
+    "promises",
+    "rank",
+    "score_advice",
+    "similarity",
+]

@@ -1,0 +1,103 @@
+"""Terms, and how alike they are."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
+
+from consuasor_advice.models import Link, Ontology, Term
+from consuasor_advice.offers import set_key
+from consuasor_advice.queries.domains import get_ontology
+from consuasor_advice.queries.vocabularies import vocabulary
+from consuasor_advice.sets import terms_of
+from tribe_trust.db import bulk
+from tribe_trust.exceptions import InvalidInput
+
+ONTOLOGY_COLUMNS = ("term", "parent", "label")
+OVERRIDE_COLUMNS = ("kind", "term", "other", "value")
+SHOWN_OVERRIDES = 100
+
+
+def similarity(ontology: Ontology | str, term: object, other: object) -> float:
+    """From 0 to 1, for two terms or two sets of terms. Overrides count."""
+    ontology, first, second = _pair(ontology, term, other)
+    return float(vocabulary(ontology).similarity([first], [second])[0, 0])
+
+
+def empowerment(ontology: Ontology | str, term: object, other: object) -> float:
+    """How far being able to do `term` implies being able to do `other`."""
+    ontology, first, second = _pair(ontology, term, other)
+    return float(vocabulary(ontology).empowerment([first], [second])[0, 0])
+
+
+def neighbours(ontology: Ontology | str, term: str) -> list[dict[str, Any]]:
+    """A term's rows in the stored tables and its overrides, most similar first."""
+    ontology, term, _ = _pair(ontology, term, term)
+    found = {
+        other: {"other": other, "similarity": alike, "empowerment": empowers, "overridden": False}
+        for other, alike, empowers in ontology.neighbours.filter(term=term).values_list(
+            "other", "similarity", "empowerment"
+        )
+    }
+    overrides = ontology.overrides.filter(Q(term=term) | Q(other=term)).order_by("-value", "id")
+    if others := sorted({row.other if row.term == term else row.term for row in overrides[:SHOWN_OVERRIDES]}):
+        words = vocabulary(ontology)
+        values = zip(words.similarity([term], others)[0], words.empowerment([term], others)[0], strict=True)
+        for other, (alike, empowers) in zip(others, values, strict=True):
+            found[other] = {
+                "other": other,
+                "similarity": float(alike),
+                "empowerment": float(empowers),
+                "overridden": True,
+            }
+    return sorted(found.values(), key=lambda row: (-row["similarity"], row["other"]))
+
+
+def children(ontology: Ontology | str, term: str = "") -> QuerySet[Term]:
+    """The terms directly under this one, or the roots. Each has `has_children`."""
+    ontology = get_ontology(ontology)
+    below = Link.objects.filter(ontology=ontology, parent=OuterRef("key"))
+    found = ontology.terms.filter(key__in=ontology.links.filter(parent=term).values("term"))
+    return found.annotate(has_children=Exists(below)).order_by("key")
+
+
+def parents(ontology: Ontology | str, term: str) -> QuerySet[Term]:
+    ontology = get_ontology(ontology)
+    return ontology.terms.filter(key__in=ontology.links.filter(term=term).values("parent")).order_by("key")
+
+
+def ontology_rows(ontology: Ontology | str) -> Iterator[tuple[str, str, str]]:
+    ontology = get_ontology(ontology)
+    label = Subquery(Term.objects.filter(ontology=ontology, key=OuterRef("term")).values("label"))
+    rows = ontology.links.annotate(label=label).order_by("term", "parent")
+    return rows.values_list(*ONTOLOGY_COLUMNS).iterator()
+
+
+def override_rows(ontology: Ontology | str) -> Iterator[tuple[str, str, str, float]]:
+    rows = get_ontology(ontology).overrides.order_by("kind", "term", "other")
+    return rows.values_list(*OVERRIDE_COLUMNS).iterator()
+
+
+def unknown_terms(ontology: Ontology | None, sets: Iterable[str]) -> dict[str, str]:
+    """For each set that has a term which the ontology lacks, the first such term."""
+    if ontology is None or not ontology.size:
+        return {}
+    members = {text: terms_of(text) for text in sets}
+    used = sorted(set().union(*members.values()))
+    known = {
+        row[0] for row in bulk.lookup(Term, {"ontology": [ontology.pk] * len(used), "key": used}, ["key"])
+    }
+    return {text: term for text, terms in members.items() for term in reversed(terms) if term not in known}
+
+
+def require_terms(ontology: Ontology | None, **sets: str) -> None:
+    unknown = unknown_terms(ontology, sets.values())
+    for field, text in sets.items():
+        if text in unknown:
+            raise InvalidInput(f"unknown term '{unknown[text]}' in the ontology {str(ontology)!r}", field)
+
+
+def _pair(ontology: Ontology | str, term: object, other: object) -> tuple[Ontology, str, str]:
+    ontology, first, second = get_ontology(ontology), set_key(term, "term"), set_key(other, "other")
+    require_terms(ontology, term=first, other=second)
+    return ontology, first, second

@@ -1,0 +1,156 @@
+"""Ontologies, and a site's own similarity and empowerment."""
+
+import uuid
+from typing import TYPE_CHECKING
+
+from django.db.models import Q
+
+from consuasor_advice import limits
+from consuasor_advice.jobs import REBUILD
+from consuasor_advice.models import Domain, Link, Neighbour, Ontology, Override, Term
+from consuasor_advice.offers import Table, as_table, set_key
+from consuasor_advice.queries.domains import get_ontology
+from consuasor_advice.queries.ontologies import ontology_rows
+from consuasor_advice.queries.vocabularies import vocabulary
+from consuasor_advice.services.domains import checked_name
+from tribe_trust import jobs
+from tribe_trust.db import bulk
+from tribe_trust.db.transactions import alias, writer
+from tribe_trust.exceptions import Conflict, InvalidInput, InvalidRows, Problem
+from tribe_trust.keys import UNSTORABLE
+
+if TYPE_CHECKING:
+    from consuasor_advice import core
+
+NEIGHBOUR_CHUNK = 10_000
+
+
+@writer
+def ensure_ontology(name: str) -> Ontology:
+    """A new one has no terms: it takes any key, and knows only what `set_overrides` tells it."""
+    return Ontology.objects.get_or_create(name=checked_name(name))[0]
+
+
+def save_ontology(name: Ontology | str, table: Table) -> Ontology:
+    """Create or replace an ontology from the columns `term`, `parent` and, if given, `label`.
+
+    Overrides and experiences are kept, and the domains that use it are rebuilt.
+    """
+    from consuasor_advice import core
+
+    name = checked_name(name)
+    hierarchy = core.Ontology(table)
+    return _replace(name, _rows(table), hierarchy)
+
+
+@writer
+def delete_ontology(ontology: Ontology | str) -> None:
+    ontology = locked(ontology)
+    for name in _users(ontology).values():
+        raise Conflict(f"The ontology {ontology.name!r} is used by the domain {name!r}")
+    ontology.delete()
+
+
+@writer
+def set_overrides(
+    ontology: Ontology | str, table: Table, kind: str = "similarity", *, replace: bool = False
+) -> int:
+    """Set the value of each pair in the columns `term`, `other` and `value`. Returns the number of pairs.
+
+    With `replace`, all other overrides of this kind are removed.
+    """
+    from consuasor_advice.core import Vocabulary
+
+    ontology, kind = locked(ontology), _checked_kind(kind)
+    checked = Vocabulary(vocabulary(ontology).ontology, **{kind: table})
+    both_ways = kind == Override.Kind.SIMILARITY
+    pairs = (checked.similar if both_ways else checked.empowers).items()
+    rows = [
+        (term, other, value)
+        for term, others in pairs
+        for other, value in others.items()
+        if term < other or not both_ways
+    ]
+    if replace:
+        ontology.overrides.filter(kind=kind).delete()
+    columns, scope = as_table(("term", "other", "value"), rows), {"ontology": ontology.pk, "kind": kind}
+    bulk.insert(Override, columns, scope, unique=["ontology", "term", "other", "kind"], update=True)
+    if ontology.overrides.count() > limits.OVERRIDES:
+        raise InvalidInput(f"an ontology can have at most {limits.OVERRIDES:,} overrides", "term")
+    _changed(ontology)
+    return len(rows)
+
+
+@writer
+def remove_override(ontology: Ontology | str, term: object, other: object, kind: str = "similarity") -> bool:
+    """Go back to what the hierarchy says about this pair. Returns whether it had an override."""
+    ontology, pair = locked(ontology), [set_key(term, "term"), set_key(other, "other")]
+    if _checked_kind(kind) == Override.Kind.SIMILARITY:
+        pair.sort()
+    removed, _ = ontology.overrides.filter(kind=kind, term=pair[0], other=pair[1]).delete()
+    if removed:
+        _changed(ontology)
+    return bool(removed)
+
+
+def locked(ontology: Ontology | str) -> Ontology:
+    pk = get_ontology(ontology, using=alias()).pk
+    return Ontology.objects.using(alias()).select_for_update(no_key=True).get(pk=pk)
+
+
+@writer
+def _replace(name: str, rows: set[tuple[str, str, str]], hierarchy: "core.Ontology") -> Ontology:
+    from consuasor_advice.core import nearest_terms
+
+    ontology = locked(ensure_ontology(name))
+    stored = set(ontology_rows(ontology))
+    if stored == rows:
+        return ontology
+    scope = {"ontology": ontology.pk}
+    ontology.terms.all().delete()
+    bulk.insert(Term, as_table(("key", "label"), sorted({(term, label) for term, _, label in rows})), scope)
+    links = sorted(row[:2] for row in rows)
+    if links == sorted(row[:2] for row in stored):
+        return ontology
+    ontology.links.all().delete()
+    bulk.insert(Link, as_table(("term", "parent"), links), scope)
+    ontology.neighbours.all().delete()
+    for terms in bulk.chunks(hierarchy.terms, NEIGHBOUR_CHUNK):
+        bulk.insert(Neighbour, nearest_terms(hierarchy, terms), scope)
+    ontology.size = len(hierarchy.terms)
+    _changed(ontology)
+    return ontology
+
+
+def _rows(table: Table) -> set[tuple[str, str, str]]:
+    """One row per parent, and one label per term. A term that has a parent is no root."""
+    from tribe_trust.core.columns import Columns, text_of
+
+    columns = Columns(table, "the ontology")
+    terms, parents = (list(map(text_of, columns.cells(column))) for column in ("term", "parent"))
+    given = list(map(text_of, columns.cells("label"))) if "label" in columns else [""] * len(terms)
+    if bad := [row for row, label in enumerate(given, 1) if UNSTORABLE.search(label)]:
+        raise InvalidRows(
+            Problem(row, "label", "contains a NUL or a broken Unicode character") for row in bad
+        )
+    labels = {term: label for term, label in zip(terms, given, strict=True) if label}
+    links = {(term, parent) for term, parent in zip(terms, parents, strict=True) if parent.strip()}
+    links |= {(root, "") for root in set(terms) - {term for term, _ in links}}
+    return {(term, parent, labels.get(term, "")) for term, parent in links}
+
+
+def _checked_kind(kind: str) -> str:
+    if kind not in Override.Kind.values:
+        raise InvalidInput(f"kind must be one of {', '.join(Override.Kind.values)}", "kind")
+    return str(kind)
+
+
+def _users(ontology: Ontology) -> dict[int, str]:
+    using = Domain.objects.using(alias()).filter(Q(actions=ontology) | Q(goals=ontology))
+    return dict(using.values_list("id", "name"))
+
+
+def _changed(ontology: Ontology) -> None:
+    ontology.version = uuid.uuid4()
+    ontology.save()
+    jobs.mark(REBUILD, _users(ontology))

@@ -1,0 +1,68 @@
+"""This app's part in exporting and erasing a person."""
+
+import secrets
+from typing import Any
+
+from django.db.models import Q, QuerySet
+
+from consuasor_advice.models import Advisee, Adviser, Domain, Experience, Promise
+from consuasor_advice.queries.recorded import PARTS
+from consuasor_advice.services.cells import experiences_changed
+from consuasor_advice.services.experiences import delete_experiences
+from tribe_trust.clock import as_datetime
+from tribe_trust.db.transactions import alias
+from tribe_trust.models import Source
+
+ERASED_PREFIX = "erased:"
+
+
+def export_advice(key: str, **kwargs: Any) -> dict[str, Any]:
+    """It names no one else, and does not tell an adviser what any advisee did."""
+    advisers = Adviser.objects.filter(
+        _known_as(key) | Q(source__in=Source.objects.filter(key=key).values("id"))
+    )
+    promises = Promise.objects.filter(adviser__in=advisers).order_by("id")
+    promised = promises.values_list("adviser__domain__name", "goal__key", "outcome__key", "probability")
+    return {
+        "advice_received": _rows(PARTS[2:], advisee__in=Advisee.objects.filter(_known_as(key))),
+        "advice_given": _rows(("goal", "plan"), adviser__in=advisers),
+        "promises": [
+            dict(zip(("domain", "goal", "outcome", "probability"), row, strict=True)) for row in promised
+        ],
+    }
+
+
+def erase_advice(key: str, **kwargs: Any) -> None:
+    """Advice that they got goes. What they gave is others' history, so it stays without their name."""
+    advisees = Advisee.objects.using(alias()).filter(_known_as(key))
+    delete_experiences(Experience.objects.filter(advisee__in=advisees))
+    advisees.delete()
+    _anonymise(Adviser.objects.using(alias()).filter(_known_as(key)))
+
+
+def erase_linked_advisers(instance: Source, **kwargs: Any) -> None:
+    _anonymise(Adviser.objects.using(alias()).filter(source=instance))
+
+
+def _known_as(key: str) -> Q:
+    # Naming the domains lets the index on (domain, key) be used.
+    return Q(domain__in=Domain.objects.values("id"), key=key)
+
+
+def _rows(parts: tuple[str, ...], **whose: Any) -> list[dict[str, Any]]:
+    found = Experience.objects.filter(**whose).order_by("id")
+    return [
+        {"domain": domain, **dict(zip(parts, keys, strict=True)), "time": as_datetime(time)}
+        for domain, time, *keys in found.values_list(
+            "domain__name", "timestamp", *(f"{part}__key" for part in parts)
+        )
+    ]
+
+
+def _anonymise(advisers: QuerySet[Adviser]) -> None:
+    for adviser in advisers:
+        adviser.promises.all().delete()
+        adviser.key, adviser.source = ERASED_PREFIX + secrets.token_hex(8), None
+        adviser.save()
+        given = Experience.objects.using(alias()).filter(adviser=adviser)
+        experiences_changed(adviser.domain_id, given.values_list("id", flat=True))

@@ -1,0 +1,156 @@
+"""Ranks offers, and records what becomes of each by its token."""
+
+import secrets
+import time as clock
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from consuasor_advice import tokens
+from consuasor_advice.models import Domain, Experience, Goal, Plan
+from consuasor_advice.models.facts import OFFER_FIELDS, STAGES
+from consuasor_advice.offers import Offer, Table, as_table, party_key, read_offer, set_key
+from consuasor_advice.queries.recorded import PART_KEYS
+from consuasor_advice.queries.scoring import RankedOffer, rank
+from consuasor_advice.services.domains import ensure_domain
+from consuasor_advice.services.storing import NAMED_IN, refuse_unknown_terms, store, unregistered
+from consuasor_advice.sets import NOTHING
+from consuasor_advice.tokens import Ticket
+from tribe_trust.db.transactions import alias, writer
+from tribe_trust.exceptions import InvalidInput
+from tribe_trust.services.opinions import Recorded
+from tribe_trust.services.statements import one_row
+
+Stages = tuple[str, str, str]
+UNKNOWN: Stages = ("", "", "")
+
+
+@dataclass(frozen=True, kw_only=True)
+class TokenedOffer(RankedOffer):
+    token: str
+
+
+def rerank(
+    domain: Domain | str,
+    offers: Table | Iterable[Any],
+    *,
+    advisee: object = None,
+    goal: object = None,
+    adviser: object = None,
+    method: str | None = None,
+    show: int = 0,
+) -> list[TokenedOffer]:
+    """The offers, best first, each with a token. When nothing is known, they keep their order.
+
+    Give a table, a list of mappings or a list of plans; `advisee`, `goal` and `adviser` fill in
+    what the offers leave out. An offer counts as advice only once it is shown: the first `show` are
+    recorded as such now, and any other by `record_shown` or its first stage.
+    """
+    if not isinstance(show, int) or show < 0:
+        raise InvalidInput("show must be a whole number, 0 or more", "show")
+    domain = ensure_domain(domain)
+    ranked = rank(domain, offers, advisee=advisee, goal=goal, adviser=adviser, method=method)
+    tickets = [_ticket(Offer(each.adviser, each.advisee, each.goal, each.plan)) for each in ranked]
+    if tickets[:show]:
+        _record(domain, tickets[:show])
+    issued = tokens.issue(domain, tickets)
+    return [TokenedOffer(**vars(each), token=token) for each, token in zip(ranked, issued, strict=True)]
+
+
+@writer
+def advise(domain: Domain | str, *, adviser: object, advisee: object, goal: object, plan: object) -> str:
+    """Record that one piece of advice was given now, and return its token."""
+    domain, ticket = ensure_domain(domain), _ticket(read_offer(adviser, advisee, goal, plan))
+    with one_row():
+        refuse_unknown_terms(domain, as_table(OFFER_FIELDS, [ticket.offer]))
+    _record(domain, [ticket])
+    return tokens.issue(domain, [ticket])[0]
+
+
+@writer
+def record_shown(shown: Iterable[str], *, advisee: object = None) -> Recorded:
+    """Say that the offers with these tokens were shown. With `advisee`, they must all be that person's."""
+    if isinstance(shown, str):
+        raise InvalidInput("give a list of tokens", "tokens")
+    by_domain = defaultdict(list)
+    for domain, ticket in _redeemed(list(shown), advisee):
+        by_domain[domain].append(ticket)
+    return sum((_record(domain, tickets) for domain, tickets in by_domain.items()), Recorded())
+
+
+@writer
+def record_stages(
+    token: str,
+    *,
+    committed: object = None,
+    executed: object = None,
+    outcome: object = None,
+    advisee: object = None,
+) -> Recorded:
+    """Record what became of an offer, in any order and as often as you like. The latest word counts.
+
+    A stage is True (as advised, or the goal reached), False (nothing), or the plan or goal that
+    came instead. Pass `advisee` when they report it themselves: the token must then be theirs, and
+    they can neither change a known stage nor name a plan or goal that the domain does not know.
+    """
+    [(domain, ticket)] = _redeemed([token], advisee)
+    goal, plan = ticket.offer.goal, ticket.offer.plan
+    stages = (
+        _stage(committed, "committed", plan),
+        _stage(executed, "executed", plan),
+        _stage(outcome, "outcome", goal),
+    )
+    expected = zip(STAGES, stages, (plan, plan, goal), strict=True)
+    others = {field: text for field, text, usual in expected if text not in ("", NOTHING, usual)}
+    with one_row():
+        if advisee is None:
+            refuse_unknown_terms(domain, {field: [text] for field, text in others.items()})
+        else:
+            _refuse_unregistered(domain, others)
+        return _record(domain, [ticket], stages, overwrite=advisee is None)
+
+
+def token_for(experience: Experience) -> str:
+    """The token of a recorded experience, such as one that was imported."""
+    offer = Experience.objects.using(alias()).values_list(*PART_KEYS[:4]).get(pk=experience.pk)
+    return tokens.issue(experience.domain, [Ticket(experience.key, Offer(*offer), experience.timestamp)])[0]
+
+
+def _ticket(offer: Offer) -> Ticket:
+    return Ticket(secrets.token_hex(12), offer, round(clock.time(), 6))
+
+
+def _redeemed(given: list[str], advisee: object) -> list[tuple[Domain, Ticket]]:
+    found = tokens.redeem(given)
+    if advisee is not None and {ticket.offer.advisee for _, ticket in found} - {
+        party_key(advisee, "advisee")
+    }:
+        raise tokens.unknown_token()
+    return found
+
+
+def _stage(value: object, field: str, expected: str) -> str:
+    if isinstance(value, bool):
+        return expected if value else NOTHING
+    return "" if value is None or value == "" else set_key(value, field)
+
+
+def _refuse_unregistered(domain: Domain, stages: dict[str, str]) -> None:
+    for field, text in stages.items():
+        model = Plan if field in NAMED_IN[Plan] else Goal
+        if unregistered(model, domain, {text}):
+            raise InvalidInput(f"{field}: {text!r} is not a {model._meta.model_name} of this domain", field)
+
+
+@writer
+def _record(
+    domain: Domain, tickets: list[Ticket], stages: Stages = UNKNOWN, *, overwrite: bool = True
+) -> Recorded:
+    # An adviser who has been erased since must not come back through an old token.
+    recorded = Experience.objects.using(alias()).filter(domain=domain, key__in=[each.key for each in tickets])
+    advisers = dict(recorded.values_list("key", "adviser__key"))
+    rows = [
+        (key, advisers.get(key, offer.adviser), *offer[1:], *stages, time) for key, offer, time in tickets
+    ]
+    return store(domain, as_table(("id", *OFFER_FIELDS, *STAGES, "time"), rows), overwrite=overwrite)

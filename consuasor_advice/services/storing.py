@@ -1,0 +1,107 @@
+"""Writes checked experiences: new ones are added, and known ones gain their stages."""
+
+import time
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from consuasor_advice.models import Advisee, Adviser, Domain, Experience, Goal, Plan
+from consuasor_advice.models.facts import OFFER_FIELDS, STAGES, Keyed
+from consuasor_advice.offers import as_table
+from consuasor_advice.queries.domains import expiry_cutoff
+from consuasor_advice.queries.ontologies import unknown_terms
+from consuasor_advice.queries.recorded import PARTS
+from consuasor_advice.services.cells import experiences_changed
+from tribe_trust.db import bulk
+from tribe_trust.exceptions import Conflict, InvalidRows, Problem
+from tribe_trust.services.opinions import Recorded
+
+Columns = Mapping[str, Sequence[Any]]
+# The ids of an experience's parts, and its time. None is not known.
+Row = tuple[Any, ...]
+
+FIELDS = (*PARTS, "timestamp")
+OFFER = slice(len(OFFER_FIELDS))
+NAMED_IN: dict[type[Keyed], tuple[str, ...]] = {
+    Adviser: ("adviser",),
+    Advisee: ("advisee",),
+    Goal: ("goal", "outcome"),
+    Plan: ("plan", "committed", "executed"),
+}
+
+
+def unregistered(model: type[Keyed], domain: Domain, keys: set[str]) -> set[str]:
+    wanted = {"domain": [domain.pk] * len(keys), "key": list(keys)}
+    return keys - {row[0] for row in bulk.lookup(model, wanted, ["key"])}
+
+
+def refuse_unknown_terms(domain: Domain, columns: Columns) -> None:
+    """A plan or goal that the domain knows already passes, even if its terms have left the ontology."""
+    problems = []
+    for model, ontology in ((Plan, domain.actions), (Goal, domain.goals)):
+        fields = [field for field in NAMED_IN[model] if field in columns]
+        unknown = unknown_terms(ontology, {text for field in fields for text in columns[field] if text})
+        if refused := unregistered(model, domain, set(unknown)):
+            problems += [
+                Problem(row, field, f"unknown term '{unknown[text]}'")
+                for field in fields
+                for row, text in enumerate(columns[field], 1)
+                if text in refused
+            ]
+    if problems:
+        raise InvalidRows(problems)
+
+
+def store(domain: Domain, columns: Columns, *, overwrite: bool = True) -> Recorded:
+    """Call it in a transaction. Without `overwrite`, changing a stage that is known is a Conflict."""
+    keys, now = columns["id"], time.time()
+    given: dict[str, Row] = {}
+    for number, (key, row) in enumerate(zip(keys, _rows(domain, columns), strict=True), 1):
+        given[key] = _joined(given[key], row, number) if key in given else row
+
+    def find(wanted: Sequence[str]) -> dict[str, Row]:
+        within = {"domain": [domain.pk] * len(wanted), "key": sorted(wanted)}
+        return {row[0]: row[1:] for row in bulk.lookup(Experience, within, ["key", "id", *FIELDS], lock=True)}
+
+    def write(rows: dict[str, Row], *, update: bool) -> int:
+        table, cutoff = as_table(FIELDS, rows.values()), expiry_cutoff(domain, now)
+        table["timestamp"] = [now if moment is None else moment for moment in table["timestamp"]]
+        table |= {"key": list(rows), "expired": [moment < cutoff for moment in table["timestamp"]]}
+        return bulk.insert(Experience, table, {"domain": domain.pk}, unique=["domain", "key"], update=update)
+
+    stored = find(list(given))
+    missing = {key: row for key, row in given.items() if key not in stored}
+    new = write(missing, update=False)
+    # Another writer may have added some of these first, so they too are compared with what is stored.
+    stored |= find(list(missing))
+    numbers, changed = {key: number for number, key in enumerate(keys, 1)}, {}
+    for key, row in given.items():
+        before = stored[key][1:]
+        if row != before and (after := _joined(before, row, numbers[key])) != before:
+            if not overwrite:
+                _refuse_changed_stages(before, after)
+            changed[key] = after
+    write(changed, update=True)
+    experiences_changed(domain.pk, [stored[key][0] for key in (*missing, *changed)])
+    return Recorded(rows=len(keys), new=new, changed=len(changed))
+
+
+def _rows(domain: Domain, columns: Columns) -> list[Row]:
+    ids: dict[str, list[int | None]] = {}
+    for model, fields in NAMED_IN.items():
+        keys = sorted(set().union(*(columns[field] for field in fields)) - {""})
+        known = dict(zip(keys, bulk.ids_for(model, keys, {"domain": domain.pk}), strict=True))
+        ids |= {field: list(map(known.get, columns[field])) for field in fields}
+    return list(zip(*(ids[part] for part in PARTS), columns["time"], strict=True))
+
+
+def _joined(before: Row, row: Row, number: int) -> Row:
+    if before[OFFER] != row[OFFER]:
+        field = next(field for field, old, new in zip(FIELDS, before, row, strict=True) if old != new)
+        raise InvalidRows([Problem(number, "id", f"belongs to advice with another {field}")])
+    return tuple(old if new is None else new for old, new in zip(before, row, strict=True))
+
+
+def _refuse_changed_stages(before: Row, after: Row) -> None:
+    for field, old, new in zip(FIELDS, before, after, strict=True):
+        if field in STAGES and old not in (None, new):
+            raise Conflict(f"{field} has been recorded already, with another value")

@@ -1,0 +1,57 @@
+"""A token is a signed offer. Nothing is stored until it is used, so an offer never shown leaves no trace."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from django.core import signing
+
+from consuasor_advice import limits
+from consuasor_advice.models import Domain
+from consuasor_advice.offers import Offer
+from tribe_trust.db.transactions import alias
+from tribe_trust.exceptions import NotFound
+
+SHAPE = re.compile(r"([0-9]{1,18})\.([A-Za-z0-9_:-]+)")
+
+
+class Ticket(NamedTuple):
+    """What a token stands for. `key` is the id of its experience."""
+
+    key: str
+    offer: Offer
+    time: float
+
+
+def issue(domain: Domain, tickets: Iterable[Ticket]) -> list[str]:
+    signer = _signer(domain)
+    return [f"{domain.pk}.{signer.sign_object([key, *offer, time])}" for key, offer, time in tickets]
+
+
+def redeem(tokens: Sequence[str]) -> list[tuple[Domain, Ticket]]:
+    """In one query."""
+    parts = []
+    for token in tokens:
+        match = isinstance(token, str) and len(token) <= limits.TOKEN_LENGTH and SHAPE.fullmatch(token)
+        if not match:
+            raise unknown_token()
+        parts.append((int(match[1]), match[2]))
+    domains = (
+        Domain.objects.using(alias()).select_related("actions", "goals").in_bulk({pk for pk, _ in parts})
+    )
+    found = []
+    for pk, signed in parts:
+        try:
+            key, *offer, time = _signer(domains[pk]).unsign_object(signed)
+        except (KeyError, signing.BadSignature):
+            raise unknown_token() from None
+        found.append((domains[pk], Ticket(key, Offer(*offer), time)))
+    return found
+
+
+def unknown_token() -> NotFound:
+    return NotFound("There is no advice with this token")
+
+
+def _signer(domain: Domain) -> signing.Signer:
+    return signing.Signer(key=domain.secret, salt="consuasor_advice.token", fallback_keys=[])
