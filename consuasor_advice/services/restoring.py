@@ -1,4 +1,4 @@
-"""Writes what an export holds beside experiences and ontologies. What the site has already is left standing."""
+"""Writes an export's keys and tuned parameters. What the site has already is left standing."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -30,8 +30,7 @@ def restore_tuning(domain: Domain | str, parameters: Mapping[str, float], stages
     from consuasor_advice.core import Parameters
 
     Parameters(**parameters)
-    numbers = (stages, *parameters.values())
-    if not all(type(each) in (int, float) and 0 <= each <= limits.EVIDENCE for each in numbers):
-        raise InvalidInput("parameters and stages must be numbers, 0 or more", "parameters")
+    if not 0 <= stages <= limits.EVIDENCE:
+        raise InvalidInput("stages must be a count", "stages")
     values = {"parameters": parameters, "stages": stages}
     return Tuning.objects.get_or_create(domain=get_domain(domain, using=alias()), defaults=values)[1]

@@ -114,7 +114,8 @@ def test_a_parent_from_another_ontology_is_a_root():
 
 
 def test_entities_may_abbreviate_addresses():
-    concept = '<skos:Concept rdf:about="&b;1"><skos:broader><skos:Concept rdf:about="#top"/></skos:broader></skos:Concept>'
+    parent = '<skos:broader><skos:Concept rdf:about="#top"/></skos:broader>'
+    concept = f'<skos:Concept rdf:about="&b;1">{parent}</skos:Concept>'
     text = '<!DOCTYPE r [<!ENTITY a "x:"><!ENTITY b "&a;b">]>' + RDF_XML.format(concept)
     assert load(text) == {("x:b1", "#top", ""), ("#top", "", "")}
 

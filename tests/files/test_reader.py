@@ -189,7 +189,8 @@ def test_problems_of_reader_and_consumer_come_together_by_line():
 
 
 def test_json_values():
-    text = '{"key": 7, "answer": true}\n{"KEY": "b", "plan": ["x", "y"], "answer": null}\n{"key": "c", "plan": []}'
+    text = '{"key": 7, "answer": true}\n{"KEY": "b", "plan": ["x", "y"], "answer": null}\n'
+    text += '{"key": "c", "plan": []}'
     assert read(text) == {"key": ["7", "b", "c"], "answer": ["yes", "", ""], "plan": ["", "x|y", "-"]}
 
 
@@ -217,6 +218,7 @@ ENTITIES = b'<!DOCTYPE x [<!ENTITY a "aaaa"><!ENTITY b "&a;&a;&a;">]>'
 REFUSED = {
     "the file is empty": "\n \n",
     "no column 'key'.*'user', 'answer'.*--column key=": "user,answer\na,b\n",
+    "line 3 is the header, but": "a,yes,1\nb,no,2\nkey,answer,number\nz,no,3\n",
     "two columns named 'key'": "key,Key,answer\n",
     "line 3 cannot be read.*quote": 'key,answer\na,b\n"c,d\ne,f\n',
     "line 2 is longer than": "key,answer\n" + "x" * 2_000_000,

@@ -65,7 +65,7 @@ def test_bad_rows_in_any_batch_undo_everything(run, monkeypatch):
         "line 8, source",
         "line 10, row",
     ]
-    assert not (Topic.objects.exists() or Source.objects.exists())
+    assert Topic.objects.count() == Source.objects.count() == 0
 
 
 def test_a_dry_run_keeps_nothing(db):

@@ -57,9 +57,14 @@ def _opening(file: IO[bytes]) -> Record:
     return next((record for _, _, record in records([line], Problems())), {})
 
 
-def is_archive(file: IO[bytes]) -> bool:
+def refuse_archive(file: IO[bytes]) -> None:
     opening = _opening(file)
-    return opening.get("type") == "facts" and "app" in opening
+    if opening.get("type") == "facts" and "app" in opening:
+        raise InvalidInput("the file is an export of all facts; import it without a topic or domain", "file")
+
+
+def size_of(table: Mapping[str, list[Any]]) -> int:
+    return len(next(iter(table.values()), ()))
 
 
 def read_archive(
@@ -110,10 +115,10 @@ def _runs(file: IO[bytes], problems: Problems) -> Iterator[tuple[tuple[str, str]
     yield current, batch()
 
 
-def each_record(table: Mapping[str, list[Any]], restore: Callable[[Record], object]) -> None:
-    """For records that are stored one at a time. A refusal is reported by its row."""
+def each_record(table: Mapping[str, list[Any]], restore: Callable[..., object]) -> None:
+    """Calls `restore` with each record as keyword arguments. A refusal is reported by its row."""
     for row, cells in enumerate(zip(*table.values(), strict=True), 1):
         try:
-            restore({name: cell for name, cell in zip(table, cells, strict=True) if cell is not None})
+            restore(**{name: cell for name, cell in zip(table, cells, strict=True) if cell is not None})
         except (InvalidInput, TypeError) as error:
             raise InvalidRows([Problem(row, getattr(error, "field", None) or "row", str(error))]) from None

@@ -40,6 +40,7 @@ class Delimited:
         if len(header.names) > limits.COLUMNS:
             raise InvalidInput(f"line {header.line} has more than {limits.COLUMNS:,} columns", "file")
         self.positions = headers.positions(header.names, f"line {header.line}")
+        self._refuse_data_above(head)
         needed = [] if headers.layout.short_rows else headers.needed
         self.needed = sorted((index, name) for name, index in self.positions.items() if name in needed)
         # Spaces after the delimiter belong to a key, unless the header is spaced in the same way.
@@ -47,6 +48,14 @@ class Delimited:
         self.spaced = text.count(header.delimiter + " ") >= max(1, len(list(filter(None, header.names))) - 1)
         self.lines, self.problems = chain(head[header.line :], lines), problems
         self.characters = self.row_start = 0
+
+    def _refuse_data_above(self, head: Sequence[str]) -> None:
+        """Sorting a file moves its header down among the rows, which must not pass for titles."""
+        names, line, delimiter = self.header
+        above = [text.split(delimiter) for text in head[: line - 1][-2:]]
+        full = [row for row in above if len(row) == len(names) and all(map(str.strip, row))]
+        if len(names) > 2 and len(full) == 2:
+            raise InvalidInput(f"line {line} is the header, but rows of data stand above it", "file")
 
     def _counted(self, lines: Iterable[str]) -> Iterator[str]:
         for line in lines:

@@ -9,10 +9,19 @@ from django.db.models.functions import NullIf
 from tribe_trust import services
 from tribe_trust.clock import UNKNOWN_TIME, as_seconds
 from tribe_trust.db.transactions import alias
-from tribe_trust.exchange.archive import Record, Restorer, archive_text, each_record, read_archive, typed
+from tribe_trust.exchange.archive import (
+    Record,
+    Restorer,
+    archive_text,
+    each_record,
+    read_archive,
+    size_of,
+    typed,
+)
 from tribe_trust.exchange.importing import Imported, all_or_nothing
 from tribe_trust.exchange.reader import Progress
 from tribe_trust.exchange.streams import Source as File
+from tribe_trust.exchange.streams import opened
 from tribe_trust.exchange.writer import PIECE_ROWS
 from tribe_trust.models import AuditEntry, Opinion, PastOpinion, Proposition, Source, Topic, Verdict
 from tribe_trust.models.facts import NUMBER_FIELDS
@@ -75,13 +84,13 @@ def import_facts(source: File, *, dry_run: bool = False, progress: Progress | No
     imported = Imported(what="facts", dry_run=dry_run)
 
     def counted(restore: Callable[[str, dict[str, list[Any]]], int]) -> Restorer:
-        return lambda topic, table: imported.count(len(next(iter(table.values()), ())), restore(topic, table))
+        return lambda topic, table: imported.count(size_of(table), restore(topic, table))
 
-    def topic(record: Record) -> None:
+    def topic(**record: Any) -> None:
         imported.count(1, restoring.restore_topic(**record))
 
     def opinions(topic: str, table: dict[str, list[Any]]) -> None:
-        blank = {"answer": [None] * len(table.get("source", ()))}
+        blank = {"answer": [None] * size_of(table)}
         done = services.record_opinions(topic, blank | table, by_host=True)
         imported.count(done.rows, done.new, done.changed)
 
@@ -93,6 +102,6 @@ def import_facts(source: File, *, dry_run: bool = False, progress: Progress | No
         "verdict": counted(restoring.restore_verdicts),
         "audit": counted(lambda _, table: restoring.restore_audit(table)),
     }
-    with all_or_nothing(source, dry_run) as file:
+    with opened(source) as file, all_or_nothing(dry_run):
         read_archive(file, APP, restorers, progress)
     return imported

@@ -3,12 +3,10 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import IO
 
 from django.db import transaction
 
 from tribe_trust.db.transactions import alias, connection, write
-from tribe_trust.exchange.streams import Source, opened
 
 
 @dataclass(kw_only=True)
@@ -38,8 +36,8 @@ class Imported:
 
 
 @contextmanager
-def all_or_nothing(source: Source, dry_run: bool) -> Iterator[IO[bytes]]:
-    with opened(source) as file, write():
-        yield file
+def all_or_nothing(dry_run: bool) -> Iterator[None]:
+    with write():
+        yield
         if dry_run:
             transaction.set_rollback(True, alias())

@@ -12,7 +12,7 @@ from tribe_trust.exchange.delimited import Delimited
 from tribe_trust.exchange.jsonlines import json_batches
 from tribe_trust.exchange.layout import Batch, Headers, Kind, Layout, Problems, ReadOptions
 from tribe_trust.exchange.numbers import AmbiguousCell, Numbers
-from tribe_trust.exchange.streams import Source, encoding_of, head_of, opened, text_lines
+from tribe_trust.exchange.streams import Source, encoding_notes, encoding_of, head_of, opened, text_lines
 from tribe_trust.exchange.times import Times
 
 Table = dict[str, list[Any]]
@@ -68,7 +68,12 @@ def read_batches(
 
 
 def read_whole(
-    source: Source, layout: Layout, options: ReadOptions | None = None, *, most_rows: int
+    source: Source,
+    layout: Layout,
+    options: ReadOptions | None = None,
+    *,
+    most_rows: int,
+    progress: Progress | None = None,
 ) -> tuple[Batch, Reading]:
     """The file as one table, for input that is only valid as a whole. Absent cells are None."""
     whole = Batch({column: [] for column in layout.required}, [])
@@ -81,7 +86,7 @@ def read_whole(
             cells += batch.table.get(column) or [None] * len(batch.lines)
         whole.lines.extend(batch.lines)
 
-    return whole, read_batches(source, layout, extend, options)
+    return whole, read_batches(source, layout, extend, options, progress=progress)
 
 
 class _Reader:
@@ -100,10 +105,11 @@ class _Reader:
         if head.startswith(b"PK\x03\x04"):
             from tribe_trust.exchange.workbook import Workbook
 
-            return Workbook(self.file, self.headers, self.problems).batches(size)
+            workbook = Workbook(self.file, self.headers, self.problems)
+            self._note_header(workbook.header_line)
+            return workbook.batches(size)
         encoding = self.options.encoding or encoding_of(self.file)
-        if not self.options.encoding and not encoding.startswith("utf"):
-            self.notes.append(f"The text was read as {encoding}; --encoding names another.")
+        self.notes += encoding_notes(encoding, self.options.encoding)
         first = next((line for line in text_lines(self.file, encoding) if line.strip()), "").lstrip()
         if not first:
             raise InvalidInput("the file is empty", "file")
@@ -116,15 +122,21 @@ class _Reader:
             return json_batches(lines, self.headers, self.problems, size)
         delimited = Delimited(lines, self.headers, self.problems)
         self.comma_likely = delimited.header.delimiter == ";"
+        self._note_header(delimited.header.line)
         return delimited.batches(size)
+
+    def _note_header(self, line: int) -> None:
+        if line > 1:
+            self.notes.append(f"The header is on line {line}; what stands above it was skipped.")
 
     def _converter(self, kind: Kind) -> Callable[[list[Any]], list[Any]] | None:
         numbers = Numbers(self.options.decimal, comma_likely=self.comma_likely)
-        return {
+        converters: dict[Kind, Callable[[list[Any]], list[Any]]] = {
             Kind.ANSWER: Answers(self.layout.answers),
             Kind.NUMBER: numbers,
             Kind.TIME: Times(self.options.dates, numbers),
-        }.get(kind)  # type: ignore[return-value]
+        }
+        return converters.get(kind)
 
     def batches(self, size: int) -> Iterator[Batch]:
         raw = self._raw_batches(size)

@@ -5,12 +5,12 @@ from typing import Any
 
 from tribe_trust import services
 from tribe_trust.db.transactions import alias
-from tribe_trust.exceptions import Conflict, InvalidInput, NotFound
-from tribe_trust.exchange.archive import is_archive
+from tribe_trust.exceptions import Conflict, NotFound
+from tribe_trust.exchange.archive import refuse_archive
 from tribe_trust.exchange.importing import Imported, all_or_nothing
 from tribe_trust.exchange.layout import Batch, Kind, Layout, ReadOptions
 from tribe_trust.exchange.reader import Progress, read_batches
-from tribe_trust.exchange.streams import Source
+from tribe_trust.exchange.streams import Source, opened
 from tribe_trust.models import Topic
 from tribe_trust.queries import get_topic
 
@@ -31,9 +31,8 @@ def import_statements(
 ) -> Imported:
     """All or nothing. Creates the topic if it is new. `by` is named in the verdicts' audit entries."""
     imported = Imported(what="verdicts" if verdicts else "opinions", dry_run=dry_run)
-    with all_or_nothing(source, dry_run) as file:
-        if is_archive(file):
-            raise InvalidInput("the file is an export of all facts; import it without a topic", "file")
+    with opened(source) as file, all_or_nothing(dry_run):
+        refuse_archive(file)
         stored, created = _topic(str(topic), scale, method)
 
         def record(batch: Batch) -> None:

@@ -54,6 +54,12 @@ def encoding_of(file: IO[bytes]) -> str:
     return (found["encoding"] or "utf-8").lower().replace("ascii", "utf-8")
 
 
+def encoding_notes(encoding: str, given: str | None) -> tuple[str, ...]:
+    """Text in another Windows code page cannot be told from Western European text."""
+    unsure = not (given or encoding.startswith("utf"))
+    return (f"The text was read as {encoding}; --encoding names another.",) if unsure else ()
+
+
 def text_lines(file: IO[bytes], encoding: str) -> Iterator[str]:
     """Every line from the start of the file, with its line end."""
     file.seek(0)

@@ -15,7 +15,8 @@ DAY = 86_400
 EPOCH = datetime(1970, 1, 1)
 # A spreadsheet counts days from 1900. These are 1970 and 2100.
 SERIAL_DAYS = (25_569, 73_051)
-MILLISECONDS = (1e11, 1e13)
+# From 1979, so that a date and time written as 202401311830 is not taken for milliseconds.
+MILLISECONDS = (3e11, 1e13)
 LONGEST = 80
 NUMERIC = re.compile(r"\s*[+-]?(\d+|\d{1,3}([ ,.\xa0\u202f]\d{3})+)([.,]\d*)?([eE][+-]?\d+)?\s*")
 COMPACT_DAY = re.compile(r"(19[7-9]|20\d)\d(0[1-9]|1[0-2])[0-3]\d")

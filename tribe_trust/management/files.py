@@ -6,6 +6,7 @@ from argparse import ArgumentParser
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
+from tribe_trust import jobs
 from tribe_trust.exchange.importing import Imported
 from tribe_trust.exchange.layout import DATES, DECIMALS, ReadOptions, parse_pairs
 from tribe_trust.exchange.writer import FORMATS
@@ -13,6 +14,8 @@ from tribe_trust.management.base import TrustCommand
 
 
 class ImportCommand(TrustCommand):
+    unit = "bytes"
+
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", metavar="FILE", help="a path, or - for standard input")
         parser.add_argument("--dry-run", action="store_true", help="check everything, and keep nothing")
@@ -41,7 +44,8 @@ class ImportCommand(TrustCommand):
     def run_import(
         self, importer: Callable[..., Imported], arguments: Mapping[str, Any], **extra: Any
     ) -> Imported:
-        with self.progress("Importing", "bytes") as bar:
+        # Files often come in series, so no revision starts after each.
+        with jobs.postponed(), self.progress("Importing", self.unit) as bar:
 
             def advance(done: int, total: int) -> None:
                 bar.total, bar.unit_scale = total, True

@@ -38,7 +38,7 @@ def restore_topic(name: str, **settings: Any) -> int:
     return int(topic is None)
 
 
-def _keys(table: Table, column: str) -> list[str]:
+def keys_in(table: Table, column: str) -> list[str]:
     from tribe_trust.core.columns import Columns
 
     columns = Columns(table, "the records")
@@ -50,7 +50,7 @@ def _keys(table: Table, column: str) -> list[str]:
 @writer
 def restore_sources(table: Table) -> int:
     # Rows are stored in the export's order, so that sums run in the same order as they did.
-    keys = _keys(table, "source")
+    keys = keys_in(table, "source")
     new = bulk.insert(Source, {"key": keys}, dict.fromkeys(FLAGS, False), unique=["key"])
     for flag in FLAGS:
         marked = [key for key, value in zip(keys, table.get(flag, ()), strict=False) if value is True]
@@ -66,7 +66,7 @@ def restore_sources(table: Table) -> int:
 
 @writer
 def restore_propositions(topic: str, table: Table) -> int:
-    scope, keys = {"topic": get_topic(topic, using=alias()).pk}, _keys(table, "proposition")
+    scope, keys = {"topic": get_topic(topic, using=alias()).pk}, keys_in(table, "proposition")
     if new := bulk.insert(Proposition, {"key": keys}, scope, unique=["topic", "key"]):
         propositions_changed(scope["topic"], bulk.ids_for(Proposition, keys, scope), refit=True)
     return new

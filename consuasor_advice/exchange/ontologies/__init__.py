@@ -1,6 +1,7 @@
 """Reads an ontology file of any supported format into a table of terms and parents."""
 
 import re
+from dataclasses import replace
 from itertools import islice
 from pathlib import PurePath
 from typing import IO
@@ -13,7 +14,7 @@ from tribe_trust.exchange.delimited import find_header
 from tribe_trust.exchange.layout import Headers, Kind, Layout, ReadOptions
 from tribe_trust.exchange.limits import HEADER_ROWS
 from tribe_trust.exchange.reader import read_whole
-from tribe_trust.exchange.streams import Source, encoding_of, head_of, opened, text_lines
+from tribe_trust.exchange.streams import Source, encoding_notes, encoding_of, head_of, opened, text_lines
 
 __all__ = ["FORMATS", "OntologyFile", "read_ontology"]
 
@@ -48,7 +49,8 @@ def read_ontology(
             batch, reading = read_whole(file, LAYOUT, options, most_rows=limits.PARENT_LINKS)
             return OntologyFile(batch.table, batch.lines, reading.notes)
         if form == "paths":
-            return read_paths(text_lines(file, encoding))
+            notes = encoding_notes(encoding, options.encoding)
+            return replace(read_paths(text_lines(file, encoding)), notes=notes)
         if form == "obo":
             from consuasor_advice.exchange.ontologies.obo import read_obo
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from consuasor_advice import limits
-from tribe_trust.exceptions import InvalidInput, InvalidRows, Problem
+from tribe_trust.exceptions import SHOWN_PROBLEMS, InvalidInput, InvalidRows
 from tribe_trust.exchange.layout import Batch
 
 
@@ -23,8 +23,9 @@ class OntologyFile:
         if self.lines is not None:
             return Batch(self.table, self.lines).locate(error)
         terms = self.table["term"]
-        named = [Problem(terms[row - 1][:300], field, cause) for row, field, cause in error.problems]
-        return InvalidRows(named, "term")
+        shown = error.problems[:SHOWN_PROBLEMS]
+        named = [f"term {terms[row - 1]!s:.300}, {field}: {cause}" for row, field, cause in shown]
+        return InvalidInput("\n".join(named), error.field)
 
 
 def check_size(terms: int, links: int = 0) -> None:

@@ -3,7 +3,6 @@ from typing import Any
 
 from django.core.management.base import CommandError
 
-from tribe_trust import jobs
 from tribe_trust.conf import settings
 from tribe_trust.exchange.facts import import_facts
 from tribe_trust.exchange.statements import import_statements
@@ -31,12 +30,10 @@ class Command(ImportCommand):
         given = {name: options[name] for name in ("verdicts", "scale", "method")}
         if topic is None and any(given.values()):
             raise CommandError("Name the topic with --topic.")
-        # Files often come in series, and one revision after the last is enough.
-        with jobs.postponed():
-            if topic is None:
-                done = self.run_import(import_facts, options)
-            else:
-                reading = self.read_options(options)
-                done = self.run_import(import_statements, options, topic=topic, options=reading, **given)
+        if topic is None:
+            done = self.run_import(import_facts, options)
+        else:
+            reading = self.read_options(options)
+            done = self.run_import(import_statements, options, topic=topic, options=reading, **given)
         if self.verbosity and done.new + done.changed and not done.dry_run and settings().WORKER != "celery":
             self.stdout.write("Run trust_revise to update the results.")

@@ -1,0 +1,157 @@
+"""Exports every recorded fact about advice, and restores such an export."""
+
+from collections.abc import Iterator
+from dataclasses import astuple
+from functools import partial
+from itertools import groupby
+from typing import Any
+
+from consuasor_advice import queries, services
+from consuasor_advice.exchange.ontologies.hierarchy import OntologyFile, check_size
+from consuasor_advice.models import Adviser, Domain, Goal, Ontology, Override, Plan, Tuning
+from consuasor_advice.offers import set_key
+from consuasor_advice.queries.domains import domains
+from consuasor_advice.services import restoring
+from consuasor_advice.services.domains import SETTABLE
+from tribe_trust.db.transactions import alias
+from tribe_trust.exceptions import InvalidRows, NotFound
+from tribe_trust.exchange.archive import (
+    Record,
+    Restorer,
+    archive_text,
+    each_record,
+    read_archive,
+    size_of,
+    typed,
+)
+from tribe_trust.exchange.importing import Imported, all_or_nothing
+from tribe_trust.exchange.reader import Progress, Table
+from tribe_trust.exchange.streams import Source, opened
+
+APP = "consuasor_advice"
+
+
+def export_facts(domain: Domain | str | None = None) -> Iterator[str]:
+    """JSON Lines, in pieces. With a domain, only its facts and its ontologies."""
+    return archive_text(APP, _facts(None if domain is None else queries.get_domain(domain)))
+
+
+def _facts(only: Domain | None) -> Iterator[Record]:
+    ontologies, chosen = Ontology.objects.using(alias()), domains(alias())
+    if only:
+        ontologies, chosen = (
+            ontologies.filter(pk__in=[only.actions_id, only.goals_id]),
+            chosen.filter(pk=only.pk),
+        )
+    for ontology in ontologies:
+        yield {"type": "ontology", "name": ontology.name}
+        yield from typed("term", queries.ONTOLOGY_COLUMNS, queries.ontology_rows(ontology), of=ontology.name)
+        for kind, term, other, value in queries.override_rows(ontology):
+            yield {"type": kind, "of": ontology.name, "term": term, "other": other, "value": value}
+    for domain in chosen:
+        records = partial(typed, of=domain.name)
+        yield {"type": "domain", "name": domain.name, **{name: getattr(domain, name) for name in SETTABLE}}
+        for kind, model in (("plan", Plan), ("goal", Goal)):
+            keys = model.objects.using(alias()).filter(domain=domain).order_by("pk").values_list("key")
+            yield from records(kind, [kind], keys.iterator())
+        advisers = Adviser.objects.using(alias()).filter(domain=domain).order_by("pk")
+        yield from records(
+            "adviser", ("adviser", "source"), advisers.values_list("key", "source__key").iterator()
+        )
+        promises = groupby(queries.promise_rows(domain), lambda row: row[:2])
+        stated = ((*key, dict(row[2:] for row in rows)) for key, rows in promises)
+        yield from records("promise", ("adviser", "goal", "outcomes"), stated)
+        yield from records("experience", queries.EXPERIENCE_COLUMNS, queries.experience_rows(domain))
+        tuning = Tuning.objects.using(alias()).filter(domain=domain).values_list("parameters", "stages")
+        yield from records("tuning", ("parameters", "stages"), tuning)
+
+
+def import_facts(source: Source, *, dry_run: bool = False, progress: Progress | None = None) -> Imported:
+    """All or nothing. On a site that has facts already, its ontologies, settings and promises stay."""
+    restore = _Restore(Imported(what="facts", dry_run=dry_run))
+    restorers: dict[str, Restorer] = {
+        "ontology": lambda _, table: each_record(table, restore.ontology),
+        "term": restore.terms,
+        **{kind: partial(restore.overrides, kind) for kind in Override.Kind.values},
+        "domain": lambda _, table: each_record(table, restore.domain),
+        "plan": partial(restore.keys, Plan),
+        "goal": partial(restore.keys, Goal),
+        "adviser": restore.advisers,
+        "promise": lambda domain, table: each_record(table, partial(restore.promise, domain)),
+        "experience": restore.experiences,
+        "tuning": lambda domain, table: each_record(table, partial(restore.tuning, domain)),
+    }
+    with opened(source) as file, all_or_nothing(dry_run):
+        read_archive(file, APP, restorers, progress)
+        restore.save_hierarchies()
+    return restore.imported
+
+
+class _Restore:
+    """Hierarchies are saved last. Until then any term passes, as some may have left their ontology."""
+
+    def __init__(self, imported: Imported) -> None:
+        self.imported, self.count = imported, imported.count
+        self.hierarchies: dict[str, Table] = {}
+
+    def ontology(self, name: str) -> None:
+        try:
+            queries.get_ontology(name, using=alias())
+        except NotFound:
+            self.hierarchies[services.ensure_ontology(name).name] = {c: [] for c in queries.ONTOLOGY_COLUMNS}
+        self.count(1, str(name) in self.hierarchies)
+
+    def _is_new(self, ontology: str, table: Table) -> bool:
+        new = queries.get_ontology(ontology, using=alias()).name in self.hierarchies
+        self.count(size_of(table), size_of(table) * new)
+        return new
+
+    def terms(self, ontology: str, table: Table) -> None:
+        if self._is_new(ontology, table):
+            for column, cells in self.hierarchies[ontology].items():
+                cells += table.get(column) or [None] * size_of(table)
+                check_size(0, len(cells))
+
+    def overrides(self, kind: str, ontology: str, table: Table) -> None:
+        if self._is_new(ontology, table):
+            services.set_overrides(ontology, table, kind)
+
+    def save_hierarchies(self) -> None:
+        for name, table in self.hierarchies.items():
+            try:
+                if table["term"]:
+                    services.save_ontology(name, table)
+            except InvalidRows as error:
+                raise OntologyFile(table).locate(error) from None
+
+    def domain(self, name: str, **settings: Any) -> None:
+        try:
+            queries.get_domain(name, using=alias())
+            self.count(1, 0)
+        except NotFound:
+            services.save_domain(name, **settings)
+            self.count(1, 1)
+
+    def keys(self, model: type[Adviser | Goal | Plan], domain: str, table: Table) -> None:
+        self.count(size_of(table), restoring.restore_keys(model, domain, table))
+
+    def advisers(self, domain: str, table: Table) -> None:
+        def link(adviser: str, source: str | None = None) -> None:
+            if source and not queries.get_adviser(domain, adviser, using=alias()).source_id:
+                services.link_adviser(domain, adviser, source)
+
+        self.keys(Adviser, domain, table)
+        each_record(table, link)
+
+    def promise(self, domain: str, adviser: str, goal: str, outcomes: dict[str, float]) -> None:
+        stated = queries.get_adviser(domain, adviser, using=alias()).promises
+        if new := not stated.filter(goal__key=set_key(goal, "goal")).exists():
+            services.set_promise(domain, adviser, goal, outcomes)
+        self.count(1, new)
+
+    def experiences(self, domain: str, table: Table) -> None:
+        loader = services.ExperienceLoader(queries.get_domain(domain, using=alias()), any_terms=True)
+        self.count(*astuple(loader.add(table)))
+
+    def tuning(self, domain: str, parameters: dict[str, float], stages: int) -> None:
+        self.count(1, restoring.restore_tuning(domain, parameters, stages))

@@ -1,0 +1,148 @@
+"""Imports and exports ontologies, similarity tables and experiences."""
+
+from collections.abc import Iterator
+from dataclasses import astuple, fields
+from typing import Any
+
+from consuasor_advice import limits, queries, services
+from consuasor_advice.exchange.ontologies import read_ontology
+from consuasor_advice.models import Domain, Ontology, Override
+from consuasor_advice.models.facts import OFFER_FIELDS, STAGES
+from consuasor_advice.queries.advisers import Funnel
+from consuasor_advice.queries.scoring import NUMBERS
+from tribe_trust.db.transactions import alias
+from tribe_trust.exceptions import InvalidInput, InvalidRows
+from tribe_trust.exchange.archive import refuse_archive
+from tribe_trust.exchange.importing import Imported, all_or_nothing
+from tribe_trust.exchange.layout import Batch, Kind, Layout, ReadOptions
+from tribe_trust.exchange.reader import Progress, read_batches, read_whole
+from tribe_trust.exchange.streams import Source, opened
+from tribe_trust.exchange.writer import PIECE_ROWS, table_text
+from tribe_trust.keys import checked_key
+
+EXPERIENCES = Layout(
+    columns={
+        **dict.fromkeys(("adviser", "advisee", "id"), Kind.KEY),
+        **dict.fromkeys(("goal", "plan", *STAGES), Kind.TERMS),
+        "time": Kind.TIME,
+    },
+    required=OFFER_FIELDS,
+)
+PAIRS = Layout(
+    columns={"term": Kind.KEY, "other": Kind.KEY, "value": Kind.NUMBER}, required=("term", "other", "value")
+)
+DOMAIN_TABLES = ("experiences", "advisers")
+ONTOLOGY_TABLES = ("ontology", *Override.Kind.values, "neighbours")
+
+
+def import_ontology(
+    source: Source,
+    name: Ontology | str,
+    *,
+    form: str | None = None,
+    options: ReadOptions | None = None,
+    dry_run: bool = False,
+    progress: Progress | None = None,
+) -> Imported:
+    """Creates or replaces the ontology. `form` is one of `ontologies.FORMATS`, if it cannot be told."""
+    file = read_ontology(source, options, form)
+    report = progress or (lambda done, total: None)
+    report(1, 2)
+    imported = Imported(what="terms", dry_run=dry_run, notes=list(file.notes))
+    with all_or_nothing(dry_run):
+        before = _terms(services.ensure_ontology(str(name)))
+        try:
+            after = _terms(services.save_ontology(name, file.table))
+        except InvalidRows as error:
+            raise file.locate(error) from None
+    report(2, 2)
+    kept = after.keys() & before.keys()
+    imported.count(len(after), len(after) - len(kept), sum(after[term] != before[term] for term in kept))
+    if removed := len(before) - len(kept):
+        imported.notes.append(f"Removed {removed:,} terms that the file lacks. Their experiences are kept.")
+    return imported
+
+
+def _terms(ontology: Ontology) -> dict[str, list[str]]:
+    terms: dict[str, list[str]] = {}
+    for term, parent, label in queries.ontology_rows(ontology):
+        terms.setdefault(term, [label]).append(parent)
+    return terms
+
+
+def import_overrides(
+    source: Source,
+    ontology: Ontology | str,
+    *,
+    kind: str = "similarity",
+    replace: bool = False,
+    options: ReadOptions | None = None,
+    dry_run: bool = False,
+    progress: Progress | None = None,
+) -> Imported:
+    """A site's own `term`, `other`, `value` table. A new ontology has no terms, and takes any key."""
+    batch, reading = read_whole(source, PAIRS, options, most_rows=2 * limits.OVERRIDES, progress=progress)
+    imported = Imported(what=f"{kind} values", dry_run=dry_run, notes=list(reading.notes))
+    with all_or_nothing(dry_run):
+        stored = services.ensure_ontology(str(ontology))
+        values = stored.overrides.using(alias()).filter(kind=kind).values_list("term", "other", "value")
+        before = {row[:2]: row[2] for row in values.iterator()}
+        try:
+            services.set_overrides(stored, batch.table, kind, replace=replace)
+        except InvalidRows as error:
+            raise batch.locate(error) from None
+        earlier = [(before.pop(row[:2], None), row[2]) for row in values.iterator()]
+    changed = sum(old not in (None, new) for old, new in earlier)
+    imported.count(reading.rows, sum(old is None for old, _ in earlier), changed)
+    if before:
+        imported.notes.append(f"Removed {len(before):,} values that the file lacks.")
+    return imported
+
+
+def import_experiences(
+    source: Source,
+    domain: Domain | str,
+    *,
+    options: ReadOptions | None = None,
+    dry_run: bool = False,
+    progress: Progress | None = None,
+    **settings: Any,
+) -> Imported:
+    """All or nothing. Creates the domain if it is new; `settings` are those of `save_domain`."""
+    imported = Imported(what="experiences", dry_run=dry_run)
+    with opened(source) as file, all_or_nothing(dry_run):
+        refuse_archive(file)
+        if not Domain.objects.using(alias()).filter(name=checked_key(domain, "domain")).exists():
+            imported.notes.append(f"Created the domain {str(domain)!r}.")
+        stored = services.save_domain(domain, **settings) if settings else services.ensure_domain(domain)
+        loader = services.ExperienceLoader(stored)
+
+        def record(batch: Batch) -> None:
+            imported.count(*astuple(loader.add(batch.table)))
+
+        imported.notes += read_batches(file, EXPERIENCES, record, options, progress=progress).notes
+    return imported
+
+
+def export_table(table: str, name: Domain | Ontology | str, form: str = "csv") -> Iterator[str]:
+    """`name` is a domain for DOMAIN_TABLES, and an ontology for ONTOLOGY_TABLES."""
+    name = str(name)
+    if table == "experiences":
+        return table_text(queries.EXPERIENCE_COLUMNS, queries.experience_rows(name), form)
+    if table == "advisers":
+        columns = ("adviser", "source", *NUMBERS)
+        standings = (
+            (*(getattr(each, column) for column in columns), *astuple(each.funnel))
+            for each in queries.leaderboard(name)
+        )
+        return table_text([*columns, *(step.name for step in fields(Funnel))], standings, form)
+    if table == "ontology":
+        return table_text(queries.ONTOLOGY_COLUMNS, queries.ontology_rows(name), form)
+    if table == "neighbours":
+        columns = ("term", "other", "similarity", "empowerment")
+        found = queries.get_ontology(name).neighbours.order_by("term", "-similarity", "other")
+        return table_text(columns, found.values_list(*columns).iterator(PIECE_ROWS), form)
+    if table in Override.Kind.values:
+        rows = (row[1:] for row in queries.override_rows(name) if row[0] == table)
+        return table_text(PAIRS.required, rows, form)
+    raise InvalidInput(f"table must be one of: {', '.join(DOMAIN_TABLES + ONTOLOGY_TABLES)}", "table")

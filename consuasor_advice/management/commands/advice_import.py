@@ -1,0 +1,50 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from django.core.management.base import CommandError
+
+from consuasor_advice.exchange.facts import import_facts
+from consuasor_advice.exchange.tables import import_experiences, import_overrides
+from consuasor_advice.management.files import AdviceImportCommand
+from consuasor_advice.models import Domain, Override
+from consuasor_advice.services.domains import SETTABLE
+
+
+class Command(AdviceImportCommand):
+    help = (
+        "Import experiences into a domain, or a table of term, other and value into an ontology. "
+        "With neither, restore `advice_export facts`. All or nothing, and safe to repeat."
+    )
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        super().add_arguments(parser)
+        add = parser.add_argument_group("experiences").add_argument
+        add("--domain", metavar="NAME", help="created if new")
+        add("--actions", metavar="ONTOLOGY", help="the domain's ontology of actions")
+        add("--goals", metavar="ONTOLOGY", help="the domain's ontology of goals")
+        add("--method", choices=Domain.Method.values, help="a new domain's is adaptive")
+        add("--expiry-days", type=float, metavar="DAYS", help="until silence counts as failure; 0 is never")
+        add = parser.add_argument_group("similarity tables").add_argument
+        add("--ontology", metavar="NAME", help="created, for bare keys, if new")
+        add("--kind", choices=Override.Kind.values, help="similarity unless given")
+        add("--replace", action="store_true", default=None, help="remove the values that the file lacks")
+
+    def handle(self, *args: Any, domain: str | None, ontology: str | None, **options: Any) -> None:
+        def given(*names: str) -> dict[str, Any]:
+            return {name: options[name] for name in names if options[name] is not None}
+
+        settings, choices, reading = given(*SETTABLE), given("kind", "replace"), self.read_options(options)
+        if domain is not None and ontology is not None:
+            raise CommandError(
+                "Give --domain or --ontology. A domain's ontologies are --actions and --goals."
+            )
+        if settings and domain is None:
+            raise CommandError("Name the domain with --domain.")
+        if choices and ontology is None:
+            raise CommandError("Name the ontology with --ontology.")
+        if domain is not None:
+            self.run_import(import_experiences, options, domain=domain, options=reading, **settings)
+        elif ontology is not None:
+            self.run_import(import_overrides, options, ontology=ontology, options=reading, **choices)
+        else:
+            self.run_import(import_facts, options)

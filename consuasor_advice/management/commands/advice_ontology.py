@@ -1,0 +1,19 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from consuasor_advice.exchange.ontologies import FORMATS
+from consuasor_advice.exchange.tables import import_ontology
+from consuasor_advice.management.files import AdviceImportCommand
+
+
+class Command(AdviceImportCommand):
+    help = "Create or replace an ontology from a table, a list of paths, SKOS, OWL or OBO."
+    unit = "steps"
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        super().add_arguments(parser)
+        parser.add_argument("--name", required=True)
+        parser.add_argument("--format", choices=FORMATS, dest="form", help="if the file does not show it")
+
+    def handle(self, *args: Any, name: str, form: str | None, **options: Any) -> None:
+        self.run_import(import_ontology, options, name=name, form=form, options=self.read_options(options))
