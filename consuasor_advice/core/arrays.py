@@ -1,9 +1,12 @@
 """Operations on ragged and sparse arrays that numpy and scipy lack."""
 
-import numpy as np
-from scipy.sparse import csr_array
+from collections.abc import Hashable, Sequence
+from itertools import repeat
 
-from tribe_trust.core.columns import Floats, Ints
+import numpy as np
+from scipy.sparse import csc_array, csr_array
+
+from tribe_trust.core.columns import BLANK, Floats, Ints
 
 
 def spans(starts: Ints, lengths: Ints) -> tuple[Ints, Ints]:
@@ -34,3 +37,27 @@ def max_product(matrix: csr_array, dense: Floats) -> Floats:
         at = matrix.indptr[rows] + slot
         result[rows] = np.maximum(result[rows], dense[matrix.indices[at]] * matrix.data[at, None])
     return result
+
+
+def distinct(codes: Ints, bound: int) -> tuple[Ints, Ints]:
+    """The sorted distinct codes, all below `bound`, and each code's place among them."""
+    if bound > 4 * len(codes):
+        return np.unique(codes, return_inverse=True)
+    present = np.bincount(codes, minlength=bound) > 0
+    return np.flatnonzero(present), (np.cumsum(present) - 1)[codes]
+
+
+def sums(groups: Ints, values: Floats, count: int) -> Floats:
+    """Adds up the rows of `values` in each of `count` groups."""
+    ones = csc_array((np.ones(len(groups)), groups, np.arange(len(groups) + 1)), shape=(count, len(groups)))
+    return np.asarray(ones @ values)
+
+
+def named(labels: Sequence[str], codes: Ints) -> list[str]:
+    return list(map(labels.__getitem__, codes.tolist()))
+
+
+def places(labels: Sequence[Hashable], wanted: Sequence[Hashable]) -> Ints:
+    """The place of each wanted text among the labels, or BLANK."""
+    index = dict(zip(labels, range(len(labels)), strict=True))
+    return np.fromiter(map(index.get, wanted, repeat(BLANK)), np.intp, len(wanted))

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from consuasor_advice.core.arrays import max_product
+from consuasor_advice.core.arrays import distinct, max_product, named
 from consuasor_advice.core.ontology import Ontology
 from consuasor_advice.sets import set_fault, term_fault, terms_of
 from tribe_trust.core.columns import BLANK, Columns, Floats, Ints, Table
@@ -17,6 +17,7 @@ Pairs = dict[str, dict[str, float]]
 
 BLOCK_ENTRIES = 2_000_000
 NEAREST_CHUNK = 2_000
+PAIRED_ROWS = 128
 
 
 class Sets(NamedTuple):
@@ -63,7 +64,7 @@ class Vocabulary:
         self.empowers = self._pairs(empowerment, "the empowerment table", both_ways=False)
 
     @classmethod
-    def of(cls, given: "Vocabulary | Ontology | Table | None") -> "Vocabulary":
+    def of(cls, given: "Terms") -> "Vocabulary":
         return given if isinstance(given, Vocabulary) else cls(given)
 
     def fault(self, text: str) -> str | None:
@@ -89,6 +90,19 @@ class Vocabulary:
             result[part] = others.mean(max_product(sets.members, terms).T).T
             result[part][np.ix_(sets.sizes == 0, others.sizes == 0)] = 1
         return result
+
+    def paired(self, sets: Sequence[str], left: Ints, right: Ints) -> Floats:
+        """The similarity of `sets[left[i]]` and `sets[right[i]]` for each i."""
+        pairs, pair = distinct(left * len(sets) + right, len(sets) ** 2)
+        left, right = np.divmod(pairs, len(sets))
+        values = np.ones(len(pairs))
+        unequal = np.flatnonzero(left != right)
+        for part in np.split(
+            unequal, np.unique(left[unequal], return_index=True)[1][PAIRED_ROWS::PAIRED_ROWS]
+        ):
+            (rows, row), (columns, column) = distinct(left[part], len(sets)), distinct(right[part], len(sets))
+            values[part] = self.similarity(named(sets, rows), named(sets, columns))[row, column]
+        return values[pair]
 
     def term_similarity(self, rows: Sequence[str], columns: Sequence[str]) -> Floats:
         block = np.zeros((len(rows), len(columns)))
@@ -137,6 +151,9 @@ class Vocabulary:
         faults = [term_fault(term) or self._unknown(term) or "" for term in coded.labels] + [""]
         columns.refuse(np.array(faults, bool)[coded.codes], column, lambda row: faults[coded.codes[row]])
         return np.array([*coded.labels, ""], object)[coded.codes]
+
+
+Terms = Vocabulary | Ontology | Table | None
 
 
 def nearest_terms(

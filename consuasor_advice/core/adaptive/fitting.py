@@ -1,0 +1,111 @@
+"""Chooses the parameters that best predict experiences that were held out."""
+
+from collections.abc import Callable
+from dataclasses import fields, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from consuasor_advice import limits
+from consuasor_advice.core.adaptive.forecast import Forecast
+from consuasor_advice.core.adaptive.parameters import Parameters
+from consuasor_advice.core.adaptive.tally import Tally
+from consuasor_advice.core.experiences import Experiences
+from consuasor_advice.core.vocabulary import Vocabulary
+from tribe_trust.core.columns import BLANK, Bools, Floats
+
+FEWEST = 40
+FOLDS = 5
+HELD_OUT = 4_000
+SWEEPS = 3
+# In nats, for each step away from a default, so that a parameter moves only as far as the data push it.
+STEP_COST = 0.5
+
+
+class Fold(NamedTuple):
+    forecast: Forecast
+    # For compliance, honour, causality and success instead: the rows that tell, and what happened.
+    rows: list[Bools]
+    truth: list[Floats]
+
+
+def fit(
+    past: Experiences, actions: Vocabulary, goals: Vocabulary, half_life_days: float | None
+) -> Parameters:
+    sample = _sample(past)
+    if len(sample) < FEWEST:
+        return Parameters()
+    weights = sample.weights(sample.latest, half_life_days)
+    fold_of = np.random.default_rng(0).permutation(len(sample)) % FOLDS
+    count = min(FOLDS, -(-HELD_OUT * FOLDS // len(sample)))
+    folds = [_fold(sample, weights, fold_of == fold, actions, goals) for fold in range(count)]
+
+    def pairs(target: int, parameters: Parameters) -> tuple[Floats, Floats]:
+        means = [_predict(fold.forecast, target, parameters)[fold.rows[target]] for fold in folds]
+        return np.concatenate(means), np.concatenate(
+            [fold.truth[target][fold.rows[target]] for fold in folds]
+        )
+
+    def loss(target: int, parameters: Parameters) -> float:
+        mean, truth = pairs(target, parameters)
+        return -float(truth @ np.log(mean) + (1 - truth) @ np.log1p(-mean))
+
+    def spread(parameters: Parameters) -> float:
+        mean, truth = pairs(2, parameters)
+        return float(np.clip((((truth - mean) ** 2).sum() + 1) / (mean @ (1 - mean) + 1), 0.01, 1))
+
+    parameters = _descend(Parameters(), "compliance_", lambda trial: loss(0, trial))
+    parameters = _descend(parameters, "honour_", lambda trial: loss(1, trial))
+    scale = spread(parameters)
+    parameters = _descend(parameters, "causality_", lambda trial: (loss(2, trial) + loss(3, trial)) / scale)
+    return replace(parameters, spread=spread(parameters))
+
+
+def _sample(past: Experiences) -> Experiences:
+    """The latest rows that teach anything, in an order that does not depend on the table's."""
+    teaches = (past.committed != BLANK) | (past.executed != BLANK) | (past.outcome != BLANK)
+    rows = past.in_time_order()
+    sample = past.take(rows[teaches[rows]][-limits.FIT_SAMPLE :])
+    stages = (sample.outcome, sample.executed, sample.committed, sample.plan, sample.goal)
+    return sample.take(np.lexsort((*stages, sample.adviser, sample.time, sample.advisee))).compacted()
+
+
+def _fold(sample: Experiences, weights: Floats, held: Bools, actions: Vocabulary, goals: Vocabulary) -> Fold:
+    test = Tally(sample.take(held).compacted(), weights[held], actions, goals)
+    past = test.past
+    accepted = past.committed == past.plan
+    instead = test.reached & ~test.followed & ~test.idle
+    return Fold(
+        Forecast(past, Tally(sample.take(~held), weights[~held], actions, goals).fetch, actions, goals),
+        [past.committed != BLANK, accepted & (past.executed != BLANK), test.followed & test.reached, instead],
+        [accepted * 1.0, test.followed * 1.0, test.success, test.success],
+    )
+
+
+def _predict(forecast: Forecast, target: int, parameters: Parameters) -> Floats:
+    if target < 2:
+        return forecast.habits.keeps(target, parameters).mean
+    return (forecast.results.causality if target == 2 else forecast.results.success_instead)(parameters).mean
+
+
+def _descend(best: Parameters, prefix: str, loss: Callable[[Parameters], float]) -> Parameters:
+    """Walks each parameter along its list of values for as long as that lowers the loss."""
+    least = loss(best)
+    for _ in range(SWEEPS):
+        start = best
+        for parameter in (field for field in fields(best) if field.name.startswith(prefix)):
+            values = parameter.metadata["values"]
+            home = values.index(parameter.default)
+            for step in (1, -1):
+                first = at = values.index(getattr(best, parameter.name))
+                while 0 <= at + step < len(values):
+                    trial = replace(best, **{parameter.name: values[at + step]})
+                    value = loss(trial)
+                    if value + STEP_COST * (abs(at + step - home) - abs(at - home)) >= least:
+                        break
+                    best, least, at = trial, value, at + step
+                if at != first:
+                    break
+        if best == start:
+            break
+    return best
