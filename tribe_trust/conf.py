@@ -24,6 +24,8 @@ class Settings:
     SHARD_OPINIONS: int | None = None
     ADAPTIVE: dict[str, Any] = field(default_factory=dict)
     TRIBE: dict[str, Any] = field(default_factory=dict)
+    ACCESS: str | None = None
+    MIN_VOTERS: int = 5
     RATES: dict[str, int | None] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -38,6 +40,13 @@ class Settings:
         )
         require(isinstance(self.ADAPTIVE, dict), "ADAPTIVE must be a dict")
         require(isinstance(self.TRIBE, dict), "TRIBE must be a dict")
+        require(
+            self.ACCESS is None or isinstance(self.ACCESS, str), "ACCESS must be a function's dotted path"
+        )
+        require(
+            type(self.MIN_VOTERS) is int and self.MIN_VOTERS >= 0,
+            "MIN_VOTERS must be a whole number, 0 or more",
+        )
         require(
             isinstance(self.RATES, dict)
             and self.RATES.keys() <= RATES.keys()

@@ -1,4 +1,4 @@
-from django.urls import URLPattern
+from django.urls import include, path
 
 app_name = "tribe_trust"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [path("v1/", include("tribe_trust.api.v1"))]

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from importlib.resources import files
 from typing import Any
 
+from django.conf import settings
 from django.http import FileResponse, Http404
+from django.middleware.csrf import get_token
 from django.urls import URLPattern, path
 from rest_framework.authentication import BaseAuthentication, SessionAuthentication
 from rest_framework.request import Request
@@ -41,6 +43,14 @@ class Schema(BrowserView):
         return Response(document(self.title, self.description, self.patterns, server))
 
 
+class Csrf(BrowserView):
+    """The host may rename its CSRF cookie and header, or hide the cookie from scripts."""
+
+    def get(self, request: Request, **prefix: Any) -> Response:
+        header = settings.CSRF_HEADER_NAME.removeprefix("HTTP_").replace("_", "-")
+        return Response({"header": header, "token": get_token(request._request)})
+
+
 class Docs(BrowserView):
     def get(self, request: Request, file: str = "index.html", **prefix: Any) -> FileResponse:
         if file not in FILES:
@@ -54,11 +64,12 @@ class Docs(BrowserView):
 
 
 def documented(patterns: Sequence[URLPattern], title: str, description: str) -> list[URLPattern]:
-    """These routes, with `schema/` and `docs/`."""
+    """These routes, with `schema/`, `docs/` and `csrf/`."""
     schema = Schema.as_view(title=title, description=description, patterns=patterns)
     return [
         *patterns,
         path("schema/", schema, name="schema"),
+        path("csrf/", Csrf.as_view(), name="csrf"),
         path("docs/", Docs.as_view(), name="docs"),
         path("docs/<str:file>", Docs.as_view(), name="docs-file"),
     ]

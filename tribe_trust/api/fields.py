@@ -121,7 +121,11 @@ class Time(Typed, serializers.DateTimeField):
         return seconds
 
     def to_representation(self, value: datetime | float) -> str:
-        return datetime.fromtimestamp(as_seconds(value), UTC).isoformat().replace("+00:00", "Z")
+        return iso_time(as_seconds(value))
+
+
+def iso_time(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat().replace("+00:00", "Z")
 
 
 class Many(serializers.ListField):

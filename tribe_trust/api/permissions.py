@@ -1,0 +1,13 @@
+"""The permissions that the trust API asks for."""
+
+ADD_TOPIC = "tribe_trust.add_topic"
+CHANGE_TOPIC = "tribe_trust.change_topic"
+ERASE_PERSON = "tribe_trust.erase_person"
+EXPORT_PERSON = "tribe_trust.export_person"
+MODERATE = "tribe_trust.moderate_source"
+SETTLE = "tribe_trust.settle_proposition"
+VIEW_GROUPS = "tribe_trust.view_group"
+VIEW_HEALTH = "tribe_trust.view_mark"
+VIEW_OPINIONS = "tribe_trust.view_opinion"
+VIEW_TRUST = "tribe_trust.view_sourcescore"
+WRITE_FOR_OTHERS = "tribe_trust.write_for_others"

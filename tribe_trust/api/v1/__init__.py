@@ -1,0 +1,37 @@
+"""Version 1 of the trust API."""
+
+from django.urls import path
+
+from tribe_trust.api import people
+from tribe_trust.api.docs import documented
+from tribe_trust.api.v1 import explanations, health, opinions, results, sources, topics, verdicts
+
+TOPIC = "topics/<str:topic>/"
+PROPOSITION = "<trust_key:proposition>/"
+
+urlpatterns = documented(
+    [
+        path("topics/", topics.Topics.as_view(), name="topics"),
+        path(TOPIC, topics.OneTopic.as_view(), name="topic"),
+        path(f"{TOPIC}propositions/", topics.Propositions.as_view(), name="propositions"),
+        path(f"{TOPIC}my-opinions/", opinions.MyOpinions.as_view(), name="my-opinions"),
+        path(f"{TOPIC}my-opinions/{PROPOSITION}", opinions.MyOpinion.as_view(), name="my-opinion"),
+        path(f"{TOPIC}opinions/", opinions.Opinions.as_view(), name="opinions"),
+        path(f"{TOPIC}results/", results.Results.as_view(), name="results"),
+        path(f"{TOPIC}results/{PROPOSITION}", results.OneResult.as_view(), name="result"),
+        path(f"{TOPIC}explanations/{PROPOSITION}", explanations.Explanation.as_view(), name="explanation"),
+        path(f"{TOPIC}weights/{PROPOSITION}", explanations.Weights.as_view(), name="weights"),
+        path(f"{TOPIC}verdicts/", verdicts.Verdicts.as_view(), name="verdicts"),
+        path(f"{TOPIC}verdicts/{PROPOSITION}", verdicts.OneVerdict.as_view(), name="verdict"),
+        path("me/trust/", sources.MyTrust.as_view(), name="my-trust"),
+        path(f"{TOPIC}sources/", sources.Sources.as_view(), name="sources"),
+        path(f"{TOPIC}groups/", sources.Groups.as_view(), name="groups"),
+        path(f"{TOPIC}groups/<int:group>/members/", sources.Members.as_view(), name="members"),
+        path("standing/", sources.Standing.as_view(), name="standing"),
+        *people.patterns,
+        path("health/", health.Health.as_view(), name="health"),
+    ],
+    "Trust API",
+    "Cast opinions, and read what is true, how sure that is, and whom to trust. "
+    "A *topic* is a family of *propositions* with the same answers or scale; a *source* gives opinions on them.",
+)

@@ -1,0 +1,90 @@
+"""Why a result is what it is."""
+
+from collections import Counter
+from typing import Any
+
+from rest_framework import serializers
+
+from tribe_trust import queries
+from tribe_trust.api import permissions
+from tribe_trust.api.base import operation
+from tribe_trust.api.fields import Answer, Key, Number, Out, Text
+from tribe_trust.api.paging import Page, PageQuery, page_of
+from tribe_trust.api.v1.results import TAG, ResultOut, ResultView
+from tribe_trust.api.v1.shared import TopicView
+from tribe_trust.conf import settings
+from tribe_trust.models import Source
+from tribe_trust.reasons import REASONS
+
+
+class DiscountOut(Out):
+    reason = Text()
+    about = Text()
+    opinions = serializers.IntegerField()
+
+
+class ExplanationOut(Out):
+    result = ResultOut()
+    distribution = serializers.DictField(
+        child=Number(), help_text="Each answer's probability. Empty on a scale."
+    )
+    discounts = DiscountOut(many=True, help_text="How many opinions counted for less, and why.")
+
+
+class WeightOut(Out):
+    source = Key()
+    answer = Answer(allow_null=True)
+    source_trust = Number(help_text="The source's trust on this topic.")
+    trust = Number(help_text="What is left of it for this opinion.")
+    weight = Number()
+    reason = Text(allow_blank=True, help_text=f"Empty, or one of: {', '.join(REASONS)}.")
+
+
+class Explanation(ResultView):
+    @operation(name="explain_result", tag=TAG, reply=ExplanationOut, rate="costly")
+    def get(self, topic: str, proposition: str) -> dict[str, Any]:
+        """Explain a result, without naming anyone.
+
+        Members see a discount only if enough opinions share it, and nothing of a withheld result.
+        """
+        found = self.topic(topic)
+        result = self.result(found, proposition)
+        if result["opinions"] is None:
+            return {"result": result, "distribution": {}, "discounts": []}
+        explained = queries.explain(found, proposition)
+        least = 0 if self.can(permissions.VIEW_OPINIONS) else settings().MIN_VOTERS
+        reasons = Counter(explained.opinions["reason"].tolist())
+        # A settled result is shown whoever voted, and its verdict may have been taken back since.
+        enough = reasons.total() - reasons["banned"] >= least
+        return {
+            "result": result,
+            "distribution": explained.distribution if enough else {},
+            "discounts": [
+                {"reason": reason, "about": REASONS.get(reason, ""), "opinions": count}
+                for reason, count in reasons.most_common()
+                if reason and count >= least
+            ],
+        }
+
+
+class Weights(TopicView):
+    @operation(
+        name="list_weights",
+        tag=TAG,
+        query=PageQuery,
+        reply=WeightOut,
+        paged=True,
+        needs=permissions.VIEW_OPINIONS,
+    )
+    def get(self, topic: str, proposition: str, query: dict[str, Any]) -> Page:
+        """List a proposition's opinions with their weights, heaviest first."""
+        found = self.topic(topic)
+        table = queries.explain(found, self.proposition(found, proposition)).opinions
+        listed = page_of(self.request, query, (-table["weight"]).argsort(kind="stable"))
+        columns = {name: column[listed.results].tolist() for name, column in table.items()}
+        keys = dict(Source.objects.filter(pk__in=columns["source_id"]).values_list("pk", "key"))
+        rows = [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
+        return Page(
+            [row | {"source": keys[row["source_id"]]} for row in rows if row["source_id"] in keys],
+            listed.next,
+        )

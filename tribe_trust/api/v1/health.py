@@ -1,0 +1,46 @@
+"""Whether scores are keeping up."""
+
+from typing import Any
+
+from rest_framework import serializers
+
+from tribe_trust import queries
+from tribe_trust.api.base import ApiView, operation
+from tribe_trust.api.fields import Flag, Key, Number, Out, Text, Time
+from tribe_trust.api.permissions import VIEW_HEALTH
+
+
+class FailureOut(Out):
+    job = Text()
+    target = serializers.IntegerField()
+    failures = serializers.IntegerField()
+    error = Text(allow_blank=True)
+
+
+class RefitOut(Out):
+    name = Key()
+    last_refit = Time(allow_null=True)
+    seconds = Number()
+    opinions = serializers.IntegerField()
+    refitting = Flag()
+
+
+class HealthOut(Out):
+    healthy = Flag(help_text="False if a job keeps failing, or no worker drains the backlog.")
+    worker = Text()
+    backlog = serializers.IntegerField()
+    backlog_by_job = serializers.DictField(child=serializers.IntegerField())
+    oldest_stale_seconds = Number(allow_null=True)
+    failing = serializers.IntegerField()
+    failures = FailureOut(many=True, help_text="The worst of them.")
+    topics = RefitOut(many=True)
+
+
+class Health(ApiView):
+    @operation(name="get_health", tag="Health", reply=HealthOut, needs=VIEW_HEALTH)
+    def get(self) -> dict[str, Any]:
+        """Report the backlog, the oldest stale result, the last refits and failures, for both apps.
+
+        The status is 200 either way, since the site still answers; alert on `healthy`.
+        """
+        return queries.health()

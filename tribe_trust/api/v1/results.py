@@ -1,0 +1,136 @@
+"""What has been concluded."""
+
+import time
+from typing import Any
+
+from django.db.models import Q, QuerySet
+from rest_framework import serializers
+
+from tribe_trust import queries
+from tribe_trust.api import permissions
+from tribe_trust.api.base import operation
+from tribe_trust.api.fields import Choice, Flag, Key, Many, Number, Out, Time, Whole, iso_time
+from tribe_trust.api.paging import Page, page
+from tribe_trust.api.privacy import with_disclosure
+from tribe_trust.api.v1.shared import PropositionsQuery, TopicView
+from tribe_trust.clock import as_seconds
+from tribe_trust.exceptions import InvalidInput
+from tribe_trust.models import Status, Topic
+
+TAG = "Results"
+NUMBERS = ("probability", "uncertainty", "score", "low", "high", "opinions")
+ORDERS = ("proposition", "score", "low", "probability", "uncertainty", "opinions")
+FILTERS = {
+    "answer": "answer",
+    "min_score": "score__gte",
+    "max_score": "score__lte",
+    "min_probability": "probability__gte",
+    "max_uncertainty": "uncertainty__lte",
+    "min_opinions": "opinions__gte",
+}
+UNKNOWN = {"status": Status.INSUFFICIENT.value, **dict.fromkeys(("answer", *NUMBERS, "as_of", "age_seconds"))}
+
+
+class ResultsQuery(PropositionsQuery):
+    status = Many(Choice(Status.values), max_length=len(Status), required=False, help_text="Any of these.")
+    answer = Key(required=False)
+    min_score = Number(required=False)
+    max_score = Number(required=False)
+    min_probability = Number(required=False)
+    max_uncertainty = Number(required=False)
+    min_opinions = Whole(required=False, min_value=0, max_value=2**31 - 1)
+    order = Choice(
+        [sign + name for name in ORDERS for sign in ("", "-")],
+        default="proposition",
+        help_text="A minus sign puts the highest first. `-low` ranks by trusted score.",
+    )
+
+
+class ResultOut(Out):
+    proposition = Key()
+    status = Choice(Status.values)
+    answer = Key(allow_null=True, help_text="Null on a tie.")
+    probability = Number(allow_null=True, help_text="Of that answer. Null on a scale.")
+    uncertainty = Number(allow_null=True)
+    score = Number(allow_null=True, help_text="The rating, or on a yes/no topic the probability of yes.")
+    low = Number(allow_null=True, help_text="With `high`, the range in which the score plausibly lies.")
+    high = Number(allow_null=True)
+    opinions = serializers.IntegerField(allow_null=True)
+    as_of = Time(allow_null=True)
+    age_seconds = Number(allow_null=True)
+    stale = Flag(help_text="A newer vote or verdict is waiting to be counted.")
+    withheld = Flag(help_text="Too few have voted to keep their votes secret, so the figures are null.")
+
+    def to_representation(self, instance: dict[str, Any]) -> dict[str, Any]:
+        return instance
+
+
+def disclosed(result: Any) -> dict[str, Any]:
+    """A withheld result looks the same with no voters as with a few, so it does not even say who has voted."""
+    if not result.shown:
+        return {"proposition": result.key, **UNKNOWN, "stale": False, "withheld": True}
+    seconds = as_seconds(result.revised_at)
+    return {
+        "proposition": result.key,
+        "status": result.status,
+        "answer": result.answer or None,
+        **{name: getattr(result, name) for name in NUMBERS},
+        "as_of": iso_time(seconds),
+        "age_seconds": max(0, round(time.time() - seconds, 3)),
+        "stale": result.stale,
+        "withheld": False,
+    }
+
+
+class ResultView(TopicView):
+    def results(self, topic: Topic, keys: list[str] | None) -> QuerySet[Any]:
+        found = queries.with_staleness(queries.results(topic, keys))
+        return with_disclosure(found, sees_votes=self.can(permissions.VIEW_OPINIONS))
+
+    def result(self, topic: Topic, proposition: str) -> dict[str, Any]:
+        for found in self.allowed(self.results(topic, [proposition]), "key", topic):
+            return disclosed(found)
+        self.proposition(topic, proposition)
+        return {"proposition": proposition, **UNKNOWN, "stale": True, "withheld": False}
+
+
+class Results(ResultView):
+    @operation(name="list_results", tag=TAG, query=ResultsQuery, reply=ResultOut, paged=True, public=True)
+    def get(self, topic: str, query: dict[str, Any]) -> Page:
+        """List results.
+
+        Filtering or ordering by a figure leaves out the results that are withheld.
+        """
+        found = self.topic(topic)
+        rows = self.allowed(self.results(found, query.get("proposition")), "key", found)
+        figures = {lookup: query[name] for name, lookup in FILTERS.items() if name in query}
+        name = query["order"].lstrip("-")
+        sign = query["order"].removesuffix(name)
+        if name != "proposition":
+            _check_order(found, name)
+            figures[f"{name}__isnull"] = False
+        # Otherwise a search over filters, or a row's place in the list, would give away what is withheld.
+        if figures:
+            rows = rows.filter(**figures, shown=True)
+        if statuses := query.get("status"):
+            wanted = Q(status__in=statuses)
+            rows = rows.filter(
+                wanted | Q(shown=False) if Status.INSUFFICIENT in statuses else wanted & Q(shown=True)
+            )
+        order = ["key"] if name == "proposition" else [name, "pk"]
+        listed = page(self.request, query, rows, *(sign + field for field in order))
+        return Page([disclosed(each) for each in listed.results], listed.next)
+
+
+class OneResult(ResultView):
+    @operation(name="get_result", tag=TAG, reply=ResultOut, public=True)
+    def get(self, topic: str, proposition: str) -> dict[str, Any]:
+        """Get one proposition's result."""
+        return self.result(self.topic(topic), proposition)
+
+
+def _check_order(topic: Topic, name: str) -> None:
+    if name in ("score", "low") and not (topic.scale or topic.is_yes_no):
+        raise InvalidInput("only scales and yes/no topics have a score", "order")
+    if name == "probability" and topic.scale:
+        raise InvalidInput("a scale has a score, and no probability", "order")

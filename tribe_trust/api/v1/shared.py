@@ -1,0 +1,95 @@
+"""The view and the shapes that the endpoints under a topic have in common."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+from rest_framework import serializers
+
+from tribe_trust import limits, queries
+from tribe_trust.api.access import Action, M, allowed
+from tribe_trust.api.base import ApiView
+from tribe_trust.api.fields import Answer, In, Key, Many, Number, Out, Text, Time, iso_time
+from tribe_trust.api.paging import MOST_PAGE_ROWS, PageQuery
+from tribe_trust.exceptions import InvalidRows, NotFound, Problem
+from tribe_trust.models import Proposition, Topic
+from tribe_trust.models.facts import NUMBER_FIELDS, Statement
+
+YES_NO = "On a yes/no topic, instead of `answer`."
+
+
+class TopicView(ApiView):
+    def topic(self, name: str) -> Topic:
+        """A stranger cannot tell a private topic from one that does not exist."""
+        try:
+            topic = queries.get_topic(name)
+        except NotFound:
+            self.require()
+            raise
+        if not topic.public:
+            self.require()
+        return topic
+
+    def allowed(self, rows: QuerySet[M], key: str, topic: Topic, action: Action = "view") -> QuerySet[M]:
+        return allowed(rows, key, self.user, topic, action)
+
+    def proposition(self, topic: Topic, key: str) -> Proposition:
+        """Nor can anyone tell a hidden proposition from one that does not exist."""
+        for found in self.allowed(topic.propositions.filter(key=key), "key", topic):
+            return found
+        raise NotFound(f"Topic {topic.name!r} has no proposition {key!r}")
+
+
+class PropositionsQuery(PageQuery):
+    proposition = Many(
+        Key(), max_length=MOST_PAGE_ROWS, required=False, help_text="Only these. Repeat it for each."
+    )
+
+
+class ValueIn(In):
+    answer = Answer(required=False, allow_null=True, help_text="One of the topic's answers, or a rating.")
+    positive = Number(required=False, allow_null=True, help_text=f"Evidence for, with `negative`. {YES_NO}")
+    negative = Number(required=False, allow_null=True)
+    belief = Number(required=False, allow_null=True, help_text=f"From 0 to 1, with `disbelief`. {YES_NO}")
+    disbelief = Number(required=False, allow_null=True)
+    time = Time(required=False, allow_null=True)
+
+
+class ReasonIn(In):
+    reason = Text(
+        default="", allow_blank=True, max_length=limits.REASON_LENGTH, help_text="For the audit log."
+    )
+
+
+class StatementOut(Out):
+    proposition = Key()
+    answer = Answer(allow_null=True)
+    positive = Number(required=False)
+    negative = Number(required=False)
+    belief = Number(required=False)
+    disbelief = Number(required=False)
+    time = Time(allow_null=True)
+
+    def to_representation(self, instance: Statement) -> dict[str, Any]:
+        time = None if instance.timestamp < 0 else iso_time(instance.timestamp)
+        key = instance.proposition.key  # type: ignore[attr-defined]
+        return {"proposition": key, "answer": None, **instance.value, "time": time}
+
+
+class RecordedOut(Out):
+    """Rows that are neither new nor changed were known already, or older than what is stored."""
+
+    rows = serializers.IntegerField()
+    new = serializers.IntegerField()
+    changed = serializers.IntegerField()
+
+
+def as_statements(table: dict[str, list[Any]]) -> tuple[dict[str, list[Any]], bool]:
+    """The table with every value column, and whether its rows come without times."""
+    size = len(table["proposition"])
+    pairs = NUMBER_FIELDS[1:] if table.keys() & set(NUMBER_FIELDS) else ()
+    times = table.get("time", [None])
+    untimed = all(time is None for time in times)
+    if not untimed and None in times:
+        problem = Problem(times.index(None) + 1, "time", "give a time on every row, or on none")
+        raise InvalidRows([problem])
+    return {name: [None] * size for name in ("answer", *pairs)} | table, untimed

@@ -1,0 +1,155 @@
+"""Whom to trust: sources' records, rings and bursts, bans and vouching."""
+
+from typing import Any
+
+from django.db.models import F, Q, QuerySet
+from rest_framework import serializers
+
+from tribe_trust import queries, services
+from tribe_trust.api.base import ApiView, operation
+from tribe_trust.api.fields import Choice, Flag, Key, Many, Number, Out, Time
+from tribe_trust.api.paging import MOST_PAGE_ROWS, Page, PageQuery, page
+from tribe_trust.api.permissions import MODERATE, VIEW_GROUPS, VIEW_TRUST
+from tribe_trust.api.privacy import blurred
+from tribe_trust.api.v1.shared import ReasonIn, TopicView
+from tribe_trust.exceptions import NotFound
+from tribe_trust.models import Group, Source, SourceScore
+
+TAG = "Sources"
+RECORD = ("trust", "uncertainty", "opinions", "hits", "misses")
+ACTIONS = {"ban": services.ban, "unban": services.unban, "vouch": services.vouch, "unvouch": services.unvouch}
+
+
+class RecordOut(Out):
+    trust = Number(allow_null=True)
+    uncertainty = Number(allow_null=True)
+    opinions = serializers.IntegerField()
+    hits = Number(help_text="Agreements with verdicts.")
+    misses = Number()
+
+
+class MyTrustOut(RecordOut):
+    topic = Key()
+
+
+class SourceOut(Out):
+    source = Key(source="key")
+    vouched = Flag()
+    banned = Flag()
+
+
+class SourceTrustOut(SourceOut, RecordOut):
+    pass
+
+
+class GroupOut(Out):
+    id = serializers.IntegerField()
+    kind = Choice(Group.Kind.values)
+    size = serializers.IntegerField()
+    evidence = serializers.DictField(child=Number(allow_null=True))
+    found_at = Time()
+
+
+class ChangedOut(Out):
+    changed = Flag(help_text="False if they all had that standing already.")
+
+
+class SourcesQuery(PageQuery):
+    source = Many(
+        Key(), max_length=MOST_PAGE_ROWS, required=False, help_text="Only these. Repeat it for each."
+    )
+
+
+class TrustQuery(SourcesQuery):
+    min_trust = Number(required=False)
+    max_trust = Number(required=False)
+    order = Choice(["-trust", "trust"], default="-trust")
+
+
+class StandingQuery(SourcesQuery):
+    standing = Choice(["banned", "vouched"], required=False)
+
+
+class GroupsQuery(PageQuery):
+    kind = Choice(Group.Kind.values, required=False)
+
+
+class StandingIn(ReasonIn):
+    action = Choice(list(ACTIONS))
+    sources = Many(Key())
+
+
+class MyTrust(ApiView):
+    @operation(name="list_my_trust", tag=TAG, query=PageQuery, reply=MyTrustOut, paged=True)
+    def get(self, query: dict[str, Any]) -> Page:
+        """List my own record on each topic.
+
+        Trust is rounded, and null until I have a few opinions there, as it reflects how others voted.
+        """
+        rows = SourceScore.objects.filter(source__key=self.me).values("topic__name", *RECORD)
+        listed = page(self.request, query, rows, "topic__name")
+        return Page(
+            [blurred(row | {"topic": row["topic__name"]}, row["opinions"]) for row in listed.results],
+            listed.next,
+        )
+
+
+class Sources(TopicView):
+    @operation(
+        name="list_source_trust",
+        tag=TAG,
+        query=TrustQuery,
+        reply=SourceTrustOut,
+        paged=True,
+        needs=VIEW_TRUST,
+    )
+    def get(self, topic: str, query: dict[str, Any]) -> Page:
+        """List sources by trust."""
+        bounds = {"min_trust": "trust__gte", "max_trust": "trust__lte"}
+        rows = (
+            queries.source_scores(self.topic(topic), query.get("source"))
+            .filter(**{lookup: query[name] for name, lookup in bounds.items() if name in query})
+            .values("id", *RECORD, **{name: F(f"source__{name}") for name in ("key", "vouched", "banned")})
+        )
+        return page(self.request, query, rows, query["order"], query["order"].replace("trust", "id"))
+
+
+class Groups(TopicView):
+    @operation(name="list_groups", tag=TAG, query=GroupsQuery, reply=GroupOut, paged=True, needs=VIEW_GROUPS)
+    def get(self, topic: str, query: dict[str, Any]) -> Page:
+        """List the rings and bursts that the last refit found, largest first."""
+        rows = self.topic(topic).groups.filter(
+            kind__in=[query["kind"]] if "kind" in query else Group.Kind.values
+        )
+        return page(self.request, query, rows, "-size", "id")
+
+
+class Members(TopicView):
+    @operation(
+        name="list_group_members", tag=TAG, query=PageQuery, reply=SourceOut, paged=True, needs=VIEW_GROUPS
+    )
+    def get(self, topic: str, group: int, query: dict[str, Any]) -> Page:
+        """List the accounts of a ring or burst."""
+        for found in self.topic(topic).groups.filter(pk=group):
+            return page(self.request, query, found.members.all(), "id")
+        raise NotFound(f"Topic {topic!r} has no ring or burst {group}")
+
+
+class Standing(ApiView):
+    @operation(
+        name="list_standing", tag=TAG, query=StandingQuery, reply=SourceOut, paged=True, needs=MODERATE
+    )
+    def get(self, query: dict[str, Any]) -> Page:
+        """List the sources that are banned or vouched for."""
+        rows: QuerySet[Source] = Source.objects.filter(Q(banned=True) | Q(vouched=True))
+        if "standing" in query:
+            rows = rows.filter(**{query["standing"]: True})
+        if "source" in query:
+            rows = rows.filter(key__in=query["source"])
+        return page(self.request, query, rows, "-id")
+
+    @operation(name="set_standing", tag=TAG, body=StandingIn, reply=ChangedOut, needs=MODERATE)
+    def post(self, body: dict[str, Any]) -> dict[str, bool]:
+        """Ban, unban, vouch for or stop vouching for sources, on every topic."""
+        entry = ACTIONS[body["action"]](*body["sources"], by=self.me, reason=body["reason"])
+        return {"changed": entry is not None}

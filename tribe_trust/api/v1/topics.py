@@ -1,0 +1,89 @@
+"""Topics, and opening their propositions."""
+
+from typing import Any
+
+from rest_framework import serializers
+
+from tribe_trust import limits, services
+from tribe_trust.api import permissions
+from tribe_trust.api.base import operation
+from tribe_trust.api.fields import Choice, Flag, In, Key, Many, Number, Out
+from tribe_trust.api.paging import Page, PageQuery, page
+from tribe_trust.api.v1.shared import TopicView
+from tribe_trust.exceptions import Conflict
+from tribe_trust.models import Topic
+
+TAG = "Topics"
+
+
+class TopicOut(Out):
+    name = Key()
+    answers = serializers.ListField(child=Key(), help_text="Empty on a scale.")
+    scale = serializers.ListField(child=Number(), allow_null=True, help_text="The lowest and highest rating.")
+    method = Choice(Topic.Method.values)
+    public = Flag(help_text="Anyone may read the results.")
+    bound = serializers.SerializerMethodField(help_text="Its opinions come from the site's own table.")
+
+    def get_bound(self, topic: Topic) -> bool:
+        return bool(topic.bound_to)
+
+
+class TopicChangeIn(In):
+    answers = Many(Key(), max_length=limits.ANSWERS, required=False)
+    scale = Many(Number(), min_length=2, max_length=2, required=False)
+    method = Choice(Topic.Method.values, required=False)
+    public = Flag(required=False)
+
+
+class TopicIn(TopicChangeIn):
+    name = Key()
+
+
+class PropositionsIn(In):
+    propositions = Many(Key())
+
+
+class Topics(TopicView):
+    @operation(name="list_topics", tag=TAG, query=PageQuery, reply=TopicOut, paged=True)
+    def get(self, query: dict[str, Any]) -> Page:
+        """List the topics."""
+        return page(self.request, query, Topic.objects.all(), "name")
+
+    @operation(name="create_topic", tag=TAG, body=TopicIn, reply=TopicOut, needs=permissions.ADD_TOPIC)
+    def post(self, body: dict[str, Any]) -> Topic:
+        """Create a topic.
+
+        Give `answers` for a choice, `scale` for ratings, or neither to take the answers from what back
+        ends record. If the name is taken, nothing changes and the reply is a 409.
+        """
+        return services.create_topic(**body)
+
+
+class OneTopic(TopicView):
+    @operation(name="get_topic", tag=TAG, reply=TopicOut, public=True)
+    def get(self, topic: str) -> Topic:
+        """Get a topic."""
+        return self.topic(topic)
+
+    @operation(
+        name="change_topic", tag=TAG, body=TopicChangeIn, reply=TopicOut, needs=permissions.CHANGE_TOPIC
+    )
+    def patch(self, topic: str, body: dict[str, Any]) -> Topic:
+        """Change a topic.
+
+        Answers or a scale that the recorded opinions do not fit are refused.
+        """
+        found = self.topic(topic)
+        if found.bound_to and body.keys() & {"answers", "scale"}:
+            raise Conflict(f"Topic {topic!r} takes its answers and scale from its binding")
+        return services.configure_topic(found, **body)
+
+
+class Propositions(TopicView):
+    @operation(name="open_propositions", tag=TAG, body=PropositionsIn, needs=permissions.WRITE_FOR_OTHERS)
+    def post(self, topic: str, body: dict[str, Any]) -> None:
+        """Open propositions for members to vote on."""
+        found = self.topic(topic)
+        if found.bound_to:
+            raise Conflict(f"Topic {topic!r} takes its propositions from its binding")
+        services.add_propositions(found, body["propositions"])
