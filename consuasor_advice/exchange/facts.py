@@ -39,10 +39,8 @@ def export_facts(domain: Domain | str | None = None) -> Iterator[str]:
 def _facts(only: Domain | None) -> Iterator[Record]:
     ontologies, chosen = Ontology.objects.using(alias()), domains(alias())
     if only:
-        ontologies, chosen = (
-            ontologies.filter(pk__in=[only.actions_id, only.goals_id]),
-            chosen.filter(pk=only.pk),
-        )
+        ontologies = ontologies.filter(pk__in=[pk for pk in (only.actions_id, only.goals_id) if pk])
+        chosen = chosen.filter(pk=only.pk)
     for ontology in ontologies:
         yield {"type": "ontology", "name": ontology.name}
         yield from typed("term", queries.ONTOLOGY_COLUMNS, queries.ontology_rows(ontology), of=ontology.name)

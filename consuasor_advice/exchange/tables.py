@@ -31,6 +31,7 @@ EXPERIENCES = Layout(
 PAIRS = Layout(
     columns={"term": Kind.KEY, "other": Kind.KEY, "value": Kind.NUMBER}, required=("term", "other", "value")
 )
+NEIGHBOURS = ("term", "other", "similarity", "empowerment")
 DOMAIN_TABLES = ("experiences", "advisers")
 ONTOLOGY_TABLES = ("ontology", *Override.Kind.values, "neighbours")
 
@@ -139,9 +140,8 @@ def export_table(table: str, name: Domain | Ontology | str, form: str = "csv") -
     if table == "ontology":
         return table_text(queries.ONTOLOGY_COLUMNS, queries.ontology_rows(name), form)
     if table == "neighbours":
-        columns = ("term", "other", "similarity", "empowerment")
         found = queries.get_ontology(name).neighbours.order_by("term", "-similarity", "other")
-        return table_text(columns, found.values_list(*columns).iterator(PIECE_ROWS), form)
+        return table_text(NEIGHBOURS, found.values_list(*NEIGHBOURS).iterator(PIECE_ROWS), form)
     if table in Override.Kind.values:
         rows = (row[1:] for row in queries.override_rows(name) if row[0] == table)
         return table_text(PAIRS.required, rows, form)

@@ -74,8 +74,9 @@ SAVED = {
     "empty rows": CLEAN.replace("\n", "\n\n,,\n  \n"),
     "trailing delimiter": CLEAN.replace("\n", ",\n"),
     "header case": CLEAN.replace("key,answer", " KEY ,Answer"),
-    "answer case": CLEAN.replace("007,yes", "007, Yes ").replace(",no", ",NO"),
+    "answer case": CLEAN.replace("007,yes", "007, Yes. ").replace(",no", ",NO"),
     "thousands": CLEAN.replace("1200", '"1,200"'),
+    "code fence": f"```csv\n{CLEAN}```\n",
     "repeated header": CLEAN.replace("NA,", "key,answer,number\nNA,"),
     "json lines": "\n\n".join(json.dumps(dict(zip(TABLE, row, strict=True))) for row in ROWS[1:]),
     "xlsx": workbook(votes=ROWS),
@@ -172,6 +173,14 @@ def test_columns_are_mapped_filled_and_reported():
     batch, reading = read_whole(io.BytesIO(b"user_id,key,when\na,b,c\n"), LAYOUT, options, most_rows=1)
     assert batch.table == {"key": ["a"], "number": [2]}
     assert reading.notes == ("Columns that were not used: 'key', 'when'.",)
+
+
+def test_the_summary_tells_of_what_may_be_a_mistake():
+    data = "Title\nkey,answer\nZoë ,yes\n".encode("cp1252")
+    encoding, header, spaces = read_whole(io.BytesIO(data), LAYOUT, most_rows=1)[1].notes
+    assert "1252" in encoding
+    assert "line 2" in header
+    assert "'Zoë ' on line 3" in spaces
 
 
 def test_problems_of_reader_and_consumer_come_together_by_line():

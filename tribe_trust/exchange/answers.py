@@ -1,6 +1,7 @@
 """Gives each answer one spelling, whatever its case and spacing."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -14,7 +15,8 @@ YES_NO = {"yes", "no"}
 
 def sameness(answer: str) -> str:
     # A DataFrame writes the answer 1 as 1.0 once its column has an empty cell.
-    return re.sub(r"^(-?\d+)\.0$", r"\1", folded(answer))
+    whole = re.sub(r"^(-?\d+)\.0$", r"\1", folded(answer))
+    return re.sub(r"(?<=[^\W\d]{2})\.$", "", whole)
 
 
 class Answers:
@@ -37,7 +39,8 @@ class Answers:
             elif SPREADSHEET_ERROR.fullmatch(cell):
                 spelled[cell] = ValueError(f"holds the spreadsheet error {cell}")
             else:
-                spelled[cell] = self.spellings.get(key, key if yes_no else " ".join(cell.split()))
+                tidy = key if yes_no else unicodedata.normalize("NFC", " ".join(cell.split()))
+                spelled[cell] = self.spellings.get(key, tidy)
                 if len(self.spellings) <= limits.ANSWERS:
                     self.spellings[key] = spelled[cell]
         return list(map(spelled.__getitem__, cells))

@@ -11,6 +11,8 @@ from tribe_trust.exchange import limits
 from tribe_trust.exchange.layout import Batch, Headers, Problems
 
 DELIMITERS = ",;\t|"
+# Ends a table that was copied from Markdown.
+CODE_FENCE = "```"
 
 
 class HeaderRow(NamedTuple):
@@ -102,7 +104,7 @@ class Delimited:
     def _repair(self, row: list[str], width: int, line: int) -> bool:
         """Fits the row to the header, and says whether it holds data."""
         # Files that were joined end to end repeat their header.
-        if row == self.header.names or not "".join(row).strip():
+        if row == self.header.names or "".join(row).strip() in ("", CODE_FENCE):
             return False
         if len(row) > len(self.header.names) and "".join(row[len(self.header.names) :]).strip():
             cause = f"has {len(row)} cells and the header {width}; quote a value that holds "

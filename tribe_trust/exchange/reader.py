@@ -95,6 +95,7 @@ class _Reader:
         self.headers = Headers(layout, options)
         self.problems = Problems()
         self.notes: list[str] = []
+        self.spaced: set[str] = set()
         self.comma_likely = False
 
     def _raw_batches(self, size: int) -> Iterator[Batch]:
@@ -129,6 +130,16 @@ class _Reader:
         if line > 1:
             self.notes.append(f"The header is on line {line}; what stands above it was skipped.")
 
+    def _note_spaces(self, column: str, keys: list[str], lines: list[int]) -> None:
+        """A stray space makes another key, and is hard to see."""
+        if column in self.spaced or " " not in "".join(keys):
+            return
+        for line, key in zip(lines, keys, strict=True):
+            if key.strip() not in (key, ""):
+                self.spaced.add(column)
+                self.notes.append(f"Keys keep their spaces, as the {column} {key!r:.60} on line {line} does.")
+                return
+
     def _converter(self, kind: Kind) -> Callable[[list[Any]], list[Any]] | None:
         numbers = Numbers(self.options.decimal, comma_likely=self.comma_likely)
         converters: dict[Kind, Callable[[list[Any]], list[Any]]] = {
@@ -146,7 +157,9 @@ class _Reader:
                 {name: [value] * len(batch.lines) for name, value in self.options.fill.items()}
             )
             for column, cells in batch.table.items():
-                if not (cells and (convert := converters[column])):
+                if (convert := converters[column]) is None:
+                    self._note_spaces(column, cells, batch.lines)
+                if not (cells and convert):
                     continue
                 try:
                     values = batch.table[column] = convert(cells)

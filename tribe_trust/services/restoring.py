@@ -5,7 +5,8 @@ Each function returns how many rows were new.
 
 import uuid
 from collections.abc import Mapping
-from typing import Any
+from datetime import datetime
+from typing import Any, cast
 
 from tribe_trust import limits
 from tribe_trust.clock import as_datetime
@@ -112,7 +113,7 @@ def restore_audit(table: Table) -> int:
             problems.append(Problem(number, "audit", f"has a missing, unknown or malformed value: {error}"))
     if problems:
         raise InvalidRows(problems)
-    known = set()
+    known: set[tuple[Any, ...]] = set()
     for chunk in bulk.chunks(list({entry.batch for entry in entries})):
         stored = AuditEntry.objects.using(alias()).filter(batch__in=chunk)
         known.update(stored.values_list("batch", "proposition", "source"))
@@ -140,7 +141,7 @@ def _entry(row: dict[str, Any], **subject: int) -> AuditEntry:
         batch=uuid.UUID(str(row["batch"])),
         actor=checked_key(row["actor"], "actor") if row.get("actor") else "",
         reason=reason,
-        created=as_datetime(row["time"]),
+        created=cast("datetime", as_datetime(row["time"])),
         before=states[0],
         after=states[1],
         undone=row.get("undone") is True,

@@ -23,7 +23,7 @@ class _Parser(DefusedExpatParser):
         super().__init__(namespaceHandling=1)
         self.lengths: dict[str, int] = {}
 
-    def defused_entity_decl(self, name: str, is_parameter_entity: Any, value: str | None, *_: Any) -> None:  # type: ignore[override]
+    def defused_entity_decl(self, name: str, is_parameter_entity: Any, value: str | None, *_: Any) -> None:
         if value is None or is_parameter_entity:
             raise InvalidInput(f"the XML entity {name!r:.60} refers outside the file", "file")
         inner = re.findall(r"&([^#;&]+);", value)
