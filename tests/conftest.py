@@ -7,6 +7,8 @@ from hypothesis import settings as hypothesis
 
 from config import servers
 
+pytest_plugins = ["tests.trust_fixtures"]
+
 hypothesis.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 hypothesis.load_profile("seeded")
 

@@ -10,9 +10,10 @@ class TribeTrustConfig(AppConfig):
     default_auto_field = "django.db.models.BigAutoField"
 
     def ready(self) -> None:
-        from tribe_trust import checks  # noqa: F401
+        from tribe_trust import binding, checks  # noqa: F401
         from tribe_trust.services.personal import erase_deleted_user
 
+        binding.activate()
         # A delete through a proxy model is announced by the proxy.
         for model in apps.get_models():
             if model._meta.concrete_model is get_user_model()._meta.concrete_model:

@@ -22,6 +22,10 @@ def chunks(items: Sequence[T], size: int = IN_LIST_ROWS) -> Iterator[Sequence[T]
     return (items[start : start + size] for start in range(0, len(items), size))
 
 
+def as_columns(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> dict[str, list[Any]]:
+    return {name: [row[index] for row in rows] for index, name in enumerate(names)}
+
+
 def insert(
     model: type[models.Model],
     columns: Columns,

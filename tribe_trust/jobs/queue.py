@@ -69,6 +69,10 @@ def marks(job: str) -> QuerySet[Mark]:
     return Mark.objects.using(alias()).filter(job=job)
 
 
+def failing(job: str) -> list[int]:
+    return list(marks(job).filter(failures__gt=0).values_list("target", flat=True))
+
+
 def due_jobs() -> list[Job]:
     """Light jobs first."""
     now = time.time()

@@ -73,10 +73,14 @@ class Result(models.Model):
         indexes = [
             models.Index(name="tribe_trust_result_key", fields=["topic", "key"]),
             models.Index(
-                name="tribe_trust_result_low", fields=["topic", "low"], condition=Q(low__isnull=False)
+                name="tribe_trust_result_low",
+                fields=["topic", "low", "proposition"],
+                condition=Q(low__isnull=False),
             ),
             models.Index(
-                name="tribe_trust_result_score", fields=["topic", "score"], condition=Q(score__isnull=False)
+                name="tribe_trust_result_score",
+                fields=["topic", "score", "proposition"],
+                condition=Q(score__isnull=False),
             ),
             models.Index(name="tribe_trust_result_priority", fields=["topic", "priority"]),
             models.Index(

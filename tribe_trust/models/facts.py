@@ -78,6 +78,15 @@ class Topic(models.Model):
         return bool(self.answers == ["yes", "no"])
 
 
+class Dashboard(Topic):
+    """Gives the moderators' overview its place on the admin's index."""
+
+    class Meta:
+        proxy = True
+        default_permissions = ()
+        verbose_name = verbose_name_plural = _("dashboard")
+
+
 class Source(models.Model):
     """Whoever gives opinions. A user's key is `user:` and their primary key."""
 
@@ -88,7 +97,11 @@ class Source(models.Model):
     class Meta:
         verbose_name = _("source")
         verbose_name_plural = _("sources")
-        permissions = [("moderate_source", _("Can vouch for, ban and unban sources"))]
+        permissions = [
+            ("moderate_source", _("Can vouch for, ban and unban sources")),
+            ("export_person", _("Can export all that is held about a person")),
+            ("erase_person", _("Can erase a person's data")),
+        ]
         indexes = [
             models.Index(
                 name="tribe_trust_source_standing", fields=["id"], condition=Q(banned=True) | Q(vouched=True)
@@ -173,7 +186,7 @@ class Opinion(Statement):
     """A source's latest word on a proposition. A withdrawal stays, blank, so that no older vote revives."""
 
     proposition = models.ForeignKey(Proposition, models.CASCADE, related_name="opinions", db_index=False)
-    source = models.ForeignKey(Source, models.CASCADE, related_name="opinions")
+    source = models.ForeignKey(Source, models.CASCADE, related_name="opinions", db_index=False)
 
     objects = OpinionQuerySet.as_manager()
 
@@ -181,6 +194,7 @@ class Opinion(Statement):
         verbose_name = _("opinion")
         verbose_name_plural = _("opinions")
         permissions = [("write_for_others", _("Can record opinions for any source"))]
+        indexes = [models.Index(name="tribe_trust_opinion_recent", fields=["source", "timestamp"])]
         constraints = [
             *Statement.Meta.constraints,
             models.UniqueConstraint(name="tribe_trust_opinion_once", fields=["proposition", "source"]),
@@ -243,8 +257,8 @@ class AuditEntry(models.Model):
     undone = models.BooleanField(_("undone"), default=False)
 
     class Meta:
-        verbose_name = _("audit entry")
-        verbose_name_plural = _("audit entries")
+        verbose_name = _("moderation log entry")
+        verbose_name_plural = _("moderation log")
         default_permissions = ("view",)
 
     def __str__(self) -> str:

@@ -2,6 +2,7 @@
 
 from django.db import models
 
+from tribe_trust import limits
 from tribe_trust.models.facts import Topic
 
 
@@ -24,6 +25,25 @@ class Mark(models.Model):
 
     def __str__(self) -> str:
         return f"{self.job} {self.target}"
+
+
+class Sync(models.Model):
+    """How far `trust_sync` has got with a bound topic, and what went wrong in following its host."""
+
+    # A name and not a foreign key, because a fault may come before the topic exists.
+    topic = models.CharField(max_length=limits.KEY_LENGTH, primary_key=True)
+    cursor = models.JSONField(default=dict)
+    finished_at = models.DateTimeField(null=True)
+    bad_rows = models.BigIntegerField(default=0)
+    problems = models.JSONField(default=dict)
+    fault = models.TextField(blank=True)
+    fault_at = models.FloatField(default=0)
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return self.topic
 
 
 class Refit(models.Model):

@@ -64,6 +64,7 @@ def opinion_weights(topic: Topic | str) -> Iterator[dict[str, Any]]:
         yield {
             "source": _keys(Source, loaded.source_ids)[loaded.shard.opinions.source],
             "proposition": _keys(Proposition, loaded.proposition_ids)[loaded.shard.opinions.proposition],
+            "answer": _said(topic, loaded),
             **conclusion.opinions,
         }
 
@@ -104,7 +105,7 @@ def facts(topic: Topic | str) -> dict[str, Any]:
             for row in model.objects.filter(proposition__topic=topic).values_list(*fields)
         ]
         names = [*keys, "time", "answer", *value[1:]]
-        columns = {name: [row[index] for row in rows] for index, name in enumerate(names)}
+        columns = bulk.as_columns(names, rows)
         return columns | {"time": [None if time == UNKNOWN_TIME else time for time in columns["time"]]}
 
     return {

@@ -6,7 +6,7 @@ from typing import Any
 from django.db.models import Count, Min, Q
 
 from tribe_trust.conf import settings
-from tribe_trust.models import Fit, Mark
+from tribe_trust.models import Fit, Mark, Sync
 
 # Work that has been due for this long means that no worker is draining it.
 OVERDUE_SECONDS = 600
@@ -25,18 +25,20 @@ def health() -> dict[str, Any]:
     )
     failing = Mark.objects.filter(failures__gt=0).order_by("-failures")
     failures = list(failing.values("job", "target", "failures", "error")[:SHOWN_FAILURES])
+    syncs = list(Sync.objects.order_by("topic").values("topic", "finished_at", "bad_rows", "fault"))
     overdue = any(now - job["due"] > OVERDUE_SECONDS for job in jobs)
     fits = Fit.objects.order_by("topic__name").values_list(
         "topic__name", "finished_at", "seconds", "opinions", "topic__refit"
     )
     return {
-        "healthy": not (failures or overdue),
+        "healthy": not (failures or overdue or any(sync["fault"] for sync in syncs)),
         "worker": settings().WORKER,
         "backlog": sum(job["targets"] for job in jobs),
         "backlog_by_job": {job["job"]: job["targets"] for job in jobs},
         "oldest_stale_seconds": max((now - job["created"] for job in jobs), default=None),
         "failing": failing.count() if len(failures) == SHOWN_FAILURES else len(failures),
         "failures": failures,
+        "bindings": syncs,
         "topics": [
             {
                 "name": name,

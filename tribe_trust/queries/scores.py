@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from django.db.models import Exists, Model, OuterRef, QuerySet
 
 from tribe_trust.exceptions import NotFound
-from tribe_trust.jobs.kinds import PROPOSITION
+from tribe_trust.jobs.kinds import PROPOSITION, REFIT
 from tribe_trust.keys import checked_key, key_fault
-from tribe_trust.models import Mark, Proposition, Result, SourceScore, Topic
+from tribe_trust.models import Mark, Proposition, Refit, Result, SourceScore, Topic
 from tribe_trust.people import person_key
 
 
@@ -42,8 +42,12 @@ def result(topic: Topic | str, proposition: object) -> Result | None:
 
 
 def with_staleness(found: QuerySet[Result]) -> QuerySet[Result]:
-    """Adds `stale`: a newer vote or verdict is waiting to be counted."""
-    return found.annotate(stale=Exists(Mark.objects.filter(job=PROPOSITION, target=OuterRef("pk"))))
+    """Adds `stale`: a revision of this proposition, or a refit of its topic, is still to come."""
+    return found.annotate(
+        stale=Exists(Mark.objects.filter(job=PROPOSITION, target=OuterRef("pk")))
+        | Exists(Mark.objects.filter(job=REFIT, target=OuterRef("topic")))
+        | Exists(Refit.objects.filter(topic=OuterRef("topic")))
+    )
 
 
 def source_scores(topic: Topic | str, sources: Iterable[object] | None = None) -> QuerySet[SourceScore]:

@@ -11,7 +11,10 @@ from django.db.models import Q, QuerySet
 from tribe_trust.clock import UNKNOWN_TIME
 from tribe_trust.core.columns import BLANK, Ints
 from tribe_trust.core.facts import Claims, Shard, masses
+from tribe_trust.db import bulk
 from tribe_trust.db.transactions import alias
+from tribe_trust.jobs.kinds import PROPOSITION
+from tribe_trust.jobs.queue import failing
 from tribe_trust.models import Opinion, PastOpinion, Proposition, Topic, Verdict
 
 READ_ROWS = 50_000
@@ -51,8 +54,9 @@ def cut(topic: Topic, start: int, size: int) -> int | None:
 
 
 def load_range(topic: Topic, start: int, stop: int | None) -> Loaded:
+    """Without propositions whose revision is failing: one of those must not hold up all the rest."""
     within = Q(id__gte=start) if stop is None else Q(id__gte=start, id__lt=stop)
-    return load(topic, Proposition.objects.filter(within, topic=topic))
+    return load(topic, Proposition.objects.filter(within, topic=topic).exclude(id__in=failing(PROPOSITION)))
 
 
 def load_all(topic: Topic, size: int) -> Iterator[Loaded]:
@@ -105,7 +109,7 @@ def _read(topic: Topic, rows: QuerySet[Any], ids: Ints, extra: str) -> dict[str,
     stream = found.iterator(READ_ROWS) if len(ids) > 1000 else iter(found)
     parts = [[array(name, ()) for name in names]]
     while batch := list(islice(stream, READ_ROWS)):
-        parts.append([array(name, [row[index] for row in batch]) for index, name in enumerate(names)])
+        parts.append([array(name, cells) for name, cells in bulk.as_columns(names, batch).items()])
     columns = dict(zip(names, map(np.concatenate, zip(*parts, strict=True)), strict=True))
     # A proposition that was created after `ids` were read has its own mark.
     known = np.isin(columns["proposition"], ids)

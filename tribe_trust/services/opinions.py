@@ -4,7 +4,6 @@ import math
 import time as clock
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
@@ -18,24 +17,12 @@ from tribe_trust.models.facts import VALUE_FIELDS
 from tribe_trust.people import person_key
 from tribe_trust.queries.scores import get_topic, proposition_key
 from tribe_trust.services.staleness import propositions_changed
-from tribe_trust.services.statements import one_row, stored_columns, value_table
+from tribe_trust.services.statements import Recorded, one_row, stored_columns, value_table
 
 PAIR = ("proposition", "source")
 FIELDS = (*PAIR, "timestamp", *VALUE_FIELDS)
 
 Row = tuple[Any, ...]
-
-
-@dataclass(frozen=True)
-class Recorded:
-    """Rows that were new, and stored rows that were replaced. The rest were known, or outdated."""
-
-    rows: int = 0
-    new: int = 0
-    changed: int = 0
-
-    def __add__(self, other: "Recorded") -> "Recorded":
-        return Recorded(self.rows + other.rows, self.new + other.new, self.changed + other.changed)
 
 
 def cast(
@@ -67,8 +54,8 @@ def record_opinions(
 ) -> Recorded:
     """Record a table of opinions. Of a source's rows on one proposition, the latest counts.
 
-    With `replace`, a row that differs from the stored one counts whatever its time. Only a binding,
-    which passes `by_host`, may write to a bound topic.
+    With `replace`, the last row counts whatever its time, if it differs from the stored one. Only a
+    binding, which passes `by_host`, may write to a bound topic.
     """
     topic = get_topic(topic, using=alias())
     _check_writable(topic, by_host)
@@ -112,26 +99,29 @@ def _check_writable(topic: Topic, by_host: bool) -> None:
 def _store(topic_id: int, columns: dict[str, list[Any]], replace: bool) -> Recorded:
     size = len(columns["source"])
     if size > 1:
-        columns = _in_index_order(columns)
+        columns = _in_index_order(columns, only_last=replace)
     new = bulk.insert(Opinion, columns, unique=PAIR)
     touched = set(columns["proposition"]) if new else set()
     changed: list[Row] = []
-    if new < size:
-        rows = list(zip(*(columns.get(field, [None] * size) for field in FIELDS), strict=True))
+    if new < len(columns["source"]):
+        nothing = [None] * len(columns["source"])
+        rows = list(zip(*(columns.get(field, nothing) for field in FIELDS), strict=True))
         stored = bulk.lookup(Opinion, {field: columns[field] for field in PAIR}, FIELDS, lock=True)
         changed, replaced = _reconcile({row[:2]: row for row in stored}, rows, replace)
-        bulk.insert(Opinion, _as_columns(changed), unique=PAIR, update=True)
-        bulk.insert(PastOpinion, _as_columns(replaced), unique=FIELDS[:3], update=True)
+        bulk.insert(Opinion, bulk.as_columns(FIELDS, changed), unique=PAIR, update=True)
+        bulk.insert(PastOpinion, bulk.as_columns(FIELDS, replaced), unique=FIELDS[:3], update=True)
         touched.update(row[0] for row in (*changed, *replaced))
     propositions_changed(topic_id, touched)
     return Recorded(size, new, len(changed))
 
 
-def _in_index_order(columns: dict[str, list[Any]]) -> dict[str, list[Any]]:
+def _in_index_order(columns: dict[str, list[Any]], *, only_last: bool) -> dict[str, list[Any]]:
     """It writes faster, and two writers then take their locks in the same order."""
     import numpy as np
 
-    order = np.lexsort((columns["source"], columns["proposition"])).tolist()
+    pairs = np.array([columns["source"], columns["proposition"]])
+    rows = np.lexsort(pairs)
+    order = (rows[np.append(np.diff(pairs[:, rows]).any(0), True)] if only_last else rows).tolist()
     return {field: [cells[row] for row in order] for field, cells in columns.items()}
 
 
@@ -152,7 +142,3 @@ def _reconcile(stored: dict[Row, Row], rows: list[Row], replace: bool) -> tuple[
             older = standing if timestamp > standing[2] else row
             past[older[:3]] = older
     return [row for pair, row in current.items() if row != stored[pair]], list(past.values())
-
-
-def _as_columns(rows: list[Row]) -> dict[str, list[Any]]:
-    return {field: [row[index] for row in rows] for index, field in enumerate(FIELDS)}

@@ -143,4 +143,4 @@ def _write_groups(topic: Topic, source_ids: Ints, keys: dict[int, str], descript
             group.save()
             kept += [(group.pk, each) for each in members]
     Group.objects.filter(topic=topic, pk__in=[group.pk for group in stored.values()]).delete()
-    bulk.insert(membership, {"group": [row[0] for row in kept], "source": [row[1] for row in kept]})
+    bulk.insert(membership, bulk.as_columns(("group", "source"), kept))

@@ -16,10 +16,11 @@ from tribe_trust.exceptions import Conflict, InvalidInput, InvalidRows, Problem
 from tribe_trust.keys import UNSTORABLE, checked_key, key_fault
 from tribe_trust.models import AuditEntry, Proposition, Source, Topic, Verdict
 from tribe_trust.queries.scores import get_topic
-from tribe_trust.services.moderation import STANDING, VERDICT_FIELDS
 from tribe_trust.services.staleness import propositions_changed, sources_changed
+from tribe_trust.services.standing import ACTIONS
 from tribe_trust.services.statements import stored_columns
 from tribe_trust.services.topics import create_topic
+from tribe_trust.services.verdicts import VERDICT_FIELDS
 
 Table = Mapping[str, list[Any]]
 FLAGS = ("vouched", "banned")
@@ -153,7 +154,7 @@ def _is_state(state: Any, *, of_source: bool) -> bool:
     if not isinstance(state, dict):
         return False
     if of_source:
-        return len(state) == 1 and next(iter(state.items())) in STANDING
+        return len(state) == 1 and next(iter(state.items())) in ACTIONS
     return all(
         name in VERDICT_FIELDS
         and (not key_fault(str(cell)) if name == "answer" else abs(cell) < float("inf"))

@@ -3,9 +3,10 @@
 from collections.abc import Callable
 
 from tribe_trust import jobs
+from tribe_trust.db import bulk
 from tribe_trust.db.transactions import alias
 from tribe_trust.jobs.kinds import PROPOSITION, REFIT
-from tribe_trust.jobs.queue import discard, marks
+from tribe_trust.jobs.queue import JOBS, discard, failing, marks, work
 from tribe_trust.models import Fit, Topic
 from tribe_trust.queries.scores import get_topic
 
@@ -23,10 +24,11 @@ def revise(
 def _revise(topic: Topic, progress: Callable[[int], object]) -> Fit:
     from tribe_trust.services.refit import refit
 
-    waiting = (
-        marks(REFIT).filter(target=topic.pk),
-        marks(PROPOSITION).filter(target__in=topic.propositions.using(alias())),
-    )
+    stale = marks(PROPOSITION).filter(target__in=topic.propositions.using(alias()))
+    # A refit leaves out what is failing, so that gets another try first.
+    for chunk in bulk.chunks(sorted(set(stale.filter(failures__gt=0).values_list("target", flat=True))), 100):
+        work(JOBS[PROPOSITION], chunk)
+    waiting = marks(REFIT).filter(target=topic.pk), stale.exclude(target__in=failing(PROPOSITION))
     covered = [mark for each in waiting for mark in each.values_list("id", flat=True)]
     with jobs.postponed():
         fit = refit(topic, progress)

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +12,8 @@ from tribe_trust.clock import UNKNOWN_TIME, as_seconds
 from tribe_trust.db import bulk
 from tribe_trust.exceptions import InvalidInput, InvalidRows, Problem
 from tribe_trust.jobs.kinds import REFIT
-from tribe_trust.models import Proposition, Source, Topic
+from tribe_trust.models import Proposition, Topic
+from tribe_trust.services.standing import source_ids
 from tribe_trust.services.topics import check_fits, locked
 
 if TYPE_CHECKING:
@@ -19,6 +21,18 @@ if TYPE_CHECKING:
 
 # Allows for a wrong time zone. A later time would make all real evidence look old.
 FUTURE_SECONDS = 24 * 3600
+
+
+@dataclass(frozen=True)
+class Recorded:
+    """Rows that were new, and stored rows that were replaced. The rest were known, or outdated."""
+
+    rows: int = 0
+    new: int = 0
+    changed: int = 0
+
+    def __add__(self, other: "Recorded") -> "Recorded":
+        return Recorded(self.rows + other.rows, self.new + other.new, self.changed + other.changed)
 
 
 @contextmanager
@@ -51,9 +65,7 @@ def stored_columns(topic: Topic, table: Mapping[str, Any], name: str) -> dict[st
     size = len(statements.proposition.codes)
     ids = {"proposition": bulk.ids_for(Proposition, statements.proposition.labels, {"topic": topic.pk})}
     if name == "opinions":
-        ids["source"] = bulk.ids_for(
-            Source, statements.source.labels, None, {"vouched": False, "banned": False}
-        )
+        ids["source"] = source_ids(statements.source.labels)
     columns = {key: np.array(found, int)[getattr(statements, key).codes] for key, found in ids.items()}
     times = np.full(size, np.nan) if statements.time is None else statements.time
     columns["timestamp"] = np.where(np.isnan(times), UNKNOWN_TIME, times)

@@ -79,14 +79,14 @@ def locked(topic: Topic) -> Topic:
     return Topic.objects.using(alias()).select_for_update(no_key=True).get(pk=topic.pk)
 
 
-def check_fits(topic: Topic) -> None:
+def check_fits(topic: Topic, *, only_verdicts: bool = False) -> None:
     if topic.scale:
         fits = BLANK | between("rating", *topic.scale)
     else:
         fits = BLANK | Q(answer__in=topic.answers)
         if topic.is_yes_no:
             fits |= Q(positive__isnull=False) | Q(belief__isnull=False)
-    for model in (Verdict, Opinion, PastOpinion):
+    for model in (Verdict,) if only_verdicts else (Verdict, Opinion, PastOpinion):
         misfits = model.objects.using(alias()).filter(proposition__topic=topic).exclude(fits)
         for misfit in misfits[:1]:
             field = "scale" if topic.scale else "answers"

@@ -41,4 +41,7 @@ def describe(health: dict[str, Any]) -> list[str]:
         last = "{last_refit:%Y-%m-%d %H:%M:%S %Z}, {opinions:,} opinions in {seconds:.1f} s"
         state = last.format(**topic) if topic["last_refit"] else "never"
         lines.append(f"  {topic['name']}: {state}{' (refitting now)' if topic['refitting'] else ''}")
+    for sync in health["bindings"]:
+        fault = f"; run trust_sync, because of {sync['fault']}" if sync["fault"] else ""
+        lines.append(f"Binding of {sync['topic']}: {sync['bad_rows']:,} bad rows{fault}")
     return lines

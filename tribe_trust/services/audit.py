@@ -1,0 +1,38 @@
+"""Records who changed a verdict or a source's standing, when and why."""
+
+import uuid
+from typing import Any
+
+from django.utils import timezone
+
+from tribe_trust import limits
+from tribe_trust.db import bulk
+from tribe_trust.db.transactions import alias
+from tribe_trust.exceptions import InvalidInput
+from tribe_trust.keys import UNSTORABLE
+from tribe_trust.models import AuditEntry
+from tribe_trust.people import person_key
+
+# A verdict's filled fields, or a source's changed flag. No verdict is {}.
+Snapshot = dict[str, Any]
+
+
+class Audit:
+    """One moderator's action, which may touch many rows."""
+
+    def __init__(self, by: object, reason: str) -> None:
+        if len(reason) > limits.REASON_LENGTH or UNSTORABLE.search(reason):
+            raise InvalidInput(f"reason must be text of at most {limits.REASON_LENGTH} characters", "reason")
+        self.batch = uuid.uuid4()
+        self.actor = "" if by is None else person_key(by, "by")
+        self.reason = reason
+
+    def log(self, subject: str, changes: list[tuple[int, str, Snapshot, Snapshot]]) -> None:
+        bulk.insert(
+            AuditEntry,
+            bulk.as_columns((subject, "action", "before", "after"), changes),
+            {**vars(self), "created": timezone.now(), "undone": False},
+        )
+
+    def entry(self) -> AuditEntry | None:
+        return AuditEntry.objects.using(alias()).filter(batch=self.batch).first()

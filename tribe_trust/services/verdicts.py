@@ -1,0 +1,134 @@
+"""Settling and unsettling propositions."""
+
+import time as clock
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+from typing import Any
+
+from tribe_trust.clock import UNKNOWN_TIME
+from tribe_trust.db import bulk
+from tribe_trust.db.transactions import alias, lock, writer
+from tribe_trust.models import AuditEntry, Proposition, Topic, Verdict
+from tribe_trust.models.facts import VALUE_FIELDS
+from tribe_trust.queries.scores import get_topic, proposition_key
+from tribe_trust.services.audit import Audit, Snapshot
+from tribe_trust.services.staleness import propositions_changed
+from tribe_trust.services.statements import Recorded, one_row, stored_columns, value_table
+
+VERDICT_FIELDS = (*VALUE_FIELDS, "timestamp", "recorded")
+
+
+@writer
+def settle(
+    topic: Topic | str,
+    proposition: object,
+    answer: object = None,
+    *,
+    by: object = None,
+    reason: str = "",
+    time: datetime | float | None = None,
+    **numbers: float | None,
+) -> AuditEntry | None:
+    """Establish the truth, in any form that `cast` takes. Returns None if that was the verdict already."""
+    audit = Audit(by, reason)
+    table = {
+        "proposition": [proposition_key(proposition)],
+        "time": [clock.time() if time is None else time],
+        **value_table(answer, numbers),
+    }
+    with one_row():
+        _record(topic, table, audit, replace=True)
+    return audit.entry()
+
+
+@writer
+def unsettle(
+    topic: Topic | str, proposition: object, *, by: object = None, reason: str = ""
+) -> AuditEntry | None:
+    topic, audit = get_topic(topic, using=alias()), Audit(by, reason)
+    found = Proposition.objects.using(alias()).filter(topic=topic, key=proposition_key(proposition))
+    stored = stored_verdicts(topic.pk, list(found.values_list("id", flat=True)))
+    set_verdicts(topic.pk, stored, {proposition_id: {} for proposition_id in stored}, audit)
+    return audit.entry()
+
+
+@writer
+def record_verdicts(
+    topic: Topic | str,
+    table: Mapping[str, Any],
+    *,
+    by: object = None,
+    reason: str = "",
+    replace: bool = False,
+) -> Recorded:
+    """Record a table of verdicts. A blank row changes nothing.
+
+    Nor does one older than the stored verdict, unless `replace` lets any different value count.
+    """
+    return _record(topic, table, Audit(by, reason), replace)
+
+
+def _record(topic: Topic | str, table: Mapping[str, Any], audit: Audit, replace: bool) -> Recorded:
+    topic = get_topic(topic, using=alias())
+    columns = stored_columns(topic, table, "verdicts")
+    given: dict[int, Snapshot] = {}
+    for cells in zip(*columns.values(), strict=True):
+        verdict = _filled(columns, cells)
+        key = verdict.pop("proposition")
+        if _value(verdict) and not _older(verdict, given.get(key, {})):
+            given[key] = verdict
+    stored, wanted = stored_verdicts(topic.pk, list(given)), {}
+    for key, verdict in given.items():
+        if not (replace and stored[key]):
+            if not _older(verdict, stored[key]):
+                wanted[key] = verdict
+        elif _value(verdict) != _value(stored[key]):
+            # A correction keeps the first time: whoever voted since had seen a verdict.
+            first = stored[key]["timestamp"]
+            wanted[key] = verdict | {"timestamp": stored[key]["recorded"] if first == UNKNOWN_TIME else first}
+    changed = set_verdicts(topic.pk, stored, wanted, audit)
+    new = sum(not stored[key] for key in changed)
+    return Recorded(len(columns["proposition"]), new, len(changed) - new)
+
+
+def _value(verdict: Snapshot) -> Snapshot:
+    return {field: verdict[field] for field in VALUE_FIELDS if field in verdict}
+
+
+def _filled(fields: Iterable[str], cells: Iterable[Any]) -> Snapshot:
+    return {field: cell for field, cell in zip(fields, cells, strict=True) if cell not in (None, "")}
+
+
+def _older(verdict: Snapshot, than: Snapshot) -> bool:
+    return bool(verdict["timestamp"] < than.get("timestamp", UNKNOWN_TIME))
+
+
+def stored_verdicts(topic_id: int, ids: list[int]) -> dict[int, Snapshot]:
+    """Locks the topic's verdicts: a row lock would let two first verdicts both be logged as the first."""
+    lock("verdicts", [topic_id])
+    rows = bulk.lookup(Verdict, {"proposition": ids}, ["proposition", *VERDICT_FIELDS])
+    return {key: {} for key in ids} | {row[0]: _filled(VERDICT_FIELDS, row[1:]) for row in rows}
+
+
+def set_verdicts(
+    topic_id: int, stored: dict[int, Snapshot], wanted: dict[int, Snapshot], audit: Audit
+) -> list[int]:
+    """Returns the propositions whose verdict changed."""
+    now = clock.time()
+    complete = {
+        key: verdict and {"recorded": stored[key].get("recorded", now), **verdict}
+        for key, verdict in wanted.items()
+    }
+    changed = {key: verdict for key, verdict in complete.items() if verdict != stored[key]}
+    kept = {key: {"answer": "", **verdict} for key, verdict in changed.items() if verdict}
+    columns = {field: [verdict.get(field) for verdict in kept.values()] for field in VERDICT_FIELDS}
+    bulk.insert(Verdict, {"proposition": list(kept), **columns}, unique=["proposition"], update=True)
+    for chunk in bulk.chunks([key for key in changed if key not in kept]):
+        Verdict.objects.filter(pk__in=chunk).delete()
+    settled, unsettled = AuditEntry.Action.SETTLE, AuditEntry.Action.UNSETTLE
+    audit.log(
+        "proposition",
+        [(key, settled if new else unsettled, stored[key], new) for key, new in changed.items()],
+    )
+    propositions_changed(topic_id, changed, refit=True)
+    return list(changed)
