@@ -1,0 +1,147 @@
+"""Listens to the host's saves and deletes. Nothing is written, and nothing raised, inside them."""
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, nullcontext
+from typing import TYPE_CHECKING, Any
+
+from django.db import connections, transaction
+from django.db.models import Model
+from django.db.models.signals import ModelSignal, post_delete, post_save, pre_delete, pre_save
+
+from tribe_trust.binding import paths, reporting
+from tribe_trust.binding.pending import locate, touch
+from tribe_trust.binding.reading import Pair
+from tribe_trust.binding.watches import Watch, primary_key, senders, watches
+from tribe_trust.binding.wiring import Wiring
+
+if TYPE_CHECKING:
+    from tribe_trust.binding.declaration import Binding
+
+Receiver = Callable[..., None]
+
+CONNECTED: dict[int, list[tuple[ModelSignal, Receiver, type[Model]]]] = {}
+
+
+def follow(binding: "Binding") -> None:
+    if id(binding) in CONNECTED:
+        return
+    CONNECTED[id(binding)] = connected = [
+        (signal, _contained(binding.topic, receiver), sender)
+        for model, signal, receiver in _receivers(binding.wiring)
+        for sender in senders(model)
+    ]
+    for signal, receiver, sender in connected:
+        signal.connect(receiver, sender)
+
+
+def unfollow(binding: "Binding") -> None:
+    for signal, receiver, sender in CONNECTED.pop(id(binding), ()):
+        signal.disconnect(receiver, sender)
+
+
+def _contained(topic: str, receiver: Receiver) -> Receiver:
+    def receive(*, using: str, **arguments: Any) -> None:
+        with reporting.contained(topic, after=using):
+            receiver(using=using, **arguments)
+
+    return receive
+
+
+def _receivers(wiring: Wiring) -> Iterator[tuple[type[Model], ModelSignal, Receiver]]:
+    for watch in watches(wiring):
+        follower = Relatives(wiring, watch) if watch.route else Rows(wiring, watch)
+        if watch.columns or not watch.route:
+            yield watch.model, pre_save, follower.saving
+            yield watch.model, post_save, follower.saved
+        if watch.deletes or not watch.route:
+            yield watch.model, pre_delete, follower.deleting
+    if model := wiring.subject.model:
+
+        def subject_deleted(instance: Model, using: str, **_: Any) -> None:
+            touch(wiring, using, deleted=[str(primary_key(model, instance))])
+
+        def subject_saved(instance: Model, using: str, created: bool, **_: Any) -> None:
+            if not created:
+                touch(wiring, using, subjects=[str(primary_key(model, instance))])
+
+        yield model, post_delete, subject_deleted
+        if wiring.subject_author:
+            yield model, post_save, subject_saved
+
+
+def _harmless(using: str) -> AbstractContextManager[object]:
+    """On PostgreSQL a failed read would abort the host's transaction, unless it has a savepoint."""
+    database = connections[using]
+    return (
+        transaction.atomic(using)
+        if database.in_atomic_block and database.vendor != "sqlite"
+        else nullcontext()
+    )
+
+
+class Follower:
+    def __init__(self, wiring: Wiring, watch: Watch) -> None:
+        self.wiring, self.watch = wiring, watch
+        # Where an instance carries, from before its save to after, the pairs that it had.
+        self.note = f"trust:{wiring.topic}:{watch.route}"
+
+    def located(self, pk: object) -> dict[Any, Pair]:
+        with _harmless(self.wiring.database):
+            return locate(self.wiring, self.watch.route, [pk])
+
+
+class Rows(Follower):
+    """Follows the bound model itself."""
+
+    def saving(self, instance: Model, update_fields: frozenset[str] | None, **_: Any) -> None:
+        pk = primary_key(self.watch.model, instance)
+        if pk is not None and self.watch.concerns(update_fields):
+            vars(instance._state)[self.note] = self.located(pk)
+
+    def saved(self, instance: Model, using: str, update_fields: frozenset[str] | None, **_: Any) -> None:
+        before = vars(instance._state).pop(self.note, {})
+        if self.watch.concerns(update_fields):
+            pair = self.pair_of(instance)
+            rows = [] if pair else [("", primary_key(self.watch.model, instance))]
+            touch(self.wiring, using, pairs=[*before.values(), *([pair] if pair else [])], objects=rows)
+
+    def deleting(self, instance: Model, using: str, origin: object = None, **_: Any) -> None:
+        # A cascade has just loaded its rows, but the object that it starts from may be out of date.
+        pair = None if origin is instance else self.pair_of(instance)
+        pairs = [pair] if pair else self.located(primary_key(self.watch.model, instance)).values()
+        touch(self.wiring, using, pairs=pairs)
+
+    def pair_of(self, instance: Model) -> Pair | None:
+        """Without a query, where the row's own columns hold both keys as plain values."""
+        values = []
+        for end in (self.wiring.subject, self.wiring.source):
+            value = vars(instance).get(end.attribute or "", ...)
+            if value is ... or hasattr(value, "resolve_expression"):
+                return None
+            values.append(end.field.to_python(value))
+        return None if values[0] is None else (str(values[0]), self.wiring.source_key(values[1]))
+
+
+class Relatives(Follower):
+    """Follows a model that the rows are joined to, such as the review that a vote is on."""
+
+    def saving(self, instance: Model, using: str, update_fields: frozenset[str] | None, **_: Any) -> None:
+        pk = primary_key(self.watch.model, instance)
+        if pk is None or not self.watch.concerns(update_fields):
+            return
+        columns = [name for name in self.watch.columns if name in vars(instance)]
+        with _harmless(using):
+            stored = list(paths.every(self.watch.model).filter(pk=pk).values_list("pk", *columns))
+        if stored and list(stored[0][1:]) != [vars(instance)[name] for name in columns]:
+            vars(instance._state)[self.note] = self.located(pk)
+
+    def saved(self, instance: Model, using: str, created: bool, **_: Any) -> None:
+        before = vars(instance._state).pop(self.note, None)
+        if before is not None or (created and self.watch.creates):
+            self.touch(using, before or {}, (self.watch.route, primary_key(self.watch.model, instance)))
+
+    def deleting(self, instance: Model, using: str, **_: Any) -> None:
+        self.touch(using, self.located(primary_key(self.watch.model, instance)))
+
+    def touch(self, using: str, before: dict[Any, Pair], *objects: tuple[str, object]) -> None:
+        touch(self.wiring, using, pairs=before.values(), objects=[*(("", pk) for pk in before), *objects])

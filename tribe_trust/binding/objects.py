@@ -1,0 +1,59 @@
+"""Finds the host objects behind proposition keys."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from django.db import router
+from django.db.models import Model
+from django.urls import NoReverseMatch, reverse
+
+from tribe_trust.binding import paths
+from tribe_trust.binding.declaration import binding_for
+
+
+class HostObject(NamedTuple):
+    """A link is empty where the site has no such page."""
+
+    object: Model
+    label: str
+    url: str
+    admin_url: str
+
+
+def host_objects(topic: object, keys: Iterable[str]) -> dict[str, HostObject]:
+    """For a topic or its name, in one query. Objects that are gone are left out."""
+    binding = binding_for(topic)
+    try:
+        model = binding.subject_model if binding else None
+    except paths.Miswired:
+        return {}
+    if model is None:
+        return {}
+    # A label or a link often reads a related object, as a review's link does its product.
+    related = [
+        field.name
+        for field in model._meta.concrete_fields
+        if isinstance(field.related_model, type)
+        and router.db_for_write(field.related_model) == router.db_for_write(model)
+    ]
+    objects = model._base_manager.select_related(*related).in_bulk(paths.parsed(model._meta.pk, set(keys)))
+    return {
+        str(pk): HostObject(each, str(each), _url(each), _admin_url(each)) for pk, each in objects.items()
+    }
+
+
+def _url(instance: Model) -> str:
+    try:
+        return str(instance.get_absolute_url() or "")  # type: ignore[attr-defined]
+    except (AttributeError, NoReverseMatch):
+        return ""
+
+
+def _admin_url(instance: Model) -> str:
+    from django.contrib.admin.utils import quote
+
+    try:
+        name = f"admin:{instance._meta.app_label}_{instance._meta.model_name}_change"
+        return reverse(name, args=[quote(instance.pk)])
+    except NoReverseMatch:
+        return ""

@@ -1,0 +1,90 @@
+"""Collects what a host transaction touched, and reconciles it once that commits."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from django.db import connections, transaction
+from django.db.backends.base.base import BaseDatabaseWrapper
+
+from tribe_trust.binding import paths, reporting
+from tribe_trust.binding.reading import Pair
+from tribe_trust.binding.reconciling import Reconciler, bound_topic
+from tribe_trust.binding.wiring import Wiring
+from tribe_trust.db import bulk
+
+SUBJECTS_AT_ONCE = 500
+# With more sources than this, it is cheaper to read all rows of the subjects than each combination.
+SOURCES_AT_ONCE = 50
+
+
+@dataclass
+class Touched:
+    pairs: set[Pair] = field(default_factory=set)
+    # Primary keys by route. The pairs of the rows that reach them are looked up after the commit.
+    objects: defaultdict[str, set[Any]] = field(default_factory=lambda: defaultdict(set))
+    subjects: set[str] = field(default_factory=set)
+    deleted: set[str] = field(default_factory=set)
+
+
+# What a rollback leaves here is reconciled with the next commit, to no effect.
+PENDING: WeakKeyDictionary[BaseDatabaseWrapper, dict[Wiring, Touched]] = WeakKeyDictionary()
+
+
+def touch(
+    wiring: Wiring,
+    using: str,
+    *,
+    pairs: Iterable[Pair] = (),
+    objects: Iterable[tuple[str, Any]] = (),
+    subjects: Iterable[str] = (),
+    deleted: Iterable[str] = (),
+) -> None:
+    waiting = PENDING.setdefault(connections[using], {})
+    touched = waiting.get(wiring) or waiting.setdefault(wiring, Touched())
+    touched.pairs.update(pairs)
+    touched.subjects.update(subjects)
+    touched.deleted.update(deleted)
+    for route, pk in objects:
+        touched.objects[route].add(pk)
+    # Each change asks again, because a savepoint's rollback drops its callbacks. The first call does all.
+    transaction.on_commit(partial(_flush, waiting, wiring), using)
+
+
+def locate(wiring: Wiring, route: str, pks: Collection[Any]) -> dict[Any, Pair]:
+    """The pair of each row that reaches these objects, whether the row counts or not."""
+    found = {}
+    for chunk in bulk.chunks(list(pks)):
+        rows = wiring.about_subjects(paths.every(wiring.model)).filter(
+            **{paths.joined(route, "pk__in"): chunk}
+        )
+        for row in rows.values_list("pk", wiring.subject.path, wiring.source.path):
+            if row[1] is not None:
+                found[row[0]] = str(row[1]), wiring.source_key(row[2])
+    return found
+
+
+def _flush(waiting: dict[Wiring, Touched], wiring: Wiring) -> None:
+    if touched := waiting.pop(wiring, None):
+        with reporting.contained(wiring.topic):
+            _reconcile(wiring, touched)
+
+
+def _reconcile(wiring: Wiring, touched: Touched) -> None:
+    for route, pks in touched.objects.items():
+        touched.pairs.update(locate(wiring, route, pks).values())
+    if not (touched.pairs or touched.subjects or touched.deleted):
+        return
+    reconciler = Reconciler(wiring, bound_topic(wiring))
+    gone = reconciler.drop_deleted(touched.deleted)
+    sources_of = defaultdict(set)
+    for subject, source in touched.pairs:
+        sources_of[subject].add(source)
+    for subjects in bulk.chunks(sorted((sources_of.keys() | touched.subjects) - gone), SUBJECTS_AT_ONCE):
+        named = set().union(*(sources_of[subject] for subject in subjects))
+        sources = named if len(named) <= SOURCES_AT_ONCE and touched.subjects.isdisjoint(subjects) else None
+        tally = reconciler.run(wiring.among(subjects, sources), subjects, sources)
+        reporting.report_bad_rows(wiring, tally.problems)

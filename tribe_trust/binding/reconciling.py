@@ -1,0 +1,171 @@
+"""Makes a topic's stored opinions equal to what the host's rows say now.
+
+It compares states and replays no events, so neither their order nor a repeat matters.
+"""
+
+import time as clock
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+from datetime import date, datetime, time
+from typing import Any
+
+from django.db.models import QuerySet
+
+from tribe_trust import services
+from tribe_trust.binding.reading import Pair, existing, fetch, read
+from tribe_trust.binding.wiring import ANONYMOUS, Wiring
+from tribe_trust.clock import as_seconds
+from tribe_trust.db import bulk
+from tribe_trust.db.transactions import alias, writer
+from tribe_trust.exceptions import Conflict
+from tribe_trust.keys import key_fault
+from tribe_trust.models import Opinion, Proposition, Source, Topic
+from tribe_trust.people import USER_PREFIX
+
+TRIES = 5
+
+
+@dataclass
+class Tally:
+    """Host rows that were read, and what had to change."""
+
+    rows: int = 0
+    new: int = 0
+    changed: int = 0
+    withdrawn: int = 0
+    deleted: int = 0
+    problems: dict[str, str] = field(default_factory=dict)
+
+
+def stored_topic(wiring: Wiring, *, adopt: bool = False) -> Topic | None:
+    """Refuses a topic whose opinions came from elsewhere, because following would withdraw them."""
+    topic = Topic.objects.using(alias()).filter(name=wiring.topic).first()
+    foreign = topic and topic.bound_to != wiring.model._meta.label and not adopt
+    if foreign and Proposition.objects.using(alias()).filter(topic=topic).exists():
+        raise Conflict(
+            f"Topic {wiring.topic!r} holds data that did not come from {wiring.model._meta.label}. "
+            "Bind another topic, or have that data replaced with trust_sync --adopt"
+        )
+    return topic
+
+
+def bound_topic(wiring: Wiring, *, adopt: bool = False) -> Topic:
+    """Created, or brought in line with the declaration, if need be."""
+    topic, wanted = stored_topic(wiring, adopt=adopt), wiring.topic_settings
+    if topic and wanted == {name: getattr(topic, name) for name in wanted} | {
+        "answers": sorted(topic.answers)
+    }:
+        return topic
+    return services.ensure_topic(wiring.topic, **wanted)
+
+
+@dataclass(frozen=True)
+class Reconciler:
+    """`dated` says whether an opinion without a time is new, and so is stamped with the present."""
+
+    wiring: Wiring
+    topic: Topic
+    dated: bool = True
+    dry_run: bool = False
+
+    def run(
+        self, rows: QuerySet[Any], subjects: Collection[str] = (), sources: Collection[str] | None = None
+    ) -> Tally:
+        """`rows` are all that count on their own subjects and on `subjects`, from `sources` or from all.
+
+        No lock is held on the host. Instead the rows are read again after each write, so that of two
+        racing writers the last one sees that it was out of date.
+        """
+        tally, fetched, covered = Tally(), fetch(self.wiring, rows), set(subjects)
+        for _ in range(TRIES):
+            wanted, tally.problems = read(self.wiring, fetched)
+            tally.rows = len(fetched)
+            covered.update(map(str, {row[1] for row in fetched}))
+            stored = self._stored(covered, sources)
+            changes = {
+                pair: said
+                for pair, said in wanted.items()
+                if pair not in stored or stored[pair][1] != said[0]
+            }
+            withdrawn = [pk for pair, (pk, _) in stored.items() if pair not in wanted]
+            replaced = len(changes.keys() & stored.keys())
+            tally.new += len(changes) - replaced
+            tally.changed += replaced
+            tally.withdrawn += len(withdrawn)
+            if self.dry_run or not (changes or withdrawn):
+                break
+            self._write(changes, withdrawn)
+            before, fetched = fetched, fetch(self.wiring, rows)
+            if fetched == before:
+                break
+            self._undo_revivals(changes)
+        return tally
+
+    def drop_deleted(self, keys: Collection[str]) -> set[str]:
+        """Delete the propositions whose host objects are gone. Returns the keys of those objects."""
+        if self.wiring.subject.model is None or not keys:
+            return set()
+        gone = set(keys) - existing(self.wiring.subject.model, keys).keys()
+        for chunk in () if self.dry_run else bulk.chunks(list(self._propositions(gone))):
+            services.delete_propositions(Proposition.objects.filter(pk__in=chunk))
+        return gone
+
+    def _undo_revivals(self, written: Collection[Pair]) -> None:
+        """An object or a user that was deleted between our read and our write must stay deleted."""
+        self.drop_deleted({subject for subject, _ in written})
+        if self.wiring.prefix == USER_PREFIX and self.wiring.source.model:
+            users = {source.removeprefix(USER_PREFIX) for _, source in written if source != ANONYMOUS}
+            for user in users - existing(self.wiring.source.model, users).keys():
+                services.erase_person(self.wiring.source_key(user))
+
+    def _propositions(self, keys: Iterable[str]) -> dict[int, str]:
+        valid = [key for key in keys if not key_fault(key)]
+        return dict(
+            bulk.lookup(Proposition, {"topic": [self.topic.pk] * len(valid), "key": valid}, ["id", "key"])
+        )
+
+    def _stored(
+        self, subjects: Iterable[str], sources: Collection[str] | None
+    ) -> dict[Pair, tuple[int, Any]]:
+        """The id and answer of each opinion that stands."""
+        propositions = self._propositions(subjects)
+        fields = ["id", "proposition", "source", "rating" if self.wiring.binding.scale else "answer"]
+        if sources is None:
+            rows = bulk.lookup(Opinion, {"proposition": list(propositions)}, fields)
+            people = dict(bulk.lookup(Source, {"id": list({row[2] for row in rows})}, ["id", "key"]))
+        else:
+            valid = [key for key in sources if not key_fault(key)]
+            people = dict(bulk.lookup(Source, {"key": valid}, ["id", "key"]))
+            pairs = {
+                "proposition": [each for each in propositions for _ in people],
+                "source": list(people) * len(propositions),
+            }
+            rows = bulk.lookup(Opinion, pairs, fields)
+        return {
+            (propositions[proposition], people[source]): (pk, answer)
+            for pk, proposition, source, answer in rows
+            if answer not in (None, "") and source in people
+        }
+
+    @writer
+    def _write(self, changes: dict[Pair, tuple[Any, Any]], withdrawn: list[int]) -> None:
+        if changes:
+            now = clock.time()
+            table = {
+                "proposition": [pair[0] for pair in changes],
+                "source": [pair[1] for pair in changes],
+                "answer": [said[0] for said in changes.values()],
+                "time": [self._seconds(said[1], now) for said in changes.values()],
+            }
+            services.record_opinions(self.topic, table, replace=True, by_host=True)
+        for chunk in bulk.chunks(withdrawn):
+            services.withdraw_opinions(Opinion.objects.filter(pk__in=chunk), by_host=True)
+
+    def _seconds(self, moment: Any, now: float) -> float | None:
+        """A time ahead of the clock counts as now, and one before 1970 as unknown."""
+        if moment is None or moment == "":
+            return now if self.dated else None
+        if isinstance(moment, date) and not isinstance(moment, datetime):
+            moment = datetime.combine(moment, time())
+        seconds = float(as_seconds(moment))
+        return min(seconds, now) if seconds >= 0 else None

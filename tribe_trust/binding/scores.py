@@ -1,0 +1,98 @@
+"""The stored results of host objects, as attributes."""
+
+from collections.abc import Iterable
+from typing import NamedTuple, TypeVar
+
+from django.db.models import Model, Q, QuerySet, Subquery
+
+from tribe_trust.binding.declaration import binding_for
+from tribe_trust.db import bulk
+from tribe_trust.exceptions import InvalidInput
+from tribe_trust.models import Result, Status, Topic
+from tribe_trust.queries.scores import get_topic, proposition_key
+
+M = TypeVar("M", bound=Model)
+
+
+class Trust(NamedTuple):
+    """What is known about one object. The defaults are those of an object that nobody has rated."""
+
+    status: str = Status.INSUFFICIENT.value
+    opinions: int = 0
+    answer: str | None = None
+    probability: float | None = None
+    uncertainty: float = 1.0
+    score: float | None = None
+    low: float | None = None
+    high: float | None = None
+
+    @property
+    def rated(self) -> bool:
+        return self.opinions > 0 or self.status == Status.SETTLED
+
+
+UNRATED = Trust()
+
+
+def rated(topic: str) -> QuerySet[Result]:
+    """A result whose opinions were all withdrawn holds only the prior, and is left out."""
+    # With a subquery for the topic, and not a join, PostgreSQL reads the ranking indexes in order.
+    named = Subquery(Topic.objects.filter(name=topic).order_by().values("pk"))
+    return Result.objects.filter(Q(opinions__gt=0) | Q(status=Status.SETTLED), topic=named)
+
+
+def key_of(topic: str, subject: object) -> str:
+    """Refuses an object of another model, whose primary key would name a stranger."""
+    if isinstance(subject, Model):
+        check_subject(topic, type(subject))
+    return proposition_key(subject)
+
+
+def check_subject(topic: str, model: type[Model]) -> None:
+    binding = binding_for(topic)
+    expected = binding.subject_model if binding else None
+    if expected and not issubclass(model, expected._meta.concrete_model or expected):
+        raise InvalidInput(f"Topic {topic!r} is about {expected._meta.label}, not {model._meta.label}")
+
+
+def load(topic: str, keys: Iterable[str]) -> dict[str, Trust]:
+    found = dict.fromkeys(keys, UNRATED)
+    if binding_for(topic) is None:
+        # A misspelt name must not pass for a topic where nothing is rated.
+        get_topic(topic)
+    for chunk in bulk.chunks(list(found)):
+        for key, *values in rated(topic).filter(key__in=chunk).values_list("key", *Trust._fields):
+            trust = Trust(*values)
+            found[key] = trust._replace(answer=trust.answer or None)
+    return found
+
+
+def attach(topic: str, objects: Iterable[M], prefix: str) -> list[M]:
+    listed = list(objects)
+    keys = [key_of(topic, each) for each in listed]
+    found = load(topic, keys)
+    for each, key in zip(listed, keys, strict=True):
+        for name, value in (found[key]._asdict() | {"topic": topic}).items():
+            setattr(each, f"{prefix}_{name}", value)
+    return listed
+
+
+def carried(topic: str, subject: object) -> Trust | None:
+    """What `annotate` or `attach` has put on this object, under any prefix."""
+    attributes = getattr(subject, "__dict__", {})
+    for name, value in attributes.items():
+        if name.endswith("_topic") and isinstance(value, str) and value == topic:
+            names = [name.removesuffix("topic") + field for field in Trust._fields]
+            if all(each in attributes for each in names):
+                return Trust(*(attributes[each] for each in names))
+    return None
+
+
+def trust_of(topic: str, subject: object) -> Trust:
+    """For a host object or a key. It costs no query if the object carries its result."""
+    if trust := carried(topic, subject):
+        return trust
+    if subject is None or getattr(subject, "pk", subject) in (None, ""):
+        return UNRATED
+    key = key_of(topic, subject)
+    return load(topic, [key])[key]

@@ -1,0 +1,38 @@
+"""A result as a field of the host's own serializers."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+from rest_framework.fields import Field
+
+from tribe_trust.binding.declaration import Binding
+from tribe_trust.binding.scores import Trust, carried, key_of, load
+
+
+class TrustField(Field):  # type: ignore[type-arg]
+    """`trust = TrustField("stars")`. Read-only, and one query for a whole list unless that is annotated."""
+
+    def __init__(self, topic: Binding | str, **options: Any) -> None:
+        self.topic = topic.topic if isinstance(topic, Binding) else topic
+        self.loaded: dict[str, Trust] = {}
+        super().__init__(**{"source": "*", **options, "read_only": True})
+
+    def __deepcopy__(self, memo: dict[Any, Any]) -> "TrustField":
+        # DRF copies each field's arguments for every serializer, and a binding is not to be copied.
+        options = {name: value for name, value in self._kwargs.items() if name != "topic"}  # type: ignore[attr-defined]
+        return type(self)(self.topic, **options)
+
+    def to_representation(self, value: Any) -> dict[str, Any]:
+        if (trust := carried(self.topic, value)) is None:
+            key = key_of(self.topic, value)
+            if key not in self.loaded:
+                self.loaded |= load(self.topic, {key, *(() if self.loaded else self._listed_keys())})
+            trust = self.loaded[key]
+        return trust._asdict()
+
+    def _listed_keys(self) -> list[str]:
+        listed = getattr(self.parent.parent, "instance", None)
+        if not getattr(self.parent.parent, "many", False) or not isinstance(listed, list | tuple | QuerySet):
+            return []
+        subjects = map(self.get_attribute, listed)
+        return [key_of(self.topic, subject) for subject in subjects if subject is not None]

@@ -1,0 +1,180 @@
+"""A binding resolved against the host's models: which columns it reads, and what they mean."""
+
+from collections.abc import Collection, Mapping
+from typing import TYPE_CHECKING, Any
+
+from django.contrib.auth import get_user_model
+from django.db import router
+from django.db.models import BooleanField, DateField, Expression, F, FloatField, IntegerField, Q, QuerySet
+from django.db.models.constants import LOOKUP_SEP
+
+from tribe_trust.binding import paths
+from tribe_trust.binding.paths import Miswired, Reference, Step
+from tribe_trust.people import USER_PREFIX
+
+if TYPE_CHECKING:
+    from tribe_trust.binding.declaration import Binding
+
+ANONYMOUS = "anonymous"
+YES_NO = {True: "yes", False: "no"}
+
+
+class Wiring:
+    """Raises Miswired where the binding does not fit. Building it runs no query."""
+
+    def __init__(self, binding: "Binding") -> None:
+        self.binding, self.topic, self.model = binding, binding.topic, binding.model
+        # Every field that bears on an opinion.
+        self.steps: list[Step] = []
+        self.content_type: str | None = None
+        self.subject = self._subject()
+        self.source, self.prefix = self._source()
+        # An author beyond a generic key is out of a join's reach, so it is read from the subject itself.
+        self.author: str | None = None
+        self.subject_author: str | None = None
+        self._find_author()
+        self.time = self._time()
+        self.answer, self.mapping, self.answers = self._answer()
+        self.where = self._where()
+        if binding.anonymous not in ("shared", "ignore"):
+            raise Miswired("anonymous must be 'shared' or 'ignore'", paths.BAD_OPTION)
+        for name in binding.settings.keys() - {"method", "options", "public"}:
+            raise Miswired(f"{name!r} is not an argument of bind()", paths.BAD_OPTION)
+
+    @property
+    def database(self) -> str:
+        return router.db_for_write(self.model)
+
+    @property
+    def topic_settings(self) -> dict[str, Any]:
+        scale = self.binding.scale
+        return {
+            "scale": None if scale is None else tuple(scale),
+            "answers": self.answers,
+            "open_answers": False,
+            "bound_to": self.model._meta.label,
+            **self.binding.settings,
+        }
+
+    def about_subjects(self, rows: QuerySet[Any]) -> QuerySet[Any]:
+        """Without the rows whose generic key points to another model."""
+        if self.content_type is None or self.subject.model is None:
+            return rows
+        from django.contrib.contenttypes.models import ContentType
+
+        types = ContentType.objects.db_manager(self.database)
+        ids = {types.get_for_model(self.subject.model, concrete).pk for concrete in (True, False)}
+        return rows.filter(**{f"{self.content_type}__in": ids})
+
+    def counted(self) -> QuerySet[Any]:
+        rows = self.model._default_manager.using(self.database).filter(self.where)
+        return self.about_subjects(rows).order_by()
+
+    def among(self, subjects: Collection[str], sources: Collection[str] | None = None) -> QuerySet[Any]:
+        """The rows that count on these subjects, from these sources or from all."""
+        wanted = Q((f"{self.subject.path}__in", paths.parsed(self.subject.field, subjects)))
+        if sources is not None:
+            named = [key.removeprefix(self.prefix) for key in sources if key != ANONYMOUS]
+            said = Q((f"{self.source.path}__in", paths.parsed(self.source.field, named)))
+            if ANONYMOUS in sources:
+                said |= Q((f"{self.source.path}__isnull", True))
+                if self.source.field.empty_strings_allowed and not self.source.field.is_relation:
+                    said |= Q((self.source.path, ""))
+            wanted &= said
+        return self.counted().filter(wanted)
+
+    def source_key(self, value: object) -> str:
+        return ANONYMOUS if value is None or value == "" else f"{self.prefix}{value}"
+
+    def _walk(self, path: object, argument: str) -> Step:
+        steps = paths.walk(self.model, path, argument)
+        self.steps += [step for step in steps if not step.is_generic]
+        return steps[-1]
+
+    def _subject(self) -> Reference:
+        given = self.binding.subject_type
+        target = None if given is None else paths.model_named(given, "subject_model")
+        step = self._walk(self.binding.subject, "subject")
+        if step.is_generic:
+            if target is None:
+                raise Miswired(f"subject: {step.path!r} is a generic key, so give subject_model too")
+            kind, step = step.beside(step.field.ct_field), step.beside(step.field.fk_field)
+            self.steps += [kind, step]
+            self.content_type = kind.path
+        return paths.reference(step, target, "subject")
+
+    def _source(self) -> tuple[Reference, str]:
+        given = self.binding.source_type
+        target = None if given is None else paths.model_named(given, "source_model")
+        step = self._walk(self.binding.source, "source")
+        source = paths.reference(step, target, "source")
+        # The prefix keeps text that a visitor typed from passing for a user's key.
+        if source.model is None:
+            return source, f"{step.model._meta.label_lower}.{step.field.name}:"
+        if issubclass(source.model, get_user_model()._meta.concrete_model or get_user_model()):
+            return source, USER_PREFIX
+        return source, f"{source.model._meta.label_lower}:"
+
+    def _find_author(self) -> None:
+        path, beyond = self.binding.author, f"{self.binding.subject}{LOOKUP_SEP}"
+        if path is None:
+            return
+        if self.content_type and self.subject.model and str(path).startswith(beyond):
+            step = paths.walk(self.subject.model, path.removeprefix(beyond), "author")[-1]
+            author = paths.reference(step, None, "author")
+            self.subject_author = author.path
+        else:
+            author = paths.reference(self._walk(path, "author"), None, "author")
+            self.author = author.path
+        kinds = [each.model._meta for each in (author, self.source) if each.model]
+        if len({kind.concrete_model for kind in kinds}) > 1:
+            raise Miswired(f"author is a {kinds[0].label}, so it never equals source, a {kinds[1].label}")
+
+    def _time(self) -> str | None:
+        if self.binding.time is None:
+            return None
+        step = self._walk(self.binding.time, "time")
+        if not isinstance(step.field, DateField | IntegerField | FloatField):
+            raise Miswired(f"time: {step.path!r} holds neither dates nor seconds since 1970", paths.BAD_TIME)
+        return step.path
+
+    def _answer(self) -> tuple[F | Expression, Mapping[Any, Any] | None, list[str]]:
+        """The column, the meaning of its values if they are not the answers themselves, and the answers."""
+        answer, given, field = self.binding.answer, self.binding.answers, None
+        column: F | Expression
+        if isinstance(answer, Expression):
+            column = answer
+            self._note(answer)
+        else:
+            step = self._walk(answer, "answer")
+            column, field = F(step.path), step.field
+            if step.is_generic:
+                raise Miswired(f"answer: {step.path!r} is a generic key")
+        if self.binding.scale is not None:
+            if not (given is None or isinstance(given, Mapping)):
+                raise Miswired("give a scale or a list of answers, not both", paths.BAD_ANSWERS)
+            return column, given, []
+        if given is None and isinstance(field, BooleanField):
+            given = YES_NO
+        elif given is None:
+            given = [value for value, _ in getattr(field, "flatchoices", ()) if value not in (None, "")]
+        if not given or isinstance(given, str) or not isinstance(given, Collection):
+            raise Miswired("give scale=(low, high) for ratings, or answers=[...]", paths.BAD_ANSWERS)
+        if isinstance(given, Mapping):
+            return column, given, sorted({answer_text(each) for each in given.values()})
+        return column, None, sorted(set(map(answer_text, given)))
+
+    def _where(self) -> Q:
+        where = self.binding.where
+        if not (where is None or isinstance(where, Q)):
+            raise Miswired("where must be a Q object", paths.BAD_WHERE)
+        self._note(where)
+        return where or Q()
+
+    def _note(self, expression: object) -> None:
+        for path in paths.paths_in(expression):
+            self.steps += paths.steps_along(self.model, path)
+
+
+def answer_text(value: object) -> str:
+    return YES_NO[value] if isinstance(value, bool) else str(value)

@@ -1,0 +1,32 @@
+"""Tags for the host's own pages: `{% load tribe_trust %}`."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from django import template
+from django.db.models import Manager, Model
+
+from tribe_trust.binding import scores
+from tribe_trust.binding.scores import Trust
+from tribe_trust.models import Status
+
+register = template.Library()
+
+
+@register.simple_tag
+def trust_of(subject: object, topic: str) -> Trust:
+    """`{% trust_of product "stars" as trust %}`"""
+    return scores.trust_of(topic, subject)
+
+
+@register.simple_tag
+def with_trust(objects: Iterable[Model], topic: str) -> list[Model]:
+    """`{% with_trust products "stars" as products %}` loads a list's results at once, for the other tags."""
+    return scores.attach(topic, objects.all() if isinstance(objects, Manager) else objects or (), f"_{topic}")
+
+
+@register.inclusion_tag("tribe_trust/badge.html")
+def trust_badge(subject: object, topic: str) -> dict[str, Any]:
+    """`{% trust_badge product "stars" %}`"""
+    trust = scores.trust_of(topic, subject)
+    return {"trust": trust, "topic": topic, "status": Status(trust.status).label}
