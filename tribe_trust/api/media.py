@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Mapping
 from typing import IO, Any
 
+from django.conf import settings
 from rest_framework import negotiation, parsers, renderers
 from rest_framework.exceptions import ParseError
 from rest_framework.request import Request
@@ -18,9 +19,10 @@ class Parser(parsers.BaseParser):
     def parse(
         self, stream: IO[Any], media_type: str | None = None, parser_context: Mapping[str, Any] | None = None
     ) -> Any:
-        body = stream.read(limits.REQUEST_BYTES + 1)
-        if len(body) > limits.REQUEST_BYTES:
-            raise TooLarge(f"The body is larger than {limits.REQUEST_BYTES:,} bytes.")
+        most = min(limits.REQUEST_BYTES, settings.DATA_UPLOAD_MAX_MEMORY_SIZE or limits.REQUEST_BYTES)
+        body = stream.read(most + 1)
+        if len(body) > most:
+            raise TooLarge(f"The body is larger than {most:,} bytes.")
         try:
             # NaN gets through, so that the field that holds it is named.
             return json.loads(body)

@@ -71,7 +71,8 @@ class Mapper(AutoSchema):
             other = "integer"
         else:
             mapped = super()._map_serializer_field(field, direction, bypass_extensions)  # type: ignore[no-untyped-call]
-            mapped.pop("x-spec-enum-id", None)
+            if mapped.pop("x-spec-enum-id", None):
+                mapped["description"] = field.help_text or ""
             return mapped
         meta = self._get_serializer_field_meta(field, direction)  # type: ignore[no-untyped-call]
         text = append_meta({"type": "string"}, {"nullable": True} if meta.pop("nullable", False) else {})

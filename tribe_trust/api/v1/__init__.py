@@ -33,5 +33,5 @@ urlpatterns = documented(
     ],
     "Trust API",
     "Cast opinions, and read what is true, how sure that is, and whom to trust. "
-    "A *topic* is a family of *propositions* with the same answers or scale; a *source* gives opinions on them.",
+    "A *topic* is a family of *propositions* with the same answers or scale. A *source* gives opinions.",
 )

@@ -66,7 +66,7 @@ class ResultOut(Out):
 
 
 def disclosed(result: Any) -> dict[str, Any]:
-    """A withheld result looks the same with no voters as with a few, so it does not even say who has voted."""
+    """A withheld result looks the same with no voters as with a few, so it hides even that someone voted."""
     if not result.shown:
         return {"proposition": result.key, **UNKNOWN, "stale": False, "withheld": True}
     seconds = as_seconds(result.revised_at)
