@@ -96,9 +96,9 @@ def _progress(
 ) -> tuple[tuple[str, ...], str]:
     """The steps that an experience counts towards, and what came of it if that is known."""
     ended = outcome or (NOTHING if (executed or committed) == NOTHING else "")
-    # A later stage that went well stands in for an earlier one that was never reported.
-    done = executed != NOTHING if executed else committed != NOTHING and outcome not in ("", NOTHING)
-    accepted = done or committed not in ("", NOTHING)
+    # A stage that was skipped on the way to a known one went as planned.
+    done = executed != NOTHING if executed else bool(outcome) and committed != NOTHING
+    accepted = done or (committed != NOTHING and bool(committed or executed))
     reached = (True, accepted, done, done and _covers(outcome, goal), not ended, expired)
     steps = tuple(step for step, counted in zip(FUNNEL, reached, strict=True) if counted)
     return steps + (STAGES_KNOWN,) * sum(map(bool, (committed, executed, outcome))), ended

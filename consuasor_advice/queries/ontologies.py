@@ -40,7 +40,8 @@ def neighbours(ontology: Ontology | str, term: str) -> list[dict[str, Any]]:
         )
     }
     overrides = ontology.overrides.filter(Q(term=term) | Q(other=term)).order_by("-value", "id")
-    if others := sorted({row.other if row.term == term else row.term for row in overrides[:SHOWN_OVERRIDES]}):
+    paired = {row.other if row.term == term else row.term for row in overrides[:SHOWN_OVERRIDES]}
+    if others := sorted(paired - unknown_terms(ontology, paired).keys()):
         words = vocabulary(ontology)
         values = zip(words.similarity([term], others)[0], words.empowerment([term], others)[0], strict=True)
         for other, (alike, empowers) in zip(others, values, strict=True):

@@ -129,7 +129,13 @@ def _scored(
         raise InvalidInput(f"method must be one of {', '.join(Domain.Method.values)}", "method")
     past = history(domain)
     return score(
-        past.experiences, table, actions=past.actions, goals=past.goals, method=method, explain=explain
+        past.experiences,
+        table,
+        actions=past.actions,
+        goals=past.goals,
+        method=method,
+        explain=explain,
+        strict=False,
     )
 
 

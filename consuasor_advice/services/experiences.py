@@ -2,10 +2,9 @@
 
 import math
 import time as clock
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable
 from datetime import datetime
-from hashlib import blake2b
 from typing import TYPE_CHECKING, Any
 
 from django.db.models import Model, QuerySet
@@ -46,14 +45,14 @@ class ExperienceLoader:
     """`record_experiences` for a table in batches. `any_terms` admits terms that the ontology lacks."""
 
     def __init__(self, domain: Domain | str, *, any_terms: bool = False) -> None:
+        from consuasor_advice.services.row_keys import RowKeys
+
         self.domain, self.any_terms = domain, any_terms
-        self._seen: Counter[bytes] = Counter()
-        self._chain = blake2b(digest_size=16)
+        self._keys = RowKeys()
 
     def add(self, table: Table) -> Recorded:
         columns = _read(table)
-        given = zip(columns["id"], columns["time"], *(columns[part] for part in PARTS), strict=True)
-        columns["id"] = [key or self._key(time, parts) for key, time, *parts in given]
+        columns["id"] = self._keys.fill(columns)
         return self._store(columns)
 
     @writer
@@ -62,15 +61,6 @@ class ExperienceLoader:
         if not self.any_terms:
             refuse_unknown_terms(domain, columns)
         return store(domain, columns)
-
-    def _key(self, time: float | None, parts: list[str]) -> str:
-        """Equal rows are separate experiences, as when one hospital gives two patients the same advice."""
-        if time is None:
-            self._chain.update("\0".join([*parts, ""]).encode())
-            return self._chain.hexdigest()
-        digest = blake2b("\0".join([*parts[:4], repr(time)]).encode(), digest_size=16).digest()
-        self._seen[digest] += 1
-        return f"{digest.hex()}-{self._seen[digest]}"
 
 
 @writer

@@ -1,0 +1,127 @@
+import json
+import time
+import zlib
+
+import pytest
+from django.core.serializers.json import DjangoJSONEncoder
+
+from config import demo_advice
+from consuasor_advice import core, queries, services
+from consuasor_advice.models import Advisee, Adviser, Block, Experience, Promise
+from consuasor_advice.offers import as_table
+from tribe_trust import jobs
+from tribe_trust.exceptions import InvalidInput, NotFound
+from tribe_trust.services import erase_person, export_person
+
+pytestmark = pytest.mark.django_db
+
+
+def record(adviser, *stages, advisee="bob"):
+    rows = [(adviser, advisee, "fit", "run", *each) for each in stages]
+    columns = ("adviser", "advisee", "goal", "plan", "committed", "executed", "outcome")
+    services.record_experiences("shop", as_table(columns, rows))
+    jobs.drain()
+
+
+def test_the_funnel_counts_each_stage():
+    record("ann", ("", "", ""), ("-", "", ""), ("run", "", ""), ("run", "-", ""), ("run", "swim", "-"))
+    record("cat", ("", "", "fit|slim"), ("run", "run", "slim"))
+    assert list(vars(queries.funnel("shop", "ann")).values()) == [5, 3, 1, 0, 2, 0]
+    assert list(vars(queries.funnel("shop")).values()) == [7, 5, 3, 1, 2, 0]
+    with pytest.raises(NotFound, match="no adviser 'dan'"):
+        queries.funnel("shop", "dan")
+
+
+def test_leaderboard_comparison_and_drift_equal_the_library(world):
+    table = world.table(250)
+    services.record_experiences("coach", table)
+    jobs.drain()
+    expected = core.leaderboard(table, actions=world.actions, goals=world.goals, now=time.time())
+    board = queries.leaderboard("coach")
+    assert [each.adviser for each in board] == list(expected["adviser"])
+    assert [each.trust for each in board] == pytest.approx(list(expected["trust"]), abs=1e-5)
+
+    names = ["a2", "a0", "a1"]
+    distances = core.compare_advisers(table, goals=world.goals, advisers=names)["distances"]
+    assert queries.compare("coach", names).distances == [pytest.approx(row) for row in distances]
+
+    moves = core.drift(table, goals=world.goals)
+    own = [
+        distance for name, distance in zip(moves["adviser"], moves["distance"], strict=True) if name == "a1"
+    ]
+    assert [each.distance for each in queries.drift("coach", "a1") if each.outcomes] == pytest.approx(own)
+
+
+def test_a_promise_is_kept_as_far_as_outcomes_match_it():
+    record("ann", ("", "", "fit"), *[("-", "", "")] * 3)
+    services.set_promise("shop", "ann", "fit", {"fit": 0.75})
+    services.set_promise("shop", "ann", "slim", {"slim": 1})
+    fit, slim = queries.promises("shop", "ann")
+    assert (fit.promised, fit.observed, fit.count) == ({"fit": 0.75, "-": 0.25}, {"fit": 0.25, "-": 0.75}, 4)
+    assert (fit.kept, slim.kept) == (pytest.approx(0.5), None)
+    for wrong in ({"fit": 0.7, "slim": 0.7}, {"fit": float("nan")}, {"fit": True}, {}):
+        with pytest.raises(InvalidInput):
+            services.set_promise("shop", "ann", "fit", wrong)
+    services.set_promise("shop", "ann", "fit", None)
+    assert [each.goal for each in queries.promises("shop", "ann")] == ["slim"]
+
+
+@pytest.mark.parametrize("method", ["adaptive", "consuasor"])
+def test_a_score_is_explained(world, method):
+    services.record_experiences("coach", world.table(100))
+    jobs.drain()
+    offer = {"adviser": "a0", "advisee": "p0", "goal": "fit", "plan": "run", "method": method}
+    score = queries.score_advice("coach", **offer)
+    assert core.promise_trust({"fit": 1}, score.outcomes, world.goals) == pytest.approx(score.trust)
+    assert {each.factor for each in score.evidence} == {"compliance", "honour", "causality"}
+    assert all(Experience.objects.get(pk=each.experience).plan.key == each.plan for each in score.evidence)
+    assert {each.advisee for each in score.evidence} > {"p0"}
+    own = queries.score_advice("coach", **offer, own_evidence=True)
+    assert {each.advisee for each in own.evidence} == {"p0"}
+
+
+def test_a_person_is_exported_without_others_and_erased_with_their_user(admin_user):
+    key = f"user:{admin_user.pk}"
+    record("ann", ("", "", "fit"))
+    before = queries.leaderboard("shop")[0].trust
+    record("ann", *[("-", "", "")] * 5, advisee=admin_user)
+    token = services.advise("shop", adviser=admin_user, advisee="bob", goal="slim", plan="soup")
+    services.set_promise("shop", admin_user, "slim", {"slim": 1})
+    held = export_person(admin_user)
+    assert [len(held[part]) for part in ("advice_received", "advice_given", "promises")] == [5, 1, 1]
+    assert not any(name in json.dumps(held, cls=DjangoJSONEncoder) for name in ("ann", "bob"))
+
+    admin_user.delete()
+    jobs.drain()
+    assert queries.leaderboard("shop", ["ann"])[0].trust == pytest.approx(before)
+    services.record_stages(token, committed=True)
+    assert not Advisee.objects.filter(key=key)
+    assert not Adviser.objects.filter(key=key)
+    assert not Promise.objects.all()
+    assert not any(key.encode() in zlib.decompress(block.data) for block in Block.objects.all())
+    assert Experience.objects.count() == 2
+
+
+def test_an_adviser_linked_to_a_source_is_that_person():
+    record("ann", ("", "", "fit"))
+    services.link_adviser("shop", "ann", "reviewer-7")
+    assert queries.leaderboard("shop")[0].source == "reviewer-7"
+    assert len(export_person("reviewer-7")["advice_given"]) == 1
+    erase_person("reviewer-7")
+    jobs.drain()
+    [left] = queries.leaderboard("shop")
+    assert (left.adviser.startswith("erased:"), left.source, left.funnel.achieved) == (True, None, 1)
+
+
+def test_deleting_an_adviser_forgets_their_advice():
+    record("ann", ("", "", "fit"))
+    record("cat", ("-", "", ""))
+    assert services.delete_advisers(Adviser.objects.filter(key="cat")) == 1
+    jobs.drain()
+    assert queries.funnel("shop").advised == 1
+
+
+def test_the_demo_tells_good_advisers_from_bad_and_shows_drift():
+    assert "has drifted" in demo_advice.populate()
+    board = [each.adviser for each in queries.leaderboard(demo_advice.DOMAIN)]
+    assert (board[0], board[-1]) == ("personal coach", "influencer")
