@@ -48,6 +48,8 @@ def votes_file(folder: Path, count: int) -> Path:
 def empty_site() -> None:
     call_command("flush", interactive=False)
     with connection.cursor() as cursor:
+        # Autovacuum leaves a new site with these statistics, which mislead the planner during an import.
+        cursor.execute("ANALYZE")
         cursor.execute("CHECKPOINT")
 
 

@@ -94,7 +94,7 @@ def backup(run, sport):
     services.link_adviser("d", "coach", "user:1")
     services.set_promise("d", "bot", "fit", {"fit": 0.7})
     run("advice_ontology", "--name", "sport", file=PATHS.replace("5 - Sport > Swim\n", ""))
-    Tuning.objects.create(domain=Domain.objects.get(), parameters={"causality_plan": 32}, stages=8)
+    Tuning(domain=Domain.objects.get(), parameters={"causality_plan": 32}, stages=8).save()
     saved = run("advice_export", "facts"), scores()
     services.delete_domain("d")
     services.delete_ontology("sport")
