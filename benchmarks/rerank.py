@@ -32,7 +32,7 @@ YEAR = 365 * 86_400
 
 
 class Shop:
-    """Plans are the leaves of a category tree. People, plans and goals are all skewed towards a popular few."""
+    """Plans are the leaves of a category tree. People, plans and goals are skewed towards a popular few."""
 
     def __init__(self, plans: int, people: int) -> None:
         self.rng, self.plans, self.people = np.random.default_rng(0), plans, people
@@ -168,14 +168,16 @@ def main() -> None:
     parser.add_argument("--sqlite", action="store_true", help="instead of a throwaway PostgreSQL")
     parser.add_argument("--rebuild", action="store_true", help="also rebuild with one worker, and with two")
     arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        with nullcontext(f"sqlite:///{folder}/db") if arguments.sqlite else servers.postgres() as url:
-            os.environ.pop("CELERY_BROKER_URL", None)
-            os.environ.update(DATABASE_URL=url, DEMO_DIR=folder, DJANGO_SETTINGS_MODULE="config.settings")
-            django.setup()
-            call_command("migrate", verbosity=0)
-            run(arguments)
-            connection.close()
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        nullcontext(f"sqlite:///{folder}/db") if arguments.sqlite else servers.postgres() as url,
+    ):
+        os.environ.pop("CELERY_BROKER_URL", None)
+        os.environ.update(DATABASE_URL=url, DEMO_DIR=folder, DJANGO_SETTINGS_MODULE="config.settings")
+        django.setup()
+        call_command("migrate", verbosity=0)
+        run(arguments)
+        connection.close()
 
 
 def run(arguments: argparse.Namespace) -> None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from django.core import signing
 
 from consuasor_advice import limits
-from consuasor_advice.models import Domain
+from consuasor_advice.models import Domain, Experience
 from consuasor_advice.offers import Offer
 from tribe_trust.db.transactions import alias
 from tribe_trust.exceptions import NotFound
@@ -21,6 +21,11 @@ class Ticket(NamedTuple):
     key: str
     offer: Offer
     time: float
+
+
+def ticket_of(experience: Experience) -> Ticket:
+    offer = Offer._make(getattr(experience, field).key for field in Offer._fields)
+    return Ticket(experience.key, offer, experience.timestamp)
 
 
 def issue(domain: Domain, tickets: Iterable[Ticket]) -> list[str]:

@@ -1,4 +1,4 @@
-from django.urls import URLPattern
+from django.urls import include, path
 
 app_name = "consuasor_advice"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [path("v1/", include("consuasor_advice.api.v1"))]

@@ -1,7 +1,7 @@
 """Reads a domain's stored distributions, never half of one generation and half of the next."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -44,11 +44,14 @@ class Learned:
     def model(self) -> "Adaptive":
         from consuasor_advice.core import Adaptive, Parameters
 
+        # Parameters tuned by another release may have names that this one lacks.
+        known = {field.name for field in fields(Parameters)}
+        tuned = {name: value for name, value in (self.parameters or {}).items() if name in known}
         return Adaptive(
             self.actions,
             self.goals,
             half_life_days=self.generation.half_life_days,
-            parameters=Parameters(**self.parameters or {}),
+            parameters=Parameters(**tuned),
         )
 
     def _tables(self, field: str) -> bytes:

@@ -67,11 +67,15 @@ def parents(ontology: Ontology | str, term: str) -> QuerySet[Term]:
     return ontology.terms.filter(key__in=ontology.links.filter(term=term).values("parent")).order_by("key")
 
 
-def ontology_rows(ontology: Ontology | str) -> Iterator[tuple[str, str, str]]:
+def links(ontology: Ontology | str) -> QuerySet[Any]:
+    """A row for each term and parent, with the term's `label`."""
     ontology = get_ontology(ontology)
     label = Subquery(Term.objects.filter(ontology=ontology, key=OuterRef("term")).values("label"))
-    rows = ontology.links.annotate(label=label).order_by("term", "parent")
-    return rows.values_list(*ONTOLOGY_COLUMNS).iterator()
+    return ontology.links.annotate(label=label).order_by("term", "parent")
+
+
+def ontology_rows(ontology: Ontology | str) -> Iterator[tuple[str, str, str]]:
+    return links(ontology).values_list(*ONTOLOGY_COLUMNS).iterator()
 
 
 def override_rows(ontology: Ontology | str) -> Iterator[tuple[str, str, str, float]]:

@@ -11,7 +11,6 @@ from consuasor_advice import tokens
 from consuasor_advice.models import Domain, Experience, Goal, Plan
 from consuasor_advice.models.facts import OFFER_FIELDS, STAGES
 from consuasor_advice.offers import Offer, Table, as_table, party_key, read_offer, set_key
-from consuasor_advice.queries.recorded import PART_KEYS
 from consuasor_advice.queries.scoring import RankedOffer, rank
 from consuasor_advice.services.domains import ensure_domain
 from consuasor_advice.services.storing import NAMED_IN, refuse_unknown_terms, store, unregistered
@@ -113,8 +112,7 @@ def record_stages(
 
 def token_for(experience: Experience) -> str:
     """The token of a recorded experience, such as one that was imported."""
-    offer = Experience.objects.using(alias()).values_list(*PART_KEYS[:4]).get(pk=experience.pk)
-    return tokens.issue(experience.domain, [Ticket(experience.key, Offer(*offer), experience.timestamp)])[0]
+    return tokens.issue(experience.domain, [tokens.ticket_of(experience)])[0]
 
 
 def _ticket(offer: Offer) -> Ticket:
@@ -147,10 +145,11 @@ def _refuse_unregistered(domain: Domain, stages: dict[str, str]) -> None:
 def _record(
     domain: Domain, tickets: list[Ticket], stages: Stages = UNKNOWN, *, overwrite: bool = True
 ) -> Recorded:
-    # An adviser who has been erased since must not come back through an old token.
+    # What is recorded overrules the token: its time may have been corrected, or its adviser erased.
     recorded = Experience.objects.using(alias()).filter(domain=domain, key__in=[each.key for each in tickets])
     advisers = dict(recorded.values_list("key", "adviser__key"))
     rows = [
-        (key, advisers.get(key, offer.adviser), *offer[1:], *stages, time) for key, offer, time in tickets
+        (key, advisers.get(key, offer.adviser), *offer[1:], *stages, None if key in advisers else time)
+        for key, offer, time in tickets
     ]
     return store(domain, as_table(("id", *OFFER_FIELDS, *STAGES, "time"), rows), overwrite=overwrite)

@@ -1,0 +1,1 @@
+"""The advice REST API, on the base view of `tribe_trust.api`."""

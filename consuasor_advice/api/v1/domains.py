@@ -1,0 +1,66 @@
+"""Advice domains."""
+
+from typing import Any
+
+from consuasor_advice import limits, queries, services
+from consuasor_advice.api import permissions
+from consuasor_advice.api.v1.shared import AdviceView
+from consuasor_advice.models import Domain
+from consuasor_advice.queries.domains import domains
+from tribe_trust.api.base import operation
+from tribe_trust.api.fields import Choice, In, Key, Number, Out
+from tribe_trust.api.paging import Page, PageQuery, page
+
+TAG = "Domains"
+
+
+class DomainIn(In):
+    actions = Key(required=False, allow_null=True, help_text="An ontology's name, or null for bare keys.")
+    goals = Key(required=False, allow_null=True, help_text="An ontology's name, or null for bare keys.")
+    method = Choice(Domain.Method.values, required=False)
+    expiry_days = Number(
+        required=False,
+        allow_null=True,
+        min_value=0,
+        max_value=limits.DAYS,
+        help_text="After this long, silence counts as failure. 0 is never; null is the site's default.",
+    )
+
+
+class DomainOut(Out):
+    name = Key()
+    actions = Key(allow_null=True)
+    goals = Key(allow_null=True)
+    method = Choice(Domain.Method.values)
+    expiry_days = Number(allow_null=True)
+
+
+class Domains(AdviceView):
+    @operation(
+        name="list_domains",
+        tag=TAG,
+        query=PageQuery,
+        reply=DomainOut,
+        paged=True,
+        needs=permissions.VIEW_DOMAINS,
+    )
+    def get(self, query: dict[str, Any]) -> Page:
+        """List the domains."""
+        return page(self.request, query, domains(), "name")
+
+
+class OneDomain(AdviceView):
+    @operation(name="get_domain", tag=TAG, reply=DomainOut, needs=permissions.VIEW_DOMAINS)
+    def get(self, domain: str) -> Domain:
+        """Get a domain."""
+        return queries.get_domain(domain)
+
+    @operation(name="save_domain", tag=TAG, body=DomainIn, reply=DomainOut, needs=permissions.CHANGE_DOMAIN)
+    def put(self, domain: str, body: dict[str, Any]) -> Domain:
+        """Create a domain, or change the settings that are given.
+
+        Creating one also needs `consuasor_advice.add_domain`.
+        """
+        if not domains().filter(name=domain).exists():
+            self.require(permissions.ADD_DOMAIN)
+        return services.save_domain(domain, **body)

@@ -1,0 +1,155 @@
+"""Recording what became of advice, and reading it back."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+
+from consuasor_advice import limits, queries, services, tokens
+from consuasor_advice.api import permissions
+from consuasor_advice.api.v1.shared import PERSON, AdviceView, OfferOut, Stage
+from consuasor_advice.models import Experience
+from tribe_trust.api.base import operation
+from tribe_trust.api.fields import Flag, In, Key, Many, Rows, Text, Time, Typed
+from tribe_trust.api.paging import Page, PageQuery, page
+from tribe_trust.api.v1.shared import RecordedOut
+from tribe_trust.services import Recorded
+
+TAG = "Experiences"
+
+
+class Report(Typed):
+    types = (bool, str, int)
+    _spectacular_annotation = {
+        "field": {"oneOf": [{"type": kind} for kind in ("boolean", "string", "integer")]}
+    }
+
+    def to_internal_value(self, data: Any) -> Any:
+        return data
+
+
+class StagesIn(In):
+    token = Text(max_length=limits.TOKEN_LENGTH)
+    committed = Report(required=False, help_text="True if accepted, false if declined, or another plan.")
+    executed = Report(required=False, help_text="True if done as advised, false if not, or another plan.")
+    outcome = Report(required=False, help_text="True if the goal was reached, false if not, or another goal.")
+
+
+class ShownIn(In):
+    tokens = Many(Text(max_length=limits.TOKEN_LENGTH), max_length=limits.OFFERS)
+
+
+class ExperienceIn(In):
+    adviser = Key()
+    advisee = Key(help_text=PERSON)
+    goal = Key()
+    plan = Key()
+    committed = Stage(required=False)
+    executed = Stage(required=False)
+    outcome = Stage(required=False)
+    time = Time(required=False, allow_null=True, help_text="When the advice was given. By default, now.")
+    id = Key(required=False, allow_null=True, help_text="Your own key for this experience.")
+
+
+class ExperiencesIn(In):
+    experiences = Rows(ExperienceIn())
+
+
+class MyExperiencesQuery(PageQuery):
+    adviser = Key(required=False, help_text="Only this adviser's.")
+    has_outcome = Flag(required=False, help_text="Only those whose outcome was, or was not, reported.")
+
+
+class ExperiencesQuery(MyExperiencesQuery):
+    advisee = Key(required=False, help_text="Only this advisee's.")
+    id = Key(required=False, help_text="Only the one with this id.")
+
+
+class ExperienceOut(OfferOut):
+    id = Key(source="key")
+    committed = Stage()
+    executed = Stage()
+    outcome = Stage()
+    time = Time(source="timestamp")
+
+
+class MyExperienceOut(ExperienceOut):
+    token = Text(help_text="To report its remaining stages.")
+
+
+def filtered(found: QuerySet[Experience], query: dict[str, Any]) -> QuerySet[Experience]:
+    if "has_outcome" in query:
+        found = found.filter(outcome__isnull=not query["has_outcome"])
+    return found.filter(key=query["id"]) if "id" in query else found
+
+
+class TokenView(AdviceView):
+    @property
+    def only_for(self) -> str | None:
+        return None if self.is_backend else self.me
+
+
+class Shown(TokenView):
+    @operation(name="record_shown", tag=TAG, body=ShownIn, reply=RecordedOut)
+    def post(self, body: dict[str, Any]) -> Recorded:
+        """Say that offers were shown, so that silence about them will count as failure.
+
+        The tokens must be the caller's own, unless they have `consuasor_advice.advise_for_others`.
+        """
+        return services.record_shown(body["tokens"], advisee=self.only_for)
+
+
+class Stages(TokenView):
+    @operation(name="record_stages", tag=TAG, body=StagesIn, reply=RecordedOut)
+    def post(self, body: dict[str, Any]) -> Recorded:
+        """Record what became of an offer, in any order. Saying the same again changes nothing.
+
+        Without `consuasor_advice.advise_for_others`, the token must be the caller's own, a known stage
+        cannot be changed, and another plan or goal must be one that the domain knows.
+        """
+        return services.record_stages(**body, advisee=self.only_for)
+
+
+class MyExperiences(AdviceView):
+    @operation(
+        name="list_my_experiences", tag=TAG, query=MyExperiencesQuery, reply=MyExperienceOut, paged=True
+    )
+    def get(self, domain: str, query: dict[str, Any]) -> Page:
+        """List the advice that I was given, newest first."""
+        within = queries.get_domain(domain)
+        mine = queries.experiences(within, advisee=self.me, adviser=query.get("adviser"))
+        found = page(self.request, query, filtered(mine, query), "-id")
+        for row, token in zip(
+            found.results, tokens.issue(within, map(tokens.ticket_of, found.results)), strict=True
+        ):
+            row.token = token
+        return found
+
+
+class Experiences(AdviceView):
+    @operation(
+        name="list_experiences",
+        tag=TAG,
+        query=ExperiencesQuery,
+        reply=ExperienceOut,
+        paged=True,
+        needs=permissions.VIEW_EXPERIENCES,
+    )
+    def get(self, domain: str, query: dict[str, Any]) -> Page:
+        """List everyone's experiences, newest first."""
+        found = queries.experiences(domain, advisee=query.get("advisee"), adviser=query.get("adviser"))
+        return page(self.request, query, filtered(found, query), "-id")
+
+    @operation(
+        name="record_experiences",
+        tag=TAG,
+        body=ExperiencesIn,
+        reply=RecordedOut,
+        needs=permissions.ADVISE_FOR_OTHERS,
+    )
+    def post(self, domain: str, body: dict[str, Any]) -> Recorded:
+        """Record experiences in bulk: all or none, and only once however often the request is sent.
+
+        A new domain is created. Give each row an `id` or a `time`: a row with neither is taken for a
+        repeat if an earlier request was the same up to that row.
+        """
+        return services.record_experiences(domain, body["experiences"])

@@ -1,0 +1,99 @@
+"""Scoring one piece of advice, and reranking many."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from rest_framework import serializers
+
+from consuasor_advice import limits, queries, services
+from consuasor_advice.api import permissions
+from consuasor_advice.api.v1.shared import PERSON, AdviceView, FactorsOut, OfferOut, Stage
+from consuasor_advice.models import Domain
+from consuasor_advice.queries.scoring import ExplainedScore, RankedOffer
+from tribe_trust.api.base import operation
+from tribe_trust.api.fields import Choice, In, Key, Many, Number, Out, Text, Time, Whole
+
+TAG = "Scores"
+
+
+class AskerIn(In):
+    advisee = Key(required=False, help_text=f"By default the caller. {PERSON}")
+    method = Choice(Domain.Method.values, required=False, help_text="By default the domain's.")
+
+
+class ScoreQuery(AskerIn):
+    adviser = Key()
+    goal = Key()
+    plan = Key()
+
+
+class OfferIn(In):
+    plan = Key()
+    adviser = Key(required=False)
+    goal = Key(required=False)
+
+
+class RerankIn(AskerIn):
+    offers = Many(OfferIn(), max_length=limits.OFFERS)
+    adviser = Key(required=False, help_text="For the offers that name none.")
+    goal = Key(required=False, help_text="For the offers that name none.")
+
+
+class EvidenceOut(OfferOut):
+    """A past experience, and how much it weighed on one factor."""
+
+    factor = Choice(["compliance", "honour", "causality"])
+    weight = Number()
+    committed = Stage()
+    executed = Stage()
+    outcome = Stage()
+    time = Time()
+
+
+class ScoreOut(OfferOut, FactorsOut):
+    outcomes = serializers.DictField(child=Number(), help_text="The probability of each outcome.")
+    evidence = EvidenceOut(many=True)
+
+
+class RankedOfferOut(OfferOut, FactorsOut):
+    index = Whole(help_text="Its place among the offers given, counting from 0.")
+    token = Text(required=False, help_text="Only for trusted back ends.")
+
+
+class RankingOut(Out):
+    offers = RankedOfferOut(many=True)
+
+
+class ScoringView(AdviceView):
+    def for_caller(self, asked: dict[str, Any], permission: str) -> dict[str, Any]:
+        """Another person's scores reveal their habits, and the published method reads the whole history."""
+        asked = {"advisee": self.me, **asked}
+        if (asked["advisee"] != self.me or "method" in asked) and not self.is_backend:
+            self.require(permission)
+        return asked
+
+
+class Score(ScoringView):
+    @operation(name="score_advice", tag=TAG, query=ScoreQuery, reply=ScoreOut, rate="costly")
+    def get(self, domain: str, query: dict[str, Any]) -> ExplainedScore:
+        """Score one piece of advice, with its explanation.
+
+        Citing other people's experiences needs `consuasor_advice.view_experience`. Naming another advisee
+        or a method needs that or `consuasor_advice.advise_for_others`.
+        """
+        asked = self.for_caller(query, permissions.VIEW_EXPERIENCES)
+        sees_all = self.can(permissions.VIEW_EXPERIENCES)
+        return queries.score_advice(domain, **asked, own_evidence=not sees_all)
+
+
+class Rerank(ScoringView):
+    @operation(name="rerank", tag=TAG, body=RerankIn, reply=RankingOut, rate="costly")
+    def post(self, domain: str, body: dict[str, Any]) -> dict[str, Sequence[RankedOffer]]:
+        """Order offers, best first. No experience is recorded.
+
+        With `consuasor_advice.advise_for_others`, you may name any advisee or method, and get a token
+        for each offer, to hand to its advisee. Members get none, as they could otherwise make up advice
+        and blame any adviser for it.
+        """
+        asked = self.for_caller(body, permissions.ADVISE_FOR_OTHERS)
+        return {"offers": (services.rerank if self.is_backend else queries.rank)(domain, **asked)}
