@@ -11,7 +11,7 @@ from django.db.models import F, Model, OuterRef, Q, QuerySet
 from django.db.models.constants import LOOKUP_SEP
 
 from tribe_trust.exceptions import TrustError
-from tribe_trust.keys import key_fault
+from tribe_trust.keys import UNSTORABLE
 
 NO_MODEL, BAD_PATH, BAD_ANSWERS, BAD_TIME, BAD_WHERE, BAD_OPTION, DUPLICATE = (
     f"tribe_trust.E{number}" for number in range(101, 108)
@@ -147,7 +147,7 @@ def parsed(field: Any, keys: Iterable[str]) -> list[Any]:
     values = []
     for key in keys:
         try:
-            value = None if key_fault(key) else field.to_python(key)
+            value = None if UNSTORABLE.search(key) else field.to_python(key)
         except (ValidationError, ValueError):
             continue
         if value is not None and not (isinstance(value, int) and abs(value) > LARGEST_INTEGER):

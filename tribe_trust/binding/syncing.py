@@ -69,9 +69,9 @@ def sync(
             synced = Synced(started=time.time(), signature=signature)
         reconciler = Reconciler(wiring, topic, dated=state.finished_at is not None, dry_run=dry_run)
         for rows in _batches(reconciler, synced, batch):
-            progress(rows)
             if not dry_run:
                 _save(wiring, cursor=asdict(synced))
+            progress(rows)
         if not dry_run:
             _finish(wiring, synced)
     return synced

@@ -1,0 +1,319 @@
+import random
+import threading
+from datetime import timedelta
+
+import pytest
+from django.db import connection, transaction
+from django.db.models import F, Q, Value
+from django.utils import timezone
+
+from tests.binding.market.models import Book, Page, PendingReview, Product, Review, Stall, Thumb, stars
+from tribe_trust import queries, services, signals
+from tribe_trust.binding import following, reconciling, status
+from tribe_trust.exceptions import Conflict
+from tribe_trust.models import Opinion, Proposition, Source
+
+pytestmark = pytest.mark.django_db(transaction=True)
+rate = Review.objects.create
+
+
+def test_a_row_is_followed_through_its_life(product, users, said, pair):
+    review = rate(product=product, user=users[0], score=4)
+    assert said("stars") == {pair(product, users[0]): 4}
+    assert Opinion.objects.get().timestamp == pytest.approx(review.written.timestamp())
+    assert queries.result("stars", product).opinions == 1
+    for field, value, expected in (
+        ("score", F("score") - 2, 2),
+        ("approved", False, None),
+        ("approved", True, 2),
+    ):
+        setattr(review, field, value)
+        review.save(update_fields=[field])
+        assert said("stars").get(pair(product, users[0])) == expected
+    review.delete()
+    assert said("stars") == {}
+
+
+def test_a_row_that_moves_leaves_nothing_behind(product, users, said, pair):
+    other, review = Product.objects.create(), rate(product=product, user=users[0], score=4)
+    stale = Review.objects.get()
+    review.product_id, review.user = str(other.pk), users[1]
+    review.save()
+    assert said("stars") == {pair(other, users[1]): 4}
+    stale.delete()
+    assert said("stars") == {}
+
+
+def test_nothing_is_written_before_the_commit_or_after_a_rollback(product, users, said, pair):
+    with transaction.atomic():
+        with transaction.atomic():
+            rate(product=product, user=users[1], score=1)
+            transaction.set_rollback(True)
+        rate(product=product, user=users[0], score=4)
+        assert said("stars") == {}
+    assert said("stars") == {pair(product, users[0]): 4}
+
+
+def test_the_latest_of_several_rows_counts(product, users, said):
+    latest = rate(product=product, user=users[0], score=5)
+    rate(product=product, user=users[0], score=2, written=timezone.now() - timedelta(days=1))
+    assert list(said("stars").values()) == [5]
+    latest.delete()
+    assert list(said("stars").values()) == [2]
+    rate(product=product, user=users[0], score=None)
+    assert said("stars") == {}
+
+
+def test_anonymous_rows_share_one_opinion(product, said, pair, declare):
+    declare(anonymous="ignore")
+    for score in (4, 4, 5, 4, 1):
+        rate(product=product, score=score)
+    assert said("stars") == {pair(product, None): 4}
+    assert said("extra") == {}
+
+
+def test_changes_to_related_objects_are_followed(product, users, said, pair):
+    rate(product=product, user=users[0], score=5)
+    rate(product=product, user=users[1], score=2)
+    product.seller = users[0]
+    product.save()
+    assert said("stars") == {pair(product, users[1]): 2}
+    product.listed = False
+    product.save()
+    assert said("stars") == {}
+
+
+def test_a_condition_on_a_reverse_relation_is_followed(product, users, said, declare):
+    declare(where=Q(user__thumb__isnull=False))
+    rate(product=product, user=users[0], score=5)
+    assert said("extra") == {}
+    thumb = Thumb.objects.create(user=users[0], target=product)
+    assert list(said("extra").values()) == [5]
+    thumb.delete()
+    assert said("extra") == {}
+
+
+def test_proxies_and_children_are_followed(users, said):
+    book = Book.objects.create()
+    PendingReview.objects.create(product=book, user=users[0], score=3)
+    assert len(said("stars")) == 1
+    book.listed = False
+    book.save()
+    assert said("stars") == {}
+
+
+def test_a_deleted_subject_takes_its_proposition_along(product, users):
+    rate(product=product, user=users[0], score=4)
+    stall = Stall.objects.create()
+    thumb = Thumb.objects.create(user=users[0], target=stall)
+    assert Proposition.objects.count() == 2
+    Product.objects.all().delete()
+    Stall.objects.all().delete()
+    Thumb.objects.get(pk=thumb.pk).save()
+    assert not Proposition.objects.exists()
+
+
+def test_a_deleted_user_does_not_come_back(product, users, said, pair):
+    stall = Stall.objects.create()
+    rate(product=product, user=users[0], score=4)
+    Thumb.objects.create(user=users[0], target=stall, up=False)
+    users[0].delete()
+    assert said("stars") == {}
+    assert said("stalls") == {pair(stall, None): "no"}
+    assert list(Source.objects.values_list("key", flat=True)) == ["anonymous"]
+
+
+def test_a_generic_key_counts_one_model_and_finds_its_author(product, users, said, pair):
+    stall = Stall.objects.create(owner=users[0])
+    for user, target in ((users[0], stall), (users[1], stall), (users[2], product)):
+        Thumb.objects.create(user=user, target=target)
+    assert said("stalls") == {pair(stall, users[1]): "yes"}
+    stall.owner = users[1]
+    stall.save()
+    assert said("stalls") == {pair(stall, users[0]): "yes"}
+
+
+def test_rows_that_the_default_manager_hides_do_not_count(users, said):
+    thumb = Thumb.objects.create(user=users[0], target=Stall.objects.create())
+    thumb.hidden = True
+    thumb.save(update_fields=["hidden"])
+    assert said("stalls") == {}
+
+
+def test_text_cannot_pass_for_a_user(users, said):
+    page = Page.objects.create(slug="007")
+    Page.objects.create(slug="7")
+    for email in (f"user:{users[0].pk}", "anonymous", ""):
+        Thumb.objects.create(email=email, target=page)
+    sources = {f"market.thumb.email:user:{users[0].pk}", "market.thumb.email:anonymous", "anonymous"}
+    assert set(said("pages")) == {("007", source) for source in sources}
+
+
+def test_answers_can_be_mapped_or_constant(product, users, said, declare):
+    declare(topic="good", scale=None, answers={5: "yes", 1: "no"})
+    declare(topic="seen", scale=None, answer=Value("yes"), answers=["yes", "no"])
+    for user, score in zip(users, (5, 1, 3), strict=False):
+        rate(product=product, user=user, score=score)
+    assert sorted(said("good").values()) == ["no", "yes"]
+    assert list(said("seen").values()) == ["yes"] * 3
+
+
+@pytest.mark.parametrize("later", ["edit", "delete", "write again"])
+def test_a_miss_stays_on_the_record(later, product, users, declare):
+    declare(scale=None, answers={5: "yes", 1: "no"}, time="written", method="tribe")
+    review = rate(product=product, user=users[0], score=5)
+    services.settle("extra", product, "no")
+    review.score = 1
+    if later != "edit":
+        review.delete()
+    if later != "delete":
+        review.save()
+    services.revise("extra")
+    score = queries.source_scores("extra", [users[0]]).get()
+    assert (score.hits, score.misses) == (0, 1)
+
+
+def test_a_bad_row_is_left_out_and_reported_once(product, users, said, caplog):
+    review = rate(product=product, user=users[0], score=4)
+    review.score = 99
+    review.save()
+    review.save()
+    assert said("stars") == {}
+    assert status()[0]["problems"] == {str(review.pk): "99 is not between 1 and 5"}
+    assert caplog.text.count("99 is not between") == 1
+
+
+def test_odd_times_and_long_keys_do_no_harm(product, users, said):
+    rate(product=product, user=users[0], score=4, written=timezone.now() + timedelta(days=400))
+    rate(product=product, user=users[1], score=4, written=timezone.now() - timedelta(days=40_000))
+    assert len(said("stars")) == 2
+    Thumb.objects.create(email="a", target=Page.objects.create(slug="x" * 300))
+    assert list(status()[2]["problems"].values()) == ["its subject is longer than 255 characters"]
+
+
+def broken_query(*arguments, **options):
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT * FROM no_such_table")
+
+
+@pytest.mark.parametrize(("module", "name"), [(services, "record_opinions"), (following, "locate")])
+def test_a_fault_never_breaks_the_save(module, name, product, users, said, monkeypatch, faults_expected):
+    review = rate(product=product, user=users[0], score=4)
+    with monkeypatch.context() as patched, transaction.atomic():
+        patched.setattr(module, name, broken_query)
+        review.score = 1
+        review.save()
+    assert Review.objects.get().score == 1
+    assert "no_such_table" in status()[0]["fault"]
+    stars.sync()
+    assert (status()[0]["fault"], list(said("stars").values())) == ("", [1])
+
+
+def test_the_host_is_the_only_writer(product, users):
+    rate(product=product, user=users[0], score=4)
+    with pytest.raises(Conflict, match=r"follows market\.Review"):
+        services.cast("stars", users[1], product, 5)
+
+
+def test_a_changed_score_is_announced(product, users):
+    heard = []
+
+    def listen(topic, proposition, new, **_):
+        heard.append((topic, proposition, new))
+
+    signals.answer_changed.connect(listen)
+    rate(product=product, user=users[0], score=5)
+    assert heard[-1] == (
+        "stars",
+        str(product.pk),
+        pytest.approx(queries.result("stars", product).score, abs=0.01),
+    )
+
+
+def test_saves_that_change_nothing_are_cheap(product, users, django_assert_max_num_queries):
+    review = rate(product=product, user=users[0], score=4)
+    with django_assert_max_num_queries(1):
+        review.save(update_fields=["views"])
+    with django_assert_max_num_queries(2):
+        product.save()
+    with django_assert_max_num_queries(7):
+        review.save()
+
+
+def test_a_transaction_is_followed_in_one_go(users, settings, django_assert_max_num_queries):
+    settings.TRIBE_TRUST = {"WORKER": "cron"}
+    products = Product.objects.bulk_create(Product() for _ in range(200))
+    stars.sync()
+    with django_assert_max_num_queries(200 + 30), transaction.atomic():
+        for product in products:
+            rate(product=product, user=users[0], score=4)
+    assert Opinion.objects.count() == 200
+
+
+@pytest.mark.parametrize("race", ["edit", "delete user"])
+def test_a_writer_that_was_overtaken_puts_it_right(race, product, users, said, monkeypatch):
+    write = reconciling.Reconciler._write
+
+    def overtaken(*arguments):
+        monkeypatch.undo()
+        if race == "edit":
+            review = Review.objects.get()
+            review.score = 2
+            review.save()
+        else:
+            users[0].delete()
+        write(*arguments)
+
+    monkeypatch.setattr(reconciling.Reconciler, "_write", overtaken)
+    rate(product=product, user=users[0], score=4)
+    assert list(said("stars").values()) == ([2] if race == "edit" else [])
+    assert Source.objects.count() == (race == "edit")
+
+
+def test_concurrent_edits_end_at_the_hosts_values(product, users, said, pair, settings):
+    settings.TRIBE_TRUST = {"WORKER": "cron"}
+    rate(product=product, user=users[0], score=1)
+
+    def edit(seed):
+        for score in random.Random(seed).choices(range(1, 6), k=10):
+            review = Review.objects.get()
+            review.score = score
+            review.save()
+        connection.close()
+
+    threads = [threading.Thread(target=edit, args=[seed]) for seed in range(3)]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    assert said("stars") == {pair(product, users[0]): Review.objects.get().score}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_any_sequence_of_changes_leaves_what_the_rows_say(seed, users, said, pair, settings):
+    settings.TRIBE_TRUST = {"WORKER": "cron"}
+    rng, products = random.Random(seed), [Product.objects.create() for _ in range(3)]
+
+    def change():
+        review = rng.choice([Review(), *Review.objects.order_by("pk")[:4]])
+        if (roll := rng.random()) < 0.2:
+            product = rng.choice(products)
+            product.listed, product.seller = rng.random() < 0.8, rng.choice(users)
+            product.save()
+        elif roll < 0.35 and review.pk:
+            review.delete()
+        else:
+            review.product, review.user = rng.choice(products), rng.choice(users[:3])
+            review.score, review.approved = rng.choice([1, 3, 5, 99]), rng.random() < 0.8
+            review.save()
+
+    for _ in range(25):
+        with transaction.atomic():
+            for _ in range(rng.randint(1, 3)):
+                change()
+        assert said("stars") == {
+            pair(row.product, row.user): row.score
+            for row in Review.objects.order_by("written", "pk")
+            if row.approved and row.product.listed and row.score <= 5 and row.user != row.product.seller
+        }
+    assert stars.sync().differences == 0

@@ -1,0 +1,55 @@
+import pytest
+from django.urls import reverse
+from django_comments.models import CommentFlag
+from django_comments_xtd.models import XtdComment
+
+from tests.hosts.comments.models import Article, liked
+from tribe_trust.binding import status
+from tribe_trust.models import Proposition
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+
+@pytest.fixture
+def comments(users):
+    article = Article.objects.create()
+    return [XtdComment.objects.create(content_object=article, site_id=1, user=users[5]) for _ in range(3)]
+
+
+@pytest.fixture
+def press(client):
+    def post(button, comment, user):
+        client.force_login(user)
+        name = "comments-flag" if button == "report" else f"comments-xtd-{button}"
+        assert client.post(reverse(name, args=[comment.pk])).status_code == 302
+
+    return post
+
+
+def test_switching_sides_keeps_the_new_side(comments, press, users, said, pair, command):
+    assert "tribe_trust." not in command("check")
+    for button, expected in (
+        ("like", "yes"),
+        ("dislike", "no"),
+        ("report", "no"),
+        ("like", "yes"),
+        ("like", None),
+    ):
+        press(button, comments[0], users[0])
+        assert said("liked").get(pair(comments[0], users[0])) == expected
+    assert CommentFlag.objects.count() == 1
+    assert (liked.sync().differences, status()[0]["bad_rows"]) == (0, 0)
+
+
+def test_the_subclass_is_ranked_and_followed(comments, press, users, said):
+    unrated, poor, good = comments
+    press("like", unrated, users[5])
+    for user in users[:3]:
+        press("like", good, user)
+        press("dislike", poor, user)
+    assert liked.top(XtdComment.objects) == [good, poor, unrated]
+    good.is_removed = True
+    good.save()
+    assert set(said("liked").values()) == {"no"}
+    poor.delete()
+    assert list(Proposition.objects.values_list("key", flat=True)) == [str(good.pk)]

@@ -1,0 +1,18 @@
+from importlib.util import find_spec
+
+import pytest
+
+from tests.hosts.running import run_host
+
+PACKAGES = {"shop": "oscar", "ratings": "star_ratings", "comments": "django_comments_xtd"}
+
+
+@pytest.mark.parametrize("host", PACKAGES)
+def test_a_host_built_on_a_real_package(host, request, need):
+    need(find_spec(PACKAGES[host]), PACKAGES[host])
+    run_host(request, f"tests/hosts/{host}", "--no-migrations")
+
+
+@pytest.mark.parametrize("host", ["unusual", "alone"])
+def test_a_host_with_uncommon_settings(host, request):
+    run_host(request, f"tests/hosts/{host}")
