@@ -4,6 +4,7 @@ from typing import Any
 
 from django.core.checks import CheckMessage, Error, register
 from django.core.exceptions import ImproperlyConfigured
+from django.utils.module_loading import import_string
 
 from tribe_trust.conf import settings
 from tribe_trust.db.transactions import connection
@@ -25,6 +26,12 @@ def check_settings(**kwargs: Any) -> list[CheckMessage]:
                 named_method(name, options)
             except InvalidInput as error:
                 errors.append(Error(f"TRIBE_TRUST['{name.upper()}']: {error}", id="tribe_trust.E002"))
+    if current.ACCESS:
+        try:
+            if not callable(import_string(current.ACCESS)):
+                raise ImportError(f"{current.ACCESS} is not a function")
+        except ImportError as error:
+            errors.append(Error(f"TRIBE_TRUST['ACCESS']: {error}", id="tribe_trust.E004"))
     return errors
 
 

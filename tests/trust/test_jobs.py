@@ -126,6 +126,7 @@ def test_without_workers_a_crowded_proposition_waits_its_turn():
         ({"WORKER": "rq"}, "E001"),
         ({"WROKER": "cron"}, "E001"),
         ([], "E001"),
+        ({"ACCESS": "os.sep"}, "E004"),
         ({"TRIBE": {"kappa": -1}}, "E002"),
     ],
 )

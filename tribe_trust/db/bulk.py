@@ -14,6 +14,7 @@ T = TypeVar("T")
 Columns = Mapping[str, Sequence[Any]]
 
 STATEMENT_ROWS = 50_000
+ANALYSE_ROWS = 2000
 # Well under the 32,766 parameters that SQLite allows in one statement.
 IN_LIST_ROWS = 10_000
 
@@ -71,6 +72,11 @@ def insert(
                     f"{head} SELECT {', '.join(values)} FROM {source} {clash}", [*fixed, *map(_json, cells)]
                 )
             written += cursor.rowcount
+        if written >= ANALYSE_ROWS and database.vendor == "postgresql":
+            # Autovacuum cannot see into a transaction, so the rest of it would be planned for a tiny table.
+            cursor.execute("SELECT reltuples FROM pg_class WHERE oid = %s::regclass", [table])
+            if cursor.fetchone()[0] < ANALYSE_ROWS:
+                cursor.execute(f"ANALYZE (SKIP_LOCKED) {table}")
     return written
 
 

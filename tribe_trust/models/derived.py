@@ -82,7 +82,11 @@ class Result(models.Model):
                 fields=["topic", "score", "proposition"],
                 condition=Q(score__isnull=False),
             ),
-            models.Index(name="tribe_trust_result_priority", fields=["topic", "priority"]),
+            models.Index(
+                name="tribe_trust_result_priority",
+                fields=["topic", "priority"],
+                condition=Q(priority__isnull=False),
+            ),
             models.Index(
                 name="tribe_trust_result_flipped",
                 fields=["topic", "flipped_at"],

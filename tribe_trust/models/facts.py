@@ -121,7 +121,12 @@ class Proposition(models.Model):
         verbose_name = _("proposition")
         verbose_name_plural = _("propositions")
         permissions = [("settle_proposition", _("Can settle and unsettle propositions"))]
-        indexes = [models.Index(name="tribe_trust_proposition_walk", fields=["topic", "id"])]
+        # Partial, so that PostgreSQL cannot serve a look-up by key from it for a topic it believes empty.
+        indexes = [
+            models.Index(
+                name="tribe_trust_proposition_walk", fields=["topic", "id"], condition=Q(id__isnull=False)
+            )
+        ]
         constraints = [
             models.UniqueConstraint(name="tribe_trust_proposition_key", fields=["topic", "key"]),
             models.CheckConstraint(name="tribe_trust_proposition_keyed", condition=~Q(key="")),

@@ -20,7 +20,9 @@ class Mark(models.Model):
         default_permissions = ("view",)
         indexes = [
             models.Index(name="tribe_trust_mark_target", fields=["job", "target"]),
-            models.Index(name="tribe_trust_mark_due", fields=["job", "due"]),
+            models.Index(
+                name="tribe_trust_mark_due", fields=["job", "due"], condition=models.Q(due__isnull=False)
+            ),
         ]
 
     def __str__(self) -> str:

@@ -86,8 +86,9 @@ class Fitted:
             version, fitted_for, blob = fits.values_list("version", "signature", "state").get()
             if fitted_for != signature(topic):
                 return cls(topic=topic, frame=frame, state=method.start(frame), version=version)
-            keys = {"source": source_ids.tolist(), "topic": [topic.pk] * len(source_ids)}
-            rows = bulk.lookup(SourceScore, keys, ["source", "state"])
+            # By source alone, or a planner that believes the topic empty would scan it for each one.
+            found = bulk.lookup(SourceScore, {"source": source_ids.tolist()}, ["source", "state", "topic"])
+            rows = [row for row in found if row[2] == topic.pk]
             # A refit that was published between the two reads would mix two fits.
             if fits.filter(version=version).exists():
                 break
