@@ -1,7 +1,7 @@
 """Recorded facts, and what is derived from them. Only the services write them."""
 
 from consuasor_advice.models.derived import Block, Cell, Delta, Generation, Neighbour, Share, Tuning
-from consuasor_advice.models.facts import Advisee, Adviser, Domain, Experience, Goal, Plan, Promise
+from consuasor_advice.models.facts import Advisee, Adviser, Domain, Erasure, Experience, Goal, Plan, Promise
 from consuasor_advice.models.ontologies import Link, Ontology, Override, Term
 
 __all__ = [
@@ -11,6 +11,7 @@ __all__ = [
     "Cell",
     "Delta",
     "Domain",
+    "Erasure",
     "Experience",
     "Generation",
     "Goal",

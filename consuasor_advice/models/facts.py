@@ -2,6 +2,7 @@
 
 import secrets
 from datetime import datetime
+from hashlib import sha256
 
 from django.db import models
 from django.db.models import Q
@@ -135,6 +136,12 @@ def part(model: type[Keyed], name: str, *, stage: bool = False) -> "models.Forei
     )
 
 
+class ExperienceQuerySet(models.QuerySet["Experience"]):
+    def latest_in(self, domain: Domain | int) -> "ExperienceQuerySet":
+        """Newest first, by the partial index."""
+        return self.filter(domain=domain, id__gt=0).order_by("-id")
+
+
 class Experience(models.Model):
     """Advice that was given. A stage is null until it is known, and `-` if nothing came of it."""
 
@@ -152,12 +159,15 @@ class Experience(models.Model):
     # The stages stay as they were reported, so that late news still counts.
     expired = models.BooleanField(_("expired"), db_default=False)
 
+    objects = ExperienceQuerySet.as_manager()
+
     class Meta:
         verbose_name = _("experience")
         verbose_name_plural = _("experiences")
         permissions = [("advise_for_others", _("Can rerank and record advice for any advisee"))]
         indexes = [
-            models.Index(name="consuasor_experience_walk", fields=["domain", "id"]),
+            # Partial, or on stale statistics PostgreSQL would use it to find a key, by scanning the domain.
+            models.Index(name="consuasor_experience_walk", fields=["domain", "id"], condition=Q(id__gt=0)),
             models.Index(name="consuasor_experience_advisee", fields=["advisee", "id"]),
             models.Index(name="consuasor_experience_adviser", fields=["adviser", "id"]),
             models.Index(
@@ -202,3 +212,20 @@ class Promise(models.Model):
 
     def __str__(self) -> str:
         return f"{self.outcome}: {self.probability:g}"
+
+
+class Erasure(models.Model):
+    """Voids the tokens from before a person was erased, which would bring them back. It holds no key."""
+
+    digest = models.CharField(max_length=64, primary_key=True)
+    timestamp = models.FloatField()
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return self.digest
+
+    @staticmethod
+    def digest_of(key: str) -> str:
+        return sha256(key.encode()).hexdigest()

@@ -35,7 +35,7 @@ def experiences(
 ) -> QuerySet[Experience]:
     """Newest first."""
     domain = get_domain(domain)
-    found = Experience.objects.filter(domain=domain).select_related(*PARTS).order_by("-id")
+    found = Experience.objects.latest_in(domain).select_related(*PARTS)
     for field, party in (("advisee", advisee), ("adviser", adviser)):
         if party is not None:
             found = found.filter(**{f"{field}__domain": domain, f"{field}__key": party_key(party, field)})

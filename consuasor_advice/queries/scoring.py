@@ -153,7 +153,7 @@ def _candidates(domain: Domain, offer: Offer, own: bool) -> list[Lesson]:
             ("adviser", Adviser, offer.adviser),
         )
     ]
-    chosen = groups[:1] if own else [*groups, latest.filter(domain=domain)]
+    chosen = groups[:1] if own else [*groups, latest.latest_in(domain)]
     ids = {pk for rows in chosen for pk in rows.values_list("id", flat=True)[:CANDIDATES]}
     return lessons(Experience.objects.filter(id__in=ids).order_by("id"))
 

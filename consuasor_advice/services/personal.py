@@ -1,15 +1,17 @@
 """This app's part in exporting and erasing a person."""
 
 import secrets
+import time
 from typing import Any
 
 from django.db.models import Q, QuerySet
 
-from consuasor_advice.models import Advisee, Adviser, Domain, Experience, Promise
+from consuasor_advice.models import Advisee, Adviser, Domain, Erasure, Experience, Promise
 from consuasor_advice.queries.recorded import PARTS
 from consuasor_advice.services.cells import experiences_changed
 from consuasor_advice.services.experiences import delete_experiences
 from tribe_trust.clock import as_datetime
+from tribe_trust.db import bulk
 from tribe_trust.db.transactions import alias
 from tribe_trust.models import Source
 
@@ -37,6 +39,7 @@ def erase_advice(key: str, **kwargs: Any) -> None:
     advisees = Advisee.objects.using(alias()).filter(_known_as(key))
     delete_experiences(Experience.objects.filter(advisee__in=advisees))
     advisees.delete()
+    _void_tokens(key)
     _anonymise(Adviser.objects.using(alias()).filter(_known_as(key)))
 
 
@@ -59,9 +62,15 @@ def _rows(parts: tuple[str, ...], **whose: Any) -> list[dict[str, Any]]:
     ]
 
 
+def _void_tokens(key: str) -> None:
+    row = {"digest": [Erasure.digest_of(key)], "timestamp": [time.time()]}
+    bulk.insert(Erasure, row, unique=["digest"], update=True)
+
+
 def _anonymise(advisers: QuerySet[Adviser]) -> None:
     for adviser in advisers:
         adviser.promises.all().delete()
+        _void_tokens(adviser.key)
         adviser.key, adviser.source = ERASED_PREFIX + secrets.token_hex(8), None
         adviser.save()
         given = Experience.objects.using(alias()).filter(adviser=adviser)

@@ -143,7 +143,7 @@ def _new_generation(domain: Domain) -> Generation:
 
 
 def _shares(domain: Domain) -> list[list[int]]:
-    rows = Experience.objects.using(alias()).filter(domain=domain)
+    rows = Experience.objects.using(alias()).latest_in(domain).order_by()
     sizes = rows.values_list(F("id") / cells.BLOCK_IDS).annotate(size=Count("*"))
     shares: list[list[int]] = [[]]
     most, filled = settings().SHARE_EXPERIENCES, 0

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from consuasor_advice import tokens
-from consuasor_advice.models import Domain, Experience, Goal, Plan
+from consuasor_advice.models import Domain, Erasure, Experience, Goal, Plan
 from consuasor_advice.models.facts import OFFER_FIELDS, STAGES
 from consuasor_advice.offers import Offer, Table, as_table, party_key, read_offer, set_key
 from consuasor_advice.queries.scoring import RankedOffer, rank
@@ -148,8 +148,12 @@ def _record(
     # What is recorded overrules the token: its time may have been corrected, or its adviser erased.
     recorded = Experience.objects.using(alias()).filter(domain=domain, key__in=[each.key for each in tickets])
     advisers = dict(recorded.values_list("key", "adviser__key"))
+    digests = {key: Erasure.digest_of(key) for each in tickets for key in each.offer[:2]}
+    erasures = Erasure.objects.using(alias()).filter(digest__in=digests.values())
+    erased = dict(erasures.values_list("digest", "timestamp"))
     rows = [
         (key, advisers.get(key, offer.adviser), *offer[1:], *stages, None if key in advisers else time)
         for key, offer, time in tickets
+        if key in advisers or all(erased.get(digests[person], -1) < time for person in offer[:2])
     ]
     return store(domain, as_table(("id", *OFFER_FIELDS, *STAGES, "time"), rows), overwrite=overwrite)

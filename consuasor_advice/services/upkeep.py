@@ -86,7 +86,7 @@ def tune(domain_ids: list[int]) -> None:
         cells.hold(domain_id)
         for generation in generations().filter(domain=domain_id, live=True):
             learned = Learned(generation)
-            latest = Experience.objects.using(alias()).filter(domain=domain_id).order_by("-id")
+            latest = Experience.objects.using(alias()).latest_in(domain_id)
             sample = lessons(latest[: limits.FIT_SAMPLE])[::-1]
             parameters = asdict(learned.model.fit(as_table(LESSON_COLUMNS, sample)))
             Tuning(domain_id=domain_id, parameters=parameters, stages=_stages_known(learned)).save()

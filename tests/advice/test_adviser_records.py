@@ -102,6 +102,16 @@ def test_a_person_is_exported_without_others_and_erased_with_their_user(admin_us
     assert Experience.objects.count() == 2
 
 
+def test_an_old_token_does_not_bring_an_erased_person_back():
+    offer = {"adviser": "ann", "advisee": "bob", "goal": "fit"}
+    used, unused = services.rerank("shop", ["run", "swim"], **offer, show=1)
+    erase_person("bob")
+    for each in (used, unused):
+        assert services.record_stages(each.token, outcome=True).new == 0
+    assert not Advisee.objects.exists()
+    assert services.record_stages(services.advise("shop", plan="run", **offer), outcome=True).changed == 1
+
+
 def test_an_adviser_linked_to_a_source_is_that_person():
     record("ann", ("", "", "fit"))
     services.link_adviser("shop", "ann", "reviewer-7")

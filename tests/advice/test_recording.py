@@ -1,5 +1,7 @@
+import re
 import time
 from datetime import UTC, datetime
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -233,3 +235,11 @@ def test_imported_advice_has_a_token_too():
     services.record_experiences("shop", rows())
     services.record_stages(services.token_for(Experience.objects.get()), outcome=True)
     assert stages() == [(None, None, "fit")]
+
+
+def test_the_how_to_runs():
+    page = (Path(__file__).parents[2] / "docs/how-to/rerank-advice.md").read_text()
+    names = {}
+    exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
+    assert queries.funnel("shop").advised == 5
+    assert names["score"].evidence
