@@ -122,7 +122,7 @@ class Advisee(Keyed):
         default_permissions = ()
 
 
-def part(model: type[Keyed], name: str, *, stage: bool = False) -> "models.ForeignKey[Keyed, Keyed]":
+def part(model: type[Keyed], name: Any, *, stage: bool = False) -> "models.ForeignKey[Keyed, Keyed]":
     """The services keep these links whole. Checking seven of them per row would double an import's time."""
     return models.ForeignKey(
         model,

@@ -29,7 +29,7 @@ class Learned:
         """In one query. Keys without a cell are left out."""
         if self.generation.pk is None:
             return {}
-        wanted = {"generation": [self.generation.pk] * len(keys), "key": list(keys)}
+        wanted: bulk.Columns = {"generation": [self.generation.pk] * len(keys), "key": list(keys)}
         return {key: bytes(data) for key, data in bulk.lookup(Cell, wanted, ["key", "data"])}
 
     @cached_property

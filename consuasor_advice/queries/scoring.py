@@ -165,9 +165,10 @@ def _evidence(learned: Learned, offer: Offer, past: list[Lesson]) -> list[Eviden
         Evidence(
             factor=each["factor"],
             weight=float(each["weight"]),
-            experience=(lesson := past[each["row"]]).id,
+            experience=lesson.id,
             time=as_datetime(lesson.time),
             **{part: getattr(lesson, part) for part in PARTS},
         )
         for each in cited
+        for lesson in [past[each["row"]]]
     ]

@@ -49,7 +49,10 @@ def set_promise(
     found, keys = _locked(domain, adviser), sorted({goal, *shares})
     ids = dict(zip(keys, bulk.ids_for(Goal, keys, {"domain": domain.pk}), strict=True))
     found.promises.filter(goal=ids[goal]).delete()
-    columns = {"outcome": [ids[outcome] for outcome in shares], "probability": list(shares.values())}
+    columns: bulk.Columns = {
+        "outcome": [ids[outcome] for outcome in shares],
+        "probability": list(shares.values()),
+    }
     bulk.insert(Promise, columns, {"adviser": found.pk, "goal": ids[goal]})
 
 

@@ -97,6 +97,6 @@ def add(learned: Learned, counts: Counts) -> None:
                 kept[key] = cell
             elif key in stored:
                 emptied.append(key)
-        columns = {"key": list(kept), "data": list(kept.values())}
+        columns: bulk.Columns = {"key": list(kept), "data": list(kept.values())}
         bulk.insert(Cell, columns, {"generation": pk}, unique=["generation", "key"], update=True)
         Cell.objects.filter(generation=pk, key__in=emptied).delete()

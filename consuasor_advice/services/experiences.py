@@ -22,7 +22,7 @@ from tribe_trust.db import bulk
 from tribe_trust.db.transactions import alias, writer
 from tribe_trust.exceptions import InvalidInput, Problem
 from tribe_trust.keys import key_fault
-from tribe_trust.services.opinions import Recorded
+from tribe_trust.services import Recorded
 from tribe_trust.services.statements import FUTURE_SECONDS
 
 if TYPE_CHECKING:

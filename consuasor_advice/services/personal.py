@@ -63,7 +63,7 @@ def _rows(parts: tuple[str, ...], **whose: Any) -> list[dict[str, Any]]:
 
 
 def _void_tokens(key: str) -> None:
-    row = {"digest": [Erasure.digest_of(key)], "timestamp": [time.time()]}
+    row: bulk.Columns = {"digest": [Erasure.digest_of(key)], "timestamp": [time.time()]}
     bulk.insert(Erasure, row, unique=["digest"], update=True)
 
 

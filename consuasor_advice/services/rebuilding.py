@@ -14,7 +14,7 @@ from django.utils import timezone
 
 from consuasor_advice.conf import settings
 from consuasor_advice.jobs import LEARN, REBUILD_MERGE, REBUILD_SHARE, REBUILD_STEP, TUNE
-from consuasor_advice.models import Delta, Domain, Experience, Generation, Share
+from consuasor_advice.models import Delta, Domain, Experience, Generation, Ontology, Share
 from consuasor_advice.queries.domains import domains
 from consuasor_advice.queries.learned import Learned, generations
 from consuasor_advice.queries.vocabularies import snapshot
@@ -84,7 +84,7 @@ def advance(generation_ids: list[int]) -> None:
 
 def set_aside(generation: Generation, counts: cells.Counts) -> None:
     """Store counts to be merged later, so that the workers of a rebuild never wait for each other."""
-    parts = defaultdict(list)
+    parts: defaultdict[int, list[tuple[str, bytes]]] = defaultdict(list)
     for key, own in counts.items():
         parts[zlib.crc32(key.encode()) % PARTS] += [(key, cell) for cell in own]
     bulk.insert(
@@ -97,7 +97,7 @@ def _pack(entries: list[tuple[str, bytes]]) -> bytes:
     return zlib.compress(b"".join([index, b"\n", *(cell for _, cell in entries)]), 1)
 
 
-def _unpack(data: bytes) -> list[tuple[str, bytes]]:
+def _unpack(data: bytes | memoryview) -> list[tuple[str, bytes]]:
     head, _, body = zlib.decompress(data).partition(b"\n")
     index = json.loads(head)
     bounds = pairwise(accumulate((size for _, size in index), initial=0))
@@ -130,7 +130,7 @@ def _held(pk: int, *, alone: bool = False) -> Generation | None:
 
 def _new_generation(domain: Domain) -> Generation:
     used = sorted({each for each in (domain.actions, domain.goals) if each}, key=lambda each: each.pk)
-    current = {each.pk: locked(each) for each in used}
+    current: dict[int | None, Ontology] = {each.pk: locked(each) for each in used}
     actions, goals = current.get(domain.actions_id), current.get(domain.goals_id)
     return Generation.objects.create(
         domain=domain,

@@ -18,7 +18,7 @@ from consuasor_advice.sets import NOTHING
 from consuasor_advice.tokens import Ticket
 from tribe_trust.db.transactions import alias, writer
 from tribe_trust.exceptions import InvalidInput
-from tribe_trust.services.opinions import Recorded
+from tribe_trust.services import Recorded
 from tribe_trust.services.statements import one_row
 
 Stages = tuple[str, str, str]

@@ -1,7 +1,7 @@
 """Writes checked experiences: new ones are added, and known ones gain their stages."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from consuasor_advice.models import Advisee, Adviser, Domain, Experience, Goal, Plan
@@ -12,10 +12,10 @@ from consuasor_advice.queries.ontologies import unknown_terms
 from consuasor_advice.queries.recorded import PARTS
 from consuasor_advice.services.cells import experiences_changed
 from tribe_trust.db import bulk
+from tribe_trust.db.bulk import Columns
 from tribe_trust.exceptions import Conflict, InvalidRows, Problem
-from tribe_trust.services.opinions import Recorded
+from tribe_trust.services import Recorded
 
-Columns = Mapping[str, Sequence[Any]]
 # The ids of an experience's parts, and its time. None is not known.
 Row = tuple[Any, ...]
 
@@ -30,7 +30,7 @@ NAMED_IN: dict[type[Keyed], tuple[str, ...]] = {
 
 
 def unregistered(model: type[Keyed], domain: Domain, keys: set[str]) -> set[str]:
-    wanted = {"domain": [domain.pk] * len(keys), "key": list(keys)}
+    wanted: Columns = {"domain": [domain.pk] * len(keys), "key": list(keys)}
     return keys - {row[0] for row in bulk.lookup(model, wanted, ["key"])}
 
 
@@ -59,7 +59,7 @@ def store(domain: Domain, columns: Columns, *, overwrite: bool = True) -> Record
         given[key] = _joined(given[key], row, number) if key in given else row
 
     def find(wanted: Sequence[str]) -> dict[str, Row]:
-        within = {"domain": [domain.pk] * len(wanted), "key": sorted(wanted)}
+        within: Columns = {"domain": [domain.pk] * len(wanted), "key": sorted(wanted)}
         return {row[0]: row[1:] for row in bulk.lookup(Experience, within, ["key", "id", *FIELDS], lock=True)}
 
     def write(rows: dict[str, Row], *, update: bool) -> int:

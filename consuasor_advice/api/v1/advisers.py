@@ -31,7 +31,7 @@ class ComparisonQuery(In):
 
 
 class LinkIn(In):
-    source = Key(
+    source: Any = Key(
         allow_null=True, help_text="The key of the trust API's source that this adviser is, or null."
     )
 
@@ -54,7 +54,7 @@ class FunnelOut(Out):
 
 class AdviserOut(FactorsOut):
     adviser = Key()
-    source = Key(allow_null=True)
+    source: Any = Key(allow_null=True)
     funnel = FunnelOut()
 
 

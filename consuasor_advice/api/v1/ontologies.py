@@ -18,8 +18,10 @@ VIEW = permissions.VIEW_ONTOLOGIES
 
 class TermIn(In):
     term = Key()
-    parent = Key(required=False, allow_null=True, help_text="None for a root. Give one row for each parent.")
-    label = Text(required=False, allow_null=True, allow_blank=True)
+    parent: Any = Key(
+        required=False, allow_null=True, help_text="None for a root. Give one row for each parent."
+    )
+    label: Any = Text(required=False, allow_null=True, allow_blank=True)
 
 
 class TermsIn(In):
@@ -28,7 +30,7 @@ class TermsIn(In):
 
 class TermsQuery(PageQuery):
     term = Key(required=False, help_text="Only this term's rows.")
-    parent = Key(required=False, help_text="Only the terms directly under this one.")
+    parent: Any = Key(required=False, help_text="Only the terms directly under this one.")
 
 
 class PairQuery(In):
@@ -68,8 +70,8 @@ class OntologyOut(Out):
 
 class TermOut(Out):
     term = Key()
-    parent = Text(allow_blank=True, help_text="Empty for a root.")
-    label = Text(allow_blank=True)
+    parent: Any = Text(allow_blank=True, help_text="Empty for a root.")
+    label: Any = Text(allow_blank=True)
 
 
 class SimilarityOut(Out):
