@@ -135,6 +135,8 @@ REFUSED = {
     "more than 200 levels": " > ".join(map(str, range(5000))),
     "line 7 is not valid Turtle": SKOS + ":a :b ; ; :",
     "not valid Turtle": PREFIXES + ":a :b " + "[ :b " * 50_000,
+    "IRI is longer": f"@prefix p: <x:{'a' * 20_000}> . p:a p:b p:c .",
+    "too long to be its key": f"{'a' * 300} > x\nb > x\n",
     "no SKOS concepts": PREFIXES,
     "line 1 is not valid XML": RDF_XML[:-3],
     "entity 'e2' is not plain text": f'<!DOCTYPE r [<!ENTITY e0 "aaaa">{BOMB}]>' + RDF_XML.format("&e9;"),

@@ -8,6 +8,7 @@ from consuasor_advice import limits
 from consuasor_advice.exchange.ontologies.hierarchy import OntologyFile, check_size, hierarchy
 from tribe_trust.exceptions import InvalidInput, Problem
 from tribe_trust.exchange.layout import Problems
+from tribe_trust.limits import KEY_LENGTH
 
 WITH_ID = re.compile(r"([^\s>]++)(?:\s++[-–:]\s|\t)\s*+([^\s>].*)")
 Path = tuple[str, ...]
@@ -44,7 +45,7 @@ def read_paths(lines: Iterable[str]) -> OntologyFile:
     problems.check()
 
     uses = Counter([*(path[-1] for path in first_lines), *ids.values()])
-    keys = {p: ids.get(p) or (p[-1] if uses[p[-1]] == 1 else " > ".join(p)) for p in first_lines}
+    keys = {p: ids.get(p) or (p[-1] if uses[p[-1]] == 1 else _whole(p)) for p in first_lines}
     parents: dict[str, set[str]] = {}
     labels: dict[str, str] = {}
     for path, key in keys.items():
@@ -53,6 +54,16 @@ def read_paths(lines: Iterable[str]) -> OntologyFile:
             problems.add(Problem(first_lines[path], "term", f"id {key!r} already names {labels[key]!r}"))
     problems.check()
     return hierarchy(parents, labels, {key: first_lines[path] for path, key in keys.items()})
+
+
+def _whole(path: Path) -> str:
+    if sum(len(name) + 3 for name in path) - 3 > KEY_LENGTH:
+        raise InvalidInput(
+            f"several terms are named {path[-1]!r:.60}, and a path is too long to be its key; "
+            "give the lines ids",
+            "term",
+        )
+    return " > ".join(path)
 
 
 def _fault(path: Path, match: re.Match[str] | None, ids: dict[Path, str], *, has_ids: bool) -> str | None:

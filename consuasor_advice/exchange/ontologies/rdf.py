@@ -22,6 +22,7 @@ from tribe_trust.exchange.streams import text_lines
 
 # Relative IRIs resolve against this and lose it again, so that keys do not depend on where the file is.
 BASE = "http://base.invalid/"
+LONGEST_IRI = 10_000
 PART_OF = URIRef("http://purl.obolibrary.org/obo/BFO_0000050")
 CLASSES = {OWL.Class, RDFS.Class}
 EVERYTHING = {OWL.Thing, OWL.Nothing, RDFS.Resource}
@@ -52,6 +53,9 @@ class Statements(Store):
 
     def add(self, triple: Any, context: Any, quoted: bool = False) -> None:
         subject, predicate, value = triple
+        # A long prefix is copied into every name that uses it.
+        if max(map(len, triple)) > LONGEST_IRI and any(_is_too_long(node) for node in triple):
+            raise InvalidInput(f"an IRI is longer than {LONGEST_IRI:,} characters", "file")
         kept = self.objects.get(predicate)
         if kept is None or (kept is self.types and value not in TYPES):
             return
@@ -67,6 +71,15 @@ class Statements(Store):
 
     def links_of(self, predicate: URIRef) -> list[tuple[Any, Any]]:
         return [(subject, value) for subject, values in self.objects[predicate].items() for value in values]
+
+
+class _Unbound(Graph):
+    def bind(self, *args: Any, **kwargs: Any) -> None:
+        """Prefixes are only kept for writing, and rdflib takes quadratic time to keep them."""
+
+
+def _is_too_long(node: Any) -> bool:
+    return isinstance(node, URIRef) and len(node) > LONGEST_IRI
 
 
 def _preference(label: Any) -> tuple[bool, str, str]:
@@ -135,7 +148,7 @@ def _class_links(statements: Statements) -> Iterator[tuple[Any, Any]]:
 
 def _parsed(file: IO[bytes], encoding: str | None) -> Statements:
     statements = Statements()
-    graph = Graph(statements, bind_namespaces="none")
+    graph = _Unbound(statements, bind_namespaces="none")
     try:
         if encoding is None:
             parse_rdfxml(file, graph, BASE)
