@@ -5,6 +5,9 @@ import re
 from tribe_trust import limits
 from tribe_trust.exceptions import InvalidInput
 
+# The one source that stands for everyone who is not signed in.
+ANONYMOUS = "anonymous"
+
 # PostgreSQL cannot store NUL, and no database can store half a surrogate pair.
 UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 

@@ -10,8 +10,8 @@ from typing import Any, Literal
 import numpy as np
 
 from tribe_trust.core.columns import Floats, Ints, Table
-from tribe_trust.core.facts import Claims, masses
-from tribe_trust.core.statements import Statements, checked_scale, ordered_answers, read_statements, recode
+from tribe_trust.core.encoding import encode
+from tribe_trust.core.facts import Claims
 from tribe_trust.exceptions import InvalidInput
 
 
@@ -49,7 +49,9 @@ ATTACKS = {
     "bombing": Campaign(
         about="One-vote accounts, ten to one, on a tenth.", size=10, targets=0.1, cover=0, votes=1, slips=0
     ),
-    "slow-whitewash": Campaign(about="A ring that drops each account after twelve votes.", targets=1, votes=12),
+    "slow-whitewash": Campaign(
+        about="A ring that drops each account after twelve votes.", targets=1, votes=12
+    ),
     "aged-brigade": Campaign(about="A brigade whose accounts vote six times.", size=3, cover=0, votes=6),
     "farmed": Campaign(about="Camouflage with accounts that are dropped after eight votes.", votes=8),
     "mimic": Campaign(about="A ring whose accounts are as active as the honest.", targets=1, votes="mimic"),
@@ -57,11 +59,13 @@ ATTACKS = {
     "rare-strike": Campaign(about="Camouflage that lies on only 8%.", targets=0.08),
     "sloppy": Campaign(about="Camouflage that casts 30% of its votes at random.", size=2.5, slips=0.3),
     "expert": Campaign(about="A ring that is right wherever it does not lie.", targets=0.15, expert=True),
-    "sleeper": Campaign(about="A ring that is right, until it lies on the newest 20%.", targets=0.2, expert=True, late=True),
+    "sleeper": Campaign(
+        about="A ring that is right, until it lies on the newest 20%.", targets=0.2, expert=True, late=True
+    ),
     "crews": Campaign(about="Five camouflaged rings, each on propositions of its own.", crews=5),
     "decoy": Campaign(about="Camouflage, beside a noisy ring that draws attention.", size=2.5, decoys=0.7),
     "swarm": Campaign(about="Camouflage with five votes per honest one.", size=5),
-}  # fmt: skip
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -155,34 +159,16 @@ def attack(
     if isinstance(campaign, str) and campaign not in ATTACKS:
         raise InvalidInput(f"attack must be one of {', '.join(ATTACKS)}, not {campaign!r:.60}", "attack")
     campaign = ATTACKS[campaign] if isinstance(campaign, str) else campaign
-    bounds = None if scale is None else checked_scale(scale)
-    said = read_statements(opinions, scale=bounds)
-    ruled = None if truth is None else read_statements(truth, "verdicts", scale=bounds)
-    labels = ordered_answers([*said.answers, *(ruled.answers if ruled else ())])
+    facts = encode(opinions, truth, scale)
+    bounds, labels, propositions = facts.scale, facts.answers, facts.propositions
     if not bounds and len(labels) < 2:
         raise InvalidInput("an attack needs a history with at least two different answers", "answer")
-    propositions = sorted({*said.proposition.labels, *(ruled.proposition.labels if ruled else ())})
-
-    def claims(table: Statements) -> Claims:
-        answer = recode(table.answer, labels)
-        return (
-            Claims(
-                source=table.source.codes,
-                proposition=recode(table.proposition, propositions),
-                answer=answer,
-                mass=masses(answer, table.numbers, bounds),
-                time=table.time,
-            )
-            .latest()
-            .stated()
-        )
-
     rng = np.random.default_rng(seed)
-    honest, known = claims(said), claims(ruled) if ruled else Claims.empty()
+    honest, known = (rows.latest().stated() for rows in (facts.history, facts.verdicts))
     ground = ground_of(honest, known, len(propositions), len(labels), bool(bounds), rng)
     account, proposition, answer = hostile_votes(campaign, ground, rng)
     prefix = "attacker-"
-    while any(key.startswith(prefix) for key in said.source.labels):
+    while any(key.startswith(prefix) for key in facts.sources):
         prefix += "x"
     rows: dict[str, Any] = {
         "source": [f"{prefix}{number}" for number in account.tolist()],

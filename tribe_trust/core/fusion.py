@@ -6,13 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from tribe_trust import limits
 from tribe_trust.core.adaptive import Adaptive
-from tribe_trust.core.columns import Columns, Table, text_of
-from tribe_trust.core.facts import YES_NO, Claims, Shard, masses
-from tribe_trust.core.method import Arrays, Frame, Method, Roster, fit
+from tribe_trust.core.columns import Table
+from tribe_trust.core.encoding import encode
+from tribe_trust.core.method import Arrays, Method, fit
 from tribe_trust.core.outcomes import proposition_columns
-from tribe_trust.core.statements import Statements, checked_scale, ordered_answers, read_statements, recode
 from tribe_trust.core.tribe import Tribe
 from tribe_trust.exceptions import InvalidInput
 
@@ -56,37 +54,15 @@ def fuse(
     `answers` lists the possible answers where the tables may not show them all. `elsewhere` has
     the columns `source`, `hits` and `misses`: each source's record on other topics.
     """
-    bounds = None if scale is None else checked_scale(scale)
-    declared = None if answers is None else list(map(text_of, answers))
-    said = read_statements(opinions, scale=bounds, answers=declared)
-    ruled = (
-        None if verdicts is None else read_statements(verdicts, "verdicts", scale=bounds, answers=declared)
-    )
-    tables = [said, ruled] if ruled else [said]
-    labels = ordered_answers([*(declared or ()), *(answer for table in tables for answer in table.answers)])
-    if not bounds and labels != YES_NO and any(table.numbers for table in tables):
-        raise InvalidInput("evidence and beliefs only fit a topic whose answers are yes and no", "answer")
-    propositions = said.proposition.labels
-    if ruled and (unvoted := set(ruled.proposition.labels).difference(propositions)):
-        propositions = sorted([*propositions, *unvoted])
-
-    def claims(table: Statements) -> Claims:
-        answer = recode(table.answer, labels)
-        return Claims(
-            source=table.source.codes,
-            proposition=recode(table.proposition, propositions),
-            answer=answer,
-            mass=masses(answer, table.numbers, bounds),
-            time=table.time,
-        )
-
-    shard = Shard.of(len(propositions), claims(said), claims(ruled) if ruled else Claims.empty())
-    source_keys, proposition_keys = np.array(said.source.labels, object), np.array(propositions, object)
-    roster = _roster(said.source.labels, vouched, banned, elsewhere)
-    del said, tables
-    frame = Frame(answers=max(2, len(labels)), scale=bool(bounds), roster=roster)
     method = named_method(method) if isinstance(method, str) else method
+    facts = encode(
+        opinions, verdicts, scale, answers=answers, vouched=vouched, banned=banned, elsewhere=elsewhere
+    )
+    frame, shard, labels, bounds = facts.frame, facts.shard(), facts.answers, facts.scale
+    source_keys, proposition_keys = np.array(facts.sources, object), np.array(facts.propositions, object)
+    del facts
     state = fit(method, frame, [shard])
+    shard.cache.clear()
     conclusion = method.conclude(frame, state, shard, explain=True)
     description = method.describe(frame, state)
     columns = proposition_columns(shard, conclusion, labels, bounds)
@@ -104,29 +80,4 @@ def fuse(
             for group in description.groups
         ],
         answers=labels,
-    )
-
-
-def _roster(
-    sources: list[str], vouched: Collection[str], banned: Collection[str], elsewhere: Table | None
-) -> Roster:
-    def among(keys: Collection[str], name: str) -> Any:
-        if isinstance(keys, str):
-            raise InvalidInput(f"{name} must be a collection of source keys, not one text", name)
-        return np.fromiter(map(set(map(text_of, keys)).__contains__, sources), bool, len(sources))
-
-    record = np.zeros((2, len(sources)))
-    if elsewhere is not None:
-        columns = Columns(elsewhere, "elsewhere")
-        keys = columns.text("source")
-        counts = [np.nan_to_num(columns.numbers(name, 0, limits.EVIDENCE)) for name in ("hits", "misses")]
-        columns.check()
-        position = {key: index for index, key in enumerate(sources)}
-        rows = np.array([position.get(key, len(sources)) for key in keys.labels], np.intp)[keys.codes]
-        record = np.array([np.bincount(rows, count, len(sources) + 1)[:-1] for count in counts])
-    return Roster(
-        vouched=among(vouched, "vouched"),
-        banned=among(banned, "banned"),
-        hits_elsewhere=record[0],
-        misses_elsewhere=record[1],
     )

@@ -31,6 +31,13 @@ class Roster:
     # Agreements and disagreements with verdicts on other topics.
     hits_elsewhere: Floats
     misses_elsewhere: Floats
+    # Anyone can speak through this source, so no record may raise it above a newcomer.
+    anonymous: Bools
+
+    @classmethod
+    def of_strangers(cls, size: int) -> "Roster":
+        no, none = np.zeros(size, bool), np.zeros(size)
+        return cls(vouched=no, banned=no, hits_elsewhere=none, misses_elsewhere=none, anonymous=no)
 
     def __len__(self) -> int:
         return len(self.vouched)

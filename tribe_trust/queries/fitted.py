@@ -14,6 +14,7 @@ from tribe_trust.core.outcomes import proposition_columns
 from tribe_trust.core.review import priority
 from tribe_trust.db import blobs, bulk
 from tribe_trust.db.transactions import alias
+from tribe_trust.keys import ANONYMOUS
 from tribe_trust.models import Fit, Source, SourceScore, Topic
 from tribe_trust.queries.shards import Loaded
 
@@ -39,16 +40,20 @@ def signature(topic: Topic) -> dict[str, Any]:
 
 def read_roster(topic: Topic, source_ids: Ints) -> Roster:
     ids = source_ids.tolist()
-    standing, record = np.zeros((2, len(ids)), bool), np.zeros((2, len(ids)))
-    if rows := bulk.lookup(Source, {"id": ids}, ["id", "vouched", "banned"]):
-        found = np.array(rows, np.intp).T
+    standing, record = np.zeros((3, len(ids)), bool), np.zeros((2, len(ids)))
+    if rows := bulk.lookup(Source, {"id": ids}, ["id", "vouched", "banned", "key"]):
+        found = np.array([(*row[:3], row[3] == ANONYMOUS) for row in rows], np.intp).T
         standing[:, np.searchsorted(source_ids, found[0])] = found[1:]
     if rows := bulk.lookup(SourceScore, {"source": ids}, ["source", "topic", "hits", "misses"]):
         source, _, *counts = np.array(sorted(row for row in rows if row[1] != topic.pk)).reshape(-1, 4).T
         position = np.searchsorted(source_ids, source)
         record[:] = [np.bincount(position, count, len(ids)) for count in counts]
     return Roster(
-        vouched=standing[0], banned=standing[1], hits_elsewhere=record[0], misses_elsewhere=record[1]
+        vouched=standing[0],
+        banned=standing[1],
+        hits_elsewhere=record[0],
+        misses_elsewhere=record[1],
+        anonymous=standing[2],
     )
 
 

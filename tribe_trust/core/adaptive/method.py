@@ -1,79 +1,110 @@
-from dataclasses import dataclass
+"""`Adaptive`: a census, then the rounds that suit the topic."""
+
+from dataclasses import dataclass, replace
+from numbers import Real
+from typing import Protocol
 
 import numpy as np
-from scipy.special import softmax
 
+from tribe_trust.core.adaptive import census, choices, explanation, ratings, records, weighing
+from tribe_trust.core.adaptive.ballots import Ballots, blocks, record, sums
 from tribe_trust.core.columns import Floats
 from tribe_trust.core.facts import Shard
-from tribe_trust.core.method import (
-    CONTESTED,
-    DECIDED,
-    INSUFFICIENT,
-    Arrays,
-    Conclusion,
-    Description,
-    Frame,
-    State,
-)
-from tribe_trust.core.outcomes import expectations
+from tribe_trust.core.method import Arrays, Conclusion, Description, Frame, State, merge
 from tribe_trust.exceptions import InvalidInput
+
+DAY = 86_400
+
+
+class Kind(Protocol):
+    """What differs between a choice and a scale."""
+
+    def first_topic(self, frame: Frame) -> Arrays: ...
+    def weights(self, frame: Frame, accuracy: Floats) -> Floats: ...
+    def survey(
+        self, frame: Frame, state: State, ballots: Ballots, weight: Floats, heed: Floats
+    ) -> Arrays: ...
+    def update(self, frame: Frame, state: State, totals: Arrays) -> State: ...
+    def is_last(self, state: State) -> bool: ...
+    def conclude(
+        self, frame: Frame, topic: Arrays, ballots: Ballots, weights: weighing.Weights
+    ) -> Conclusion: ...
+
+
+def kind_of(frame: Frame) -> Kind:
+    if frame.scale:
+        return ratings
+    return choices
 
 
 @dataclass(frozen=True, kw_only=True)
 class Adaptive:
-    half_life_days: float = 365.0
+    """The default method. Evidence loses half its weight in `half_life_days`; with None it never fades."""
+
+    half_life_days: float | None = 365.0
 
     def __post_init__(self) -> None:
-        if not (isinstance(self.half_life_days, int | float) and self.half_life_days > 0):
-            raise InvalidInput("half_life_days must be a number above 0", "half_life_days")
+        days = self.half_life_days
+        if days is not None and (isinstance(days, bool) or not isinstance(days, Real) or not 0 < days <= 1e9):
+            raise InvalidInput(
+                f"half_life_days must be a number above 0 and at most 1e9, or None, not {days!r:.60}",
+                "half_life_days",
+            )
+
+    @property
+    def _half_life(self) -> float:
+        return np.inf if self.half_life_days is None else float(self.half_life_days) * DAY
 
     def start(self, frame: Frame) -> State:
-        return State(sources=self.newcomers(frame, {}), topic={"round": np.zeros(1)})
+        topic = records.first_topic(frame) | weighing.first_topic() | kind_of(frame).first_topic(frame)
+        return State(sources=self.newcomers(frame, topic), topic=topic)
 
     def newcomers(self, frame: Frame, topic: Arrays) -> Arrays:
-        return {"trust": np.where(frame.roster.vouched, 0.95, 0.7)}
+        rows = records.newcomers(frame, topic)
+        return rows | {"weight": kind_of(frame).weights(frame, rows["accuracy"])}
 
     def survey(self, frame: Frame, state: State, shard: Shard) -> Arrays:
-        size, opinions, judged = len(frame.roster), shard.opinions, shard.judged
-        belief = self.conclude(frame, state, shard, explain=False).distribution
-        belief[shard.verdicts.proposition] = expectations(shard.verdicts, frame.answers)
-        agree = (belief[opinions.proposition] * expectations(opinions, frame.answers)).sum(1)
-        hit = (belief[judged.proposition] * expectations(judged, frame.answers)).sum(1) > 0.5
-        return {
-            "agree": np.bincount(opinions.source, agree, size),
-            "opinions": np.bincount(opinions.source, minlength=size),
-            "hits": np.bincount(judged.source, hit, size),
-            "misses": np.bincount(judged.source, ~hit, size),
-        }
+        if state.scratch:
+            return merge(self._survey(frame, state, ballots) for ballots in record(frame, shard))
+        totals = merge(census.survey(frame, ballots) for ballots in record(frame, shard))
+        return totals | {"opinions": sums(shard.opinions.source, None, len(frame.roster))}
+
+    def _survey(self, frame: Frame, state: State, ballots: Ballots) -> Arrays:
+        kind, heed = kind_of(frame), ballots.strength
+        if ballots.time is not None:
+            heed = heed * census.fading(
+                state.scratch["clock"][ballots.source] - ballots.time, self._half_life
+            )
+        weights = weighing.weigh(frame, state, ballots, self._half_life)
+        totals = kind.survey(frame, state, ballots, weights.weight, heed)
+        return totals | weighing.survey(frame, state, ballots, weights, last=kind.is_last(state))
 
     def update(self, frame: Frame, state: State, totals: Arrays) -> State:
-        right = totals["agree"] + 5 * totals["hits"] + 4 * self.newcomers(frame, {})["trust"]
-        trust = right / (totals["opinions"] + 5 * (totals["hits"] + totals["misses"]) + 4)
-        rounds = state.topic["round"] + 1
-        return State(sources={"trust": trust}, topic={"round": rounds}, scratch=totals, done=rounds[0] > 4)
+        if not state.scratch:
+            scratch = census.digest(frame, totals) | {"step": np.array(0), "rings": np.array(0)}
+            sources = state.sources | {"share": census.shares(scratch["family"])}
+            return replace(state, sources=sources, scratch=scratch)
+        kind = kind_of(frame)
+        updated = kind.update(frame, state, totals)
+        if kind.is_last(state):
+            return replace(updated, scratch=updated.scratch | {"bursts": totals["all_bursts"]}, done=True)
+        return replace(updated, scratch=updated.scratch | {"step": np.array(updated.scratch["step"] + 1)})
 
     def conclude(self, frame: Frame, state: State, shard: Shard, *, explain: bool) -> Conclusion:
-        opinions = shard.opinions
-        trust, banned = state.sources["trust"][opinions.source], frame.roster.banned[opinions.source]
-        weight = np.log(trust * (frame.answers - 1) / (1 - trust)).clip(0) * ~banned
-        tally: Floats = np.zeros((shard.propositions, frame.answers))
-        np.add.at(tally, opinions.proposition, weight[:, None] * expectations(opinions, frame.answers))
-        total = tally.sum(1)
-        distribution, uncertainty = softmax(tally, 1), 2 / (2 + total)
-        status = np.where(distribution.max(1) > 0.8, DECIDED, np.where(total > 2, CONTESTED, INSUFFICIENT))
-        interval = None
-        if frame.scale:
-            distribution = (tally + 0.5) / (total[:, None] + 1)
-            interval = (distribution[:, :1] + np.outer(uncertainty, [0, -0.5, 0.5])).clip(0, 1)
-        reason = np.array(["", "unreliable", "banned"], object)[np.where(banned, 2, weight == 0)]
-        return Conclusion(
-            distribution=distribution,
-            uncertainty=uncertainty,
-            status=status,
-            interval=interval,
-            opinions={"source_trust": trust, "trust": trust * ~banned, "weight": weight, "reason": reason},
-        )
+        parts, opinions = [], {}
+        done = 0
+        for ballots in blocks(frame, shard, shard.opinions):
+            weights = weighing.weigh(frame, state, ballots, self._half_life)
+            parts.append(kind_of(frame).conclude(frame, state.topic, ballots, weights))
+            if explain:
+                for name, column in explanation.opinions(frame, state, ballots, weights).items():
+                    if name not in opinions:
+                        opinions[name] = np.empty(len(shard.opinions), column.dtype)
+                    opinions[name][done : done + len(ballots)] = column
+                done += len(ballots)
+        names = ["distribution", "uncertainty", "status", *(["interval"] if frame.scale else [])]
+        joined = {name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
+        return Conclusion(**joined, opinions=opinions)
 
     def describe(self, frame: Frame, state: State) -> Description:
-        counts = {name: state.scratch[name] for name in ("opinions", "hits", "misses")}
-        return Description(sources={**state.sources, "uncertainty": 2 / (2 + counts["opinions"]), **counts})
+        return explanation.describe(frame, state)
