@@ -84,11 +84,12 @@ class Tribe:
         return State(sources=totals, topic={}, done=True)
 
     def describe(self, frame: Frame, state: State) -> Description:
-        trust, _, evidence = self._record(state.sources)
+        hits, misses = state.sources["hits"], state.sources["misses"]
+        trust, _ = self.standing(hits, misses)
         return Description(
             sources={
                 "trust": trust * ~frame.roster.banned,
-                "uncertainty": self.prior_weight / evidence,
+                "uncertainty": self.prior_weight / (hits + misses + self.prior_weight),
                 **{name: state.sources[name] for name in COUNTS},
             }
         )
@@ -96,9 +97,8 @@ class Tribe:
     def conclude(self, frame: Frame, state: State, shard: Shard, *, explain: bool) -> Conclusion:
         heard = ~frame.roster.banned[shard.opinions.source]
         opinions = shard.opinions if heard.all() else shard.opinions[heard]
-        trust, distrust, evidence = self._record(state.sources)
-        stiffness = stiffness_of(evidence, distrust, self.kappa)[opinions.source]
-        trust = trust[opinions.source]
+        trust, stiffness = self.standing(state.sources["hits"], state.sources["misses"])
+        trust, stiffness = trust[opinions.source], stiffness[opinions.source]
         alpha = self._revise(opinions, trust, stiffness)
         revised = trust * alpha
         batch = discounted(opinions, revised, shard.propositions, frame.answers)
@@ -134,11 +134,11 @@ class Tribe:
             opinions=columns,
         )
 
-    def _record(self, sources: Arrays) -> tuple[Floats, Floats, Floats]:
-        """Trust (equation 6), its complement without rounding loss, and the evidence behind them."""
-        good = sources["hits"] + float(self.prior_weight * self.prior_trust)
-        bad = sources["misses"] + float(self.prior_weight * (1 - self.prior_trust))
-        return good / (good + bad), bad / (good + bad), good + bad
+    def standing(self, hits: Floats, misses: Floats) -> tuple[Floats, Floats]:
+        """The trust (equation 6) and stiffness (equation 7) of sources with these records."""
+        good = hits + float(self.prior_weight * self.prior_trust)
+        bad = misses + float(self.prior_weight * (1 - self.prior_trust))
+        return good / (good + bad), stiffness_of(good + bad, bad / (good + bad), self.kappa)
 
     def _gap(self, opinions: Claims, verdicts: Claims) -> Floats:
         """The paper's Δ, row by row. Two plain votes are 0 or 1 apart, however many answers there are."""
