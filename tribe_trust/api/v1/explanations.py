@@ -1,6 +1,7 @@
 """Why a result is what it is."""
 
 from collections import Counter
+from functools import lru_cache
 from typing import Any
 
 from rest_framework import serializers
@@ -40,6 +41,13 @@ class WeightOut(Out):
     reason = Text(allow_blank=True, help_text=f"Empty, or one of: {', '.join(REASONS)}.")
 
 
+@lru_cache(maxsize=1000)
+def summary(topic: str, proposition: str, as_of: str) -> tuple[dict[str, float], Counter[str]]:
+    """It reads every opinion, so it is kept until the result is next revised."""
+    explained = queries.explain(topic, proposition)
+    return explained.distribution, Counter(explained.opinions["reason"].tolist())
+
+
 class Explanation(ResultView):
     @operation(name="explain_result", tag=TAG, reply=ExplanationOut, rate="costly")
     def get(self, topic: str, proposition: str) -> dict[str, Any]:
@@ -47,18 +55,16 @@ class Explanation(ResultView):
 
         Members see a discount only if enough opinions share it, and nothing of a withheld result.
         """
-        found = self.topic(topic)
-        result = self.result(found, proposition)
+        result = self.result(self.topic(topic), proposition)
         if result["opinions"] is None:
             return {"result": result, "distribution": {}, "discounts": []}
-        explained = queries.explain(found, proposition)
+        distribution, reasons = summary(topic, proposition, result["as_of"])
         least = 0 if self.can(permissions.VIEW_OPINIONS) else settings().MIN_VOTERS
-        reasons = Counter(explained.opinions["reason"].tolist())
         # A settled result is shown whoever voted, and its verdict may have been taken back since.
         enough = reasons.total() - reasons["banned"] >= least
         return {
             "result": result,
-            "distribution": explained.distribution if enough else {},
+            "distribution": distribution if enough else {},
             "discounts": [
                 {"reason": reason, "about": REASONS.get(reason, ""), "opinions": count}
                 for reason, count in reasons.most_common()

@@ -25,14 +25,22 @@ class RefitOut(Out):
     refitting = Flag()
 
 
+class BindingOut(Out):
+    topic = Key()
+    finished_at = Time(allow_null=True, help_text="When it was last synced in full.")
+    bad_rows = serializers.IntegerField()
+    fault = Text(allow_blank=True)
+
+
 class HealthOut(Out):
-    healthy = Flag(help_text="False if a job keeps failing, or no worker drains the backlog.")
+    healthy = Flag(help_text="False if a job or a binding is failing, or no worker drains the backlog.")
     worker = Text()
     backlog = serializers.IntegerField()
     backlog_by_job = serializers.DictField(child=serializers.IntegerField())
     oldest_stale_seconds = Number(allow_null=True)
     failing = serializers.IntegerField()
     failures = FailureOut(many=True, help_text="The worst of them.")
+    bindings = BindingOut(many=True)
     topics = RefitOut(many=True)
 
 

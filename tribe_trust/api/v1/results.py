@@ -58,7 +58,7 @@ class ResultOut(Out):
     opinions = serializers.IntegerField(allow_null=True)
     as_of = Time(allow_null=True)
     age_seconds = Number(allow_null=True)
-    stale = Flag(help_text="A newer vote or verdict is waiting to be counted.")
+    stale = Flag(help_text="A newer vote, a verdict or a refit is still to be counted.")
     withheld = Flag(help_text="Too few have voted to keep their votes secret, so the figures are null.")
 
     def to_representation(self, instance: dict[str, Any]) -> dict[str, Any]:
