@@ -3,8 +3,8 @@
 >>> david, jack = Opinion.binomial(0.7, 0.1), Opinion.from_evidence(1, 2)
 >>> in_conflict([david, jack])
 True
->>> round(combine([david.discounted(0.5), jack]).expectation[0], 3)
-0.512
+>>> round(combine([david, jack.discounted(0.5)]).expectation[0], 3)
+0.763
 """
 
 import math

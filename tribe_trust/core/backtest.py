@@ -1,0 +1,198 @@
+"""Compares methods on a topic's own history. Each sees the same facts, and none from the future."""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy.special import stdtrit
+
+from tribe_trust.core import attacks, baselines
+from tribe_trust.core.adaptive import Adaptive
+from tribe_trust.core.baselines import Estimator, estimator_of
+from tribe_trust.core.columns import Floats, Ints, Table
+from tribe_trust.core.encoding import Encoded, encode
+from tribe_trust.core.method import Method, Roster
+from tribe_trust.core.outcomes import TIE, expectations
+from tribe_trust.core.replay import Replay, Round
+from tribe_trust.core.tribe import Tribe
+from tribe_trust.exceptions import InvalidInput
+
+DEFAULT = "adaptive"
+MOST_ROUNDS = 1000
+CONFIDENCE = 0.95
+# With fewer propositions than this, the normal approximation behind a margin is not to be trusted.
+FEWEST_PROPOSITIONS = 10
+
+
+@dataclass(frozen=True, kw_only=True)
+class Score:
+    """`error` decides and `second` informs. `lead` is how far `error` is below the default's.
+
+    `margin` is half the width of the confidence interval around `lead`.
+    """
+
+    method: str
+    error: float
+    second: float
+    lead: float
+    margin: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trial:
+    """How well each method foresaw `task`, "verdicts" or "later ratings". The best comes first."""
+
+    task: str
+    measures: tuple[str, str]
+    cases: int
+    scores: list[Score]
+
+    def finding(self) -> str:
+        """Says whether the default won, and whether that could be chance."""
+        others = [score for score in self.scores if score.method != DEFAULT]
+        if winners := [score.method for score in others if score.lead > score.margin]:
+            return f"The default, {DEFAULT}, LOSES to {', '.join(winners)}."
+        if ahead := [score.method for score in others if score.lead > TIE]:
+            return f"The default, {DEFAULT}, is behind {', '.join(ahead)}, but that could be chance."
+        if close := [score.method for score in others if -score.lead <= score.margin + TIE]:
+            return (
+                f"Nothing beats the default, {DEFAULT}, but it is not clearly better than {', '.join(close)}."
+            )
+        return f"The default, {DEFAULT}, beats every other method."
+
+
+def backtest(
+    opinions: Table,
+    verdicts: Table | None = None,
+    method: Method | None = None,
+    scale: Sequence[float] | None = None,
+    *,
+    answers: Sequence[str] | None = None,
+    banned: Collection[str] = (),
+    attack: str | None = None,
+    rounds: int = 10,
+    verdict_share: float = 1.0,
+    seed: int = 0,
+    progress: Callable[[int], object] = lambda rounds: None,
+) -> list[Trial]:
+    """Takes the facts as `fuse` does. `method` is the topic's own, whose settings are then used.
+
+    `attack` adds a campaign from `attacks.ATTACKS`. Methods learn from `verdict_share` of the past verdicts.
+    """
+    if not 1 <= rounds <= MOST_ROUNDS:
+        raise InvalidInput(f"rounds must be from 1 to {MOST_ROUNDS}", "rounds")
+    if not 0 <= verdict_share <= 1:
+        raise InvalidInput("the verdict share must be from 0 to 1", "verdict_share")
+    if seed < 0:
+        raise InvalidInput("seed must not be negative", "seed")
+    facts = encode(opinions, verdicts, scale, answers=answers, banned=banned)
+    members = set(facts.sources)
+    if attack is not None:
+        opinions = _joined(opinions, attacks.attack(opinions, attack, verdicts, scale, seed))
+        facts = encode(opinions, verdicts, scale, answers=answers, banned=banned)
+    ruled = facts.verdicts.latest().stated()
+    replay = Replay(
+        propositions=len(facts.propositions),
+        # Only our methods know of bans, so those opinions are taken from all.
+        history=facts.history[~facts.frame.roster.banned[facts.history.source]],
+        verdicts=ruled,
+        shown=np.random.default_rng([seed, 1]).random(len(ruled)) < verdict_share,
+        rounds=rounds,
+        seed=seed,
+    )
+    roster = replace(Roster.of_strangers(len(facts.sources)), anonymous=facts.frame.roster.anonymous)
+    facts = replace(facts, frame=replace(facts.frame, roster=roster))
+    # A verdict with as much for as against names no right answer.
+    clear = np.ones(len(ruled), bool) if scale or ruled.mass is None else ruled.mass[:, 0] != ruled.mass[:, 1]
+    tasks = {"verdicts": replay.next_verdicts(clear)}
+    if facts.scale:
+        tasks["later ratings"] = replay.next_ratings(
+            np.array([key in members for key in facts.sources], bool)
+        )
+    estimators = _estimators(method, facts.frame.scale)
+    trials = [_trial(task, each, facts, estimators, progress) for task, each in tasks.items()]
+    if not any(trials):
+        needed = (
+            "propositions that were rated more than once"
+            if facts.scale
+            else "verdicts on two or more propositions that had opinions at the time"
+        )
+        raise InvalidInput(f"there is nothing to predict: a backtest needs {needed}", "verdicts")
+    return [trial for trial in trials if trial]
+
+
+def _joined(one: Table, two: Table) -> dict[str, list[Any]]:
+    def cells(table: Table, column: str) -> list[Any]:
+        return list(table[column]) if column in table else [None] * len(table["source"])
+
+    return {column: cells(one, column) + cells(two, column) for column in {*one, *two}}
+
+
+def _estimators(own: Method | None, scale: bool) -> dict[str, Estimator]:
+    ours: dict[str, Method] = {DEFAULT: Adaptive(), "tribe": Tribe()}
+    return {
+        **{
+            name: estimator_of(own if own and type(own) is type(each) else each)
+            for name, each in ours.items()
+        },
+        **baselines.PAPER,
+        **(baselines.ON_SCALES if scale else baselines.ON_CHOICES),
+    }
+
+
+def _losses(predicted: Floats, actual: Floats, scale: tuple[float, float] | None) -> Floats:
+    """Two losses per case. A tie is scored as a fair draw among the tied answers."""
+    if scale:
+        miss = np.abs(predicted[:, 0] - actual[:, 0]) * (scale[1] - scale[0])
+        return np.stack([miss**2, miss])
+    top = predicted >= predicted.max(1, keepdims=True) - TIE
+    right = top[np.arange(len(top)), actual.argmax(1)] / top.sum(1)
+    return np.stack([1 - right, ((predicted - actual) ** 2).sum(1)])
+
+
+def _trial(
+    task: str,
+    rounds: Iterable[Round],
+    facts: Encoded,
+    estimators: dict[str, Estimator],
+    progress: Callable[[int], object],
+) -> Trial | None:
+    parts: dict[str, list[Floats]] = {name: [] for name in estimators}
+    about = []
+    for each in rounds:
+        about.append(each.targets.proposition)
+        actual = expectations(each.targets, facts.frame.answers)
+        for name, estimate in estimators.items():
+            predicted = estimate(facts.frame, each.past, each.asked)[about[-1]]
+            parts[name].append(_losses(predicted, actual, facts.scale))
+        progress(1)
+    if not about:
+        return None
+    losses, proposition = {name: np.hstack(part) for name, part in parts.items()}, np.concatenate(about)
+    errors = {name: float(loss[0].mean()) ** (0.5 if facts.scale else 1) for name, loss in losses.items()}
+    scores = []
+    for name, loss in losses.items():
+        margin = _margin(losses[DEFAULT][0] - loss[0], proposition)
+        if facts.scale:
+            margin /= max(errors[DEFAULT] + errors[name], TIE)  # a − b = (a² − b²) / (a + b)
+        lead = errors[DEFAULT] - errors[name]
+        scores.append(
+            Score(method=name, error=errors[name], second=float(loss[1].mean()), lead=lead, margin=margin)
+        )
+    return Trial(
+        task=task,
+        measures=("RMS error", "mean error") if facts.scale else ("error rate", "Brier score"),
+        cases=len(proposition),
+        scores=sorted(scores, key=lambda score: score.error),
+    )
+
+
+def _margin(differences: Floats, proposition: Ints) -> float:
+    """Of a mean of paired differences. Cases about one proposition are not taken as independent."""
+    cluster = np.unique(proposition, return_inverse=True)[1]
+    sums = np.bincount(cluster, differences - differences.mean())
+    if len(sums) < FEWEST_PROPOSITIONS:
+        return np.inf
+    spread = np.sqrt((sums**2).sum() * len(sums) / (len(sums) - 1)) / len(differences)
+    return float(stdtrit(len(sums) - 1, (1 + CONFIDENCE) / 2) * spread)

@@ -1,0 +1,141 @@
+"""Other ways to fuse opinions, to compare ours with: the TRIBE paper's four, and what sites use.
+
+An estimator learns from the shard `past` and gives a distribution for each proposition of `asked`.
+The evidence-based ones count a plain vote or a rating as one piece of evidence. None knows of bans.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import betainc
+
+from tribe_trust.core.columns import Floats
+from tribe_trust.core.facts import PRIOR_WEIGHT, Shard
+from tribe_trust.core.method import Frame, Method, fit
+from tribe_trust.core.operators import Batch, fuse_batch
+from tribe_trust.core.tribe import Tribe, discounted, expectation
+
+Estimator = Callable[[Frame, Shard, Shard], Floats]
+
+BRS_QUANTILE = 0.01
+PRIOR_WEIGHTS = np.geomspace(0.125, 256, 23)  # that the Bayesian mean chooses from
+# Equation 5. TRAVOS counts any opinion on the verdict's side as an agreement.
+NEUTRAL = Tribe(prior_trust=0.5)
+SIDES = Tribe(prior_trust=0.5, delta_positive=0.4999, delta_negative=0.5001)
+
+
+def estimator_of(method: Method) -> Estimator:
+    def estimate(frame: Frame, past: Shard, asked: Shard) -> Floats:
+        conclusion = method.conclude(frame, fit(method, frame, [past]), asked, explain=False)
+        if conclusion.interval is None:
+            return conclusion.distribution
+        return _pair(conclusion.interval[:, 0])
+
+    return estimate
+
+
+def _pair(first: Floats) -> Floats:
+    return np.stack([first, 1 - first], axis=1)
+
+
+def _trust(ledger: Tribe, frame: Frame, past: Shard, asked: Shard) -> Floats:
+    trust: Floats = ledger.describe(frame, fit(ledger, frame, [past])).sources["trust"]
+    return trust[asked.opinions.source]
+
+
+def _evidence(frame: Frame, asked: Shard) -> tuple[Batch, Floats]:
+    """The opinions, and their evidence in the shape of their belief (equation 2)."""
+    batch = discounted(asked.opinions, np.ones(len(asked.opinions)), asked.propositions, frame.answers)
+    divisor = np.where(batch.uncertainty > 0, batch.uncertainty / PRIOR_WEIGHT, 1)
+    return batch, batch.belief / divisor[:, None]
+
+
+def _expected(batch: Batch, evidence: Floats, prior: float = PRIOR_WEIGHT) -> Floats:
+    """Equations 8 and 3."""
+    counts = batch.total_by_answer(evidence) + prior / batch.answers
+    shares: Floats = counts / counts.sum(1, keepdims=True)
+    return shares
+
+
+def consensus(frame: Frame, past: Shard, asked: Shard) -> Floats:
+    return _expected(*_evidence(frame, asked))
+
+
+def discounting(frame: Frame, past: Shard, asked: Shard) -> Floats:
+    trust = _trust(NEUTRAL, frame, past, asked)
+    belief, uncertainty = fuse_batch(discounted(asked.opinions, trust, asked.propositions, frame.answers))
+    return belief + uncertainty[:, None] / frame.answers
+
+
+def brs(frame: Frame, past: Shard, asked: Shard) -> Floats:
+    """Iterated filtering (Whitby et al. 2005): drops opinions under which the consensus is implausible."""
+    batch, evidence = _evidence(frame, asked)
+    favour = evidence + PRIOR_WEIGHT / frame.answers
+    against = evidence.sum(1, keepdims=True) + PRIOR_WEIGHT - favour
+    answer = np.broadcast_to(batch.answer, evidence.shape)
+    result = _expected(batch, evidence)
+    rows = np.arange(len(evidence))
+    while len(rows):
+        proposition = batch.proposition[rows]
+        # With two columns, the second repeats the first one's test.
+        below = betainc(favour[rows, 0], against[rows, 0], result[proposition, answer[rows, 0]])
+        unfair = np.minimum(below, 1 - below) < BRS_QUANTILE
+        changed = np.bincount(proposition[unfair], minlength=batch.propositions) > 0
+        rows = rows[changed[proposition] & ~unfair]
+        fair = replace(batch, proposition=batch.proposition[rows], answer=answer[rows])
+        result[changed] = _expected(fair, evidence[rows])[changed]
+    return result
+
+
+def travos(frame: Frame, past: Shard, asked: Shard) -> Floats:
+    """Moves each opinion's mean and deviation towards ignorance by its distrust (Teacy et al. 2006)."""
+    batch, evidence = _evidence(frame, asked)
+    trust, even = _trust(SIDES, frame, past, asked)[:, None], 1 / frame.answers
+
+    def deviation(mean: Floats | float, strength: Floats | float) -> Floats:
+        return np.asarray(np.sqrt(mean * (1 - mean) / (strength + 1)))
+
+    strength = evidence.sum(1, keepdims=True) + PRIOR_WEIGHT
+    mean = (evidence + PRIOR_WEIGHT * even) / strength
+    spread = trust * deviation(mean, strength) + (1 - trust) * deviation(even, PRIOR_WEIGHT)
+    mean = trust * mean + (1 - trust) * even
+    strength = mean * (1 - mean) / spread**2 - 1
+    return _expected(batch, (mean * strength - PRIOR_WEIGHT * even).clip(0))
+
+
+def majority(frame: Frame, past: Shard, asked: Shard) -> Floats:
+    """Each source has one vote, for the answer that it believes in most."""
+    batch, _ = _evidence(frame, asked)
+    return _expected(batch, (batch.belief == batch.belief.max(1, keepdims=True)) * 1.0, prior=1e-12)
+
+
+def _totals(shard: Shard) -> tuple[Floats, Floats]:
+    opinions, size = shard.opinions, shard.propositions
+    sums = np.bincount(opinions.proposition, expectation(opinions), size)
+    return sums * 1.0, np.bincount(opinions.proposition, minlength=size) * 1.0
+
+
+def mean(frame: Frame, past: Shard, asked: Shard) -> Floats:
+    sums, counts = _totals(asked)
+    return _pair(np.where(counts > 0, sums / counts.clip(1), 0.5))
+
+
+def bayesian_mean(frame: Frame, past: Shard, asked: Shard) -> Floats:
+    """Shrinks towards the mean of all ratings, by the weight that best predicts left-out past ratings."""
+    ratings, (sums, counts) = expectation(past.opinions), _totals(past)
+    centre = ratings.mean() if len(ratings) else 0.5
+    others, rest = sums[past.opinions.proposition] - ratings, counts[past.opinions.proposition] - 1
+    weight = min(PRIOR_WEIGHTS, key=lambda w: (((others + w * centre) / (rest + w) - ratings) ** 2).sum())
+    sums, counts = _totals(asked)
+    return _pair((sums + weight * centre) / (counts + weight))
+
+
+PAPER: dict[str, Estimator] = {
+    "consensus": consensus,
+    "discounting": discounting,
+    "brs": brs,
+    "travos": travos,
+}
+ON_CHOICES: dict[str, Estimator] = {"majority": majority}
+ON_SCALES: dict[str, Estimator] = {"mean": mean, "bayesian mean": bayesian_mean}

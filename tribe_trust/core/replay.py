@@ -1,0 +1,85 @@
+"""Cuts a topic's history into rounds, each with what was known then and what came next."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from tribe_trust.core.columns import Bools, Floats, Ints
+from tribe_trust.core.facts import Claims, Shard
+
+UNKNOWN = -1.0  # an opinion without a time is the earliest, as everywhere
+
+
+@dataclass(frozen=True, kw_only=True)
+class Round:
+    """Methods learn from `past` and conclude on `asked`. They are then held to `targets`."""
+
+    past: Shard
+    asked: Shard
+    targets: Claims
+
+
+@dataclass(frozen=True, kw_only=True)
+class Replay:
+    """`verdicts` has one row per settled proposition, of which methods may learn those that are `shown`.
+
+    Rows that time does not order are put in a random one. The first part of the history is only learned.
+    """
+
+    propositions: int
+    history: Claims
+    verdicts: Claims
+    shown: Bools
+    rounds: int
+    seed: int
+
+    def next_verdicts(self, wanted: Bools) -> Iterator[Round]:
+        """Asks for each wanted verdict, given the opinions that stood just before it."""
+        verdicts, cast_at = self.verdicts, _times(self.history)
+        judged = Shard.of(self.propositions, self.history, verdicts).judged
+        # A verdict without a time is taken to follow its proposition's last opinion.
+        last = np.full(self.propositions, UNKNOWN)
+        np.maximum.at(last, self.history.proposition, cast_at)
+        given_at = np.where(_times(verdicts) == UNKNOWN, last[verdicts.proposition], _times(verdicts))
+        answerable = np.isin(verdicts.proposition, judged.proposition) & wanted
+        for earlier, rows in self._parts(given_at, answerable):
+            targets = verdicts[rows]
+            asked = judged[np.isin(judged.proposition, targets.proposition)]
+            known = self.history[cast_at <= given_at[rows[0]]]
+            yield Round(
+                past=Shard.of(self.propositions, known, verdicts[earlier[self.shown[earlier]]]),
+                asked=Shard.of(self.propositions, asked, Claims.empty()),
+                targets=targets,
+            )
+
+    def next_ratings(self, genuine: Bools) -> Iterator[Round]:
+        """Asks for each `genuine` source's first rating of a proposition that others rated in earlier rounds."""
+        history, cast_at = self.history, _times(self.history)
+        assert history.mass is not None
+        pair = history.proposition * len(genuine) + history.source
+        order = np.argsort(cast_at, kind="stable")
+        first = np.zeros(len(history), bool)
+        first[order[np.unique(pair[order], return_index=True)[1]]] = True
+        wanted = first & genuine[history.source] & ~np.isnan(history.mass[:, 0])
+        settled_at = _times(self.verdicts)
+        for earlier, rows in self._parts(cast_at, wanted):
+            now = cast_at[rows[0]]
+            # A verdict that cannot be placed before now may have been drawn from the ratings to come.
+            dated = self.shown & (settled_at != UNKNOWN) & (settled_at < now)
+            past = Shard.of(self.propositions, history[np.sort(earlier)], self.verdicts[dated])
+            rated = np.isin(history.proposition[rows], past.opinions.proposition)
+            rows = rows[rated & ~np.isin(pair[rows], pair[earlier])]
+            if len(rows):
+                yield Round(past=past, asked=past, targets=history[rows])
+
+    def _parts(self, times: Floats, wanted: Bools) -> Iterator[tuple[Ints, Ints]]:
+        """For each round, all the rows before it and the wanted rows in it, in time order."""
+        order = np.lexsort((np.random.default_rng(self.seed).random(len(times)), times))
+        for places in np.array_split(np.flatnonzero(wanted[order]), self.rounds + 1)[1:]:
+            if len(places):
+                yield order[: places[0]], order[places]
+
+
+def _times(claims: Claims) -> Floats:
+    return np.full(len(claims), UNKNOWN) if claims.time is None else np.nan_to_num(claims.time, nan=UNKNOWN)
