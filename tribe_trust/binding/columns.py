@@ -1,7 +1,9 @@
-"""A host object's result as an SQL expression."""
+"""The SQL that ranks host objects. Through the ORM, building it would cost more than running it."""
 
+from functools import cache
 from typing import Any
 
+from django.db import connections
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models import CharField, F, FloatField, Func, IntegerField, UUIDField
 from django.db.models.sql.compiler import SQLCompiler
@@ -9,16 +11,27 @@ from django.db.models.sql.compiler import SQLCompiler
 from tribe_trust.binding.scores import UNRATED
 from tribe_trust.models import Result, Status, Topic
 
-OUTPUTS = {"status": CharField, "answer": CharField, "opinions": IntegerField, "proposition_id": IntegerField}
+TIE_BREAK = "proposition_id"
+# The same rows as `scores.rated()`. Its parameter is the topic's name.
+RATED = (
+    f"{Result._meta.db_table} fused"
+    f" WHERE fused.topic_id = (SELECT named.id FROM {Topic._meta.db_table} named WHERE named.name = %s)"
+    f" AND (fused.opinions > 0 OR fused.status = '{Status.SETTLED}')"
+)
+OUTPUTS = {"status": CharField, "answer": CharField, "opinions": IntegerField, TIE_BREAK: IntegerField}
 UUID_GROUPS = ((1, 8), (9, 4), (13, 4), (17, 4), (21, 12))
 
 
 class ResultColumn(Func):
-    """One index probe for each row. As plain SQL it builds many times faster than a `Subquery` does."""
+    """One column of a host object's result, by one index probe."""
 
     def __init__(self, topic: str, column: str) -> None:
         super().__init__(F("pk"), output_field=OUTPUTS.get(column, FloatField)())
         self.topic, self.column = topic, column
+
+    def __hash__(self) -> int:
+        # The inherited one inspects the constructor, which was a seventh of a short query's time.
+        return hash((self.topic, self.column))
 
     def get_group_by_cols(self) -> list[Any]:
         return self.get_source_expressions()
@@ -34,12 +47,27 @@ class ResultColumn(Func):
         if isinstance(field, UUIDField) and not connection.features.has_native_uuid_field:
             key = " || '-' || ".join(f"SUBSTR({key}, {start}, {length})" for start, length in UUID_GROUPS)
         value = "NULLIF(fused.answer, '')" if self.column == "answer" else f"fused.{self.column}"
-        topic = f"SELECT named.id FROM {Topic._meta.db_table} named WHERE named.name = %s"
-        sql = (
-            f"(SELECT {value} FROM {Result._meta.db_table} fused"
-            f" WHERE fused.topic_id = ({topic}) AND fused.key = CAST({key} AS text)"
-            f" AND (fused.opinions > 0 OR fused.status = '{Status.SETTLED}'))"
-        )
+        sql = f"(SELECT {value} FROM {RATED} AND fused.key = CAST({key} AS text))"
         if (default := getattr(UNRATED, self.column, None)) is None:
             return sql, (self.topic, *parameters)
         return f"COALESCE({sql}, %s)", (self.topic, *parameters, default)
+
+
+@cache
+def result_column(topic: str, column: str) -> ResultColumn:
+    """A query copies the expressions that it is given, so one serves all."""
+    return ResultColumn(topic, column)
+
+
+def leading_results(
+    using: str, topic: str, column: str, descending: bool, count: int
+) -> list[tuple[str, float]]:
+    """The first keys and values, as the index on `column` holds them."""
+    way = "DESC" if descending else "ASC"
+    with connections[using].cursor() as cursor:
+        cursor.execute(
+            f"SELECT fused.key, fused.{column} FROM {RATED} AND fused.{column} IS NOT NULL"
+            f" ORDER BY fused.{column} {way}, fused.{TIE_BREAK} {way} LIMIT %s",
+            [topic, count],
+        )
+        return list(cursor.fetchall())

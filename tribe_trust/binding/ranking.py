@@ -12,29 +12,29 @@ from django.db import router
 from django.db.models import F, Model, OrderBy, QuerySet, Value
 
 from tribe_trust.binding import paths
-from tribe_trust.binding.columns import ResultColumn
+from tribe_trust.binding.columns import TIE_BREAK, ResultColumn, leading_results, result_column
 from tribe_trust.binding.scores import Trust, attach, check_subject, rated
 from tribe_trust.binding.wiring import Wiring
 from tribe_trust.db import bulk
 from tribe_trust.db.transactions import alias
 from tribe_trust.exceptions import InvalidInput
+from tribe_trust.models import Result
 
 M = TypeVar("M", bound=Model)
 
 INDEXED = ("low", "score")
-TIE_BREAK = "proposition_id"
-GROWTH = 16
+SPARE = 10
+GROWTH = 12
 
 
 def annotate(wiring: Wiring, queryset: QuerySet[M], prefix: str) -> QuerySet[M]:
-    queryset = queryset.all()
     check_subject(wiring.topic, queryset.model)
     if not _beside_results(queryset):
         raise InvalidInput(
             f"{queryset.model._meta.label} is in another database than the results, so SQL cannot join them. "
             "Use top(queryset) to rank, and attach(objects) to read the scores."
         )
-    columns = {f"{prefix}_{name}": ResultColumn(wiring.topic, name) for name in Trust._fields}
+    columns = {f"{prefix}_{name}": result_column(wiring.topic, name) for name in Trust._fields}
     annotated = queryset.annotate(**columns, **{f"{prefix}_topic": Value(wiring.topic)})
     if not isinstance(annotated, Ranked):
         annotated.__class__ = _ranked(type(annotated))
@@ -65,7 +65,7 @@ def _beside_results(queryset: QuerySet[Any]) -> bool:
 def _best_keys(topic: str, queryset: QuerySet[Any], count: int, by: str) -> list[str]:
     """The same ranking for objects in another database."""
     pks = queryset.order_by("pk").values_list("pk", flat=True).distinct()
-    for keys in _leaders(rated(topic), by, count, descending=True, ties_ordered=True):
+    for keys in _leaders(router.db_for_read(Result), topic, by, count, descending=True, ties_ordered=True):
         inside = set(map(str, pks.filter(pk__in=paths.parsed(queryset.model._meta.pk, keys))))
         if len(inside) >= count:
             return [key for key in keys if key in inside][:count]
@@ -76,21 +76,15 @@ def _best_keys(topic: str, queryset: QuerySet[Any], count: int, by: str) -> list
 
 
 def _leaders(
-    results: QuerySet[Any], column: str, wanted: int, *, descending: bool, ties_ordered: bool
+    using: str, topic: str, column: str, wanted: int, *, descending: bool, ties_ordered: bool
 ) -> Iterator[list[str]]:
     """Ever longer lists of the keys that come before all others."""
-    sign = "-" if descending else ""
-    ordered = results.filter(**{f"{column}__isnull": False}).order_by(sign + column, sign + TIE_BREAK)
-    size = 2 * wanted + 20
+    size = wanted + SPARE
     while size <= bulk.IN_LIST_ROWS:
-        rows = list(ordered.values_list("key", column)[:size])
-        if len(rows) == size and not ties_ordered:
-            # The last value may be shared by results that were cut off, and that the site's order prefers.
-            cut = rows[-1][1]
-            keys = [key for key, value in rows if value != cut]
-        else:
-            keys = [key for key, _ in rows]
-        if len(keys) >= wanted:
+        rows = leading_results(using, topic, column, descending, size)
+        # The last value may be shared by results that were cut off, and that the site's order prefers.
+        cut = rows[-1][1] if len(rows) == size and not ties_ordered else None
+        if len(keys := [key for key, value in rows if value != cut]) >= wanted:
             yield keys
         if len(rows) < size:
             return
@@ -105,7 +99,7 @@ class Ranked(QuerySet[Any]):
         plain = not (self.query.combinator or self.query.distinct_fields or self._fields)  # type: ignore[attr-defined]
         if len(terms) == 1 and plain and (column := self._indexed(terms[0])):
             # Pages need one fixed order, and this is the one that the index holds.
-            tie = ResultColumn(column.topic, TIE_BREAK)
+            tie = result_column(column.topic, TIE_BREAK)
             terms += [OrderBy(tie, descending=terms[0].descending), "pk"]
         return super().order_by(*terms)
 
@@ -140,18 +134,22 @@ class Ranked(QuerySet[Any]):
         lead: Any = terms[0]
         tie = getattr(terms[1], "expression", None) if len(terms) > 1 else None
         leaders = _leaders(
-            rated(column.topic).using(self.db),
+            self.db,
+            column.topic,
             column.column,
             stop,
             descending=lead.descending,
             ties_ordered=isinstance(tie, ResultColumn),
         )
+        whole = self.all()
+        whole.query.clear_limits()
         for keys in leaders:
-            whole = self.all()
-            whole.query.clear_limits()
             page = whole.filter(pk__in=paths.parsed(self.model._meta.pk, keys))[start:stop]
             if len(rows := list(self._iterable_class(page))) == stop - start:
                 return rows
+            # A narrow filter leaves fewer objects to sort than there would be leaders to try.
+            if not whole.order_by()[len(keys) * GROWTH :].exists():
+                break
         return None
 
     def _can_narrow(self) -> bool:

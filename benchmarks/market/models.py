@@ -1,0 +1,56 @@
+"""A host with three kinds of primary key, and a bound table of ratings for each."""
+# ruff: noqa: DJ008
+
+from django.db import models
+
+from tribe_trust.binding import bind
+
+
+class Goods(models.Model):
+    name = models.CharField(max_length=100)
+    shelf = models.IntegerField(db_index=True)
+
+    class Meta:
+        abstract = True
+
+
+class Numbered(Goods):
+    pass
+
+
+class Coded(Goods):
+    id = models.UUIDField(primary_key=True)
+
+
+class Named(Goods):
+    id = models.CharField(primary_key=True, max_length=50)
+
+
+class Rating(models.Model):
+    voter = models.IntegerField()
+    score = models.IntegerField()
+    written = models.DateTimeField()
+
+    class Meta:
+        abstract = True
+        unique_together = [("goods", "voter")]
+
+
+class NumberedRating(Rating):
+    goods = models.ForeignKey(Numbered, models.CASCADE)
+
+
+class CodedRating(Rating):
+    goods = models.ForeignKey(Coded, models.CASCADE)
+
+
+class NamedRating(Rating):
+    goods = models.ForeignKey(Named, models.CASCADE)
+
+
+BINDINGS = {
+    keys: bind(
+        model, topic=keys, source="voter", subject="goods", answer="score", scale=(1, 5), time="written"
+    )
+    for keys, model in {"integer": NumberedRating, "uuid": CodedRating, "text": NamedRating}.items()
+}

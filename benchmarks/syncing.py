@@ -1,0 +1,68 @@
+"""The time and memory of trust_sync's walk, and what a binding adds to a host's save."""
+
+import argparse
+import statistics
+import time
+import tracemalloc
+from typing import Any
+
+from django.test import override_settings
+from django.utils import timezone
+
+from benchmarks.harness import analyse, seconds
+from benchmarks.market.filling import fill, market
+
+
+def walk(binding: Any, name: str) -> None:
+    from tribe_trust.binding.syncing import sync
+
+    start, cpu = time.perf_counter(), time.process_time()
+    synced = sync(binding.wiring)
+    wall, cpu = time.perf_counter() - start, time.process_time() - cpu
+    print(f"{name}: {synced.rows:,} rows, {synced.differences:,} written, {wall:.1f} s ({cpu:.1f} s of CPU)")
+
+
+def peak_megabytes(binding: Any) -> float:
+    from tribe_trust.binding.syncing import sync
+
+    tracemalloc.start()
+    sync(binding.wiring)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / 1e6
+
+
+def saves(binding: Any, name: str, voter: int) -> None:
+    objects = binding.subject_model.objects.order_by("?")[:200]
+    rows = [binding.model(goods=each, voter=voter, score=3, written=timezone.now()) for each in objects]
+    new, unchanged = (statistics.median(seconds(row.save) for row in rows) * 1000 for _ in range(2))
+    print(f"save, {name}: {new:.2f} ms for a new row, {unchanged:.2f} ms for an unchanged one")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--database", choices=["sqlite", "postgres"], default="sqlite")
+    parser.add_argument("--rows", type=int, default=1_000_000)
+    parser.add_argument("--memory", action="store_true", help="trace the backfill's memory, which slows it")
+    arguments = parser.parse_args()
+    with market(arguments.database) as bindings:
+        from tribe_trust import services
+
+        binding = bindings["integer"]
+        fill(binding, arguments.rows // 20, arguments.rows)
+        if arguments.memory:
+            print(f"backfill: at most {peak_megabytes(binding):.0f} MB allocated")
+            return
+        walk(binding, "backfill")
+        analyse()
+        walk(binding, "again")
+        print(f"revision: {seconds(lambda: services.revise(binding.topic)):.1f} s")
+        saves(binding, "scores revised inline", -1)
+        with override_settings(TRIBE_TRUST={"WORKER": "cron"}):
+            saves(binding, "scores left to a worker", -2)
+        binding.unbind()
+        saves(binding, "not bound", -3)
+
+
+if __name__ == "__main__":
+    main()
