@@ -6,11 +6,12 @@ import time
 from consuasor_advice import queries, services
 from consuasor_advice.offers import as_table
 from consuasor_advice.queries.recorded import LESSON_COLUMNS
+from consuasor_advice.records import WINDOW_SECONDS
 from consuasor_advice.sets import NOTHING
 
 DOMAIN = "coaching"
 DAY = 86_400
-DAYS = 360
+WINDOWS = 11
 MEMBERS = 60
 EXPERIENCES = 4000
 
@@ -58,7 +59,8 @@ def populate() -> str:
     services.save_ontology("health goals", _ontology(GOALS))
     services.set_overrides("habits", {"term": ["walking"], "other": ["running"], "value": [0.6]})
     services.save_domain(DOMAIN, actions="habits", goals="health goals", expiry_days=45)
-    rows = [_experience(rng, dislikes, now, DAYS * (1 - row / EXPERIENCES)) for row in range(EXPERIENCES)]
+    days = (now % WINDOW_SECONDS + WINDOWS * WINDOW_SECONDS) / DAY - 0.01
+    rows = [_experience(rng, dislikes, now, days * (1 - row / EXPERIENCES)) for row in range(EXPERIENCES)]
     services.record_experiences(DOMAIN, as_table(LESSON_COLUMNS, rows))
     services.set_promise(DOMAIN, "influencer", "lose weight", {"lose weight": 0.95})
     services.set_promise(DOMAIN, "clinic guide", "lose weight", {"lose weight": 0.4})
@@ -99,10 +101,10 @@ def _report(member: str) -> str:
         f"  {each.adviser:<15} trust {each.trust:.2f} ({each.low:.2f} to {each.high:.2f})"
         for each in queries.leaderboard(DOMAIN)
     ]
-    settled = [each.funnel for each in queries.drift(DOMAIN, DRIFTER) if not each.funnel.waiting]
+    settled = [each.funnel for each in queries.drift(DOMAIN, DRIFTER)[:-2]]
     early, late = (
         sum(each.achieved for each in part) / sum(each.advised for each in part)
-        for part in (settled[:3], settled[-2:])
+        for part in (settled[:3], settled[-1:])
     )
     lines.append(
         f"The {DRIFTER} has drifted: {early:.0%} of its advice worked at first, and {late:.0%} lately."

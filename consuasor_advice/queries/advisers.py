@@ -1,5 +1,6 @@
 """How advisers do. All of it comes from stored counts, so its cost does not grow with history."""
 
+import math
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable
@@ -50,12 +51,16 @@ class Standing:
 
 @dataclass(frozen=True, kw_only=True)
 class Window:
-    """Thirty days of advice. `distance`, from 0 to 1, is from the last window that had outcomes."""
+    """Thirty days of advice. `distance`, from 0 to 1, is from the last window that had outcomes.
+
+    Few outcomes differ by luck. `noise` is about the most that luck alone gives on average.
+    """
 
     start: datetime | None
     funnel: Funnel
     outcomes: dict[str, float]
     distance: float | None
+    noise: float | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -121,13 +126,21 @@ def drift(domain: Domain | str, adviser: object, *, windows: int = 24) -> list[W
         numbers = sorted(map(int, records.counts(own, records.WINDOW)))[-windows:]
         cells = learned.read([records.key(key, window=number) for number in numbers])
         found: list[Window] = []
-        previous: dict[str, float] = {}
+        previous = None
         for number in numbers:
             cell = cells.get(records.key(key, window=number))
-            start, outcomes = as_datetime(number * records.WINDOW_SECONDS), _outcomes(cell)
-            moved = _distance(learned, previous, outcomes)
-            found.append(Window(start=start, funnel=_funnel(cell), outcomes=outcomes, distance=moved))
-            previous = outcomes or previous
+            outcomes = _outcomes(cell)
+            moved = _distance(learned, _outcomes(previous), outcomes)
+            found.append(
+                Window(
+                    start=as_datetime(number * records.WINDOW_SECONDS),
+                    funnel=_funnel(cell),
+                    outcomes=outcomes,
+                    distance=moved,
+                    noise=None if moved is None else _noise(previous, cell),
+                )
+            )
+            previous = cell if outcomes else previous
         return found
 
     return consistently(domain, follow)
@@ -194,6 +207,15 @@ def _outcomes(cell: bytes | None) -> dict[str, float]:
     commonest = Counter(dict(records.counts(cell, records.OUTCOME).most_common(COMPARED_OUTCOMES)))
     total = commonest.total()
     return {outcome: count / total for outcome, count in commonest.items()}
+
+
+def _noise(*cells: bytes | None) -> float:
+    """The expected total variation between two samples of one distribution, which bounds their distance."""
+    one, other = (records.counts(cell, records.OUTCOME) for cell in cells)
+    scale = 2 / math.pi * (1 / one.total() + 1 / other.total())
+    total = one.total() + other.total()
+    shares = [count / total for count in (one + other).values()]
+    return min(1, sum(math.sqrt(scale * share * (1 - share)) for share in shares) / 2)
 
 
 def _distance(learned: Learned, one: dict[str, float], other: dict[str, float]) -> float | None:

@@ -1,4 +1,5 @@
 import json
+import random
 import time
 import zlib
 
@@ -50,6 +51,19 @@ def test_leaderboard_comparison_and_drift_equal_the_library(world):
         distance for name, distance in zip(moves["adviser"], moves["distance"], strict=True) if name == "a1"
     ]
     assert [each.distance for each in queries.drift("coach", "a1") if each.outcomes] == pytest.approx(own)
+
+
+def test_drift_says_how_much_of_a_distance_is_luck():
+    rng, size = random.Random(0), 24 * 80
+    table = {name: [name] * size for name in ("adviser", "advisee", "goal", "plan")}
+    table["outcome"] = rng.choices(["goal", "other", "-"], [3, 1, 2], k=size)
+    table["time"] = [(600 + row % 24) * 30 * 86_400 for row in range(size)]
+    services.record_experiences("shop", table)
+    jobs.drain()
+    steady = queries.drift("shop", "adviser")[1:]
+    assert sum(each.noise for each in steady) == pytest.approx(
+        sum(each.distance for each in steady), rel=0.25
+    )
 
 
 def test_a_promise_is_kept_as_far_as_outcomes_match_it():

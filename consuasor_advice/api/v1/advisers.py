@@ -65,6 +65,7 @@ class WindowOut(Out):
     funnel = FunnelOut()
     outcomes = distribution()
     distance = Number(allow_null=True, help_text="From the last window that had outcomes: 0 to 1.")
+    noise = Number(allow_null=True, help_text="A distance up to twice this may be luck.")
 
 
 class PromiseOut(Out):
