@@ -1,0 +1,105 @@
+"""One adviser: their record, its three factors, its outcomes and its drift."""
+
+from collections import defaultdict
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.utils.translation import gettext_lazy as _
+
+from consuasor_advice import queries, services
+from consuasor_advice.admin import wording
+from consuasor_advice.admin.scoring import score_url
+from consuasor_advice.models import Adviser, Domain, Experience
+from consuasor_advice.queries.advisers import Window
+from tribe_trust import charts
+from tribe_trust.admin.base import DetailAdmin, anchor, may, person_names, require
+from tribe_trust.admin.links import source_links
+from tribe_trust.limits import KEY_LENGTH
+
+
+class SourceForm(forms.Form):
+    source = forms.CharField(
+        label=_("Source key"),
+        required=False,
+        max_length=KEY_LENGTH,
+        help_text=_("Leave it empty for no link."),
+    )
+
+
+@admin.register(Adviser)
+class AdviserAdmin(DetailAdmin):
+    about = _("An adviser is a person or a recommender. Each domain's page ranks its advisers.")
+    when_empty = _("Advisers appear with their first advice. Upload past advice into a domain.")
+    list_display = ("name", "domain")
+    list_filter = ("domain",)
+    search_fields = ("key",)
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Adviser]:
+        return Adviser.objects.select_related("domain__actions", "domain__goals", "source")
+
+    def prepare(self, request: HttpRequest, rows: list[Any]) -> None:
+        names = person_names(row.key for row in rows)
+        for row in rows:
+            row.shown_name = names[row.key]
+
+    @admin.display(description=_("adviser"))
+    def name(self, adviser: Any) -> Any:
+        return adviser.shown_name
+
+    def detail(self, request: HttpRequest, adviser: Adviser) -> HttpResponse:
+        domain, may_link = adviser.domain, may(request, "consuasor_advice.change_adviser")
+        form = SourceForm(
+            request.POST if request.method == "POST" else None, initial={"source": adviser.source}
+        )
+        if form.is_bound:
+            require(may_link)
+        if form.is_valid():
+            services.link_adviser(domain, adviser.key, form.cleaned_data["source"] or None)
+            self.log_change(request, adviser, [{"changed": {"fields": ["source"]}}])
+            self.message_user(request, _("The link was saved."))
+            return HttpResponseRedirect(request.path)
+        [standing] = queries.leaderboard(domain, [adviser.key])
+        return self.page(
+            request,
+            "consuasor_advice/adviser",
+            person_names([adviser.key])[adviser.key],
+            [anchor(self.url(request, Domain, "overview", domain.pk), domain.name)],
+            standing=standing,
+            funnel=standing.funnel,
+            funnel_chart=wording.funnel_chart(standing.funnel),
+            factors=wording.factors_chart(standing),
+            **_over_time(queries.drift(domain, adviser.key)),
+            promises=[(wording.terms(each.goal), each) for each in queries.promises(domain, adviser.key)],
+            source=adviser.source and source_links(self, request, [adviser.source])[adviser.source.pk],
+            form=may_link and form,
+            score_url=score_url(self, request, domain, adviser=adviser.key),
+            experiences_url=self.url(request, Experience, "changelist", adviser=adviser.pk),
+        )
+
+    def deleted_too(self, rows: QuerySet[Adviser]) -> list[QuerySet[Any]]:
+        return [Experience.objects.filter(adviser__in=rows)]
+
+    def remove(self, rows: QuerySet[Adviser]) -> None:
+        services.delete_advisers(rows)
+
+
+def _over_time(windows: list[Window]) -> dict[str, Any]:
+    finished = [(each, size) for each in windows if (size := each.funnel.advised - each.funnel.waiting)]
+    total = sum(size for _window, size in finished)
+    outcomes: defaultdict[str, float] = defaultdict(float)
+    for window, size in finished:
+        for outcome, share in window.outcomes.items():
+            outcomes[outcome] += share * size / total
+    success = [(each.start.date(), each.funnel.achieved / size) for each, size in finished if each.start]
+    moves = [
+        (each.start.date(), each.distance) for each in windows if each.start and each.distance is not None
+    ]
+    return {
+        "outcomes": wording.outcomes_chart(outcomes),
+        "success": len(success) > 1
+        and charts.line(str(_("Share of advice that achieved its goal")), success),
+        "drift": moves and charts.line(str(_("Change in outcomes from the period before")), moves),
+    }

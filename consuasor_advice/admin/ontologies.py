@@ -1,0 +1,162 @@
+"""The ontology browser, and the site's own similarity overrides."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.db.models import Q, QuerySet
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.urls import URLPattern
+from django.utils.translation import gettext_lazy as _
+
+from consuasor_advice import queries, services
+from consuasor_advice.admin.files import ONTOLOGY_DOWNLOADS, ONTOLOGY_UPLOADS
+from consuasor_advice.models import Ontology, Override, Term
+from tribe_trust.admin.base import DetailAdmin, ServiceAdmin, anchor, may, page_of, require
+from tribe_trust.admin.files import files_page
+from tribe_trust.admin.forms import ServiceForm, refuse
+from tribe_trust.exceptions import InvalidRows, NotFound, TrustError
+from tribe_trust.keys import key_fault
+from tribe_trust.limits import KEY_LENGTH
+
+SHOWN_OVERRIDES = 20
+
+
+class OntologyForm(ServiceForm):
+    def write(self) -> Ontology:
+        return services.ensure_ontology(self.cleaned_data["name"])
+
+
+class OverrideForm(forms.Form):
+    term = forms.CharField(label=_("Term"), max_length=KEY_LENGTH)
+    other = forms.CharField(label=_("Other term"), max_length=KEY_LENGTH)
+    kind = forms.ChoiceField(
+        label=_("What to set"),
+        choices=[
+            (Override.Kind.SIMILARITY, _("How alike they are")),
+            (Override.Kind.EMPOWERMENT, _("How far doing it shows that one can do the other")),
+        ],
+    )
+    value = forms.FloatField(
+        label=_("Value"), min_value=0, max_value=1, help_text=_("From 0, not at all, to 1, entirely.")
+    )
+
+    def saved_in(self, ontology: Ontology) -> bool:
+        if self.is_valid():
+            table = {name: [self.cleaned_data[name]] for name in ("term", "other", "value")}
+            try:
+                services.set_overrides(ontology, table, self.cleaned_data["kind"])
+            except InvalidRows as error:
+                self.add_error(error.field if error.field in self.fields else None, error.problems[0].cause)
+            except TrustError as error:
+                refuse(self, error)
+        return self.is_valid()
+
+
+@admin.register(Ontology)
+class OntologyAdmin(DetailAdmin):
+    form = OntologyForm
+    about = _(
+        "An ontology is a tree of actions or goals. With it, lessons on running count for jogging."
+    )
+    when_empty = _(
+        "Add an ontology, and then upload its terms. Without one, only identical plans count as alike."
+    )
+    list_display = ("name", "size", "changed_at")
+
+    def get_urls(self) -> list[URLPattern]:
+        return [self.route("files/", self.files, "files"), *super().get_urls()]
+
+    def files(self, request: HttpRequest) -> HttpResponse:
+        return files_page(self, request, ONTOLOGY_UPLOADS, ONTOLOGY_DOWNLOADS)
+
+    def tools(self, request: HttpRequest) -> list[str]:
+        return [anchor(self.url(request, Ontology, "files"), _("Upload and download"))]
+
+    def detail(self, request: HttpRequest, ontology: Ontology) -> HttpResponse:
+        may_set = may(request, "consuasor_advice.add_override", "consuasor_advice.change_override")
+        may_remove = may(request, "consuasor_advice.delete_override")
+        key, search = (
+            text if key_fault(text := request.GET.get(name, "")) is None else "" for name in ("term", "q")
+        )
+        term = ontology.terms.filter(key=key).first() if key else None
+        form = OverrideForm(initial={"term": term and term.key})
+        if "remove" in request.POST:
+            require(may_remove)
+            return self._remove_override(request, ontology)
+        if request.method == "POST":
+            require(may_set)
+            form = OverrideForm(request.POST)
+            if form.saved_in(ontology):
+                return self._changed(
+                    request, ontology, _("The override was saved. Scores will follow shortly.")
+                )
+        if search:
+            listed = ontology.terms.filter(Q(key__icontains=search) | Q(label__icontains=search)).order_by(
+                "key"
+            )
+        else:
+            listed = queries.children(ontology, term.key if term else "")
+        overrides_url = self.url(request, Override, "changelist", ontology__id__exact=ontology.pk)
+        overrides = (
+            ontology.overrides.filter(Q(term=key) | Q(other=key)) if term else ontology.overrides.all()
+        )
+        return self.page(
+            request,
+            "consuasor_advice/ontology",
+            ontology.name,
+            ontology=ontology,
+            search=search,
+            page=page_of(request, listed),
+            **(_around(ontology, term) if term else {}),
+            form=may_set and form,
+            may_remove=may_remove,
+            overrides=overrides.order_by("-id")[:SHOWN_OVERRIDES] if overrides_url else (),
+            overrides_url=overrides_url,
+            files_url=self.url(request, Ontology, "files", of=ontology.pk),
+        )
+
+    def _remove_override(self, request: HttpRequest, ontology: Ontology) -> HttpResponse:
+        overrides = self.admin_site.get_model_admin(Override)
+        override = overrides.get_object(request, request.POST["remove"])
+        if override is None or override.ontology != ontology:
+            raise NotFound(self.when_gone)
+        overrides.delete_model(request, override)
+        return self._changed(request, ontology, _("The override was removed. Scores will follow shortly."))
+
+    def _changed(self, request: HttpRequest, ontology: Ontology, message: Any) -> HttpResponse:
+        self.log_change(request, ontology, [{"changed": {"fields": ["overrides"]}}])
+        self.message_user(request, message)
+        return HttpResponseRedirect(request.get_full_path())
+
+    def deleted_too(self, rows: QuerySet[Ontology]) -> list[QuerySet[Any]]:
+        return [model.objects.filter(ontology__in=rows) for model in (Term, Override)]
+
+    def remove(self, rows: QuerySet[Ontology]) -> None:
+        for ontology in rows:
+            services.delete_ontology(ontology)
+
+
+def _around(ontology: Ontology, term: Term) -> dict[str, Any]:
+    neighbours = queries.neighbours(ontology, term.key)
+    named = {each.key: each for each in ontology.terms.filter(key__in=[row["other"] for row in neighbours])}
+    return {
+        "term": term,
+        "parents": queries.parents(ontology, term.key),
+        "neighbours": [row | {"name": named.get(row["other"], row["other"])} for row in neighbours],
+    }
+
+
+@admin.register(Override)
+class OverrideAdmin(ServiceAdmin):
+    about = _("Values that replace what an ontology's tree says about two terms.")
+    when_empty = _("Open an ontology and choose a term to set one.")
+    in_index = False
+    list_display = ("term", "other", "kind", "value", "ontology")
+    list_display_links = None
+    list_filter = ("ontology", "kind")
+    search_fields = ("term", "other")
+
+    def remove(self, rows: QuerySet[Override]) -> None:
+        for each in list(rows.select_related("ontology")):
+            services.remove_override(each.ontology, each.term, each.other, each.kind)

@@ -1,0 +1,55 @@
+"""Advice figures as words and charts."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from consuasor_advice.queries.advisers import Funnel
+from consuasor_advice.sets import NOTHING, terms_of
+from tribe_trust import charts
+from tribe_trust.charts import Bar, count, percent
+
+SHOWN_OUTCOMES = 8
+
+
+def terms(key: object) -> str:
+    """A plan, a goal or a stage."""
+    if not key:
+        return _("not known yet")
+    return _("nothing") if str(key) == NOTHING else " + ".join(terms_of(str(key)))
+
+
+def funnel_chart(funnel: Funnel) -> str:
+    steps = (
+        (_("Advised"), funnel.advised),
+        (_("Committed"), funnel.committed),
+        (_("Executed"), funnel.executed),
+        (_("Achieved"), funnel.achieved),
+    )
+    total = max(funnel.advised, 1)
+    rows = [Bar(label, size / total, f"{count(size)} ({percent(size / total)})") for label, size in steps]
+    return charts.bars(_("From advice to achievement"), rows)
+
+
+def factors_chart(scored: Any) -> str:
+    factors = (
+        (_("People take it on (compliance)"), scored.compliance),
+        (_("They follow through (honour)"), scored.honour),
+        (_("The goal is then reached (causality)"), scored.causality),
+    )
+    return charts.bars(
+        _("The three factors"), [Bar(label, share, percent(share)) for label, share in factors]
+    )
+
+
+def outcomes_chart(outcomes: Mapping[str, float]) -> str:
+    """Empty if there are none."""
+    likeliest = sorted(outcomes.items(), key=lambda each: -each[1])
+    rows = [
+        Bar(terms(outcome), share, percent(share), "quiet" if outcome == NOTHING else "")
+        for outcome, share in likeliest[:SHOWN_OUTCOMES]
+    ]
+    if rest := sum(share for _outcome, share in likeliest[SHOWN_OUTCOMES:]):
+        rows.append(Bar(_("all others"), rest, percent(rest), "quiet"))
+    return charts.bars(_("Outcomes"), rows) if rows else ""

@@ -1,0 +1,159 @@
+"""The moderator's starting point, and each topic's overview."""
+
+from datetime import timedelta
+from typing import Any, NamedTuple
+
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from tribe_trust import charts, queries, services
+from tribe_trust.admin import links, wording
+from tribe_trust.admin.base import DetailAdmin, anchor, may, page_of, require
+from tribe_trust.charts import Bar, count, percent
+from tribe_trust.models import Dashboard, Group, Proposition, Source, Status, Topic
+from tribe_trust.queries import overview
+
+SHOWN_FLIPS = 8
+TOPICS_A_PAGE = 24
+
+
+class Notice(NamedTuple):
+    text: str
+    tone: str
+    action: str
+
+
+@admin.register(Dashboard)
+class DashboardAdmin(DetailAdmin):
+    def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return may(request, "tribe_trust.view_topic") or may(request, "tribe_trust.change_topic")
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Topic]:
+        return overview.topics_with_attention()
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        require(self.has_view_permission(request))
+        topics = page_of(request, self.get_queryset(request).order_by("-open_groups", "name"), TOPICS_A_PAGE)
+        return self.page(
+            request,
+            "tribe_trust/dashboard",
+            _("Dashboard"),
+            [],
+            page=topics,
+            cards=[self._card(request, topic) for topic in topics],
+            health=_health(),
+            add_url=may(request, "tribe_trust.add_topic") and self.url(request, Topic, "add"),
+            files_url=self.url(request, Topic, "files"),
+        )
+
+    def detail(self, request: HttpRequest, topic: Topic) -> HttpResponse:
+        may_refit = may(request, "tribe_trust.change_topic") or may(request, "tribe_trust.settle_proposition")
+        if request.method == "POST":
+            require(may_refit)
+            services.request_refit(topic)
+            self.message_user(request, _("Trust and results are being recalculated."))
+            return HttpResponseRedirect(request.path)
+        summary = topic.fit.summary
+        flips_url = self.url(request, Proposition, "changelist", topic=topic.pk, status="flipped")
+        flips = overview.flipped([topic.pk], overview.recently())[:SHOWN_FLIPS] if flips_url else []
+        return self.page(
+            request,
+            "tribe_trust/overview",
+            topic.name,
+            **self._card(request, topic),
+            health=_health(),
+            statuses=self._statuses(request, topic),
+            spread=_spread(summary.get("trust_histogram", [])),
+            newcomers=summary.get("newcomer_opinions", 0) / max(topic.fit.opinions, 1),
+            flips=links.flip_rows(self, request, flips),
+            flips_url=flips_url,
+            flip_days=overview.FLIP_DAYS,
+            may_refit=may_refit,
+            propositions_url=self.url(request, Proposition, "changelist", topic=topic.pk),
+            sources_url=self.url(request, Source, "changelist", topic=topic.pk),
+            settings_url=self.url(request, Topic, "change", topic.pk),
+            files_url=self.url(request, Topic, "files", of=topic.pk),
+        )
+
+    def _card(self, request: HttpRequest, topic: Any) -> dict[str, Any]:
+        review_url = self.url(request, Proposition, "review", topic.pk)
+        contested = topic.fit.summary.get("statuses", {}).get(Status.CONTESTED, 0)
+        notices = []
+
+        def notice(size: int, text: str, tone: str, url: str, action: str) -> None:
+            if size:
+                shown = count(size) + "+" * (size == overview.MOST_COUNTED and tone != "warn")
+                notices.append(Notice(text % {"count": shown}, tone, url and anchor(url, action)))
+
+        notice(
+            topic.open_groups,
+            ngettext(
+                "%(count)s group of accounts seems to act together.",
+                "%(count)s groups of accounts seem to act together.",
+                topic.open_groups,
+            ),
+            "bad",
+            self.url(request, Group, "changelist", topic__id__exact=topic.pk),
+            _("Look into it"),
+        )
+        notice(
+            contested,
+            ngettext(
+                "%(count)s proposition is contested.", "%(count)s propositions are contested.", contested
+            ),
+            "warn",
+            self.url(request, Proposition, "changelist", topic=topic.pk, status=Status.CONTESTED),
+            _("See which"),
+        )
+        notice(
+            topic.flips,
+            ngettext(
+                "%(count)s answer changed this week.", "%(count)s answers changed this week.", topic.flips
+            ),
+            "",
+            self.url(request, Proposition, "changelist", topic=topic.pk, status="flipped"),
+            _("See which"),
+        )
+        url = self.url(request, Dashboard, "change", topic.pk)
+        return {"topic": topic, "url": url, "notices": notices, "review_url": review_url}
+
+    def _statuses(self, request: HttpRequest, topic: Topic) -> str:
+        sizes = topic.fit.summary.get("statuses", {})
+        rows = [
+            Bar(
+                anchor(
+                    self.url(request, Proposition, "changelist", topic=topic.pk, status=status), status.label
+                ),
+                sizes.get(status, 0) / max(topic.fit.propositions, 1),
+                count(sizes.get(status, 0)),
+                wording.STATUS_TONES[status],
+            )
+            for status in Status
+        ]
+        return charts.bars(_("Propositions by status"), rows)
+
+
+def _spread(histogram: list[int]) -> str:
+    step, tallest = 1 / max(len(histogram), 1), max([1, *histogram])
+    rows = [
+        Bar(
+            f"{percent(index * step)} – {percent(round((index + 1) * step, 6))}",
+            size / tallest,
+            count(size),
+            wording.trust_level((index + 0.5) * step)[1],
+        )
+        for index, size in enumerate(histogram)
+    ]
+    return charts.columns(
+        _("Number of sources at each level of trust"), rows, (_("No trust"), _("Full trust"))
+    )
+
+
+def _health() -> dict[str, Any]:
+    health = queries.health()
+    age = health["oldest_stale_seconds"]
+    return health | {"oldest": age and timezone.now() - timedelta(seconds=age)}

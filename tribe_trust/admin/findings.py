@@ -1,0 +1,89 @@
+"""One proposition's result and what lies behind it, for its own page and for the review queue."""
+
+import math
+from typing import Any
+
+from django.http import HttpRequest
+from django.utils.translation import gettext as _
+
+from tribe_trust import charts, queries
+from tribe_trust.admin import links, wording
+from tribe_trust.admin.base import ServiceAdmin, page_of
+from tribe_trust.binding import host_objects
+from tribe_trust.charts import Bar, count, percent
+from tribe_trust.models import Proposition, Result, Status, Topic
+from tribe_trust.queries.breakdown import Breakdown, breakdown
+
+# Weighing more opinions than this takes long enough that it waits for a click.
+WEIGHED_AT_ONCE = 1000
+RATING_BUTTONS = 11
+SHOWN_ANSWERS = 10
+
+
+def findings(request: HttpRequest, proposition: Proposition) -> dict[str, Any]:
+    topic = proposition.topic
+    result = queries.with_staleness(Result.objects.filter(pk=proposition.pk)).first()
+    host = host_objects(topic, [proposition.key]).get(proposition.key)
+    found = {
+        "proposition": proposition,
+        "name": links.title(proposition.key, host),
+        "host": host,
+        "topic": topic,
+        "result": result,
+        "headline": wording.headline(topic, result),
+        "choices": _choices(topic),
+    }
+    if result is None:
+        return found
+    found |= {
+        "status": wording.status(result.status),
+        "meaning": wording.STATUS_MEANINGS[Status(result.status)],
+    }
+    if result.opinions > WEIGHED_AT_ONCE and "weigh" not in request.GET:
+        return found | {"crowded": True}
+    return found | (_weighed(topic, breakdown(proposition)) if result.opinions else {})
+
+
+def opinion_rows(page: ServiceAdmin, request: HttpRequest, weighed: Breakdown) -> dict[str, Any]:
+    shown, total = page_of(request, weighed), sum(row.weight for row in weighed.tally) or 1
+    names = links.source_links(page, request, (row["source"] for row in shown))
+    rows = [
+        row
+        | {
+            "link": names[row["source_id"]],
+            "said": wording.answer(row["answer"]),
+            "share": row["weight"] / total,
+            "why": wording.reason(row["reason"]),
+        }
+        for row in shown
+    ]
+    return {"page": shown, "opinions": rows}
+
+
+def _weighed(topic: Topic, weighed: Breakdown) -> dict[str, Any]:
+    tally = weighed.tally
+    if len(tally) > SHOWN_ANSWERS and not topic.scale:
+        tally = sorted((row for row in tally if row.votes), key=lambda row: -row.votes)
+    votes, weight = len(weighed) or 1, sum(row.weight for row in tally) or 1
+    raw = [Bar(wording.answer(row.answer), row.votes / votes, count(row.votes), "quiet") for row in tally]
+    counted = [
+        Bar(wording.answer(row.answer), row.weight / weight, percent(row.weight / weight)) for row in tally
+    ]
+    likeliest = sorted(weighed.distribution.items(), key=lambda each: -each[1])[:SHOWN_ANSWERS]
+    return {
+        "weighed": weighed,
+        "raw": charts.bars(_("Votes as cast"), raw),
+        "counted": charts.bars(_("Votes weighted by trust"), counted),
+        "mean": topic.scale and wording.number(sum(row.answer * row.votes for row in tally) / votes),
+        "distribution": likeliest,
+        "reasons": [(size, wording.reason(code)) for code, size in weighed.reasons.items()],
+    }
+
+
+def _choices(topic: Topic) -> list[tuple[str, str]]:
+    """Each verdict that gets a button, with the key that presses it."""
+    if not topic.scale:
+        return [(answer, str(index) if index < 10 else "") for index, answer in enumerate(topic.answers, 1)]
+    low, high = math.ceil(topic.scale[0]), math.floor(topic.scale[1])
+    whole = range(low, high + 1) if high - low < RATING_BUTTONS else ()
+    return [(str(rating), str(rating) if 0 <= rating < 10 else "") for rating in whole]

@@ -1,0 +1,92 @@
+"""The review queue: one proposition at a time, settled with a click or a key."""
+
+from random import Random
+from typing import Any
+
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
+from django.shortcuts import get_object_or_404
+from django.utils.translation import gettext as _
+
+from tribe_trust import services
+from tribe_trust.admin import links, wording
+from tribe_trust.admin.base import ServiceAdmin, require
+from tribe_trust.admin.findings import findings
+from tribe_trust.db.transactions import alias
+from tribe_trust.models import AuditEntry, Proposition, Topic, Verdict
+from tribe_trust.people import person_key
+from tribe_trust.queries.reviewing import next_to_review
+
+MOST_SKIPPED = 200
+LONGEST_ID = 18
+
+
+def given_verdict(request: HttpRequest) -> str:
+    return request.POST.get("answer") or request.POST.get("rating", "")
+
+
+def _ids(texts: list[str]) -> list[int]:
+    return [int(text) for text in texts if text.isdecimal() and len(text) <= LONGEST_ID]
+
+
+def review_page(page: ServiceAdmin, request: HttpRequest, topic_id: int) -> HttpResponse:
+    require(page.has_view_permission(request))
+    topic = get_object_or_404(Topic, pk=topic_id)
+    if request.method == "POST":
+        require(page.has_act_permission(request))
+        return _undo(page, request, topic) if "undo" in request.POST else _settle(page, request, topic)
+    # Skips travel in the address, so a view-only moderator can skip too.
+    skipped = _ids(request.GET.get("skip", "").split("."))[-MOST_SKIPPED:]
+    moderator = person_key(request.user)
+    own = AuditEntry.objects.using(alias()).filter(actor=moderator).select_related("proposition")
+    last = own.order_by("-id").first()
+    context: dict[str, Any] = {
+        "topic": topic,
+        "skipped": len(skipped),
+        "may_act": page.has_act_permission(request),
+    }
+    if last and last.proposition and last.proposition.topic_id == topic.pk and last.after and not last.undone:
+        context |= {"last": last, "last_answer": wording.said(last.after)}
+    # Seeded, so that reloading the page does not draw again.
+    pick = next_to_review(topic, Random(f"{moderator} {last and last.pk} {skipped}"), skipped)
+    if pick:
+        for each in pick.upcoming:
+            each.topic = topic
+        upcoming = links.proposition_links(page, request, pick.upcoming)
+        context |= findings(request, Proposition(pk=pick.result.pk, topic=topic, key=pick.result.key))
+        context |= {
+            "at_random": pick.at_random,
+            "skip": ".".join(map(str, [*skipped, pick.result.pk])),
+            "details_url": page.url(request, Proposition, "change", pick.result.pk),
+            "upcoming": [
+                (upcoming[each.pk], wording.headline(topic, each), wording.status(each.status))
+                for each in pick.upcoming
+            ],
+        }
+    crumbs = links.topic_crumbs(page, request, topic)
+    return page.page(request, "tribe_trust/review", _("Review queue"), crumbs, **context)
+
+
+def _posted_id(request: HttpRequest, name: str) -> int:
+    for pk in _ids([request.POST.get(name, "")]):
+        return pk
+    raise Http404
+
+
+def _settle(page: ServiceAdmin, request: HttpRequest, topic: Topic) -> HttpResponse:
+    proposition = get_object_or_404(topic.propositions, pk=_posted_id(request, "proposition"))
+    if Verdict.objects.using(alias()).filter(pk=proposition.pk).exists():
+        text = _("“%(name)s” was settled in the meantime, so that verdict stands.")
+        page.message_user(request, text % {"name": proposition.key}, messages.WARNING)
+    else:
+        default = _("Random pick in the review queue") if "at_random" in request.POST else _("Review queue")
+        reason = request.POST.get("reason", "").strip() or default
+        services.settle(topic, proposition, given_verdict(request), by=request.user, reason=reason)
+    return HttpResponseRedirect(request.get_full_path())
+
+
+def _undo(page: ServiceAdmin, request: HttpRequest, topic: Topic) -> HttpResponse:
+    entry = get_object_or_404(AuditEntry, pk=_posted_id(request, "undo"), proposition__topic=topic)
+    services.undo(entry, by=request.user, reason=_("Undone in the review queue"))
+    page.message_user(request, _("Your verdict on “%(name)s” was undone.") % {"name": entry.proposition})
+    return HttpResponseRedirect(request.get_full_path())

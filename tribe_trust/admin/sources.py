@@ -1,0 +1,188 @@
+"""Sources: how far each is trusted and why, and vouching and banning."""
+
+from typing import Any
+
+from django.contrib import admin
+from django.contrib.auth import get_user_model
+from django.db.models import Prefetch, Q, QuerySet, prefetch_related_objects
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.utils.html import format_html_join
+from django.utils.translation import gettext_lazy as _
+
+from tribe_trust import charts, services
+from tribe_trust.admin import links, wording
+from tribe_trust.admin.base import DetailAdmin, anchor, may, person_names, require
+from tribe_trust.admin.forms import ReasonForm
+from tribe_trust.admin.lists import ChoiceFilter
+from tribe_trust.admin.log import confirm, entry_url, history_rows
+from tribe_trust.admin.propositions import TopicFilter
+from tribe_trust.models import AuditEntry, Group, Opinion, Source, SourceScore
+from tribe_trust.people import user_key
+from tribe_trust.queries import conduct
+
+SHOWN = 10
+CHARTED_DAYS = 365
+USERS_FOUND = 200
+ACTS = {"ban": services.ban, "unban": services.unban, "vouch": services.vouch, "unvouch": services.unvouch}
+
+
+class LeastTrustedFilter(TopicFilter):
+    title = _("topic, least trusted first")
+
+    def narrow(self, rows: QuerySet[Any], value: str) -> QuerySet[Any]:
+        return rows.filter(scores__topic=value).order_by("scores__trust")
+
+
+class StandingFilter(ChoiceFilter):
+    title = _("standing")
+    parameter_name = "standing"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, Any]]:
+        return [("banned", _("Banned")), ("vouched", _("Vouched for"))]
+
+    def narrow(self, rows: QuerySet[Any], value: str) -> QuerySet[Any]:
+        return rows.filter(**{value: True})
+
+
+def _action(name: str, title: Any, about: Any) -> Any:
+    def action(page: "SourceAdmin", request: HttpRequest, rows: QuerySet[Source]) -> HttpResponse | None:
+        return confirm(page, request, rows, title, about, lambda **how: ACTS[name](*rows, **how))
+
+    action.__name__ = name
+    return admin.action(action, description=title, permissions=["act"])
+
+
+def _scores() -> QuerySet[SourceScore]:
+    return SourceScore.objects.select_related("topic").defer("state").order_by("-opinions")
+
+
+@admin.register(Source)
+class SourceAdmin(DetailAdmin):
+    about = _("A source is anyone who gives opinions. Trust is earned on each topic, by being right.")
+    when_empty = _("Sources appear with their first opinion. Upload opinions, or connect your site's votes.")
+    acting_permission = "tribe_trust.moderate_source"
+    list_display = ("name", "standing", "trust")
+    list_filter = (LeastTrustedFilter, StandingFilter)
+    search_fields = ("key",)
+    actions = (
+        _action(
+            "ban", _("Ban selected sources"), _("Their opinions will count for nothing, on every topic.")
+        ),
+        _action("unban", _("Unban selected sources"), _("Their opinions will count again.")),
+        _action(
+            "vouch", _("Vouch for selected sources"), _("They will be taken for honest, on every topic.")
+        ),
+        _action(
+            "unvouch",
+            _("Stop vouching for selected sources"),
+            _("They will be judged by their record alone."),
+        ),
+    )
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        """Deleting a source erases the person, from both apps."""
+        return super().has_delete_permission(request, obj) and may(request, "tribe_trust.erase_person")
+
+    def get_search_results(self, request: HttpRequest, queryset: QuerySet[Source], search_term: str) -> Any:
+        if not (term := search_term.strip()):
+            return queryset, False
+        model: Any = get_user_model()
+        users = model._default_manager.filter(**{f"{model.USERNAME_FIELD}__icontains": term})
+        keys = [user_key(pk) for pk in users.values_list("pk", flat=True)[:USERS_FOUND]]
+        return queryset.filter(Q(key__icontains=term) | Q(key__in=keys)), False
+
+    def detail(self, request: HttpRequest, source: Source) -> HttpResponse:
+        form = ReasonForm(request.POST if request.method == "POST" else None)
+        if form.is_bound:
+            require(self.has_act_permission(request))
+        if form.is_valid() and (act := ACTS.get(request.POST.get("act", ""))):
+            entry = act(source, by=request.user, reason=form.cleaned_data["reason"])
+            return HttpResponseRedirect(entry_url(self, entry) if entry else request.path)
+        groups = (
+            source.groups.select_related("topic")[:SHOWN] if self.url(request, Group, "changelist") else ()
+        )
+        return self.page(
+            request,
+            "tribe_trust/source",
+            person_names([source.key])[source.key],
+            source=source,
+            form=form,
+            may_act=self.has_act_permission(request),
+            topics=self._topics(request, source),
+            groups=[
+                (anchor(self.url(request, Group, "change", each.pk), each), each.topic) for each in groups
+            ],
+            history=history_rows(self, request, source.audit_entries.all()),
+            **(self._conduct(request, source) if may(request, "tribe_trust.view_opinion") else {}),
+        )
+
+    def _topics(self, request: HttpRequest, source: Source) -> list[dict[str, Any]]:
+        snapshots = list(source.snapshots.order_by("day").values_list("topic", "day", "trust"))
+        rows = []
+        for score in _scores().filter(source=source):
+            points = [(day, trust) for topic, day, trust in snapshots if topic == score.topic_id][
+                -CHARTED_DAYS:
+            ]
+            low, high = wording.trust_range(score)
+            rows.append(
+                {
+                    "score": score,
+                    "link": links.topic_link(self, request, score.topic),
+                    "words": wording.trust(score),
+                    "low": low,
+                    "high": high,
+                    "meter": charts.meter(score.trust, low, high, wording.trust_level(score.trust)[1]),
+                    "chart": len(points) > 1 and charts.line(str(_("Trust over time")), points),
+                }
+            )
+        return rows
+
+    def _conduct(self, request: HttpRequest, source: Source) -> dict[str, Any]:
+        judged, alike = conduct.hits_and_misses(source, SHOWN), conduct.look_alikes(source, SHOWN)
+        titles = links.proposition_links(self, request, (each.proposition for each in judged))
+        names = links.source_links(self, request, (each.source for each in alike))
+        return {
+            "opinions_url": self.url(request, Opinion, "changelist", source=source.pk),
+            "judged": [
+                (
+                    titles[each.proposition.pk],
+                    wording.said(each.opinion),
+                    wording.said(each.proposition.verdict),
+                    each.hit,
+                )
+                for each in judged
+            ],
+            "alike": [(names[each.source.pk], each) for each in alike],
+        }
+
+    def prepare(self, request: HttpRequest, rows: list[Any]) -> None:
+        names = person_names(row.key for row in rows)
+        prefetch_related_objects(rows, Prefetch("scores", _scores(), to_attr="shown_scores"))
+        for row in rows:
+            row.shown_name = names[row.key]
+            chosen = [each for each in row.shown_scores if str(each.topic_id) == request.GET.get("topic")]
+            row.shown_scores = chosen or row.shown_scores[:3]
+
+    @admin.display(description=_("source"))
+    def name(self, source: Any) -> Any:
+        return source.shown_name
+
+    @admin.display(description=_("standing"))
+    def standing(self, source: Source) -> str:
+        return wording.standing(source)
+
+    @admin.display(description=_("trust"))
+    def trust(self, source: Any) -> str:
+        rows = ((wording.trust(each), charts.percent(each.trust), each.topic) for each in source.shown_scores)
+        return format_html_join("", '<div class="tt-line">{} {} <span class="tt-quiet">{}</span></div>', rows)
+
+    def deleted_too(self, rows: QuerySet[Source]) -> list[QuerySet[Any]]:
+        return [model.objects.filter(source__in=rows) for model in (Opinion, AuditEntry)]
+
+    def log_deletions(self, request: HttpRequest, queryset: Any) -> Any:
+        """Django's own log must not keep the key of someone who was erased."""
+        return super().log_deletions(request, [Source(pk=each.pk, key=_("(erased)")) for each in queryset])  # type: ignore[arg-type]
+
+    def remove(self, rows: QuerySet[Source]) -> None:
+        for key in list(rows.values_list("key", flat=True)):
+            services.erase_person(key)

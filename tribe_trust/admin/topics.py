@@ -1,0 +1,115 @@
+"""A topic's settings."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.urls import URLPattern
+from django.utils.translation import gettext_lazy as _
+
+from tribe_trust import services
+from tribe_trust.admin import wording
+from tribe_trust.admin.base import ServiceAdmin, anchor
+from tribe_trust.admin.files import files_page
+from tribe_trust.admin.forms import ServiceForm
+from tribe_trust.admin.topic_files import DOWNLOADS, UPLOADS
+from tribe_trust.exceptions import InvalidInput
+from tribe_trust.models import Dashboard, Opinion, Proposition, Topic, Verdict
+
+
+class LinesField(forms.CharField):
+    widget = forms.Textarea(attrs={"rows": 4})
+
+    def prepare_value(self, value: Any) -> Any:
+        return "\n".join(value) if isinstance(value, list) else value
+
+    def clean(self, value: Any) -> list[str]:
+        return [line for line in map(str.strip, super().clean(value).splitlines()) if line]
+
+    def has_changed(self, initial: Any, data: Any) -> bool:
+        return (self.prepare_value(initial) or "").splitlines() != (data or "").splitlines()
+
+
+class TopicForm(ServiceForm):
+    answers = LinesField(
+        label=_("Answers"), required=False, help_text=_("One on each line, such as yes and no.")
+    )
+
+    def write(self) -> Topic:
+        data = self.cleaned_data
+        scale = data["scale_low"], data["scale_high"]
+        if scale.count(None) == 1:
+            raise InvalidInput(str(_("Give both ends of the scale, or neither.")), "scale_high")
+        settings = {name: data[name] for name in ("open_answers", "method", "public")}
+        settings |= {"scale": None if None in scale else scale, "options": data["options"] or {}}
+        # An imported answer may hold spaces or line breaks that this form would not give back.
+        if "answers" in self.changed_data:
+            settings["answers"] = data["answers"]
+        if self.instance.pk:
+            return services.configure_topic(self.instance.name, **settings)
+        return services.create_topic(data["name"], **settings)
+
+
+@admin.register(Topic)
+class TopicAdmin(ServiceAdmin):
+    form = TopicForm
+    about = _(
+        "A topic is one question, asked of many things: is this listing a scam? How good is this seller?"
+    )
+    when_empty = _("Add a topic for the first question that your members vote on.")
+    list_display = ("name", "kind", "method", "public", "overview")
+    search_fields = ("name",)
+    fieldsets = (
+        (None, {"fields": ("name", "public")}),
+        (
+            _("For a choice"),
+            {"description": _("One answer is right: is this spam?"), "fields": ("answers", "open_answers")},
+        ),
+        (
+            _("Or for a rating"),
+            {
+                "description": _("Honest people differ: how good is this seller?"),
+                "fields": (("scale_low", "scale_high"),),
+            },
+        ),
+        (_("Advanced"), {"classes": ("collapse",), "fields": ("method", "options", "bound_to")}),
+    )
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> tuple[str, ...]:
+        return ("name", "bound_to") if obj else ("bound_to",)
+
+    def get_urls(self) -> list[URLPattern]:
+        return [self.route("files/", self.files, "files"), *super().get_urls()]
+
+    def files(self, request: HttpRequest) -> HttpResponse:
+        return files_page(self, request, UPLOADS, DOWNLOADS)
+
+    def tools(self, request: HttpRequest) -> list[str]:
+        return [anchor(self.url(request, Topic, "files"), _("Upload and download"))]
+
+    def prepare(self, request: HttpRequest, rows: list[Any]) -> None:
+        for row in rows:
+            row.overview_url = self.url(request, Dashboard, "change", row.pk)
+
+    @admin.display(description=_("answers"))
+    def kind(self, topic: Topic) -> str:
+        if topic.scale:
+            return " – ".join(map(wording.number, topic.scale))
+        return ", ".join(topic.answers[:5] + ["…"] * (len(topic.answers) > 5 or topic.open_answers))
+
+    @admin.display(description=_("overview"))
+    def overview(self, topic: Any) -> str:
+        return anchor(topic.overview_url, _("Overview"))
+
+    def deleted_too(self, rows: QuerySet[Topic]) -> list[QuerySet[Any]]:
+        return [
+            Proposition.objects.filter(topic__in=rows),
+            Opinion.objects.filter(proposition__topic__in=rows),
+            Verdict.objects.filter(proposition__topic__in=rows),
+        ]
+
+    def remove(self, rows: QuerySet[Topic]) -> None:
+        for topic in rows:
+            services.delete_topic(topic)

@@ -1,0 +1,118 @@
+"""Results and trust in plain words."""
+
+from typing import Any
+
+from django.utils.formats import number_format
+from django.utils.html import format_html
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from tribe_trust.charts import percent
+from tribe_trust.models import Result, Source, SourceScore, Status, Topic
+from tribe_trust.models.facts import Statement
+from tribe_trust.reasons import REASONS
+
+# With more uncertainty than this, trust is mostly the guess made for any newcomer.
+UNPROVEN = 0.5
+LIKELIHOODS = (
+    (0.99, gettext_lazy("Almost certainly “%(answer)s”")),
+    (0.9, gettext_lazy("Very likely “%(answer)s”")),
+    (0.7, gettext_lazy("Probably “%(answer)s”")),
+    (0.0, gettext_lazy("Leaning towards “%(answer)s”")),
+)
+TRUST_LEVELS = (
+    (0.8, gettext_lazy("Trusted"), "good"),
+    (0.7, gettext_lazy("Fairly trusted"), ""),
+    (0.5, gettext_lazy("Doubtful"), "warn"),
+    (0.0, gettext_lazy("Distrusted"), "bad"),
+)
+STATUS_TONES = {
+    Status.SETTLED: "good",
+    Status.DECIDED: "",
+    Status.CONTESTED: "warn",
+    Status.INSUFFICIENT: "quiet",
+}
+STATUS_MEANINGS = {
+    Status.SETTLED: gettext_lazy("A verdict fixes the answer, whatever the votes say."),
+    Status.DECIDED: gettext_lazy("The opinions that count point one way."),
+    Status.CONTESTED: gettext_lazy("Sources disagree. A verdict would show who is right."),
+    Status.INSUFFICIENT: gettext_lazy("Too few trusted sources have spoken yet."),
+}
+
+
+def badge(text: object, tone: str = "") -> str:
+    return format_html('<span class="tt-badge {}">{}</span>', tone, text)
+
+
+def number(value: float) -> str:
+    rounded = round(value, 2)
+    return number_format(int(rounded) if rounded == int(rounded) else rounded)
+
+
+def answer(value: object) -> str:
+    """An answer, a rating or a score."""
+    if value in (None, ""):
+        return _("no answer")
+    return number(value) if isinstance(value, float) else str(value)
+
+
+def said(value: dict[str, Any] | Statement) -> str:
+    """A statement, or an audit entry's copy of one."""
+    cells = value.value if isinstance(value, Statement) else value
+    if "positive" in cells:
+        return _("%(positive)s for, %(negative)s against") % {
+            name: number(cells[name]) for name in ("positive", "negative")
+        }
+    if "belief" in cells:
+        return _("%(belief)s yes, %(disbelief)s no") % {
+            name: percent(cells[name]) for name in ("belief", "disbelief")
+        }
+    return answer(cells.get("answer", cells.get("rating")))
+
+
+def headline(topic: Topic, result: Result | None) -> str:
+    if result is None:
+        return _("Not worked out yet")
+    if not result.opinions and result.status != Status.SETTLED:
+        return _("No opinions yet")
+    if topic.scale and result.score is not None:
+        return _("%(score)s out of %(top)s") % {"score": number(result.score), "top": number(topic.scale[1])}
+    if not result.answer:
+        return _("A tie")
+    if result.status == Status.SETTLED:
+        return _("Settled as “%(answer)s”") % {"answer": result.answer}
+    phrase = next(text for least, text in LIKELIHOODS if (result.probability or 0) >= least)
+    return phrase % {"answer": result.answer}
+
+
+def status(value: str) -> str:
+    return badge(Status(value).label, STATUS_TONES[Status(value)])
+
+
+def trust_level(trust: float) -> tuple[Any, str]:
+    """Its name and its tone."""
+    return next((text, tone) for least, text, tone in TRUST_LEVELS if trust >= least)
+
+
+def trust(score: SourceScore) -> str:
+    return (
+        badge(_("Too new to judge"), "quiet")
+        if score.uncertainty > UNPROVEN
+        else badge(*trust_level(score.trust))
+    )
+
+
+def trust_range(score: SourceScore) -> tuple[float, float]:
+    reach = score.uncertainty / 2
+    low, high = score.details.get("low", score.trust - reach), score.details.get("high", score.trust + reach)
+    return max(low, 0), min(high, 1)
+
+
+def standing(source: Source) -> str:
+    if source.banned:
+        return badge(_("Banned"), "bad")
+    return badge(_("Vouched for"), "good") if source.vouched else ""
+
+
+def reason(code: str) -> str:
+    return _(str(REASONS.get(code, code))) if code else ""

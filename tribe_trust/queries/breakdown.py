@@ -1,0 +1,62 @@
+"""One proposition's raw tally, beside what its opinions came to weigh."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from tribe_trust.models import Proposition, Source
+from tribe_trust.queries.explaining import explain
+
+RATING_BANDS = 10
+
+
+class Tally(NamedTuple):
+    """`answer` is an answer, a rating, or None for opinions that lean to neither side."""
+
+    answer: Any
+    votes: int
+    weight: float
+
+
+@dataclass(frozen=True)
+class Breakdown:
+    """`reasons` counts the opinions that each reason reduced. `columns` is in order of weight."""
+
+    distribution: dict[str, float]
+    tally: list[Tally]
+    reasons: dict[str, int]
+    columns: dict[str, Any]
+
+    def __len__(self) -> int:
+        return len(self.columns["weight"])
+
+    def __getitem__(self, rows: slice) -> list[dict[str, Any]]:
+        """These opinions, each with its `source`, in one query."""
+        cells = {name: column[rows].tolist() for name, column in self.columns.items()}
+        sources = Source.objects.in_bulk(cells["source_id"])
+        opinions = [dict(zip(cells, row, strict=True)) for row in zip(*cells.values(), strict=True)]
+        return [
+            each | {"source": sources[each["source_id"]]} for each in opinions if each["source_id"] in sources
+        ]
+
+
+def breakdown(proposition: Proposition) -> Breakdown:
+    import numpy as np
+
+    topic = proposition.topic
+    explanation = explain(topic, proposition)
+    said, weight = explanation.opinions["answer"], explanation.opinions["weight"]
+    if topic.scale and len(np.unique(said)) > RATING_BANDS + 1:
+        low, step = topic.scale[0], (topic.scale[1] - topic.scale[0]) / RATING_BANDS
+        said = low + np.round((said - low) / step) * step
+    given = set(said.tolist())
+    answers = sorted(given, reverse=True) if topic.scale else [*topic.answers, *given & {None}]
+    tally = [Tally(each, int((said == each).sum()), float(weight[said == each].sum())) for each in answers]
+    reasons = Counter(explanation.opinions["reason"].tolist())
+    order = np.argsort(-weight, kind="stable")
+    return Breakdown(
+        distribution=explanation.distribution,
+        tally=tally,
+        reasons={reason: count for reason, count in reasons.most_common() if reason},
+        columns={name: column[order] for name, column in explanation.opinions.items()},
+    )

@@ -1,0 +1,63 @@
+"""Which results a ban would change."""
+
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from tribe_trust.db import bulk
+from tribe_trust.models import Group, Opinion, Result, Status
+from tribe_trust.queries.explaining import preview_ban
+
+QUICK_OPINIONS = 5000
+THOROUGH_OPINIONS = 1_000_000
+# A score has changed once it moves by this share of its scale.
+NOTICEABLE = 0.01
+
+
+class Change(NamedTuple):
+    proposition: int
+    key: str
+    before: Any
+    after: Any
+
+
+@dataclass(frozen=True)
+class Preview:
+    """`complete` is false if the group voted on more propositions than the `checked` ones."""
+
+    changes: list[Change]
+    checked: int
+    complete: bool
+
+
+def preview_group_ban(group: Group, source_ids: Collection[int], budget: int = QUICK_OPINIONS) -> Preview:
+    """Reads about `budget` opinions, starting where the group casts the largest share of the votes."""
+    topic, members = group.topic, Group.members.through.objects.filter(group=group).values("source")
+    said = Opinion.objects.filter(source__in=members).values_list("proposition", flat=True)
+    votes = Counter(said[:budget])
+    complete = votes.total() < budget
+    rows = bulk.lookup(
+        Result, {"proposition": list(votes)}, ["proposition", "key", "opinions", "topic", "status"]
+    )
+    keys: dict[int, str] = {}
+    for proposition, key, opinions, topic_id, status in sorted(rows, key=lambda row: row[2] / votes[row[0]]):
+        if topic_id != topic.pk or status == Status.SETTLED:
+            continue
+        if opinions > budget:
+            complete = False
+        else:
+            budget -= opinions
+            keys[proposition] = key
+
+    def moved(before: Any, after: Any) -> float:
+        return abs(after - before) / (topic.scale[1] - topic.scale[0]) if topic.scale else before != after
+
+    changes = [
+        Change(row["id"], keys[row["id"]], row["before"], row["after"])
+        for chunk in bulk.chunks(list(keys), QUICK_OPINIONS)
+        for row in preview_ban(topic, source_ids, chunk)
+        if moved(row["before"], row["after"]) >= NOTICEABLE
+    ]
+    changes.sort(key=lambda change: -moved(change.before, change.after))
+    return Preview(changes, len(keys), complete)

@@ -1,0 +1,46 @@
+"""Picks the proposition that a moderator should settle next."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from random import Random
+
+from django.db.models import QuerySet
+
+from tribe_trust.db.transactions import alias
+from tribe_trust.models import Proposition, Result, Topic
+
+# Verdicts on hard cases alone would make every source look worse than it is.
+RANDOM_SHARE = 0.2
+DRAWS = 100
+UPCOMING = 5
+
+
+@dataclass(frozen=True)
+class Pick:
+    result: Result
+    at_random: bool
+    upcoming: list[Result]
+
+
+def next_to_review(topic: Topic, rng: Random, skipped: Collection[int] = ()) -> Pick | None:
+    """Usually the highest priority; RANDOM_SHARE of the time, any proposition that has no verdict."""
+    # The verdict is checked directly, because a result lags behind it until a worker has run.
+    waiting = Result.objects.using(alias()).filter(opinions__gt=0, proposition__verdict__isnull=True)
+    waiting = waiting.exclude(pk__in=skipped)
+    ranked = list(waiting.filter(topic=topic).order_by("-priority")[: UPCOMING + 1])
+    if not ranked:
+        return None
+    drawn = _draw(topic, waiting, rng) if rng.random() < RANDOM_SHARE else None
+    chosen = drawn or ranked[0]
+    return Pick(chosen, drawn is not None, [each for each in ranked if each != chosen][:UPCOMING])
+
+
+def _draw(topic: Topic, waiting: QuerySet[Result], rng: Random) -> Result | None:
+    """Tries random ids, which is even-handed and, unlike ORDER BY RANDOM(), reads few rows."""
+    ids = Proposition.objects.using(alias()).filter(topic=topic).order_by("id").values_list("id", flat=True)
+    first, last = ids.first() or 0, ids.last() or 0
+    tried = rng.sample(range(first, last + 1), min(DRAWS, last + 1 - first))
+    found = {each.pk: each for each in waiting.filter(pk__in=tried) if each.topic_id == topic.pk}
+    if found:
+        return next(found[each] for each in tried if each in found)
+    return waiting.filter(topic=topic, pk__gte=tried[0]).order_by("pk").first()
