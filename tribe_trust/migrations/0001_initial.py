@@ -288,6 +288,7 @@ class Migration(migrations.Migration):
                 ('uncertainty', models.FloatField(verbose_name='uncertainty')),
                 ('status', models.CharField(choices=[('settled', 'Settled'), ('decided', 'Decided'), ('contested', 'Contested'), ('insufficient', 'Too little to go on')], max_length=20, verbose_name='status')),
                 ('opinions', models.IntegerField(verbose_name='opinions')),
+                ('voters', models.IntegerField(db_default=0)),
                 ('score', models.FloatField(null=True, verbose_name='score')),
                 ('low', models.FloatField(null=True, verbose_name='low')),
                 ('high', models.FloatField(null=True, verbose_name='high')),

@@ -57,6 +57,8 @@ class Result(models.Model):
     uncertainty = models.FloatField(_("uncertainty"))
     status = models.CharField(_("status"), max_length=20, choices=Status)
     opinions = models.IntegerField(_("opinions"))
+    # Those opinions whose source is not banned.
+    voters = models.IntegerField(db_default=0)
     score = models.FloatField(_("score"), null=True)
     low = models.FloatField(_("low"), null=True)
     high = models.FloatField(_("high"), null=True)

@@ -119,5 +119,7 @@ class Fitted:
         conclusion = self.method.conclude(self.frame, self.state, loaded.shard, explain=explain)
         columns = proposition_columns(loaded.shard, conclusion, self.topic.answers, self.topic.scale)
         columns["id"] = loaded.proposition_ids
+        counted = loaded.shard.opinions.proposition[~self.frame.roster.banned[loaded.shard.opinions.source]]
+        columns["voters"] = np.bincount(counted, minlength=loaded.shard.propositions)
         columns["priority"] = priority(self.frame, self.state, loaded.shard, conclusion)
         return columns, conclusion

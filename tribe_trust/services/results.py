@@ -45,7 +45,10 @@ def write_results(
         "proposition": ids,
         "key": [keys[each] for each in ids],
         "answer": [answer or "" for answer in columns["answer"].tolist()],
-        **{name: columns[name].tolist() for name in ("uncertainty", "status", "opinions", "priority")},
+        **{
+            name: columns[name].tolist()
+            for name in ("uncertainty", "status", "opinions", "voters", "priority")
+        },
         **_numbers(topic, columns),
     }
     constants = {"topic": topic.pk, "revised_at": as_of} | (
