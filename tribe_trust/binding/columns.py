@@ -5,7 +5,7 @@ from typing import Any
 
 from django.db import connections
 from django.db.backends.base.base import BaseDatabaseWrapper
-from django.db.models import CharField, F, FloatField, Func, IntegerField, UUIDField
+from django.db.models import CharField, F, FloatField, Func, IntegerField, Model, TextField, UUIDField
 from django.db.models.sql.compiler import SQLCompiler
 
 from tribe_trust.binding.scores import UNRATED
@@ -20,6 +20,18 @@ RATED = (
 )
 OUTPUTS = {"status": CharField, "answer": CharField, "opinions": IntegerField, TIE_BREAK: IntegerField}
 UUID_GROUPS = ((1, 8), (9, 4), (13, 4), (17, 4), (21, 12))
+
+
+def key_field(field: Any) -> Any:
+    """The field that gives a primary key its type, which for a child model is its parent's."""
+    return key_field(field.target_field) if field.is_relation else field
+
+
+def has_plain_key(model: type[Model]) -> bool:
+    """Whether the database can spell the model's primary keys as `str()` does."""
+    field = key_field(model._meta.pk)
+    plain = isinstance(field, IntegerField | UUIDField | CharField | TextField)
+    return plain and not hasattr(field, "from_db_value")
 
 
 class ResultColumn(Func):
@@ -41,9 +53,7 @@ class ResultColumn(Func):
     ) -> tuple[str, tuple[Any, ...]]:
         (primary_key,) = self.get_source_expressions()
         key, parameters = compiler.compile(primary_key)
-        field = primary_key.output_field
-        while field.is_relation:
-            field = field.target_field
+        field = key_field(primary_key.output_field)
         if isinstance(field, UUIDField) and not connection.features.has_native_uuid_field:
             key = " || '-' || ".join(f"SUBSTR({key}, {start}, {length})" for start, length in UUID_GROUPS)
         value = "NULLIF(fused.answer, '')" if self.column == "answer" else f"fused.{self.column}"

@@ -36,7 +36,8 @@ def host_objects(topic: object, keys: Iterable[str]) -> dict[str, HostObject]:
         if isinstance(field.related_model, type)
         and router.db_for_write(field.related_model) == router.db_for_write(model)
     ]
-    objects = model._base_manager.select_related(*related).in_bulk(paths.parsed(model._meta.pk, set(keys)))
+    rows = model._base_manager.select_related(*related) if related else model._base_manager
+    objects = rows.in_bulk(paths.parsed(model._meta.pk, set(keys)))
     return {
         str(pk): HostObject(each, str(each), _url(each), _admin_url(each)) for pk, each in objects.items()
     }

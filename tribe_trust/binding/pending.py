@@ -79,7 +79,7 @@ def _reconcile(wiring: Wiring, touched: Touched) -> None:
     if not (touched.pairs or touched.subjects or touched.deleted):
         return
     reconciler = Reconciler(wiring, bound_topic(wiring))
-    gone = reconciler.drop_deleted(touched.deleted)
+    gone, _ = reconciler.drop_deleted(touched.deleted)
     sources_of = defaultdict(set)
     for subject, source in touched.pairs:
         sources_of[subject].add(source)

@@ -12,7 +12,7 @@ from django.db import router
 from django.db.models import F, Model, OrderBy, QuerySet, Value
 
 from tribe_trust.binding import paths
-from tribe_trust.binding.columns import TIE_BREAK, ResultColumn, leading_results, result_column
+from tribe_trust.binding.columns import TIE_BREAK, ResultColumn, has_plain_key, leading_results, result_column
 from tribe_trust.binding.scores import Trust, attach, check_subject, rated
 from tribe_trust.binding.wiring import Wiring
 from tribe_trust.db import bulk
@@ -29,15 +29,15 @@ GROWTH = 12
 
 def annotate(wiring: Wiring, queryset: QuerySet[M], prefix: str) -> QuerySet[M]:
     check_subject(wiring.topic, queryset.model)
-    if not _beside_results(queryset):
+    if obstacle := _obstacle(queryset.model):
         raise InvalidInput(
-            f"{queryset.model._meta.label} is in another database than the results, so SQL cannot join them. "
+            f"SQL cannot join {queryset.model._meta.label} to the results, because {obstacle}. "
             "Use top(queryset) to rank, and attach(objects) to read the scores."
         )
     columns = {f"{prefix}_{name}": result_column(wiring.topic, name) for name in Trust._fields}
-    annotated = queryset.annotate(**columns, **{f"{prefix}_topic": Value(wiring.topic)})
+    annotated: QuerySet[M] = queryset.annotate(**columns, **{f"{prefix}_topic": Value(wiring.topic)})
     if not isinstance(annotated, Ranked):
-        annotated.__class__ = _ranked(type(annotated))
+        annotated.__class__ = _ranked(annotated.__class__)  # type: ignore[arg-type]
     return annotated
 
 
@@ -50,20 +50,23 @@ def top(wiring: Wiring, queryset: QuerySet[M], count: int, by: str) -> list[M]:
         raise InvalidInput(f"Topic {wiring.topic!r} has no score: it is neither a scale nor yes and no")
     queryset = queryset.all()
     check_subject(wiring.topic, queryset.model)
-    if _beside_results(queryset):
+    if not _obstacle(queryset.model):
         return list(annotate(wiring, queryset, "trust").order_by(f"-trust_{by}")[:count])
-    best, objects = _best_keys(wiring.topic, queryset, count, by), {}
+    best = _best_keys(wiring.topic, queryset, count, by)
+    objects: dict[str, M] = {}
     for chunk in bulk.chunks(paths.parsed(queryset.model._meta.pk, best)):
         objects |= {str(each.pk): each for each in queryset.filter(pk__in=chunk)}
     return attach(wiring.topic, [objects[key] for key in best if key in objects], "trust")
 
 
-def _beside_results(queryset: QuerySet[Any]) -> bool:
-    return router.db_for_write(queryset.model) == alias()
+def _obstacle(model: type[Model]) -> str | None:
+    if router.db_for_write(model) != alias():
+        return "it is in another database"
+    return None if has_plain_key(model) else "its primary key is not a plain integer, UUID or text"
 
 
 def _best_keys(topic: str, queryset: QuerySet[Any], count: int, by: str) -> list[str]:
-    """The same ranking for objects in another database."""
+    """The same ranking for objects that SQL cannot join to their results."""
     pks = queryset.order_by("pk").values_list("pk", flat=True).distinct()
     for keys in _leaders(router.db_for_read(Result), topic, by, count, descending=True, ties_ordered=True):
         inside = set(map(str, pks.filter(pk__in=paths.parsed(queryset.model._meta.pk, keys))))
@@ -145,7 +148,8 @@ class Ranked(QuerySet[Any]):
         whole.query.clear_limits()
         for keys in leaders:
             page = whole.filter(pk__in=paths.parsed(self.model._meta.pk, keys))[start:stop]
-            if len(rows := list(self._iterable_class(page))) == stop - start:
+            rows: list[Any] = list(self._iterable_class(page))  # type: ignore[call-overload]
+            if len(rows) == stop - start:
                 return rows
             # A narrow filter leaves fewer objects to sort than there would be leaders to try.
             if not whole.order_by()[len(keys) * GROWTH :].exists():
@@ -155,7 +159,8 @@ class Ranked(QuerySet[Any]):
     def _can_narrow(self) -> bool:
         """Whether leaving out later objects leaves the earlier rows as they are."""
         query = self.query
-        windowed = any(part.contains_over_clause for part in (query.where, *query.annotations.values()))
+        parts: list[Any] = [query.where, *query.annotations.values()]
+        windowed = any(part.contains_over_clause for part in parts)
         grouped = query.group_by is not None and self._fields is not None  # type: ignore[attr-defined]
         rearranged = query.combinator or query.distinct_fields or not query.standard_ordering
         return not (windowed or grouped or rearranged or query.is_empty())

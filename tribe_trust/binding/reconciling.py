@@ -5,7 +5,7 @@ It compares states and replays no events, so neither their order nor a repeat ma
 
 import time as clock
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime, time
 from typing import Any
 
@@ -13,13 +13,13 @@ from django.db.models import QuerySet
 
 from tribe_trust import services
 from tribe_trust.binding.reading import Pair, existing, fetch, read
-from tribe_trust.binding.wiring import ANONYMOUS, Wiring
+from tribe_trust.binding.wiring import Wiring
 from tribe_trust.clock import as_seconds
 from tribe_trust.db import bulk
 from tribe_trust.db.transactions import alias, writer
 from tribe_trust.exceptions import Conflict
-from tribe_trust.keys import key_fault
-from tribe_trust.models import Opinion, Proposition, Source, Topic
+from tribe_trust.keys import ANONYMOUS, key_fault
+from tribe_trust.models import Opinion, Proposition, Source, Topic, Verdict
 from tribe_trust.people import USER_PREFIX
 
 TRIES = 5
@@ -61,10 +61,11 @@ def bound_topic(wiring: Wiring, *, adopt: bool = False) -> Topic:
 
 @dataclass(frozen=True)
 class Reconciler:
-    """`dated` says whether an opinion without a time is new, and so is stamped with the present."""
+    """`live` says that the changes have just been made, and `dated` that rows with no time are recent."""
 
     wiring: Wiring
     topic: Topic
+    live: bool = True
     dated: bool = True
     dry_run: bool = False
 
@@ -101,14 +102,20 @@ class Reconciler:
             self._undo_revivals(changes)
         return tally
 
-    def drop_deleted(self, keys: Collection[str]) -> set[str]:
-        """Delete the propositions whose host objects are gone. Returns the keys of those objects."""
+    def drop_deleted(self, keys: Collection[str]) -> tuple[set[str], Tally]:
+        """Deal with the propositions whose host objects are gone, and return the keys of those objects.
+
+        A settled one only loses its opinions. Otherwise deleting spam would clear those who vouched for it.
+        """
         if self.wiring.subject.model is None or not keys:
-            return set()
+            return set(), Tally()
         gone = set(keys) - existing(self.wiring.subject.model, keys).keys()
-        for chunk in () if self.dry_run else bulk.chunks(list(self._propositions(gone))):
+        settled = self._settled(gone)
+        tally = self.run(self.wiring.counted().none(), settled) if settled else Tally()
+        dropped = list(self._propositions(gone - settled))
+        for chunk in () if self.dry_run else bulk.chunks(dropped):
             services.delete_propositions(Proposition.objects.filter(pk__in=chunk))
-        return gone
+        return gone, replace(tally, deleted=len(dropped))
 
     def _undo_revivals(self, written: Collection[Pair]) -> None:
         """An object or a user that was deleted between our read and our write must stay deleted."""
@@ -123,6 +130,11 @@ class Reconciler:
         return dict(
             bulk.lookup(Proposition, {"topic": [self.topic.pk] * len(valid), "key": valid}, ["id", "key"])
         )
+
+    def _settled(self, keys: Iterable[str]) -> set[str]:
+        propositions = self._propositions(keys)
+        found = bulk.lookup(Verdict, {"proposition": list(propositions)}, ["proposition"])
+        return {propositions[row[0]] for row in found}
 
     def _stored(
         self, subjects: Iterable[str], sources: Collection[str] | None
@@ -151,11 +163,15 @@ class Reconciler:
     def _write(self, changes: dict[Pair, tuple[Any, Any]], withdrawn: list[int]) -> None:
         if changes:
             now = clock.time()
+            # A row keeps its date when it is edited, but what is first said after a verdict earns no trust.
+            late = self._settled({pair[0] for pair in changes}) if self.live else ()
             table = {
                 "proposition": [pair[0] for pair in changes],
                 "source": [pair[1] for pair in changes],
                 "answer": [said[0] for said in changes.values()],
-                "time": [self._seconds(said[1], now) for said in changes.values()],
+                "time": [
+                    now if pair[0] in late else self._seconds(said[1], now) for pair, said in changes.items()
+                ],
             }
             services.record_opinions(self.topic, table, replace=True, by_host=True)
         for chunk in bulk.chunks(withdrawn):

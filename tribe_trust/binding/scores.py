@@ -1,7 +1,7 @@
 """The stored results of host objects, as attributes."""
 
 from collections.abc import Iterable
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from django.db.models import Model, Q, QuerySet, Subquery
 
@@ -51,7 +51,13 @@ def key_of(topic: str, subject: object) -> str:
 def check_subject(topic: str, model: type[Model]) -> None:
     binding = binding_for(topic)
     expected = binding.subject_model if binding else None
-    if expected and not issubclass(model, expected._meta.concrete_model or expected):
+    if expected is None:
+        return
+    # A child model shares its parent's primary key.
+    key: Any = model._meta.pk
+    while key is not expected._meta.pk and key.is_relation:
+        key = key.target_field
+    if key is not expected._meta.pk:
         raise InvalidInput(f"Topic {topic!r} is about {expected._meta.label}, not {model._meta.label}")
 
 

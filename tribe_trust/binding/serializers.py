@@ -3,14 +3,24 @@
 from typing import Any
 
 from django.db.models import QuerySet
-from rest_framework.fields import Field
+from rest_framework import serializers
 
 from tribe_trust.binding.declaration import Binding
 from tribe_trust.binding.scores import Trust, carried, key_of, load
 
 
-class TrustField(Field):  # type: ignore[type-arg]
+class TrustField(serializers.Serializer):  # type: ignore[type-arg]
     """`trust = TrustField("stars")`. Read-only, and one query for a whole list unless that is annotated."""
+
+    # Declared so that schema generators know the shape.
+    status = serializers.CharField()
+    opinions = serializers.IntegerField()
+    answer = serializers.CharField(allow_null=True)
+    probability = serializers.FloatField(allow_null=True)
+    uncertainty = serializers.FloatField()
+    score = serializers.FloatField(allow_null=True)
+    low = serializers.FloatField(allow_null=True)
+    high = serializers.FloatField(allow_null=True)
 
     def __init__(self, topic: Binding | str, **options: Any) -> None:
         self.topic = topic.topic if isinstance(topic, Binding) else topic

@@ -6,10 +6,12 @@ from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
+from django.core.exceptions import EmptyResultSet
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from tribe_trust import jobs
+from tribe_trust.binding.paths import every
 from tribe_trust.binding.reconciling import Reconciler, Tally, bound_topic, stored_topic
 from tribe_trust.binding.reporting import first_problems
 from tribe_trust.binding.wiring import Wiring
@@ -41,6 +43,7 @@ class Synced(Tally):
         self.new += tally.new
         self.changed += tally.changed
         self.withdrawn += tally.withdrawn
+        self.deleted += tally.deleted
         self.bad_rows += len(tally.problems)
         self.problems = first_problems(self.problems | tally.problems)
 
@@ -67,7 +70,9 @@ def sync(
             progress(synced.rows)
         else:
             synced = Synced(started=time.time(), signature=signature)
-        reconciler = Reconciler(wiring, topic, dated=state.finished_at is not None, dry_run=dry_run)
+        reconciler = Reconciler(
+            wiring, topic, live=False, dated=state.finished_at is not None, dry_run=dry_run
+        )
         for rows in _batches(reconciler, synced, batch):
             if not dry_run:
                 _save(wiring, cursor=asdict(synced))
@@ -79,7 +84,12 @@ def sync(
 
 def _signature(wiring: Wiring, topic: Topic) -> str:
     """A sync is not resumed under another declaration, or for a topic that was made anew."""
-    return hashlib.sha256(f"{topic.pk} {wiring.binding}".encode()).hexdigest()
+    try:
+        # As SQL, because a Q that holds a subquery prints differently in each process.
+        where = str(every(wiring.model).filter(wiring.where).query)
+    except EmptyResultSet:
+        where = ""
+    return hashlib.sha256(f"{topic.pk} {replace(wiring.binding, where=None)} {where}".encode()).hexdigest()
 
 
 def _batches(reconciler: Reconciler, synced: Synced, size: int) -> Iterator[int]:
@@ -96,11 +106,11 @@ def _batches(reconciler: Reconciler, synced: Synced, size: int) -> Iterator[int]
     while found := dict(
         stored.filter(id__gt=synced.proposition).values_list("key", "id")[:BATCH_PROPOSITIONS]
     ):
-        gone = reconciler.drop_deleted(found)
+        gone, tally = reconciler.drop_deleted(found)
+        synced.add(tally)
         with_rows = set(map(str, wiring.among(found).values_list(subject, flat=True).distinct()))
         if emptied := found.keys() - gone - with_rows:
             synced.add(reconciler.run(wiring.among(emptied), emptied))
-        synced.deleted += len(gone)
         synced.proposition = max(found.values())
         yield 0
 

@@ -10,12 +10,12 @@ from django.db.models.constants import LOOKUP_SEP
 
 from tribe_trust.binding import paths
 from tribe_trust.binding.paths import Miswired, Reference, Step
+from tribe_trust.keys import ANONYMOUS
 from tribe_trust.people import USER_PREFIX
 
 if TYPE_CHECKING:
     from tribe_trust.binding.declaration import Binding
 
-ANONYMOUS = "anonymous"
 YES_NO = {True: "yes", False: "no"}
 
 

@@ -158,19 +158,30 @@ def test_answers_can_be_mapped_or_constant(product, users, said, declare):
     assert list(said("seen").values()) == ["yes"] * 3
 
 
-@pytest.mark.parametrize("later", ["edit", "delete", "write again"])
-def test_a_miss_stays_on_the_record(later, product, users, declare):
-    declare(scale=None, answers={5: "yes", 1: "no"}, time="written", method="tribe")
+@pytest.mark.parametrize("later", ["edit", "delete", "write again", "delete the product"])
+def test_a_miss_stays_on_the_record(later, product, users, declare, said):
+    extra = declare(scale=None, answers={5: "yes", 1: "no"}, time="written", method="tribe")
     review = rate(product=product, user=users[0], score=5)
     services.settle("extra", product, "no")
     review.score = 1
     if later != "edit":
-        review.delete()
-    if later != "delete":
+        (product if later == "delete the product" else review).delete()
+    if not later.startswith("delete"):
         review.save()
-    services.revise("extra")
+    assert list(said("extra").values()) == ([] if later.startswith("delete") else ["no"])
+    assert extra.sync().differences == 0
     score = queries.source_scores("extra", [users[0]]).get()
     assert (score.hits, score.misses) == (0, 1)
+
+
+def test_an_old_row_filled_in_after_the_verdict_earns_nothing(product, users, declare):
+    extra = declare(scale=None, answers={5: "yes", 1: "no"}, time="written", method="tribe")
+    review = rate(product=product, user=users[0], score=None)
+    services.settle("extra", product, "no")
+    review.score = 1
+    review.save()
+    extra.sync()
+    assert queries.source_scores("extra", [users[0]]).get().hits == 0
 
 
 def test_a_bad_row_is_left_out_and_reported_once(product, users, said, caplog):

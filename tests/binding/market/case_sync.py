@@ -1,6 +1,7 @@
 import pytest
 from django.core.management import CommandError
 from django.db import connection
+from django.db.models import Exists, OuterRef, Q
 
 from tests.binding.market.models import Page, Product, Review, Stall, Thumb, pages, stalls, stars
 from tribe_trust import queries, services
@@ -71,6 +72,18 @@ def test_it_goes_on_where_it_stopped(restart, reviews, said):
     synced = sync(stars.wiring, batch=12, restart=restart, progress=read.append)
     assert (synced.resumed, synced.rows, synced.new) == (not restart, 60, 45 if restart else 60)
     assert (sum(read), max(read), len(said("stars")), status()[0]["syncing"]) == (60, 15, 60, False)
+
+
+def test_it_resumes_only_under_the_same_condition(reviews, declare):
+    def declared(lowest):
+        return declare(where=Q(Exists(Product.objects.filter(pk=OuterRef("product"), shelf__gte=lowest))))
+
+    for lowest, resumed in ((0, True), (-1, False)):
+        with pytest.raises(KeyboardInterrupt):
+            sync((first := declared(0)).wiring, batch=12, progress=interrupt)
+        first.unbind()
+        assert sync((second := declared(lowest)).wiring).resumed == resumed
+        second.unbind()
 
 
 def test_it_starts_over_for_a_topic_that_was_deleted(reviews, said):
