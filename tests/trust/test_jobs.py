@@ -73,7 +73,7 @@ def test_health_tells_a_backlog_from_work_that_nobody_drains(job):
     [
         lambda: run("trust_revise"),
         lambda: run("trust_revise", "--topic", "t"),
-        lambda: run("trust_revise", "--queue") + run("trust_revise", "--pending"),
+        lambda: run("trust_revise", "--background") + run("trust_revise", "--pending"),
         lambda: tasks.revise("t"),
         lambda: tasks.tick(),
     ],

@@ -15,14 +15,14 @@ class Command(TrustCommand):
             "--pending", action="store_true", help="do only the work that is due, in both apps: for cron"
         )
         mode.add_argument(
-            "--queue", action="store_true", help="leave the refit to the workers, who share a large one"
+            "--background", action="store_true", help="leave the refit to the workers, who share a large one"
         )
 
-    def handle(self, *args: Any, topic: str | None, pending: bool, queue: bool, **options: Any) -> None:
+    def handle(self, *args: Any, topic: str | None, pending: bool, background: bool, **options: Any) -> None:
         if pending:
             jobs.schedule()
             lines = [f"Handled {jobs.drain():,} pending items."]
-        elif queue:
+        elif background:
             with jobs.postponed():
                 services.request_refit(topic)
             lines = ["Queued."]
