@@ -109,7 +109,7 @@ def report_process(label: str, *arguments: object) -> None:
     )
     start = time.perf_counter()
     kilobytes = subprocess.check_output([sys.executable, "-c", script, *map(str, arguments), "-v0"])
-    print(f"{label}: {time.perf_counter() - start:.1f} s, peak {int(kilobytes) / 1024:.0f} MB")
+    print(f"{label}: {time.perf_counter() - start:.1f} s, peak {int(kilobytes) / 1024:.0f} MB", flush=True)
 
 
 def ontology_files(folder: Path, terms: int) -> Iterator[Path]:
@@ -167,6 +167,7 @@ def main() -> None:
             empty_site()
             report_process(f"{count:,} votes", "trust_import", votes_file(folder, count), "--topic", "votes")
         for path in ontology_files(folder, arguments.terms) if arguments.terms else ():
+            empty_site()
             report_process(
                 f"{arguments.terms:,} terms, {path.name}", "advice_ontology", path, "--name", path.name
             )
