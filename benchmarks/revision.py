@@ -56,7 +56,7 @@ def many_propositions() -> None:
     theirs = best_of(lambda: [by_cvxpy(belief[rows], stiffness[rows]) for rows in sample], 2) / SOLVED
     print(f"{PROPOSITIONS:,} propositions of {EACH} opinions, per proposition:")
     print(
-        f"  two answers: {ours * 1e6:.2f} µs; CVXPY {theirs * 1e6:,.0f} µs, {theirs / ours:,.0f} times as long"
+        f"  two answers: {ours * 1e6:.2f} µs; CVXPY {theirs * 1e6:,.0f} µs, {theirs / ours:,.0f} times that"
     )
     belief, stiffness = opinions(PROPOSITIONS * EACH, 5)
     votes = partial(revise_votes, belief.sum(1), belief.argmax(1), stiffness, proposition)

@@ -54,7 +54,7 @@ class Replay:
             )
 
     def next_ratings(self, genuine: Bools) -> Iterator[Round]:
-        """Asks for each `genuine` source's first rating of a proposition that others rated in earlier rounds."""
+        """Asks for each `genuine` source's first rating of a proposition that others rated before."""
         history, cast_at = self.history, _times(self.history)
         assert history.mass is not None
         pair = history.proposition * len(genuine) + history.source

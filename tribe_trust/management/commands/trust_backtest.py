@@ -54,10 +54,8 @@ class Command(TrustCommand):
 
     def _print(self, trial: Trial) -> None:
         write = self.stdout.write
-        title = f"{trial.cases:,} {trial.task}"
-        write(
-            f"\n{title:26}{trial.measures[0]:>12}{trial.measures[1]:>13}   against {DEFAULT} ({CONFIDENCE:.0%})"
-        )
+        title, (first, second) = f"{trial.cases:,} {trial.task}", trial.measures
+        write(f"\n{title:26}{first:>12}{second:>13}   against {DEFAULT} ({CONFIDENCE:.0%})")
         for score in trial.scores:
             margin = f"± {score.margin:.4f}" if math.isfinite(score.margin) else "(too few to tell)"
             gap = "" if score.method == DEFAULT else f"   {0 - score.lead:+.4f} {margin}"
