@@ -25,14 +25,14 @@ class Reading(NamedTuple):
     problems: dict[str, str]
 
 
-def fetch(wiring: Wiring, rows: QuerySet[Any]) -> list[Row]:
+def as_rows(wiring: Wiring, rows: QuerySet[Any]) -> "QuerySet[Any, Row]":
     """Each subject's rows, oldest first."""
     times = [F(wiring.time).asc(nulls_first=True)] if wiring.time else []
     ordered = rows.prefetch_related(None).order_by(F(wiring.subject.path), *times, "pk")
     # Expressions, because the same path may stand for two of these.
     who = ("pk", wiring.subject.path, wiring.source.path)
     extra = (F(path) if path else Value("") for path in (wiring.time, wiring.author))
-    return list(ordered.values_list(*map(F, who), wiring.answer, *extra))
+    return ordered.values_list(*map(F, who), wiring.answer, *extra)
 
 
 def read(wiring: Wiring, rows: list[Row]) -> Reading:

@@ -12,7 +12,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from tribe_trust import services
-from tribe_trust.binding.reading import Pair, existing, fetch, read
+from tribe_trust.binding.reading import Pair, as_rows, existing, read
 from tribe_trust.binding.wiring import Wiring
 from tribe_trust.clock import as_seconds
 from tribe_trust.db import bulk
@@ -77,7 +77,8 @@ class Reconciler:
         No lock is held on the host. Instead the rows are read again after each write, so that of two
         racing writers the last one sees that it was out of date.
         """
-        tally, fetched, covered = Tally(), fetch(self.wiring, rows), set(subjects)
+        query = as_rows(self.wiring, rows)
+        tally, fetched, covered = Tally(), list(query.all()), set(subjects)
         for _ in range(TRIES):
             wanted, tally.problems = read(self.wiring, fetched)
             tally.rows = len(fetched)
@@ -96,7 +97,7 @@ class Reconciler:
             if self.dry_run or not (changes or withdrawn):
                 break
             self._write(changes, withdrawn)
-            before, fetched = fetched, fetch(self.wiring, rows)
+            before, fetched = fetched, list(query.all())
             if fetched == before:
                 break
             self._undo_revivals(changes)

@@ -82,7 +82,8 @@ def test_it_resumes_only_under_the_same_condition(reviews, declare):
         with pytest.raises(KeyboardInterrupt):
             sync((first := declared(0)).wiring, batch=12, progress=interrupt)
         first.unbind()
-        assert sync((second := declared(lowest)).wiring).resumed == resumed
+        second = declared(lowest)
+        assert sync(second.wiring).resumed == resumed
         second.unbind()
 
 
