@@ -112,9 +112,8 @@ def main() -> None:
         fill("small", 200, f"user:{user.pk}")
         fill("large", options.propositions, f"user:{user.pk}")
         small, large = (measure(topic, member, boss) for topic in ("small", "large"))
-    print(
-        f"| Request | 200 propositions, ms | {options.propositions:,}, ms | Ratio |\n| --- | --- | --- | --- |"
-    )
+    print(f"| Request | 200 propositions, ms | {options.propositions:,}, ms | Ratio |")
+    print("| --- | --- | --- | --- |")
     for name, time in small.items():
         print(f"| {name} | {time * 1000:.1f} | {large[name] * 1000:.1f} | {large[name] / time:.1f} |")
 

@@ -34,6 +34,7 @@ def page(need, live_server, spam, member, settings, monkeypatch):
         tab = context.new_page()
         tab.on("console", lambda message: message.type == "error" and faults.append(message.text))
         yield tab
+        context.browser.close()
     assert faults == []
 
 

@@ -22,7 +22,7 @@ def test_cast_change_and_withdraw(spam, member):
     first = member.put(VOTE, {"answer": "yes"}).json()
     agreed = counted()
     assert member.put(VOTE, {"answer": "yes"}).json() == member.read(VOTE) == first
-    assert not (PastOpinion.objects.exists() or Mark.objects.exists())
+    assert (PastOpinion.objects.count(), Mark.objects.count()) == (0, 0)
     assert member.put(VOTE, {"answer": "no"}).json()["answer"] == "no"
     disagreed = counted()
     assert (agreed[0], disagreed[0], disagreed[1] <= agreed[1]) == (9, 9, True)

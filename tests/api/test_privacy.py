@@ -60,7 +60,7 @@ def test_voters_who_no_longer_count_give_no_cover(spam, member, leave):
     assert not member.read("topics/spam/results/clean/")["withheld"]
     leave("voter0")
     leave("voter1")
-    assert member.read("topics/spam/results/clean/")["withheld"]
+    assert member.read("topics/spam/explanations/clean/")["distribution"] == {}
     jobs.drain()
     assert member.read("topics/spam/results/clean/")["withheld"]
 

@@ -46,7 +46,8 @@ def _among_objects(rows: QuerySet[M], key: str, objects: QuerySet[Any]) -> Query
         field = field.target_field
     if (host_key := _as_host_key(key, field, rows.db)) is None:
         return rows.filter(**{f"{key}__in": [str(each) for each in objects.values_list(column, flat=True)]})
-    return rows.alias(host_key=host_key).filter(Exists(objects.filter(**{column: OuterRef("host_key")})))
+    keyed: QuerySet[Any] = rows.alias(host_key=host_key)
+    return keyed.filter(Exists(objects.filter(**{column: OuterRef("host_key")})))
 
 
 def _as_host_key(key: str, field: object, database: str) -> Any:

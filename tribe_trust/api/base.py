@@ -6,7 +6,6 @@ from functools import wraps
 from typing import Any
 
 from django.db import connections, transaction
-from django.http import HttpResponseBase
 from django.urls import register_converter
 from django.urls.converters import StringConverter
 from django.utils.cache import patch_cache_control
@@ -57,12 +56,10 @@ class operation:
     public: bool = False
     # A key of TRIBE_TRUST["RATES"]. Writes default to "write"; reads are not counted.
     rate: str | None = None
-    # What a handler's own `Response` may say with the same reply, besides 200.
-    statuses: tuple[int, ...] = ()
 
     def __call__(self, handler: Handler) -> Handler:
         @wraps(handler)
-        def handle(view: "ApiView", request: Request, **arguments: Any) -> HttpResponseBase:
+        def handle(view: "ApiView", request: Request, **arguments: Any) -> Response:
             # The host's prefix may capture arguments of its own.
             given = {name: arguments[name] for name in arguments if name in handler.__annotations__}
             for name, value in given.items():
@@ -78,9 +75,7 @@ class operation:
         handle.operation = self  # type: ignore[attr-defined]
         return handle
 
-    def _respond(self, result: Any) -> HttpResponseBase:
-        if isinstance(result, HttpResponseBase):
-            return result
+    def _respond(self, result: Any) -> Response:
         if self.reply is None:
             return Response(status=204)
         if isinstance(result, Page):
@@ -94,10 +89,10 @@ class ApiView(APIView):
 
     parser_classes = [media.Parser]
     renderer_classes = [media.Renderer]
-    content_negotiation_class = media.AlwaysJson  # type: ignore[assignment]
+    content_negotiation_class = media.AlwaysJson
     versioning_class = None
     # Keeps these views out of the host's own schema.
-    schema = None  # type: ignore[assignment]
+    schema = None
     http_method_names = ["get", "head", "post", "put", "patch", "delete"]
     # Its holders are trusted back ends, and write at their higher rate.
     backend_permission: str | None = None
@@ -132,7 +127,7 @@ class ApiView(APIView):
             raise PermissionDenied(f"This needs the permission {permission}.")
 
     def get_authenticators(self) -> list[BaseAuthentication]:
-        return [each() for each in api_settings.DEFAULT_AUTHENTICATION_CLASSES]  # type: ignore[operator]
+        return [each() for each in api_settings.DEFAULT_AUTHENTICATION_CLASSES]
 
     def get_exception_handler(self) -> Any:
         return errors.as_response

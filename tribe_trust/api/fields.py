@@ -19,7 +19,7 @@ class Out(serializers.Serializer[Any]):
 
 
 class In(serializers.Serializer[Any]):
-    """A body or a query string. A misspelt field in a body is refused."""
+    """A body or a query string. A misspelt field in a body is refused. `example` is for the docs page."""
 
     def to_internal_value(self, data: Any) -> Any:
         if (

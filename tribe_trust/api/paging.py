@@ -11,11 +11,16 @@ from django.db.models import Q, QuerySet
 from rest_framework.request import Request
 from rest_framework.utils.urls import replace_query_param
 
-from tribe_trust.api.fields import In, Text, Whole
+from tribe_trust.api.fields import In, Key, Many, Text, Whole
 from tribe_trust.exceptions import InvalidInput
 
 PAGE_ROWS = 100
 MOST_PAGE_ROWS = 1000
+
+
+def some_keys() -> Many:
+    """A filter on keys. Many more would not fit in an address."""
+    return Many(Key(), max_length=PAGE_ROWS, required=False, help_text="Only these. Repeat it for each.")
 
 
 class PageQuery(In):

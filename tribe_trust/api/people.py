@@ -11,6 +11,7 @@ from tribe_trust.api import permissions
 from tribe_trust.api.base import ApiView, operation
 from tribe_trust.api.fields import Key, Out
 from tribe_trust.api.privacy import blurred
+from tribe_trust.db.transactions import alias
 from tribe_trust.models import Source
 
 TAG = "Personal data"
@@ -61,7 +62,8 @@ class Person(ApiView):
         Members cannot erase themselves, as that would wipe a bad record. Erasing a banned source lifts
         the ban, so it also needs `tribe_trust.moderate_source`.
         """
-        if not self.can(permissions.MODERATE) and Source.objects.filter(key=key, banned=True).exists():
+        banned = Source.objects.using(alias()).filter(key=key, banned=True)
+        if not self.can(permissions.MODERATE) and banned.exists():
             raise PermissionDenied(f"Erasing lifts this source's ban, which needs {permissions.MODERATE}.")
         services.erase_person(key)
 

@@ -2,27 +2,15 @@
 
 from typing import Any
 
-from django.db.models import BooleanField, Case, Exists, OuterRef, Q, QuerySet, Value, When
+from django.db.models import Q, QuerySet, Value
 
 from tribe_trust.conf import settings
-from tribe_trust.models import Opinion, Result, Status
+from tribe_trust.models import Result, Status
 
 
-def with_disclosure(results: QuerySet[Result], *, sees_votes: bool) -> QuerySet[Result]:
-    """Adds `shown`, which is false where too few voters stand behind a result to hide among.
-
-    Voters are counted both as the result saw them and as they are now, without the banned.
-    """
-    least = settings().MIN_VOTERS
-    if sees_votes or not least:
-        return results.annotate(shown=Value(True))
-    voters = Opinion.objects.stated().filter(proposition=OuterRef("pk"), source__banned=False)
-    shown = Case(
-        When(status=Status.SETTLED, then=True),
-        When(Q(opinions__lt=least), then=False),
-        default=Exists(voters[least - 1 :]),
-        output_field=BooleanField(),
-    )
+def with_disclosure(results: QuerySet[Result], least_voters: int) -> QuerySet[Result]:
+    """Adds `shown`, which is false where a result has too few voters, besides the banned, to hide among."""
+    shown = Q(status=Status.SETTLED) | Q(voters__gte=least_voters) if least_voters else Value(True)
     return results.annotate(shown=shown)
 
 

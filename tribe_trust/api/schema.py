@@ -44,7 +44,7 @@ class Mapper(AutoSchema):
         return dict(self.resolve_serializer(shape, direction).ref or {"type": "object"})
 
     def parameters(self, shape: type[In]) -> list[Json]:
-        mapped = self._map_serializer(shape(context={"query": True}), "request")
+        mapped = self._map_serializer(shape(context={"query": True}), "request")  # type: ignore[no-untyped-call]
         return [
             {
                 "name": name,
@@ -62,7 +62,12 @@ class Mapper(AutoSchema):
     def _map_basic_serializer(self, serializer: Any, direction: Any) -> Json:
         mapped: Json = super()._map_basic_serializer(serializer, direction)  # type: ignore[no-untyped-call]
         mapped["description"] = inspect.cleandoc(type(serializer).__doc__ or "")
-        return mapped | {"additionalProperties": False} if isinstance(serializer, In) else mapped
+        if isinstance(serializer, In):
+            mapped["additionalProperties"] = False
+            # Not inherited, as a subclass has other fields.
+            if example := vars(type(serializer)).get("example"):
+                mapped["example"] = example
+        return mapped
 
     def _map_serializer_field(self, field: Any, direction: Any, bypass_extensions: bool = False) -> Any:
         if isinstance(field, Answer):
@@ -143,7 +148,7 @@ def _replies(mapper: Mapper, declared: operation) -> Json:
         link = {"nullable": True, "description": "The next page's address, or null on the last page."}
         rows = {"results": {"type": "array", "items": reply}, "next": append_meta({"type": "string"}, link)}
         reply = {"type": "object", "properties": rows, "required": list(rows)}
-    return {str(status): {"description": "Done.", **_json(reply)} for status in (200, *declared.statuses)}
+    return {"200": {"description": "Done.", **_json(reply)}}
 
 
 def _json(schema: Json) -> Json:

@@ -10,7 +10,7 @@ from consuasor_advice.api.v1.shared import AdviceView, FactorsOut
 from consuasor_advice.queries import advisers
 from tribe_trust.api.base import operation
 from tribe_trust.api.fields import In, Key, Many, Number, Out, Time, Whole
-from tribe_trust.api.paging import MOST_PAGE_ROWS, Page, PageQuery, page_of
+from tribe_trust.api.paging import Page, PageQuery, page_of, some_keys
 
 TAG = "Advisers"
 VIEW = permissions.VIEW_ADVISERS
@@ -21,9 +21,7 @@ def distribution(**options: Any) -> serializers.DictField:
 
 
 class AdvisersQuery(PageQuery):
-    adviser = Many(
-        Key(), required=False, max_length=MOST_PAGE_ROWS, help_text="Only these. It may be repeated."
-    )
+    adviser = some_keys()
 
 
 class ComparisonQuery(In):

@@ -13,7 +13,6 @@ from tribe_trust.api.fields import Answer, Key, Number, Out, Text
 from tribe_trust.api.paging import Page, PageQuery, page_of
 from tribe_trust.api.v1.results import TAG, ResultOut, ResultView
 from tribe_trust.api.v1.shared import TopicView
-from tribe_trust.conf import settings
 from tribe_trust.models import Source
 from tribe_trust.reasons import REASONS
 
@@ -33,7 +32,7 @@ class ExplanationOut(Out):
 
 
 class WeightOut(Out):
-    source = Key()
+    source: Any = Key()
     answer = Answer(allow_null=True)
     source_trust = Number(help_text="The source's trust on this topic.")
     trust = Number(help_text="What is left of it for this opinion.")
@@ -59,16 +58,15 @@ class Explanation(ResultView):
         if result["opinions"] is None:
             return {"result": result, "distribution": {}, "discounts": []}
         distribution, reasons = summary(topic, proposition, result["as_of"])
-        least = 0 if self.can(permissions.VIEW_OPINIONS) else settings().MIN_VOTERS
-        # A settled result is shown whoever voted, and its verdict may have been taken back since.
-        enough = reasons.total() - reasons["banned"] >= least
+        # This is newer than the result, so voters or a verdict may have gone since.
+        enough = reasons.total() - reasons["banned"] >= self.least_voters
         return {
             "result": result,
             "distribution": distribution if enough else {},
             "discounts": [
                 {"reason": reason, "about": REASONS.get(reason, ""), "opinions": count}
                 for reason, count in reasons.most_common()
-                if reason and count >= least
+                if reason and count >= self.least_voters
             ],
         }
 

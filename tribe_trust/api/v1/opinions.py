@@ -18,6 +18,7 @@ from tribe_trust.api.v1.shared import (
     ValueIn,
     as_statements,
 )
+from tribe_trust.db.transactions import alias
 from tribe_trust.exceptions import InvalidInput, NotFound
 from tribe_trust.models import Opinion, Topic
 
@@ -26,23 +27,25 @@ TAG = "Opinions"
 
 class VoteIn(In):
     answer = Answer(help_text="One of the topic's answers, or a rating on its scale.")
+    example = {"answer": "yes"}
 
 
 class OpinionIn(ValueIn):
-    source = Key(help_text="A user's key is `user:` and their primary key.")
+    source: Any = Key(help_text="A user's key is `user:` and their primary key.")
     proposition = Key()
 
 
 class OpinionsIn(In):
     opinions = Rows(OpinionIn())
+    example = {"opinions": [{"source": "user:7", "proposition": "42", "answer": "yes"}]}
 
 
 class OpinionsQuery(PropositionsQuery):
-    source = Key(required=False, help_text="Only this source's.")
+    source: Any = Key(required=False, help_text="Only this source's.")
 
 
 class OpinionOut(StatementOut):
-    source = Key()
+    source: Any = Key()
 
     def to_representation(self, instance: Any) -> dict[str, Any]:
         return {"source": instance.source.key, **super().to_representation(instance)}
@@ -98,7 +101,7 @@ class MyOpinion(TopicView):
         return topic
 
     def _mine(self, topic: Topic, proposition: str) -> Opinion:
-        for opinion in stated(topic, {"proposition": [proposition], "source": self.me}):
+        for opinion in stated(topic, {"proposition": [proposition], "source": self.me}).using(alias()):
             return opinion
         raise NotFound(f"You have no opinion on {proposition!r}")
 

@@ -14,6 +14,7 @@ from tribe_trust.api.paging import Page, page
 from tribe_trust.api.privacy import with_disclosure
 from tribe_trust.api.v1.shared import PropositionsQuery, TopicView
 from tribe_trust.clock import as_seconds
+from tribe_trust.conf import settings
 from tribe_trust.exceptions import InvalidInput
 from tribe_trust.models import Status, Topic
 
@@ -83,9 +84,13 @@ def disclosed(result: Any) -> dict[str, Any]:
 
 
 class ResultView(TopicView):
+    @property
+    def least_voters(self) -> int:
+        return 0 if self.can(permissions.VIEW_OPINIONS) else settings().MIN_VOTERS
+
     def results(self, topic: Topic, keys: list[str] | None) -> QuerySet[Any]:
         found = queries.with_staleness(queries.results(topic, keys))
-        return with_disclosure(found, sees_votes=self.can(permissions.VIEW_OPINIONS))
+        return with_disclosure(found, self.least_voters)
 
     def result(self, topic: Topic, proposition: str) -> dict[str, Any]:
         for found in self.allowed(self.results(topic, [proposition]), "key", topic):

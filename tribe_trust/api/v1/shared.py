@@ -8,8 +8,8 @@ from rest_framework import serializers
 from tribe_trust import limits, queries
 from tribe_trust.api.access import Action, M, allowed
 from tribe_trust.api.base import ApiView
-from tribe_trust.api.fields import Answer, In, Key, Many, Number, Out, Text, Time, iso_time
-from tribe_trust.api.paging import MOST_PAGE_ROWS, PageQuery
+from tribe_trust.api.fields import Answer, In, Key, Number, Out, Text, Time, iso_time
+from tribe_trust.api.paging import PageQuery, some_keys
 from tribe_trust.exceptions import InvalidRows, NotFound, Problem
 from tribe_trust.models import Proposition, Topic
 from tribe_trust.models.facts import NUMBER_FIELDS, Statement
@@ -40,9 +40,7 @@ class TopicView(ApiView):
 
 
 class PropositionsQuery(PageQuery):
-    proposition = Many(
-        Key(), max_length=MOST_PAGE_ROWS, required=False, help_text="Only these. Repeat it for each."
-    )
+    proposition = some_keys()
 
 
 class ValueIn(In):

@@ -8,7 +8,7 @@ from rest_framework import serializers
 from tribe_trust import queries, services
 from tribe_trust.api.base import ApiView, operation
 from tribe_trust.api.fields import Choice, Flag, Key, Many, Number, Out, Time
-from tribe_trust.api.paging import MOST_PAGE_ROWS, Page, PageQuery, page
+from tribe_trust.api.paging import Page, PageQuery, page, some_keys
 from tribe_trust.api.permissions import MODERATE, VIEW_GROUPS, VIEW_TRUST
 from tribe_trust.api.privacy import blurred
 from tribe_trust.api.v1.shared import ReasonIn, TopicView
@@ -33,7 +33,7 @@ class MyTrustOut(RecordOut):
 
 
 class SourceOut(Out):
-    source = Key(source="key")
+    source: Any = Key(source="key")
     vouched = Flag()
     banned = Flag()
 
@@ -55,9 +55,7 @@ class ChangedOut(Out):
 
 
 class SourcesQuery(PageQuery):
-    source = Many(
-        Key(), max_length=MOST_PAGE_ROWS, required=False, help_text="Only these. Repeat it for each."
-    )
+    source: Any = some_keys()
 
 
 class TrustQuery(SourcesQuery):

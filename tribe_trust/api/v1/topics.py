@@ -33,10 +33,12 @@ class TopicChangeIn(In):
     scale = Many(Number(), min_length=2, max_length=2, required=False)
     method = Choice(Topic.Method.values, required=False)
     public = Flag(required=False)
+    example = {"public": True}
 
 
 class TopicIn(TopicChangeIn):
     name = Key()
+    example = {"name": "spam", "answers": ["yes", "no"]}
 
 
 class PropositionsIn(In):

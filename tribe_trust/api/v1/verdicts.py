@@ -18,6 +18,7 @@ from tribe_trust.api.v1.shared import (
     ValueIn,
     as_statements,
 )
+from tribe_trust.db.transactions import alias
 from tribe_trust.exceptions import NotFound
 from tribe_trust.models import Topic, Verdict
 
@@ -25,7 +26,7 @@ TAG = "Verdicts"
 
 
 class VerdictIn(ValueIn, ReasonIn):
-    pass
+    example = {"answer": "yes", "reason": "Checked by hand"}
 
 
 class VerdictRowIn(ValueIn):
@@ -34,6 +35,7 @@ class VerdictRowIn(ValueIn):
 
 class VerdictsIn(ReasonIn):
     verdicts = Rows(VerdictRowIn())
+    example = {"verdicts": [{"proposition": "42", "answer": "yes"}]}
 
 
 def verdicts(topic: Topic, keys: list[str] | None) -> QuerySet[Verdict]:
@@ -70,7 +72,7 @@ class OneVerdict(TopicView):
         """
         found = self.topic(topic)
         services.settle(found, proposition, by=self.me, **body)
-        for verdict in verdicts(found, [proposition]):
+        for verdict in verdicts(found, [proposition]).using(alias()):
             return verdict
         raise NotFound("The verdict has been taken back already")
 
