@@ -22,3 +22,8 @@ ADVISERS_COMPARED = 50
 SHARE_EXPERIENCES = 100_000
 PROMISED_OUTCOMES = 100
 ADVISERS_COMPARED = 100
+# With more plans or goals than this, a backtest runs the published method only if asked for it alone.
+PUBLISHED_SETS_REPLAYED = 300
+BACKTEST_ROWS = 10_000_000
+SIMULATED_RUNS = 1_000
+SIMULATED_STEPS = 10_000

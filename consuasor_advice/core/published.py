@@ -34,6 +34,8 @@ NEGLIGIBLE = 1e-14
 PLANS_PER_BLOCK = 256
 OFFERS_PER_BLOCK = 512
 ROWS_PER_BLOCK = 2_048
+# So few plans are quicker to compare all at once than person by person.
+FEW_PLANS = 500
 
 
 class Lessons(NamedTuple):
@@ -97,6 +99,12 @@ class Published:
         self.advisee = places(past.advisees, offers.advisees)[offers.advisee]
         aims, self.aim = distinct(offers.goal, len(offers.goals))
         self.worth = goals.similarity(named(offers.goals, aims), self.goals)
+        self.tables = None
+        if len(self.plans) <= FEW_PLANS:
+            self.tables = (
+                actions.similarity(self.plans, self.plans),
+                actions.empowerment(self.plans, self.plans),
+            )
         reached = np.flatnonzero(self.past.outcome != BLANK)
         self.reached = reached, self.past.executed[reached], self.past.outcome[reached]
 
@@ -118,7 +126,7 @@ class Published:
         return scores
 
     def _expect(self, offers: Ints) -> tuple[Floats, Floats, Floats, Floats]:
-        """Equations 1 and 2: the chances of accepting and of keeping the plan, its effects, and the advice's."""
+        """Equations 1 and 2: compliance, honour, and the outcomes of the plan and of the advice."""
         plan, each = self.plan[offers], np.arange(len(offers))
         people = [
             (np.flatnonzero(self.advisee[offers] == advisee), np.flatnonzero(self.past.advisee == advisee))
@@ -151,14 +159,21 @@ class Published:
         return commits[each, plan], honour, causes[plan], executes @ causes
 
     def _similarity(self, plans: Ints) -> Floats:
+        if self.tables:
+            return self.tables[0][plans]
         return self.actions.similarity(named(self.plans, plans), self.plans)
 
     def _levels(self, before: Ints, after: Ints) -> tuple[Floats, Ints]:
         """How far the person strayed in each experience, as distinct similarities and places among them."""
-        return np.unique(self.actions.paired(self.plans, before, after), return_inverse=True)
+        strayed = (
+            self.tables[0][before, after] if self.tables else self.actions.paired(self.plans, before, after)
+        )
+        return np.unique(strayed, return_inverse=True)
 
     def _empowering(self, rows: Ints, past_plans: Ints, plans: Ints) -> Lessons:
         known, kind = distinct(past_plans[rows], len(self.plans))
+        if self.tables:
+            return Lessons(rows, kind, self.tables[1][np.ix_(known, plans)])
         return Lessons(
             rows, kind, self.actions.empowerment(named(self.plans, known), named(self.plans, plans))
         )

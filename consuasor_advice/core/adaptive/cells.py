@@ -37,13 +37,13 @@ class Kind(StrEnum):
 ASKED, KEPT, DROPPED = range(3)
 STAGE = 3
 DONE, DONE_SUCCESS, DONE_ANYTHING, INSTEAD, INSTEAD_SUCCESS, IDLE, IDLE_SUCCESS = range(6, 13)
-# Columns of results, whose labels are goals.
-SEEN, AIMED, AIMED_SUCCESS = range(3)
+# Columns of results, by goal: seen as the outcome, aimed at as advised, aimed at by a substitute.
+SEEN, AIMED, AIMED_SUCCESS, SUBSTITUTED, SUBSTITUTED_SUCCESS = range(5)
 
 WIDTH = (
     dict.fromkeys([Kind.EVERYONE, Kind.ADVISER, Kind.ADVISEE, Kind.GOAL], 13)
     | dict.fromkeys([Kind.PLAN_STAGES, Kind.BRANCH_STAGES, Kind.HABITS], 2 * STAGE)
-    | dict.fromkeys([Kind.PLAN_RESULTS, Kind.BRANCH_RESULTS, Kind.INSTEAD_RESULTS], 3)
+    | dict.fromkeys([Kind.PLAN_RESULTS, Kind.BRANCH_RESULTS, Kind.INSTEAD_RESULTS], 5)
     | {Kind.SWAPS: 1}
 )
 

@@ -2,24 +2,28 @@
 
 from collections.abc import Callable
 from dataclasses import fields, replace
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import softmax
 
 from consuasor_advice import limits
 from consuasor_advice.core.adaptive.forecast import Forecast
-from consuasor_advice.core.adaptive.parameters import Parameters
+from consuasor_advice.core.adaptive.parameters import STRENGTHS, Parameters
 from consuasor_advice.core.adaptive.tally import Tally
 from consuasor_advice.core.experiences import Experiences
 from consuasor_advice.core.vocabulary import Vocabulary
 from tribe_trust.core.columns import BLANK, Bools, Floats
 
 FEWEST = 40
-FOLDS = 5
+FOLDS = 4
 HELD_OUT = 4_000
-SWEEPS = 3
-# In nats, for each step away from a default, so that a parameter moves only as far as the data push it.
-STEP_COST = 0.5
+SWEEPS = 2
+# In nats, for a first step away from a default, so that a parameter moves only as far as the data push it.
+STEP_COST = 0.75
+# Held-out errors are not independent, so they say less than their sum suggests.
+TEMPERATURE = 2
 
 
 class Fold(NamedTuple):
@@ -57,7 +61,8 @@ def fit(
     parameters = _descend(Parameters(), "compliance_", lambda trial: loss(0, trial))
     parameters = _descend(parameters, "honour_", lambda trial: loss(1, trial))
     scale = spread(parameters)
-    parameters = _descend(parameters, "causality_", lambda trial: (loss(2, trial) + loss(3, trial)) / scale)
+    parameters = _descend(parameters, "causality_", lambda trial: loss(2, trial) / scale)
+    parameters = _descend(parameters, "instead_", lambda trial: loss(3, trial) / scale)
     return replace(parameters, spread=spread(parameters))
 
 
@@ -89,23 +94,16 @@ def _predict(forecast: Forecast, target: int, parameters: Parameters) -> Floats:
 
 
 def _descend(best: Parameters, prefix: str, loss: Callable[[Parameters], float]) -> Parameters:
-    """Walks each parameter along its list of values for as long as that lowers the loss."""
-    least = loss(best)
+    """Sets one parameter at a time. A strength takes the mean of its likely values, as the best is noisy."""
+    loss = cache(loss)
     for _ in range(SWEEPS):
-        start = best
         for parameter in (field for field in fields(best) if field.name.startswith(prefix)):
             values = parameter.metadata["values"]
-            home = values.index(parameter.default)
-            for step in (1, -1):
-                first = at = values.index(getattr(best, parameter.name))
-                while 0 <= at + step < len(values):
-                    trial = replace(best, **{parameter.name: values[at + step]})
-                    value = loss(trial)
-                    if value + STEP_COST * (abs(at + step - home) - abs(at - home)) >= least:
-                        break
-                    best, least, at = trial, value, at + step
-                if at != first:
-                    break
-        if best == start:
-            break
+            steps = abs(np.arange(len(values)) - values.index(parameter.default))
+            losses = np.array([loss(replace(best, **{parameter.name: value})) for value in values])
+            losses = losses / TEMPERATURE + STEP_COST * np.sqrt(steps)
+            chosen = values[np.argmin(losses)]
+            if values is STRENGTHS:
+                chosen = float(f"{np.exp(softmax(-losses) @ np.log(values)):.2g}")
+            best = replace(best, **{parameter.name: min(chosen, max(values))})
     return best

@@ -100,10 +100,10 @@ class Habits:
         return (
             everyone.pooled(*self.branch[sharpness].at(stage), parameters.of(factor, "branch"))
             .pooled(*self.plan.at(stage), parameters.of(factor, "plan"))
-            .shifted(record, everyone.mean, parameters.of(factor, "adviser"))
             .shifted(person, everyone.mean)
             .pooled(*self.near[sharpness].at(stage), parameters.of(factor, "near"))
             .pooled(*self.own.at(stage), parameters.of(factor, "own"))
+            .shifted(record, everyone.mean, parameters.of(factor, "adviser"))
         )
 
     def _aversion(self, stage: int, explained: float) -> Aversion:

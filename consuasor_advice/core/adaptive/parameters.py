@@ -41,14 +41,15 @@ class Parameters:
     causality_goal: float = _among(STRENGTHS, 16)
     causality_sharpness: float = _among(SHARPNESSES, 4)
     causality_branch: float = _among(STRENGTHS, 8)
-    causality_plan: float = _among(STRENGTHS, 2)
-    # The most that experiences with other goals can weigh.
-    causality_other_goals: float = _among((0, *STRENGTHS), 8)
+    causality_plan: float = _among(STRENGTHS, 8)
+    # The most that a plan's use as a substitute, and its use for other goals, can weigh.
+    causality_as_substitute: float = _among((0, *STRENGTHS), 32)
+    causality_other_goals: float = _among((0, *STRENGTHS), 1)
     causality_record: float = _among(STRENGTHS, 8)
     causality_adviser: float = _among(SHARES, 0.25)
     causality_anything: float = _among(SHARES, 0)
-    causality_person: float = _among(STRENGTHS, 64)
-    causality_instead: float = _among(STRENGTHS, 4)
+    causality_person: float = _among(STRENGTHS, 8)
+    instead_plan: float = _among(STRENGTHS, 8)
 
     # The variance of one outcome's success, as a share of that of an all-or-nothing outcome.
     spread: float = _among((0.01, 1), 1)

@@ -10,8 +10,8 @@ from consuasor_advice.core.adaptive import cells as c
 from consuasor_advice.core.adaptive.branches import Relatives, saturation
 from consuasor_advice.core.adaptive.cells import Cells
 from consuasor_advice.core.adaptive.estimates import EDGE, Estimate
-from consuasor_advice.core.adaptive.parameters import Parameters
-from consuasor_advice.core.adaptive.records import FIRST_SUCCESS, Records, overall, usual_success
+from consuasor_advice.core.adaptive.parameters import STRENGTHS, Parameters
+from consuasor_advice.core.adaptive.records import FIRST_STRENGTH, FIRST_SUCCESS, Records, overall
 from consuasor_advice.core.arrays import distinct, largest, named, places, spans
 from consuasor_advice.core.experiences import Offers
 from consuasor_advice.core.vocabulary import Vocabulary
@@ -21,8 +21,11 @@ from tribe_trust.core.columns import BLANK, Floats, Ints
 SELF_SUFFICIENT = 48
 SUBSTITUTES = 3
 SUBSTITUTE_STRENGTH = 2
+ANYTHING_STRENGTH = 4
 GOALS_PER_BLOCK = 256
-AIMED, AIMED_SUCCESS, OTHERS, OTHERS_SUCCESS = range(4)
+# Evidence has three weights, each followed by its success.
+AIMED, SUBSTITUTED, OTHERS = 0, 2, 4
+SUCCESS = 1
 
 
 class Substitutes(NamedTuple):
@@ -40,7 +43,7 @@ class Substitutes(NamedTuple):
         keys, weight = swaps.owner[rows] * len(offers.plans) + advised[rows], swaps.values[rows, 0]
         best = largest(keys, weight.astype(np.float32).astype(float), SUBSTITUTES)
         wanted = offers.advisee * len(offers.plans) + offers.plan
-        first, last = (np.searchsorted(keys[best], wanted, side) for side in ("left", "right"))  # type: ignore[call-overload]
+        first, last = np.searchsorted(keys[best], [wanted, wanted + 1])
         offer, at = spans(first, last - first)
         return cls(
             offer, [pairs[label][1] for label in swaps.label[rows[best[at]]].tolist()], weight[best[at]]
@@ -62,6 +65,9 @@ class Results:
         branches: Cells,
     ) -> None:
         self.records, self.substitutes = records, substitutes
+        first = Estimate.of(FIRST_SUCCESS, len(offers))
+        self.as_advised = first.pooled(*_as_advised(records.everyone), FIRST_STRENGTH)
+        self.otherwise = overall(records.everyone, c.INSTEAD_SUCCESS, c.INSTEAD, FIRST_SUCCESS / 2)
         self.substitute_plan = places(plans.owners, substitutes.plan)
         own = _towards(
             plans,
@@ -86,39 +92,31 @@ class Results:
         self.share = related.share[link] * need[related.plan[link]]
 
     def causality(self, parameters: Parameters) -> Estimate:
-        records, spread = self.records, parameters.spread
-        everyone = usual_success(records.everyone)
-        goal = everyone.pooled(*_done(records.goal), parameters.causality_goal, spread)
-        adviser = everyone.pooled(*_done(records.adviser), parameters.causality_record, spread)
+        spread, strength = parameters.spread, parameters.causality_plan
+        adviser = self._effect(self.records.adviser, parameters.causality_record, spread)
         hits, weight = _weighed(self.plan, parameters)
         estimate = (
-            goal.pooled(*self._borrowed(parameters), parameters.causality_branch, spread)
-            .shifted(adviser, everyone.mean)
-            .pooled(hits, weight, parameters.causality_plan, spread)
+            self.as_advised.pooled(*_as_advised(self.records.goal), parameters.causality_goal, spread)
+            .pooled(*self._borrowed(parameters), parameters.causality_branch, spread)
+            .shifted(*adviser)
+            .pooled(hits, weight, strength, spread)
         )
-        # The adviser's record is the prior in full. Beyond that, only a share of it is the adviser's own doing.
-        learned = weight / (weight + parameters.causality_plan)
-        estimate = estimate.shifted(adviser, everyone.mean, parameters.causality_adviser * learned)
-        return self._for_person(self._scaled(estimate, parameters.causality_anything * learned), parameters)
+        # The record is the prior in full. Once the plan is known, only a share of it is the adviser's doing.
+        return self._between_people(estimate, adviser, weight / (weight + strength), parameters)
 
     def success_instead(self, parameters: Parameters) -> Estimate:
         """The success of whatever this person carries out in place of the plan."""
-        records, spread, swaps = self.records, parameters.spread, self.substitutes
-        estimate = (
-            overall(records.everyone, c.INSTEAD_SUCCESS, c.INSTEAD, FIRST_SUCCESS / 2)
-            .pooled(
-                records.goal[:, c.INSTEAD_SUCCESS],
-                records.goal[:, c.INSTEAD],
-                parameters.causality_goal,
-                spread,
-            )
-            .pooled(*_weighed(self.instead, parameters), parameters.causality_instead, spread)
-        )
+        goal, spread, swaps = self.records.goal, parameters.spread, self.substitutes
+        estimate = self.otherwise.pooled(
+            goal[:, c.INSTEAD_SUCCESS], goal[:, c.INSTEAD], parameters.causality_goal, spread
+        ).pooled(*_weighed(self.instead, parameters), parameters.instead_plan, spread)
         before = Estimate(estimate.mean[swaps.offer], estimate.variance[swaps.offer])
-        each = before.pooled(*_weighed(self.substitute, parameters), parameters.causality_plan).mean
-        hits, weight = (np.bincount(swaps.offer, swaps.weight * x, len(estimate.mean)) for x in (each, 1))
+        in_full = _weighed(self.substitute, parameters, max(STRENGTHS))
+        each = before.pooled(*in_full, parameters.causality_plan).mean
+        hits, weight = (np.bincount(swaps.offer, swaps.weight * x, len(goal)) for x in (each, 1))
         estimate = estimate._replace(mean=estimate.pooled(hits, weight, SUBSTITUTE_STRENGTH).mean)
-        return self._for_person(self._scaled(estimate, parameters.causality_anything), parameters)
+        adviser = self._effect(self.records.adviser, parameters.causality_record, spread)
+        return self._between_people(estimate, adviser, 1, parameters)
 
     def lender_weights(self, parameters: Parameters) -> Floats:
         _, weight = _weighed(self.branch, parameters)
@@ -135,19 +133,35 @@ class Results:
         """By how often this adviser's plans lead to anything at all, which choosing well hardly affects."""
         everyone = overall(self.records.everyone, c.DONE_ANYTHING, c.DONE, FIRST_SUCCESS)
         record = self.records.adviser
-        adviser = everyone.pooled(record[:, c.DONE_ANYTHING], record[:, c.DONE], SUBSTITUTE_STRENGTH * 2)
+        adviser = everyone.pooled(record[:, c.DONE_ANYTHING], record[:, c.DONE], ANYTHING_STRENGTH)
         ratio = (adviser.mean / everyone.mean) ** share
         # Near 1 there is no room to grow in proportion.
         mean = np.minimum(estimate.mean * ratio, 1 - (1 - estimate.mean) / np.maximum(ratio, 1) ** 4)
         variance = estimate.variance * ratio**2 + (mean * share / adviser.mean) ** 2 * adviser.variance
         return Estimate(mean.clip(EDGE, 1 - EDGE), variance)
 
-    def _for_person(self, estimate: Estimate, parameters: Parameters) -> Estimate:
-        everyone = usual_success(self.records.everyone).mean
-        person = Estimate(everyone, np.zeros_like(everyone)).pooled(
-            *_done(self.records.advisee), parameters.causality_person, parameters.spread
+    def _between_people(
+        self,
+        estimate: Estimate,
+        adviser: tuple[Estimate, Floats],
+        share: Floats | float,
+        parameters: Parameters,
+    ) -> Estimate:
+        estimate = estimate.shifted(*adviser, parameters.causality_adviser * share)
+        if parameters.causality_anything:
+            estimate = self._scaled(estimate, parameters.causality_anything * share)
+        return estimate.shifted(
+            *self._effect(self.records.advisee, parameters.causality_person, parameters.spread)
         )
-        return estimate.shifted(person, everyone)
+
+    def _effect(self, record: Floats, strength: float, spread: float) -> tuple[Estimate, Floats]:
+        """Someone's success, and the usual success with their mix of advised plans and substitutes."""
+        done, swapped = record[:, c.DONE], record[:, c.INSTEAD]
+        usual = self.as_advised.mean + swapped / (done + strength) * (
+            self.otherwise.mean - self.as_advised.mean
+        )
+        hits = record[:, c.DONE_SUCCESS] + strength * (self.as_advised.mean - usual)
+        return Estimate(usual, np.zeros(len(usual))).pooled(hits, done, strength, spread), usual
 
 
 def neediness(plans: Cells) -> Floats:
@@ -155,17 +169,25 @@ def neediness(plans: Cells) -> Floats:
     return (2 - 2 * plans.totals()[:, c.SEEN] / SELF_SUFFICIENT).clip(0, 1)
 
 
-def _done(record: Floats) -> tuple[Floats, Floats]:
-    return record[:, c.DONE_SUCCESS], record[:, c.DONE]
+def _as_advised(record: Floats) -> tuple[Floats, Floats]:
+    return record[:, c.DONE_SUCCESS] - record[:, c.INSTEAD_SUCCESS], record[:, c.DONE] - record[:, c.INSTEAD]
 
 
-def _weighed(evidence: Floats, parameters: Parameters) -> tuple[Floats, Floats]:
-    """Success and weight. People may only report on their own goal, so other goals weigh only so much."""
+def _weighed(evidence: Floats, parameters: Parameters, as_substitute: float = 0) -> tuple[Floats, Floats]:
+    """Success and weight. Two kinds of experience may mislead, and weigh only so much.
+
+    Those who fall back on a plan may differ from those advised to follow it, and people may report
+    only on their own goal.
+    """
+    substituted = saturation(evidence[:, SUBSTITUTED], as_substitute or parameters.causality_as_substitute)
     others = saturation(evidence[:, OTHERS], parameters.causality_other_goals)
-    return (
-        evidence[:, AIMED_SUCCESS] + others * evidence[:, OTHERS_SUCCESS],
-        evidence[:, AIMED] + others * evidence[:, OTHERS],
+    hits, weight = (
+        evidence[:, AIMED + at]
+        + substituted * evidence[:, SUBSTITUTED + at]
+        + others * evidence[:, OTHERS + at]
+        for at in (SUCCESS, 0)
     )
+    return hits, weight
 
 
 def _possible(evidence: Floats) -> Floats:
@@ -176,7 +198,7 @@ def _possible(evidence: Floats) -> Floats:
 
 
 def _towards(cells: Cells, goals: Vocabulary, names: Sequence[str], owner: Ints, goal: Ints) -> Floats:
-    """For each owner and goal: weight and success of those who aimed at the goal, then of all others."""
+    """For each owner and goal: the evidence of those who aimed at the goal, and of all others."""
     seen = csr_array(
         (cells.values[:, c.SEEN], cells.label, cells.starts()), (len(cells.owners), len(cells.labels))
     )
@@ -194,6 +216,6 @@ def _towards(cells: Cells, goals: Vocabulary, names: Sequence[str], owner: Ints,
             outcomes, _ = distinct(some.indices, len(cells.labels))
             similarity = goals.similarity(named(names, wanted), named(cells.labels, outcomes))
             success[part] = (some[:, outcomes] @ similarity.T)[row, column]
-    aimed = cells.at(owner, places(cells.labels, names)[goal])[:, [c.AIMED, c.AIMED_SUCCESS]]
+    aimed = cells.at(owner, places(cells.labels, names)[goal])[:, c.AIMED : -1]
     everything = np.column_stack([cells.totals()[owner, c.SEEN], success])
-    return _possible(np.hstack([aimed, everything - aimed]))
+    return _possible(np.hstack([aimed, everything - aimed[:, :2] - aimed[:, 2:]]))

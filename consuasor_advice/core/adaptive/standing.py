@@ -19,7 +19,7 @@ from consuasor_advice.core.arrays import places
 
 
 def standing(names: Sequence[str], fetch: Fetch) -> dict[str, Any]:
-    """Trust is the expected success of the adviser's next piece of advice. It is pooled towards everyone's."""
+    """Trust is the expected success of the adviser's next advice, pooled towards everyone's."""
     owners = sorted(set(names))
     found = fetch({Kind.EVERYONE: [""], Kind.ADVISER: owners})
     own = found[Kind.ADVISER].totals()[places(owners, names)]

@@ -121,9 +121,11 @@ class Tally:
         ]
 
     def _results(self, rows: Bools, owner: Ints) -> list[Part]:
+        goal, other = self.past.goal, owner != self.past.plan
         return [
             Part(rows, owner, self.past.outcome, {c.SEEN: rows}),
-            Part(rows, owner, self.past.goal, {c.AIMED: rows, c.AIMED_SUCCESS: self.success}),
+            Part(rows & ~other, owner, goal, {c.AIMED: rows, c.AIMED_SUCCESS: self.success}),
+            Part(rows & other, owner, goal, {c.SUBSTITUTED: rows, c.SUBSTITUTED_SUCCESS: self.success}),
         ]
 
     @cached_property

@@ -1,0 +1,108 @@
+"""CPU time and memory of `score`, and of scoring from stored cells, on a short and a long history.
+
+python -m benchmarks.advice_score [--experiences 1000000] [--plans 10000] [--advisees 2000] [--published]
+"""
+
+import argparse
+import time
+import tracemalloc
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from benchmarks.advice_worlds import DAY, random_sets, tree
+from consuasor_advice.core import Adaptive, score
+from consuasor_advice.core.arrays import named
+
+SHORT, OFFERS, ADVISERS = 10_000, 100, 200
+NOW = 1.7e9
+
+
+def history(count: int, plans: list[str], goals: list[str], advisees: int) -> dict[str, Any]:
+    rng = np.random.default_rng(0)
+
+    def strayed(codes: Any, names: list[str], kept: float) -> Any:
+        lapse = np.where(rng.random(count) < 0.5, len(names), rng.integers(len(names), size=count))
+        return np.where((rng.random(count) < kept) | (codes == len(names)), codes, lapse)
+
+    plan, goal = rng.integers(len(plans), size=count), rng.integers(len(goals), size=count)
+    committed = strayed(plan, plans, 0.8)
+    return {
+        "adviser": named([f"r{n}" for n in range(ADVISERS)], rng.integers(ADVISERS, size=count)),
+        "advisee": named([f"u{n}" for n in range(advisees)], rng.integers(advisees, size=count)),
+        "goal": named(goals, goal),
+        "plan": named(plans, plan),
+        "committed": named([*plans, "-"], committed),
+        "executed": named([*plans, "-"], strayed(committed, plans, 0.8)),
+        "outcome": named([*goals, "-"], strayed(goal, goals, 0.5)),
+        "time": NOW - np.linspace(700, 0, count) * DAY,
+    }
+
+
+def seconds(work: Callable[[], object], repeats: int = 1) -> float:
+    times = []
+    for _ in range(repeats):
+        start = time.process_time()
+        work()
+        times.append(time.process_time() - start)
+    return float(np.median(times))
+
+
+def megabytes(work: Callable[[], object]) -> float:
+    tracemalloc.start()
+    work()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / 1e6
+
+
+def measure(
+    model: Adaptive, past: dict[str, Any], offers: dict[str, list[str]], published: bool
+) -> dict[str, float]:
+    scoring = partial(score, past, offers, actions=model.actions, goals=model.goals)
+    cells: dict[str, bytes] = {}
+
+    def read(keys: list[str]) -> dict[str, bytes]:
+        return {key: cells[key] for key in keys if key in cells}
+
+    figures = {
+        "score, s": seconds(scoring),
+        "score with given parameters, s": seconds(partial(scoring, parameters=model.parameters)),
+        "score, peak MB beyond the table": megabytes(scoring),
+        "tally of all cells, s": seconds(lambda: cells.update(model.tally(past))),
+        "cells, MB": sum(map(len, cells.values())) / 1e6,
+        "score from cells, ms": 1000 * seconds(lambda: model.score(offers, read, now=NOW), 21),
+    }
+    return figures | ({"consuasor, s": seconds(partial(scoring, method="consuasor"))} if published else {})
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--experiences", type=int, default=1_000_000)
+    parser.add_argument("--plans", type=int, default=10_000)
+    parser.add_argument("--advisees", type=int, default=2_000)
+    parser.add_argument("--published", action="store_true", help="also time the published method")
+    options = parser.parse_args()
+    (actions, terms), (aims, goals) = tree("a", (6, 6, 8, 8)), tree("g", (4, 5, 5))
+    plans = random_sets(terms, options.plans, 3, np.random.default_rng(0))
+    offers = {
+        "adviser": [f"r{n}" for n in range(OFFERS)],
+        "advisee": ["u0"] * OFFERS,
+        "goal": goals[:1] * OFFERS,
+        "plan": named(plans, np.random.default_rng(1).integers(len(plans), size=OFFERS)),
+    }
+    short, long = (
+        measure(
+            Adaptive(actions, aims), history(count, plans, goals, options.advisees), offers, options.published
+        )
+        for count in (SHORT, options.experiences)
+    )
+    print(f"{f'{OFFERS} offers; experiences':34}{SHORT:10,}{options.experiences:12,}{'ratio':>8}")
+    for name in short:
+        print(f"{name:34}{short[name]:10.1f}{long[name]:12.1f}{long[name] / short[name]:8.1f}")
+
+
+if __name__ == "__main__":
+    main()
