@@ -69,7 +69,7 @@ def parents(ontology: Ontology | str, term: str) -> QuerySet[Term]:
 
 def links(ontology: Ontology | str) -> QuerySet[Any]:
     """A row for each term and parent, with the term's `label`."""
-    ontology = get_ontology(ontology)
+    ontology = ontology if isinstance(ontology, Ontology) else get_ontology(ontology)
     label = Subquery(Term.objects.filter(ontology=ontology, key=OuterRef("term")).values("label"))
     return ontology.links.annotate(label=label).order_by("term", "parent")
 

@@ -8,7 +8,7 @@ from functools import reduce
 from itertools import groupby
 from operator import or_
 
-from django.db.models import Q
+from django.db.models import F, Q
 
 from consuasor_advice import records
 from consuasor_advice.jobs import LEARN
@@ -50,8 +50,10 @@ def read_blocks(domain_id: int, blocks: Collection[int]) -> dict[int, list[Lesso
     runs = [list(run) for _, run in groupby(enumerate(sorted(blocks)), lambda each: each[1] - each[0])]
     ranges = [Q(id__gte=run[0][1] * BLOCK_IDS, id__lt=(run[-1][1] + 1) * BLOCK_IDS) for run in runs]
     found: dict[int, list[Lesson]] = {block: [] for block in blocks}
+    # Adding 0 keeps the database from walking the whole domain by one of its indexes.
+    own = Experience.objects.using(alias()).alias(within=F("domain") + 0).filter(within=domain_id)
     for chunk in bulk.chunks(ranges, RANGES_PER_QUERY):
-        for lesson in lessons(Experience.objects.using(alias()).filter(reduce(or_, chunk), domain=domain_id)):
+        for lesson in lessons(own.filter(reduce(or_, chunk))):
             found[lesson.id // BLOCK_IDS].append(lesson)
     return found
 

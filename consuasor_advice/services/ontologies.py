@@ -10,7 +10,7 @@ from consuasor_advice.jobs import REBUILD
 from consuasor_advice.models import Domain, Link, Neighbour, Ontology, Override, Term
 from consuasor_advice.offers import Table, as_table, set_key
 from consuasor_advice.queries.domains import get_ontology
-from consuasor_advice.queries.ontologies import ontology_rows
+from consuasor_advice.queries.ontologies import ONTOLOGY_COLUMNS, links
 from consuasor_advice.queries.vocabularies import vocabulary
 from consuasor_advice.services.domains import checked_name
 from tribe_trust import jobs
@@ -75,7 +75,7 @@ def set_overrides(
         ontology.overrides.filter(kind=kind).delete()
     columns, scope = as_table(("term", "other", "value"), rows), {"ontology": ontology.pk, "kind": kind}
     bulk.insert(Override, columns, scope, unique=["ontology", "term", "other", "kind"], update=True)
-    if ontology.overrides.count() > limits.OVERRIDES:
+    if ontology.overrides.using(alias()).count() > limits.OVERRIDES:
         raise InvalidInput(f"an ontology can have at most {limits.OVERRIDES:,} overrides", "term")
     _changed(ontology)
     return len(rows)
@@ -103,17 +103,17 @@ def _replace(name: str, rows: set[tuple[str, str, str]], hierarchy: "core.Ontolo
     from consuasor_advice.core import nearest_terms
 
     ontology = locked(ensure_ontology(name))
-    stored = set(ontology_rows(ontology))
+    stored = set(links(ontology).using(alias()).values_list(*ONTOLOGY_COLUMNS))
     if stored == rows:
         return ontology
     scope = {"ontology": ontology.pk}
     ontology.terms.all().delete()
     bulk.insert(Term, as_table(("key", "label"), sorted({(term, label) for term, _, label in rows})), scope)
-    links = sorted(row[:2] for row in rows)
-    if links == sorted(row[:2] for row in stored):
+    pairs = sorted(row[:2] for row in rows)
+    if pairs == sorted(row[:2] for row in stored):
         return ontology
     ontology.links.all().delete()
-    bulk.insert(Link, as_table(("term", "parent"), links), scope)
+    bulk.insert(Link, as_table(("term", "parent"), pairs), scope)
     ontology.neighbours.all().delete()
     for terms in bulk.chunks(hierarchy.terms, NEIGHBOUR_CHUNK):
         bulk.insert(Neighbour, nearest_terms(hierarchy, terms), scope)
@@ -134,9 +134,9 @@ def _rows(table: Table) -> set[tuple[str, str, str]]:
             Problem(row, "label", "contains a NUL or a broken Unicode character") for row in bad
         )
     labels = {term: label for term, label in zip(terms, given, strict=True) if label}
-    links = {(term, parent) for term, parent in zip(terms, parents, strict=True) if parent.strip()}
-    links |= {(root, "") for root in set(terms) - {term for term, _ in links}}
-    return {(term, parent, labels.get(term, "")) for term, parent in links}
+    pairs = {(term, parent) for term, parent in zip(terms, parents, strict=True) if parent.strip()}
+    pairs |= {(root, "") for root in set(terms) - {term for term, _ in pairs}}
+    return {(term, parent, labels.get(term, "")) for term, parent in pairs}
 
 
 def _checked_kind(kind: str) -> str:

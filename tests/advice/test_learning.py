@@ -169,6 +169,15 @@ def test_queries_do_not_grow_with_history_or_offers(world):
     assert few[0] <= 6
 
 
+def test_learning_a_stage_does_not_walk_the_domain(world):
+    if connection.vendor != "sqlite":
+        pytest.skip("PostgreSQL's plan depends on the table's size")
+    with CaptureQueriesContext(connection) as made:
+        cells.read_blocks(world.domain.pk, [0, 5])
+    plan = str(connection.cursor().execute(f"EXPLAIN QUERY PLAN {made[0]['sql']}").fetchall())
+    assert "experience USING INTEGER PRIMARY KEY (rowid>? AND rowid<?)" in plan
+
+
 def test_deleting_a_domain_leaves_nothing_and_its_marks_do_no_harm(world):
     learned(world)
     services.record_experiences("coach", world.table(5, seed=1))
