@@ -12,8 +12,10 @@ from django.db import connection
 from config import servers
 from tests.faults.writers import ROUNDS, WRITERS
 from tribe_trust import jobs, queries, services
+from tribe_trust.db.transactions import lock, write
 from tribe_trust.jobs import waking
 from tribe_trust.models import Fit, Mark, Opinion, Result, SourceScore
+from tribe_trust.services.publishing import PUBLISHING
 
 
 def vote(count, prefix="new"):
@@ -163,3 +165,28 @@ def test_sixteen_writers_without_workers_meet_no_locked_database(site):
     assert site.python("-m", "tests.faults.writers").wait() == 0
     check_writers()
     assert queries.health()["failures"] == []
+
+
+def test_a_vote_does_not_wait_while_a_large_refit_is_written(site, broker_port, settings, same_as):
+    settings.TRIBE_TRUST = {"WORKER": "inline"}
+    holding, done = threading.Event(), threading.Event()
+
+    def publish():
+        with write():
+            lock(PUBLISHING, [queries.get_topic("t").pk])
+            Fit.objects.select_for_update().get()
+            holding.set()
+            done.wait(60)
+        connection.close()
+
+    (publisher := threading.Thread(target=publish)).start()
+    holding.wait(60)
+    vote(1)
+    assert publisher.is_alive()
+    assert queries.with_staleness(queries.results("t", ["p0"])).get().stale
+    done.set()
+    publisher.join()
+    settings.TRIBE_TRUST |= {"REFIT_SECONDS": 0}
+    Mark.objects.update(due=0)
+    jobs.drain()
+    same_as("t")

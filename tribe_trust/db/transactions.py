@@ -79,8 +79,7 @@ def lock(name: str, targets: Sequence[int], *, most: int | None = None) -> list[
     database = connection()
     if database.vendor == "sqlite":
         return list(targets[:most])
-    key = f"{zlib.crc32(name.encode()) >> 1}, (target %% 2147483647)::int"
-    rows = "unnest(%s::bigint[]) AS target"
+    key, rows = _lock_key(name), "unnest(%s::bigint[]) AS target"
     with database.cursor() as cursor:
         if most is None:
             cursor.execute(f"SELECT target, pg_advisory_xact_lock({key}) FROM {rows}", [sorted(targets)])
@@ -90,3 +89,18 @@ def lock(name: str, targets: Sequence[int], *, most: int | None = None) -> list[
                 [list(targets), most],
             )
         return [row[0] for row in cursor.fetchall()]
+
+
+def is_locked(name: str, target: int) -> bool:
+    """Whether another transaction holds this target. If not, none can until this one ends."""
+    database = connection()
+    if database.vendor == "sqlite":
+        return False
+    with database.cursor() as cursor:
+        attempt = f"SELECT pg_try_advisory_xact_lock_shared({_lock_key(name)}) FROM (SELECT %s::bigint) AS given(target)"
+        cursor.execute(attempt, [target])
+        return not cursor.fetchone()[0]
+
+
+def _lock_key(name: str) -> str:
+    return f"{zlib.crc32(name.encode()) >> 1}, (target %% 2147483647)::int"

@@ -35,8 +35,8 @@ def mark(name: str, targets: Collection[int], *, delay: float = 0) -> None:
 
 def _work_inline(job: Job, targets: list[int]) -> None:
     try:
-        if job.batch > 1:
-            work(job, targets[: job.batch])
+        # Its own targets are worth waiting for, unless that means waiting for someone's heavy job.
+        work(job, targets[: job.batch] if job.batch > 1 else None)
         drain(INLINE_SECONDS)
     except Exception:
         # The write is committed and its marks remain, so the caller has nothing to retry.

@@ -149,7 +149,7 @@ class Statement(models.Model):
 
     class Meta:
         abstract = True
-        constraints: list[models.BaseConstraint] = [
+        constraints = [
             models.CheckConstraint(
                 name="%(app_label)s_%(class)s_value",
                 condition=Q(**{f"{field}__isnull": True for field in NUMBER_FIELDS})

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from django.db.models import Exists, Model, OuterRef, QuerySet
+from django.db.models import Exists, Model, OuterRef, Q, QuerySet
 
 from tribe_trust.exceptions import NotFound
 from tribe_trust.jobs.kinds import PROPOSITION, REFIT
@@ -44,9 +44,9 @@ def result(topic: Topic | str, proposition: object) -> Result | None:
 def with_staleness(found: QuerySet[Result]) -> QuerySet[Result]:
     """Adds `stale`: a revision of this proposition, or a refit of its topic, is still to come."""
     return found.annotate(
-        stale=Exists(Mark.objects.filter(job=PROPOSITION, target=OuterRef("pk")))
-        | Exists(Mark.objects.filter(job=REFIT, target=OuterRef("topic")))
-        | Exists(Refit.objects.filter(topic=OuterRef("topic")))
+        stale=Q(Exists(Mark.objects.filter(job=PROPOSITION, target=OuterRef("pk"))))
+        | Q(Exists(Mark.objects.filter(job=REFIT, target=OuterRef("topic"))))
+        | Q(Exists(Refit.objects.filter(topic=OuterRef("topic"))))
     )
 
 

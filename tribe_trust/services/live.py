@@ -5,11 +5,14 @@ from collections import defaultdict
 from django.db.models import F
 from django.utils import timezone
 
+from tribe_trust import jobs
 from tribe_trust.db import bulk
-from tribe_trust.db.transactions import alias
+from tribe_trust.db.transactions import alias, is_locked
+from tribe_trust.jobs.kinds import PROPOSITION
 from tribe_trust.models import Fit, Proposition, Topic
 from tribe_trust.queries import shards
 from tribe_trust.queries.fitted import Fitted
+from tribe_trust.services.publishing import PUBLISHING
 from tribe_trust.services.results import write_results
 from tribe_trust.services.staleness import refit_if_due
 
@@ -21,7 +24,9 @@ def revise_propositions(ids: list[int]) -> None:
     for topic_id, proposition_id in bulk.lookup(Proposition, {"id": ids}, ["topic", "id"]):
         by_topic[topic_id].append(proposition_id)
     for topic_id in sorted(by_topic):
-        if not any(_revise(topic_id, by_topic[topic_id]) for _ in range(TRIES)):
+        if is_locked(PUBLISHING, topic_id):
+            jobs.mark(PROPOSITION, by_topic[topic_id], delay=1)
+        elif not any(_revise(topic_id, by_topic[topic_id]) for _ in range(TRIES)):
             raise shards.Outdated(f"Topic {topic_id} kept changing")
     refit_if_due(Fit.objects.filter(pk__in=by_topic))
 

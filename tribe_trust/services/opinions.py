@@ -86,7 +86,10 @@ def withdraw_opinions(opinions: QuerySet[Opinion], *, by_host: bool = False) -> 
     for topic in Topic.objects.using(alias()).filter(pk__in=pairs):
         _check_writable(topic, by_host)
         proposition, source = map(list, zip(*pairs[topic.pk], strict=True))
-        blank = {"timestamp": [clock.time()] * len(source), "answer": [""] * len(source)}
+        blank: dict[str, list[Any]] = {
+            "timestamp": [clock.time()] * len(source),
+            "answer": [""] * len(source),
+        }
         withdrawn += _store(topic.pk, {"proposition": proposition, "source": source, **blank}, True).changed
     return withdrawn
 

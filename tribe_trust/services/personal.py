@@ -1,7 +1,7 @@
 """All that is held about one person, in both apps."""
 
 import logging
-from typing import Any
+from typing import Any, cast
 
 from django.db import transaction
 from django.db.models import F, Model, Q
@@ -56,7 +56,7 @@ def export_person(person: object) -> dict[str, Any]:
         ],
     }
     for _, held in signals.exporting_person.send(Source, key=key):
-        data |= held
+        data |= cast("dict[str, Any]", held)
     return data
 
 

@@ -17,7 +17,7 @@ from tribe_trust.clock import as_datetime
 from tribe_trust.core.columns import Ints
 from tribe_trust.core.method import Arrays, Description, Roster
 from tribe_trust.db import blobs, bulk
-from tribe_trust.db.transactions import alias
+from tribe_trust.db.transactions import alias, lock
 from tribe_trust.jobs.kinds import PROPOSITION
 from tribe_trust.models import Fit, Group, Source, SourceScore, Topic, TrustSnapshot
 from tribe_trust.queries.fitted import Fitted, signature, source_records
@@ -28,6 +28,9 @@ logger = logging.getLogger(__name__)
 SCORE_FIELDS = ("trust", "uncertainty", "opinions", "hits", "misses")
 TRUST_STEP = 0.01
 NEWCOMER_OPINIONS = 5
+# Live revisions wait for a small refit to be written. A larger one holds this lock, and they step aside.
+PUBLISHING = "publishing"
+BRIEF_OPINIONS = 20_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,6 +54,9 @@ def publish(fitted: Fitted, source_ids: Ints, results: Iterable[Arrays], start: 
     """Call it inside a transaction. A refit that started later and finished first is left standing."""
     topic = fitted.topic
     description = fitted.method.describe(fitted.frame, fitted.state)
+    opinions, trust = description.sources["opinions"], description.sources["trust"]
+    if opinions.sum() > BRIEF_OPINIONS:
+        lock(PUBLISHING, [topic.pk])
     fit = Fit.objects.using(alias()).select_for_update(no_key=True).get(topic=topic)
     if fit.started > start.started:
         return fit
@@ -67,7 +73,6 @@ def publish(fitted: Fitted, source_ids: Ints, results: Iterable[Arrays], start: 
     _write_sources(topic, source_ids, keys, description, records)
     _write_groups(topic, source_ids, keys, description)
 
-    opinions, trust = description.sources["opinions"], description.sources["trust"]
     fit.version += 1
     fit.signature = signature(topic)
     fit.state = blobs.pack(topic=fitted.state.topic, layout={"sources": records[:0]})

@@ -174,12 +174,11 @@ def _pack_facts(loaded: shards.Loaded) -> bytes:
 
 def _unpack_facts(blob: bytes | memoryview) -> shards.Loaded:
     stored = blobs.unpack(blob)
-    claims = {
-        part: Claims(
-            **{name: x.astype(np.intp) if x.dtype.kind == "i" else x for name, x in stored[part].items()}
-        )
-        for part in CLAIMS
-    }
+
+    def widen(array: Any) -> Any:
+        return array.astype(np.intp) if array.dtype.kind == "i" else array
+
+    claims = {part: Claims(**{name: widen(array) for name, array in stored[part].items()}) for part in CLAIMS}
     ids = stored["ids"]
     shard = Shard(
         propositions=len(ids["propositions"]),

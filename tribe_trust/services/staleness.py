@@ -19,19 +19,19 @@ from tribe_trust.queries.scores import get_topic
 REFIT_SHARE = 0.05
 # Records borrowed from other topics and changed settings reach an idle topic within this time.
 IDLE_REFIT_SECONDS = 24 * 3600
-# With more propositions than this in one change, a refit is cheaper than revising each.
-LIVE_PROPOSITIONS = 1000
+# When one change touches more propositions than this, and a tenth of its topic, a refit is cheaper.
+LIVE_PROPOSITIONS = 500
 # Without workers, a proposition with more opinions than this is revised at most every CROWDED_SECONDS.
 CROWDED_OPINIONS = 5000
 CROWDED_SECONDS = 10
 
 
 def propositions_changed(topic_id: int, ids: Collection[int], *, refit: bool = False) -> None:
-    if len(ids) > LIVE_PROPOSITIONS:
+    if len(ids) > LIVE_PROPOSITIONS and _topic_size(topic_id) < 10 * len(ids):
         jobs.mark(REFIT, [topic_id])
         return
     crowded: set[int] = set()
-    if ids and not refit and settings().WORKER == "inline":
+    if len(ids) == 1 and not refit and settings().WORKER == "inline":
         recently = timezone.now() - timedelta(seconds=CROWDED_SECONDS)
         found = Result.objects.using(alias()).filter(pk__in=ids, opinions__gt=CROWDED_OPINIONS)
         crowded = set(found.filter(revised_at__gt=recently).values_list("pk", flat=True))
@@ -39,6 +39,10 @@ def propositions_changed(topic_id: int, ids: Collection[int], *, refit: bool = F
     jobs.mark(PROPOSITION, set(ids) - crowded)
     if ids and refit:
         jobs.mark(REFIT, [topic_id])
+
+
+def _topic_size(topic_id: int) -> int:
+    return Fit.objects.using(alias()).values_list("propositions", flat=True).get(pk=topic_id)
 
 
 def sources_changed(source_ids: Collection[int]) -> None:

@@ -1,0 +1,35 @@
+import os
+import signal
+
+import pytest
+
+from consuasor_advice import queries, services
+from consuasor_advice.models import Cell, Delta, Generation
+from tests.advice.conftest import World
+from tribe_trust import jobs
+from tribe_trust.jobs.queue import JOBS, work
+from tribe_trust.jobs.waking import waker
+
+
+@pytest.mark.parametrize("table", [Delta, Cell])
+def test_a_worker_killed_in_an_advice_rebuild_loses_nothing(site, broker, roadblock, settings, table):
+    settings.CONSUASOR_ADVICE = {"SHARE_EXPERIENCES": 100}
+    world = World()
+    services.record_experiences("coach", world.table(600))
+    jobs.drain()
+    before, old = world.stored_trust(), Generation.objects.get().pk
+    services.request_rebuild("coach")
+    work(JOBS["advice-rebuild"])
+
+    with roadblock(table) as caught:
+        worker = site.worker()
+        waker.wake(2)
+        caught()
+        os.killpg(worker.pid, signal.SIGKILL)
+        assert world.stored_trust() == pytest.approx(before, abs=1e-5)
+        services.record_experiences("coach", world.table(20, seed=1))
+    site.worker()
+    site.settle_down()
+    assert Generation.objects.get().pk != old
+    assert queries.funnel("coach").advised == 620
+    assert world.stored_trust() == world.trust_from_scratch()
