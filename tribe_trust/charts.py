@@ -67,7 +67,9 @@ def meter(share: float, low: float | None = None, high: float | None = None, ton
 def bars(title: str, rows: Iterable[Bar]) -> SafeString:
     """Horizontal bars in a table, which is their own text equivalent."""
     cells = ((row.label, meter(row.share, tone=row.tone), row.text) for row in rows)
-    body = format_html_join("", '<tr><th scope="row">{}</th><td class="bar">{}</td><td>{}</td></tr>', cells)
+    body = format_html_join(
+        "", '<tr><th scope="row"><span>{}</span></th><td class="bar">{}</td><td>{}</td></tr>', cells
+    )
     return format_html('<table class="tt-bars" aria-label="{}"><tbody>{}</tbody></table>', title, body)
 
 

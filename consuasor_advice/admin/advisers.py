@@ -1,6 +1,5 @@
 """One adviser: their record, its three factors, its outcomes and its drift."""
 
-from collections import defaultdict
 from typing import Any
 
 from django import forms
@@ -18,6 +17,9 @@ from tribe_trust import charts
 from tribe_trust.admin.base import DetailAdmin, anchor, may, person_names, require
 from tribe_trust.admin.links import source_links
 from tribe_trust.limits import KEY_LENGTH
+
+# A period with fewer outcomes than this would chart luck as drift.
+CHARTED_OUTCOMES = 5
 
 
 class SourceForm(forms.Form):
@@ -71,7 +73,8 @@ class AdviserAdmin(DetailAdmin):
             funnel=standing.funnel,
             funnel_chart=wording.funnel_chart(standing.funnel),
             factors=wording.factors_chart(standing),
-            **_over_time(queries.drift(domain, adviser.key)),
+            outcomes=wording.outcomes_chart(queries.compare(domain, [adviser.key]).outcomes[0]),
+            **_drift(queries.drift(domain, adviser.key)),
             promises=[(wording.terms(each.goal), each) for each in queries.promises(domain, adviser.key)],
             source=adviser.source and source_links(self, request, [adviser.source])[adviser.source.pk],
             form=may_link and form,
@@ -86,19 +89,17 @@ class AdviserAdmin(DetailAdmin):
         services.delete_advisers(rows)
 
 
-def _over_time(windows: list[Window]) -> dict[str, Any]:
-    finished = [(each, size) for each in windows if (size := each.funnel.advised - each.funnel.waiting)]
-    total = sum(size for _window, size in finished)
-    outcomes: defaultdict[str, float] = defaultdict(float)
-    for window, size in finished:
-        for outcome, share in window.outcomes.items():
-            outcomes[outcome] += share * size / total
-    success = [(each.start.date(), each.funnel.achieved / size) for each, size in finished if each.start]
-    moves = [
-        (each.start.date(), each.distance) for each in windows if each.start and each.distance is not None
-    ]
+def _drift(windows: list[Window]) -> dict[str, Any]:
+    success, moves, comparable = [], [], False
+    for window in windows:
+        finished = window.funnel.advised - window.funnel.waiting
+        if finished >= CHARTED_OUTCOMES and window.start:
+            success.append((window.start.date(), window.funnel.achieved / finished))
+            if comparable and window.distance is not None:
+                moves.append((window.start.date(), window.distance))
+        if window.outcomes:
+            comparable = finished >= CHARTED_OUTCOMES
     return {
-        "outcomes": wording.outcomes_chart(outcomes),
         "success": len(success) > 1
         and charts.line(str(_("Share of advice that achieved its goal")), success),
         "drift": moves and charts.line(str(_("Change in outcomes from the period before")), moves),

@@ -16,16 +16,12 @@ from consuasor_advice.models import Adviser, Domain, Experience, Ontology
 from tribe_trust.admin.base import ServiceAdmin, anchor, page_of, person_names
 from tribe_trust.admin.files import files_page
 from tribe_trust.admin.forms import ServiceForm
-from tribe_trust.exceptions import InvalidInput
 
 
 class DomainForm(ServiceForm):
     def write(self) -> Domain:
         settings = dict(self.cleaned_data)
-        name = settings.pop("name", self.instance.name)
-        if not self.instance.pk and Domain.objects.filter(name=name).exists():
-            raise InvalidInput(str(_("A domain of that name exists already.")), "name")
-        return services.save_domain(name, **settings)
+        return services.save_domain(settings.pop("name", self.instance.name), **settings)
 
 
 @admin.register(Domain)
@@ -39,6 +35,10 @@ class DomainAdmin(ServiceAdmin):
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> tuple[str, ...]:
         return ("name",) if obj else ()
+
+    def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        """Without the pop-up icons, as an ontology's page is no form."""
+        return db_field.formfield(**kwargs)
 
     def get_urls(self) -> list[URLPattern]:
         return [

@@ -26,9 +26,7 @@ def _part(name: str, label: Any) -> Any:
 
 @admin.register(Experience)
 class ExperienceAdmin(DetailAdmin):
-    about = _(
-        "Each piece of advice: what the person committed to, what they did, and what came of it."
-    )
+    about = _("Each piece of advice: what the person committed to, what they did, and what came of it.")
     when_empty = _("Upload past advice into a domain, or record it from your site.")
     list_display = (
         "by",

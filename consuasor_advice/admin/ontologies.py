@@ -56,9 +56,7 @@ class OverrideForm(forms.Form):
 @admin.register(Ontology)
 class OntologyAdmin(DetailAdmin):
     form = OntologyForm
-    about = _(
-        "An ontology is a tree of actions or goals. With it, lessons on running count for jogging."
-    )
+    about = _("An ontology is a tree of actions or goals. With it, lessons on running count for jogging.")
     when_empty = _(
         "Add an ontology, and then upload its terms. Without one, only identical plans count as alike."
     )

@@ -16,7 +16,7 @@ SHOWN_OUTCOMES = 8
 def terms(key: object) -> str:
     """A plan, a goal or a stage."""
     if not key:
-        return _("not known yet")
+        return "–"
     return _("nothing") if str(key) == NOTHING else " + ".join(terms_of(str(key)))
 
 
@@ -34,9 +34,9 @@ def funnel_chart(funnel: Funnel) -> str:
 
 def factors_chart(scored: Any) -> str:
     factors = (
-        (_("People take it on (compliance)"), scored.compliance),
-        (_("They follow through (honour)"), scored.honour),
-        (_("The goal is then reached (causality)"), scored.causality),
+        (_("Taken on (compliance)"), scored.compliance),
+        (_("Followed through (honour)"), scored.honour),
+        (_("Goal reached (causality)"), scored.causality),
     )
     return charts.bars(
         _("The three factors"), [Bar(label, share, percent(share)) for label, share in factors]

@@ -37,14 +37,12 @@ class ServiceForm(ModelForm):
                 except TrustError as error:
                     refuse(self, error)
                 transaction.set_rollback(True, alias())
-        return self.cleaned_data
+        return super().clean()
 
     def _post_clean(self) -> None:
+        """After a refusal, the model's own checks would only repeat it, less clearly."""
         if not self.errors:
             super()._post_clean()  # type: ignore[misc]
-
-    def validate_constraints(self) -> None:
-        """The service has checked them."""
 
 
 class ReasonForm(forms.Form):

@@ -108,15 +108,19 @@ class GroupAdmin(DetailAdmin):
             return {}
         thorough = "thorough" in request.GET
         budget = previews.THOROUGH_OPINIONS if thorough else previews.QUICK_OPINIONS
-        preview = previews.preview_group_ban(group, ids, budget)
+        topics = {str(each.pk): each for each in previews.topics_of(group)}
+        topic = topics.get(request.GET.get("topic", ""), group.topic)
+        preview = previews.preview_group_ban(group, topic, ids, budget)
         shown = preview.changes[:SHOWN_CHANGES]
         titles = links.proposition_links(
             self,
             request,
-            (Proposition(pk=each.proposition, topic=group.topic, key=each.key) for each in shown),
+            (Proposition(pk=each.proposition, topic=topic, key=each.key) for each in shown),
         )
         return {
             "preview": preview,
+            "previewed": topic,
+            "other_topics": [each for each in topics.values() if each != topic],
             "thorough": thorough,
             "more_changes": len(preview.changes) - len(shown),
             "flips": [

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from django.contrib import admin
+from django.contrib.admin.options import IncorrectLookupParameters
 from django.contrib.admin.views.main import PAGE_VAR, ChangeList
 from django.core.paginator import Paginator
 from django.db.models import QuerySet
@@ -34,7 +35,10 @@ class BoundedPaginator(Paginator[Any] if TYPE_CHECKING else Paginator):  # type:
 
 class BoundedList(ChangeList):
     def get_results(self, request: HttpRequest) -> None:
-        super().get_results(request)
+        try:
+            super().get_results(request)
+        except OverflowError as error:
+            raise IncorrectLookupParameters(error) from error
         self.result_list = list(self.result_list)  # type: ignore[assignment]
         self.model_admin.prepare(request, self.result_list)  # type: ignore[attr-defined]
         self.previous_url = self.page_num > 1 and self.get_query_string({PAGE_VAR: self.page_num - 1})

@@ -15,9 +15,7 @@ from tribe_trust.models import Opinion
 
 @admin.register(Opinion)
 class OpinionAdmin(DetailAdmin):
-    about = _(
-        "Each source's latest word. A deleted opinion stops counting, but a miss stays on record."
-    )
+    about = _("Each source's latest word. A deleted opinion stops counting, but a miss stays on record.")
     when_empty = _("There are no opinions yet. Upload some, or connect your site's votes.")
     in_index = False
     list_display = ("who", "subject", "said", "when")

@@ -27,7 +27,7 @@ class TopicFilter(ChoiceFilter):
         return list(Topic.objects.values_list("pk", "name"))
 
     def narrow(self, rows: QuerySet[Any], value: str) -> QuerySet[Any]:
-        return rows.filter(topic=value)
+        return rows.filter(topic=value, id__gte=0)
 
 
 class StatusFilter(ChoiceFilter):

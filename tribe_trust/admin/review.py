@@ -4,6 +4,7 @@ from random import Random
 from typing import Any
 
 from django.contrib import messages
+from django.db.models import Exists, OuterRef
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
@@ -39,13 +40,21 @@ def review_page(page: ServiceAdmin, request: HttpRequest, topic_id: int) -> Http
     skipped = _ids(request.GET.get("skip", "").split("."))[-MOST_SKIPPED:]
     moderator = person_key(request.user)
     own = AuditEntry.objects.using(alias()).filter(actor=moderator).select_related("proposition")
-    last = own.order_by("-id").first()
+    # One key press must not undo a whole import.
+    in_bulk = Exists(AuditEntry.objects.filter(batch=OuterRef("batch")).exclude(pk=OuterRef("pk")))
+    last = own.annotate(in_bulk=in_bulk).order_by("-id").first()
     context: dict[str, Any] = {
         "topic": topic,
         "skipped": len(skipped),
         "may_act": page.has_act_permission(request),
     }
-    if last and last.proposition and last.proposition.topic_id == topic.pk and last.after and not last.undone:
+    if (
+        last
+        and last.proposition
+        and last.proposition.topic_id == topic.pk
+        and last.after
+        and not (last.undone or last.in_bulk)
+    ):
         context |= {"last": last, "last_answer": wording.said(last.after)}
     # Seeded, so that reloading the page does not draw again.
     pick = next_to_review(topic, Random(f"{moderator} {last and last.pk} {skipped}"), skipped)

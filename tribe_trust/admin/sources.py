@@ -1,5 +1,6 @@
 """Sources: how far each is trusted and why, and vouching and banning."""
 
+from datetime import UTC, datetime
 from typing import Any
 
 from django.contrib import admin
@@ -123,12 +124,16 @@ class SourceAdmin(DetailAdmin):
             points = [(day, trust) for topic, day, trust in snapshots if topic == score.topic_id][
                 -CHARTED_DAYS:
             ]
+            # A snapshot is only taken on a day when trust moves.
+            if points and points[-1][0] < (today := datetime.now(UTC).date()):
+                points.append((today, score.trust))
             low, high = wording.trust_range(score)
             rows.append(
                 {
                     "score": score,
                     "link": links.topic_link(self, request, score.topic),
                     "words": wording.trust(score),
+                    "since": points and points[0][0],
                     "low": low,
                     "high": high,
                     "meter": charts.meter(score.trust, low, high, wording.trust_level(score.trust)[1]),
@@ -181,7 +186,8 @@ class SourceAdmin(DetailAdmin):
 
     def log_deletions(self, request: HttpRequest, queryset: Any) -> Any:
         """Django's own log must not keep the key of someone who was erased."""
-        return super().log_deletions(request, [Source(pk=each.pk, key=_("(erased)")) for each in queryset])  # type: ignore[arg-type]
+        nameless: Any = [Source(pk=each.pk, key=str(_("(erased)"))) for each in queryset]
+        return super().log_deletions(request, nameless)
 
     def remove(self, rows: QuerySet[Source]) -> None:
         for key in list(rows.values_list("key", flat=True)):

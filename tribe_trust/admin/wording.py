@@ -1,5 +1,6 @@
 """Results and trust in plain words."""
 
+import math
 from typing import Any
 
 from django.utils.formats import number_format
@@ -14,6 +15,7 @@ from tribe_trust.reasons import REASONS
 
 # With more uncertainty than this, trust is mostly the guess made for any newcomer.
 UNPROVEN = 0.5
+Z_90 = 1.645
 LIKELIHOODS = (
     (0.99, gettext_lazy("Almost certainly “%(answer)s”")),
     (0.9, gettext_lazy("Very likely “%(answer)s”")),
@@ -103,9 +105,11 @@ def trust(score: SourceScore) -> str:
 
 
 def trust_range(score: SourceScore) -> tuple[float, float]:
-    reach = score.uncertainty / 2
-    low, high = score.details.get("low", score.trust - reach), score.details.get("high", score.trust + reach)
-    return max(low, 0), min(high, 1)
+    """Wilson's 90% interval. An uncertainty of u stands for 2 / u observations, the prior included."""
+    spread = Z_90**2 * score.uncertainty / 2
+    middle = score.trust + spread / 2
+    reach = math.sqrt(max(spread * score.trust * (1 - score.trust), 0) + spread**2 / 4)
+    return max((middle - reach) / (1 + spread), 0), min((middle + reach) / (1 + spread), 1)
 
 
 def standing(source: Source) -> str:

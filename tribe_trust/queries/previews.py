@@ -5,8 +5,10 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from django.db.models import QuerySet
+
 from tribe_trust.db import bulk
-from tribe_trust.models import Group, Opinion, Result, Status
+from tribe_trust.models import Group, Opinion, Result, SourceScore, Status, Topic
 from tribe_trust.queries.explaining import preview_ban
 
 QUICK_OPINIONS = 5000
@@ -31,10 +33,21 @@ class Preview:
     complete: bool
 
 
-def preview_group_ban(group: Group, source_ids: Collection[int], budget: int = QUICK_OPINIONS) -> Preview:
+def topics_of(group: Group) -> QuerySet[Topic]:
+    """Every topic on which a member has a say, as a ban holds on all of them."""
+    scores = SourceScore.objects.filter(source__in=_members(group))
+    return Topic.objects.filter(pk__in=scores.values("topic"))
+
+
+def _members(group: Group) -> QuerySet[Any, Any]:
+    return Group.members.through.objects.filter(group=group).values("source")
+
+
+def preview_group_ban(
+    group: Group, topic: Topic, source_ids: Collection[int], budget: int = QUICK_OPINIONS
+) -> Preview:
     """Reads about `budget` opinions, starting where the group casts the largest share of the votes."""
-    topic, members = group.topic, Group.members.through.objects.filter(group=group).values("source")
-    said = Opinion.objects.filter(source__in=members).values_list("proposition", flat=True)
+    said = Opinion.objects.filter(source__in=_members(group)).values_list("proposition", flat=True)
     votes = Counter(said[:budget])
     complete = votes.total() < budget
     rows = bulk.lookup(

@@ -27,7 +27,7 @@ def next_to_review(topic: Topic, rng: Random, skipped: Collection[int] = ()) -> 
     # The verdict is checked directly, because a result lags behind it until a worker has run.
     waiting = Result.objects.using(alias()).filter(opinions__gt=0, proposition__verdict__isnull=True)
     waiting = waiting.exclude(pk__in=skipped)
-    ranked = list(waiting.filter(topic=topic).order_by("-priority")[: UPCOMING + 1])
+    ranked = list(waiting.filter(topic=topic, priority__isnull=False).order_by("-priority")[: UPCOMING + 1])
     if not ranked:
         return None
     drawn = _draw(topic, waiting, rng) if rng.random() < RANDOM_SHARE else None
@@ -37,7 +37,12 @@ def next_to_review(topic: Topic, rng: Random, skipped: Collection[int] = ()) -> 
 
 def _draw(topic: Topic, waiting: QuerySet[Result], rng: Random) -> Result | None:
     """Tries random ids, which is even-handed and, unlike ORDER BY RANDOM(), reads few rows."""
-    ids = Proposition.objects.using(alias()).filter(topic=topic).order_by("id").values_list("id", flat=True)
+    ids = (
+        Proposition.objects.using(alias())
+        .filter(topic=topic, id__gte=0)
+        .order_by("id")
+        .values_list("id", flat=True)
+    )
     first, last = ids.first() or 0, ids.last() or 0
     tried = rng.sample(range(first, last + 1), min(DRAWS, last + 1 - first))
     found = {each.pk: each for each in waiting.filter(pk__in=tried) if each.topic_id == topic.pk}

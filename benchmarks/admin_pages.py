@@ -1,0 +1,182 @@
+"""Counts each admin page's queries and times it, on a small site and on a large one.
+
+python -m benchmarks.admin_pages [--database postgres|sqlite] [--small 10000] [--large 1000000]
+"""
+
+import argparse
+import time
+from functools import partial
+from urllib.parse import urlencode
+
+import numpy as np
+from django.core.management import call_command
+from django.db import connection
+from django.test import Client
+from django.test.utils import CaptureQueriesContext
+
+from benchmarks.harness import analyse, seconds, site, skewed_votes
+
+RING, ADVISERS, PLANS, GOALS = 12, 8, 30, 5
+MOST_QUERIES, MOST_RATIO = 25, 3
+
+
+def fill_topic(size: int) -> None:
+    """Everything grows with `size`: propositions, sources, verdicts, and what the busiest of them hold."""
+    from tribe_trust import services
+
+    opinions, verdicts = skewed_votes(size * 9 // 10, seed=0)
+    rng, propositions = np.random.default_rng(0), sorted(set(opinions["proposition"]))
+    for proposition in rng.choice(propositions, size // 10 // RING, replace=False).tolist():
+        opinions["source"] += [f"ring{member}" for member in range(RING)]
+        opinions["proposition"] += [proposition] * RING
+        opinions["answer"] += [str(rng.choice(["yes", "no"]))] * RING
+    opinions["time"] = (time.time() - 1e7 * rng.random(len(opinions["source"]))).tolist()
+    services.create_topic("votes", answers=["yes", "no"])
+    services.record_opinions("votes", opinions)
+    services.revise()
+    # These come later, so that some answers flip.
+    services.record_verdicts("votes", verdicts)
+    services.ban("s3")
+    services.revise()
+
+
+def fill_domain(size: int) -> None:
+    from consuasor_advice import services
+
+    rng = np.random.default_rng(0)
+
+    def draw(prefix: str, count: int) -> list[str]:
+        return [f"{prefix}{each}" for each in rng.integers(count, size=size).tolist()]
+
+    def mostly(kept: list[str], earlier: list[str]) -> list[str]:
+        return np.where((rng.random(size) < 0.7) & (np.array(earlier) != "-"), kept, "-").tolist()
+
+    terms = [f"plan{each}" for each in range(PLANS)]
+    services.save_ontology(
+        "actions", {"term": terms, "parent": ["", *(terms[each // 3] for each in range(PLANS - 1))]}
+    )
+    services.set_overrides("actions", {"term": ["plan1"], "other": ["plan2"], "value": [0.9]})
+    services.save_domain("coaching", actions="actions")
+    table = {
+        "adviser": draw("adviser", ADVISERS),
+        "advisee": draw("advisee", size // 20),
+        "goal": draw("goal", GOALS),
+        "plan": draw("plan", PLANS),
+        "time": (time.time() - 1e7 * rng.random(size)).tolist(),
+    }
+    table["committed"] = mostly(table["plan"], table["plan"])
+    table["executed"] = mostly(table["plan"], table["committed"])
+    table["outcome"] = mostly(table["goal"], table["executed"])
+    services.record_experiences("coaching", table)
+    services.catch_up()
+
+
+def fill(size: int) -> None:
+    from tribe_trust import jobs
+
+    with jobs.postponed():
+        fill_topic(size)
+        fill_domain(max(size // 10, 300))
+
+
+def pages() -> dict[str, str]:
+    """Every page by name. Where there is a choice, it is that of the row with most behind it."""
+    from consuasor_advice.models import Adviser, Domain
+    from tribe_trust.models import AuditEntry, Group, Result, Topic
+
+    topic, domain = Topic.objects.get(name="votes"), Domain.objects.get(name="coaching")
+    results = Result.objects.filter(topic=topic).order_by("-opinions")
+    busiest = topic.source_scores.order_by("-opinions")[0].source_id
+    ring = Group.objects.filter(members__key="ring0")[0]
+    adviser = Adviser.objects.filter(domain=domain)[0]
+    offer = urlencode({"adviser": adviser.key, "advisee": "advisee0", "goal": "goal0", "plan": "plan1"})
+    trust = {
+        "dashboard": "dashboard/",
+        "overview": f"dashboard/{topic.pk}/change/",
+        "review queue": f"proposition/review/{topic.pk}/",
+        "propositions": "proposition/",
+        "propositions of a topic": f"proposition/?topic={topic.pk}",
+        "contested propositions": f"proposition/?topic={topic.pk}&status=contested",
+        "flipped propositions": f"proposition/?topic={topic.pk}&status=flipped",
+        "proposition search": "proposition/?q=p42",
+        "typical proposition": f"proposition/{results[results.count() // 2].pk}/change/",
+        "busiest proposition": f"proposition/{results[0].pk}/change/",
+        "sources": "source/",
+        "least trusted sources": f"source/?topic={topic.pk}",
+        "banned sources": "source/?standing=banned",
+        "source search": "source/?q=s42",
+        "busiest source": f"source/{busiest}/change/",
+        "ring member": f"source/{ring.anchor}/change/",
+        "rings and bursts": "group/",
+        "ring": f"group/{ring.pk}/change/",
+        "opinions": "opinion/",
+        "opinions of a source": f"opinion/?source={busiest}",
+        "moderation log": "auditentry/",
+        "log entry of an import": f"auditentry/{AuditEntry.objects.earliest('id').pk}/change/",
+        "log entry of a ban": f"auditentry/{AuditEntry.objects.filter(action='ban')[0].pk}/change/",
+        "topics": "topic/",
+        "topic settings": f"topic/{topic.pk}/change/",
+        "files": "topic/files/",
+    }
+    advice = {
+        "domains": "domain/",
+        "domain settings": f"domain/{domain.pk}/change/",
+        "leaderboard": f"domain/{domain.pk}/overview/",
+        "score form": f"domain/{domain.pk}/score/",
+        "score": f"domain/{domain.pk}/score/?{offer}",
+        "advisers": "adviser/",
+        "adviser": f"adviser/{adviser.pk}/change/",
+        "experiences": "experience/",
+        "experiences of an adviser": f"experience/?adviser={adviser.pk}",
+        "ontologies": "ontology/",
+        "ontology": f"ontology/{domain.actions_id}/change/?term=plan1",
+        "overrides": "override/",
+        "advice files": "domain/files/",
+        "ontology files": "ontology/files/",
+    }
+    return {
+        name: f"/admin/{app}/{path}"
+        for app, paths in (("tribe_trust", trust), ("consuasor_advice", advice))
+        for name, path in paths.items()
+    }
+
+
+def measure(size: int, repeats: int) -> dict[str, tuple[int, float]]:
+    """Queries and best time, for staff with every permission: a superuser would save two queries."""
+    from django.contrib.auth.models import Permission, User
+
+    call_command("flush", interactive=False)
+    fill(size)
+    analyse()
+    user, client = User.objects.create(username="moderator", is_staff=True), Client()
+    user.user_permissions.set(Permission.objects.all())
+    client.force_login(user)
+    urls, queries = pages(), {}
+    for name, url in urls.items():
+        with CaptureQueriesContext(connection) as captured:
+            assert client.get(url).status_code == 200, url
+        queries[name] = len(captured)
+    rounds = [{name: seconds(partial(client.get, url)) for name, url in urls.items()} for _ in range(repeats)]
+    return {name: (queries[name], min(times[name] for times in rounds)) for name in urls}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--database", choices=["postgres", "sqlite"], default="postgres")
+    parser.add_argument("--small", type=int, default=10_000)
+    parser.add_argument("--large", type=int, default=1_000_000)
+    parser.add_argument("--repeats", type=int, default=15)
+    options = parser.parse_args()
+    with site(options.database):
+        small, large = (measure(size, options.repeats) for size in (options.small, options.large))
+    print(f"{'page':28} {'queries':>7} {options.small:>11,} {options.large:>11,} {'ratio':>6}")
+    for name, (queries, taken) in large.items():
+        ratio = taken / small[name][1]
+        missed = "  over the target" * (queries > MOST_QUERIES or ratio > MOST_RATIO)
+        print(
+            f"{name:28} {queries:7} {small[name][1] * 1e3:8.1f} ms {taken * 1e3:8.1f} ms {ratio:6.2f}{missed}"
+        )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,67 @@
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from tribe_trust import services
+from tribe_trust.models import AuditEntry, Opinion, Topic
+
+
+@pytest.fixture
+def upload(spam, url):
+    def send(client, text, button="import", **fields):
+        form = {"kind": "opinions", "target": spam.pk, "file": SimpleUploadedFile("votes.csv", text.encode())}
+        return client.post(url("topic_files"), {**form, button: "", **fields})
+
+    return send
+
+
+def test_a_check_keeps_nothing_and_an_import_keeps_all(upload, admin_client):
+    text = "who,proposition,answer\ndan,post0,yes\n"
+    assert "1 new" in upload(admin_client, text, "check", columns="source=who").text
+    assert Opinion.objects.count() == 24
+    upload(admin_client, text, columns="source=who")
+    assert Opinion.objects.count() == 25
+
+
+def test_bad_lines_are_listed_and_nothing_is_kept(upload, admin_client):
+    response = upload(admin_client, "source,proposition,answer\ndan,post0,yes\ndan,post1,maybe\n")
+    assert [problem[:2] for problem in response.context["problems"]] == [(3, "answer")]
+    assert Opinion.objects.count() == 24
+
+
+def test_faults_of_the_whole_file_are_named(upload, admin_client, monkeypatch):
+    assert "proposition" in str(upload(admin_client, "source,answer\ndan,yes\n").context["form"].errors)
+    assert "target" in upload(admin_client, "x", target="").context["form"].errors
+    monkeypatch.setattr("tribe_trust.limits.UPLOAD_BYTES", 3)
+    assert "Uploads stop at" in upload(admin_client, "four").text
+
+
+def test_each_kind_of_upload_needs_its_permission(upload, staff):
+    settler = staff("view", "settle_proposition")
+    for kind in ("opinions", "backup"):
+        assert (
+            "kind"
+            in upload(settler, "source,proposition,answer\ndan,post0,yes\n", kind=kind).context["form"].errors
+        )
+    upload(settler, "proposition,answer\npost0,no\n", kind="verdicts")
+    assert AuditEntry.objects.get().actor == f"user:{settler.user.pk}"
+
+
+def test_downloads_need_their_permissions(spam, staff, url):
+    client = staff("view_topic", "view_proposition")
+    results = client.get(url("topic_files"), {"download": "propositions", "of": spam.pk})
+    assert results["Content-Disposition"] == 'attachment; filename="spam-propositions.csv"'
+    assert results.getvalue().decode().startswith("\ufeffproposition,answer,")
+    for kind in ("sources", "opinions", "backup"):
+        assert (
+            client.get(url("topic_files"), {"download": kind, "of": spam.pk, "format": "jsonl"}).status_code
+            == 403
+        )
+
+
+def test_a_backup_restores_a_deleted_topic(spam, upload, admin_client, url):
+    backup = admin_client.get(
+        url("topic_files"), {"download": "backup", "of": spam.pk, "format": "jsonl"}
+    ).getvalue()
+    services.delete_topic(spam)
+    upload(admin_client, backup.decode(), kind="backup", target="")
+    assert (Topic.objects.get().name, Opinion.objects.count()) == ("spam", 24)
