@@ -194,9 +194,8 @@ def run(arguments: argparse.Namespace) -> None:
         before = services.rerank("large", **request)
         one, two = rebuild(1), rebuild(2)
         trust = {offer.index: offer.trust for offer in services.rerank("large", **request)}
-        print(
-            f"Rebuilding moved trust by at most {max(abs(trust[each.index] - each.trust) for each in before):.0e}"
-        )
+        moved = max(abs(trust[each.index] - each.trust) for each in before)
+        print(f"Rebuilding moved trust by at most {moved:.0e}")
         print(f"Rebuild: {one:.1f} s with one worker, {two:.1f} s with two: {one / two:.2f} times as fast")
 
 

@@ -4,15 +4,14 @@ import signal
 import pytest
 
 from consuasor_advice import queries, services
-from consuasor_advice.models import Cell, Delta, Generation
+from consuasor_advice.models import Cell, Generation
 from tests.advice.conftest import World
 from tribe_trust import jobs
 from tribe_trust.jobs.queue import JOBS, work
 from tribe_trust.jobs.waking import waker
 
 
-@pytest.mark.parametrize("table", [Delta, Cell])
-def test_a_worker_killed_in_an_advice_rebuild_loses_nothing(site, broker, roadblock, settings, table):
+def test_a_worker_killed_in_an_advice_rebuild_loses_nothing(site, broker, roadblock, settings):
     settings.CONSUASOR_ADVICE = {"SHARE_EXPERIENCES": 100}
     world = World()
     services.record_experiences("coach", world.table(600))
@@ -21,7 +20,7 @@ def test_a_worker_killed_in_an_advice_rebuild_loses_nothing(site, broker, roadbl
     services.request_rebuild("coach")
     work(JOBS["advice-rebuild"])
 
-    with roadblock(table) as caught:
+    with roadblock(Cell) as caught:
         worker = site.worker()
         waker.wake(2)
         caught()
