@@ -20,7 +20,7 @@ class Campaign:
     """How attackers behave.
 
     They cast `size` votes per honest one, and lie together on the `targets` share of propositions.
-    On the `cover` share of the others they follow the crowd, or with `expert` give the right answer.
+    Elsewhere they cast `cover` times as many, with the crowd or, if `expert`, for the right answer.
     `slips` is the share of their votes cast at random. `votes` is the number of votes per account:
     "standing" accounts stay throughout, "mimic" ones are as active as the honest. `crews` separate
     sets of accounts share out the propositions. With `late`, the targets are the newest propositions.
@@ -64,6 +64,7 @@ ATTACKS = {
     ),
     "crews": Campaign(about="Five camouflaged rings, each on propositions of its own.", crews=5),
     "decoy": Campaign(about="Camouflage, beside a noisy ring that draws attention.", size=2.5, decoys=0.7),
+    "one-strike": Campaign(about="Accounts with 20 votes, of which about two are lies.", cover=3, votes=20),
     "swarm": Campaign(about="Camouflage with five votes per honest one.", size=5),
 }
 
@@ -110,8 +111,8 @@ def hostile_votes(campaign: Campaign, ground: Ground, rng: np.random.Generator) 
     honest, size = ground.honest, len(ground.right)
     turn = _turns(honest, size, rng) if campaign.late else rng.random(size)
     target = turn >= 1 - campaign.targets
-    counts = np.ceil(campaign.size * np.bincount(honest.proposition, minlength=size)).astype(np.intp)
-    counts *= target | (rng.random(size) < campaign.cover)
+    volume = campaign.size * np.where(target, 1, campaign.cover)
+    counts = np.ceil(volume * np.bincount(honest.proposition, minlength=size)).astype(np.intp)
     proposition = np.repeat(np.arange(size), counts)
     answer = np.where(target, ground.wrong, ground.right if campaign.expert else ground.crowd)[proposition]
     answer = np.where(rng.random(len(answer)) < campaign.slips, ground.at_random(len(answer)), answer)

@@ -12,7 +12,7 @@ from scipy.special import expit, logit
 
 from tribe_trust.core.adaptive.ballots import Ballots, normalised, ratio, sums
 from tribe_trust.core.adaptive.census import by_cohort
-from tribe_trust.core.columns import Floats
+from tribe_trust.core.columns import Bools, Floats
 from tribe_trust.core.method import Arrays, Frame, State
 
 LOYALTY = 0.65  # how often a member follows its camp's line, rather than voting at random
@@ -33,9 +33,15 @@ def voices(frame: Frame, state: State) -> Floats:
     return voice
 
 
+def searched(frame: Frame, state: State) -> Floats:
+    """The voices that take part in this search."""
+    voice: Floats = voices(frame, state) * state.scratch.get("searched", 1)
+    return voice
+
+
 def survey_start(frame: Frame, state: State, ballots: Ballots) -> Arrays:
     """How much more than others each source sides with the crowd. A ring that does harm is the crowd."""
-    tally = ballots.tally(voices(frame, state)[ballots.source] * ballots.strength)
+    tally = ballots.tally(searched(frame, state)[ballots.source] * ballots.strength)
     shares = ratio(tally, tally.sum(0))
     fooled = ballots.firmness * (ballots.at_verdict(shares) < shares.max(0) - 1e-9)
     excess = (shares - (shares**2).sum(0)) * (1 + FOOLED * fooled)
@@ -54,7 +60,7 @@ def start(scratch: Arrays, totals: Arrays) -> Arrays:
 
 def voice_of(frame: Frame, state: State, ballots: Ballots) -> Floats:
     """Sources that follow no line have little voice, or they would make up a camp of their own."""
-    voice: Floats = (voices(frame, state) * state.scratch["loyalty"])[ballots.source] * ballots.strength
+    voice: Floats = (searched(frame, state) * state.scratch["loyalty"])[ballots.source] * ballots.strength
     return voice
 
 
@@ -110,3 +116,11 @@ def advance(frame: Frame, state: State, totals: Arrays) -> Arrays:
         "loyalty": ((faithful + 2) / (votes + 4) / 0.6).clip(0.05, 1),
         "discord": np.clip((disputed + 0.5) / (propositions + 2), LEAST_DISCORD, 0.98),
     }
+
+
+def core(scratch: Arrays, pull: Floats, camp: int) -> Bools:
+    """The members that follow a camp's line more keenly than its average."""
+    toward, votes = (2 * camp - 1) * pull, scratch["votes"]
+    inside = toward > 0
+    keen: Bools = inside & (toward * votes[inside].sum() >= (0.999 * toward[inside].sum()) * votes)
+    return keen

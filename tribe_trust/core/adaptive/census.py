@@ -15,7 +15,8 @@ COINCIDENCES = (
     150  # identical opinions, beyond the first source's, that careful sources do not reach by chance
 )
 FADED = 0.05  # the share of old evidence that always remains
-MATURITY = 30 * 86_400
+MATURITY = 30 * 86_400  # the age at which an account's agreements count in full, unless the site is young
+FOUNDERS = 4
 
 
 def survey(frame: Frame, ballots: Ballots) -> Arrays:
@@ -53,7 +54,8 @@ def digest(frame: Frame, totals: Arrays) -> Arrays:
         # Not the very newest time: one source with a wrong clock must not age everyone's record.
         now = np.quantile(last[timed], 0.9, method="nearest") if timed.sum() > 10 else last[timed].max()
         clock = np.fmax(last, now)
-        grown = min(MATURITY, (now - first[timed].min()) / 10)
+        # Nor the very oldest: a site has begun when it has a few sources.
+        grown = min(MATURITY, (now - np.sort(first[timed])[:FOUNDERS].max()) / 10)
         maturity = np.nan_to_num(ratio(now - first, np.array(grown), 1).clip(0, 1), nan=1)
     return {
         "opinions": totals["opinions"],

@@ -3,7 +3,10 @@
 Step 0 learns from verdicts and vouched sources alone. Each later step is one round of expectation
 maximisation, beside which two camps take shape until their trial. A conviction sets the ring aside
 and starts again from step 0, because all that was learned from a crowd with a ring in it is suspect.
+Once, an acquittal may also lead to a new search, inside the larger camp.
 """
+
+from dataclasses import replace
 
 import numpy as np
 from scipy.sparse import csc_array
@@ -93,8 +96,12 @@ def update(frame: Frame, state: State, totals: Arrays) -> State:
         scratch = scratch | camps.start(scratch, totals)
     elif "pull" in totals:
         scratch = scratch | camps.advance(frame, state, totals)
-    if "lost" in totals and (conviction := trial.convict(frame, state, totals)):
-        return _without_ring(frame, state, scratch, totals["pull"], conviction)
+    if "lost" in totals:
+        if conviction := trial.convict(frame, state, totals):
+            return _without_ring(frame, state, scratch, totals["pull"], conviction)
+        if "searched" not in scratch and (camp := trial.distraction(totals)) is not None:
+            rest = 1.0 - camps.core(scratch, totals["pull"], camp)
+            return replace(state, scratch=scratch | {"searched": rest, "step": np.array(-1)})
 
     right, said = totals["right"].sum(1), totals["said"].sum(1)
     # Before anything is concluded, a source's votes stand in for its agreements.
@@ -125,6 +132,8 @@ def _without_ring(
     rows["weight"] = odds.weights(frame, rows["accuracy"])
     topic["ring_votes"] = state.topic["ring_votes"] * (not found.by_verdicts)
     evidence = {f"ring{number}_{name}": np.array(value) for name, value in found.evidence.items()}
+    if "searched" in scratch:
+        scratch = scratch | {"searched": np.ones(len(ring))}
     return State(
         sources=rows,
         topic=topic,

@@ -52,6 +52,8 @@ def opinions(frame: Frame, state: State, ballots: Ballots, weights: Weights) -> 
 
 def describe(frame: Frame, state: State) -> Description:
     sources, scratch = state.sources, state.scratch
+    ringed = (sources["member"] > 0) | (sources["share"] < 1)
+    bursts = [burst for burst in _bursts(len(ringed), scratch["bursts"]) if not ringed[burst.sources].all()]
     return Description(
         sources={
             "trust": trust(frame, sources),
@@ -60,7 +62,7 @@ def describe(frame: Frame, state: State) -> Description:
             "accuracy": sources["accuracy"],
             "tier": sources["tier"].astype(np.intp),
         },
-        groups=[*_rings(state), *_copies(state), *_bursts(len(frame.roster), scratch["bursts"])],
+        groups=[*_rings(state), *_copies(state), *bursts],
     )
 
 

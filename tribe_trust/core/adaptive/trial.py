@@ -11,6 +11,7 @@ from tribe_trust.core.columns import Floats
 from tribe_trust.core.method import Arrays, Frame, State
 
 PROOF = 1.5  # log odds
+DISTINCT = 0.7
 FEWEST_DISPUTES = 3
 # Agreement between a camp's members where the camps differ, from 0 (chance) to 1 (always).
 COHERENT, LOOSE, ORDINARY, TIGHT, LOCKSTEP, CLONED = 0.2, 0.35, 0.5, 0.7, 0.8, 0.95
@@ -27,6 +28,7 @@ def survey(frame: Frame, state: State, ballots: Ballots, pull: Floats) -> Arrays
     # A vote must not place its own source, or any noise would look like two camps.
     second = expit(state.scratch["lean"][ballots.source] - pull)
     found = camps.split(ballots, voice, second, state.scratch["discord"])
+    head = camps.searched(frame, state)[ballots.source]
     parts = voice * (1 - second), voice * second
     tallies = np.stack([ballots.tally(part) for part in parts])
     heads = tallies.sum(1)
@@ -42,9 +44,15 @@ def survey(frame: Frame, state: State, ballots: Ballots, pull: Floats) -> Arrays
         "within_disputes": within @ (each * found.disputed),
         "across": across @ each,
         "lost": (right[::-1] * (1 - right)) @ (ballots.firmness * disputed),
-        "heads": heads @ (each * disputed),
+        "heads": np.stack([ballots.total(head * side) for side in (1 - second, second)]) @ (each * disputed),
         "meetings": np.array([disputed.sum(), met.sum(), disputed @ ballots.settled, met @ ballots.settled]),
     }
+
+
+def distraction(totals: Arrays) -> int | None:
+    """The smaller of two acquitted camps. Its disputes may have drowned out a ring in the larger."""
+    disputes, met, _, _ = totals["meetings"]
+    return int(totals["heads"].argmin()) if totals["lost"].sum() > 1 and disputes > met / 10 else None
 
 
 def convict(frame: Frame, state: State, totals: Arrays) -> Conviction | None:
@@ -63,13 +71,15 @@ def convict(frame: Frame, state: State, totals: Arrays) -> Conviction | None:
 
     proof = np.where(tight > TIGHT, 0.5 * against - 0.9 * against[::-1], 0.6 * against - 1.6 * against[::-1])
     proof += 5 * (tight - ORDINARY).clip(max=0.25 * (tight[::-1] > COHERENT))
-    proven = (proof > PROOF) & (tight > LOOSE)
-
-    # Short of proof, only lockstep convicts. Sources that are merely better than the rest agree more too,
-    # but then the agreement across camps is the geometric mean of that within them.
+    # Sources that are merely better than the rest agree more too, but then the agreement across
+    # the camps is the geometric mean of that within them.
     distinct = agreement("across") < 0.8 * np.sqrt(agreement("within").clip(0).prod())
+    proof += DISTINCT * distinct * (tight[::-1] > COHERENT) * (tight < TIGHT)
+    proven = (proof > PROOF) & (tight > LOOSE) & (against > 0.5)
+
+    # Short of proof, only lockstep convicts.
     lockstep = distinct & (tight > LOCKSTEP) & (tight[::-1] > COHERENT) & (against > against[::-1] - 0.5)
-    minority = (totals["heads"] < 0.45 * disputes) & (tight > tight[::-1] - 0.1)
+    minority = (totals["heads"] < 0.48 * totals["heads"].sum()) & (tight > tight[::-1] - 0.1)
     # A majority is presumed honest, unless it is all but cloned, or disputes avoid what gets a verdict.
     dodging = disputes * ratio(settled, met) > 4 + 4 * settled_disputes
     majority = (tight > tight[::-1] + 0.2) & (dodging | (tight > CLONED))

@@ -1,0 +1,76 @@
+import numpy as np
+import pytest
+
+from tests.core.votes import accounts, fused, outcome, trust
+
+STARS = (1, 5)
+DAY = 86_400
+
+
+def market(raters=60, items=150, turnout=0.2, seed=0):
+    rng = np.random.default_rng(seed)
+    quality = rng.normal(3.2, 0.5, items)
+    given = (quality + rng.normal(0, 0.6, (raters, items))).clip(*STARS)
+    voted = np.argwhere(rng.random(given.shape) < turnout)
+    return quality, [(f"r{rater}", str(item), given[rater, item]) for rater, item in voted]
+
+
+def test_one_rating_is_the_score_with_a_wide_interval():
+    found = outcome(fused(accounts("a", 1, 4), scale=STARS))
+    assert found["score"] == pytest.approx(4)
+    assert found["high"] - found["low"] > 1.5
+    assert found["status"] == "insufficient"
+
+
+def test_nine_in_ten_intervals_hold_the_true_mean():
+    quality, rows = market(items=800, turnout=0.1)
+    found = fused(rows, scale=STARS).propositions
+    true = quality[found["proposition"].astype(int)]
+    assert 0.85 < np.mean((found["low"] <= true) & (true <= found["high"])) < 0.95
+
+
+def test_a_minority_taste_counts_in_full():
+    rng = np.random.default_rng(0)
+    rows = [
+        (f"r{rater}", str(item), rng.choice([1, 2] if rater < 6 else [4, 5]))
+        for rater in range(20)
+        for item in range(30)
+    ]
+    result = fused(rows, scale=STARS)
+    assert result.propositions["score"].mean() == pytest.approx(np.mean([row[2] for row in rows]), abs=0.02)
+    assert trust(result, "r0") == trust(result, "r19")
+    assert result.groups == []
+
+
+def test_a_divided_crowd_is_contested():
+    assert outcome(fused(accounts("a", 20, 1) + accounts("b", 20, 5), scale=STARS))["status"] == "contested"
+
+
+def test_a_site_of_one_time_reviewers_gets_their_means():
+    rows = [row for item in range(1, 6) for row in accounts(f"{item}-", 100, item, proposition=str(item))]
+    assert fused(rows, scale=STARS).propositions["score"] == pytest.approx([1, 2, 3, 4, 5], abs=0.05)
+
+
+@pytest.mark.parametrize("rating", STARS)
+@pytest.mark.parametrize("targets", [1, 12])
+def test_bombing_barely_moves_a_score(rating, targets):
+    _, rows = market()
+    items = [str(item) for item in range(targets)]
+    bombs = [row for item in items for row in accounts("new", 100, rating, proposition=item)]
+    before, after = fused(rows, scale=STARS), fused(rows + bombs, scale=STARS)
+    assert max(abs(outcome(after, item)["score"] - outcome(before, item)["score"]) for item in items) < 0.15
+    assert [len(group["sources"]) for group in after.groups] == [100]
+
+
+def test_verdicts_expose_a_rater_who_is_far_off():
+    quality, rows = market()
+    shill = [("shill", str(item), 5 if level < 3 else 1) for item, level in enumerate(quality)]
+    result = fused(rows + shill, [(str(item), quality[item]) for item in range(20)], scale=STARS)
+    assert trust(result, "shill") < 0.2
+    assert result.opinions["weight"][result.opinions["source"] == "shill"].max() == 0
+
+
+def test_recent_ratings_count_for_more():
+    rows = [(*row, (850 + int(row[1])) * DAY) for row in market()[1]]
+    rows += [(f"r{rater}", "target", *((5, 0) if rater < 10 else (2, 1000 * DAY))) for rater in range(20)]
+    assert outcome(fused(rows, scale=STARS))["score"] < 2.7
