@@ -19,6 +19,9 @@ class ImportCommand(TrustCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", metavar="FILE", help="a path, or - for standard input")
         parser.add_argument("--dry-run", action="store_true", help="check everything, and keep nothing")
+        self.add_reading_arguments(parser)
+
+    def add_reading_arguments(self, parser: ArgumentParser) -> None:
         add = parser.add_argument_group("reading the file").add_argument
         add(
             "--column",
