@@ -113,7 +113,7 @@ def majority(frame: Frame, past: Shard, asked: Shard) -> Floats:
 def _totals(shard: Shard) -> tuple[Floats, Floats]:
     opinions, size = shard.opinions, shard.propositions
     sums = np.bincount(opinions.proposition, expectation(opinions), size)
-    return sums * 1.0, np.bincount(opinions.proposition, minlength=size) * 1.0
+    return sums.astype(float), np.bincount(opinions.proposition, minlength=size).astype(float)
 
 
 def mean(frame: Frame, past: Shard, asked: Shard) -> Floats:

@@ -85,8 +85,8 @@ def _best_split(belief: Floats, disbelief: Floats, stiffness: Floats) -> Floats:
     up = np.sqrt(np.cumsum((pull * is_belief)[:, :0:-1], axis=1))[:, ::-1]
     down = np.sqrt(np.cumsum((pull * ~is_belief)[:, :-1], axis=1))
     best = up / (up + down)
-    split: Floats = np.maximum(points.take(order[:, :-1]), best).min(1)
-    return np.minimum(split, points.max(1)).clip(ROUNDING, 1 - ROUNDING)
+    split: Floats = np.minimum(np.maximum(points.take(order[:, :-1]), best).min(1), points.max(1))
+    return split.clip(ROUNDING, 1 - ROUNDING)
 
 
 def revise_votes(belief: Floats, answer: Ints, stiffness: Floats, proposition: Ints) -> Floats:

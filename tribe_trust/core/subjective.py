@@ -147,7 +147,7 @@ def combine(opinions: Iterable[Opinion], operator: str = "cumulative") -> Opinio
     rates = opinions[0].base_rates
     if any(opinion.base_rates != rates for opinion in opinions):
         weights = beliefs.sum(1) if operator != "averaging" and beliefs.any() else None
-        rates = np.average([opinion.base_rates for opinion in opinions], 0, weights).clip(0, 1)
+        rates = tuple(np.average([opinion.base_rates for opinion in opinions], 0, weights).clip(0, 1))
     return Opinion(belief[0], uncertainty[0], rates)
 
 

@@ -1,7 +1,6 @@
 """TRIBE as published: Şensoy, de Mel, Kaplan, Pham and Norman, FUSION 2013. See docs/methods/tribe.md."""
 
 from dataclasses import dataclass
-from numbers import Real
 
 import numpy as np
 
@@ -55,7 +54,11 @@ class Tribe:
     def __post_init__(self) -> None:
         for name, (low, high) in RANGES.items():
             value = getattr(self, name)
-            if isinstance(value, bool) or not isinstance(value, Real) or not low <= value <= high:
+            if (
+                isinstance(value, bool)
+                or not isinstance(value, int | float | np.number)
+                or not low <= value <= high
+            ):
                 raise InvalidInput(
                     f"{name} must be a number from {low:g} to {high:g}, not {value!r:.60}", name
                 )
@@ -143,7 +146,7 @@ class Tribe:
     def _gap(self, opinions: Claims, verdicts: Claims) -> Floats:
         """The paper's Δ, row by row. Two plain votes are 0 or 1 apart, however many answers there are."""
         if opinions.mass is None and verdicts.mass is None:
-            return (opinions.answer != verdicts.answer) * 1.0
+            return np.asarray(opinions.answer != verdicts.answer, float)
         return np.abs(expectation(opinions, self.base_rate) - expectation(verdicts, self.base_rate))
 
     def _revise(self, opinions: Claims, trust: Floats, stiffness: Floats) -> Floats:
@@ -156,7 +159,7 @@ class Tribe:
 def expectation(claims: Claims, base_rate: float = 0.5) -> Floats:
     """Equation 3: the probability that each row gives to the first of two answers."""
     if claims.mass is None:
-        return (claims.answer == 0) * 1.0
+        return np.asarray(claims.answer == 0, float)
     return claims.mass[:, 0] + base_rate * claims.mass[:, 2]
 
 
