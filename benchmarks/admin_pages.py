@@ -23,6 +23,7 @@ MOST_QUERIES, MOST_RATIO = 25, 3
 def fill_topic(size: int) -> None:
     """Everything grows with `size`: propositions, sources, verdicts, and what the busiest of them hold."""
     from tribe_trust import services
+    from tribe_trust.models import Group, Source
 
     opinions, verdicts = skewed_votes(size * 9 // 10, seed=0)
     rng, propositions = np.random.default_rng(0), sorted(set(opinions["proposition"]))
@@ -31,13 +32,16 @@ def fill_topic(size: int) -> None:
         opinions["proposition"] += [proposition] * RING
         opinions["answer"] += [str(rng.choice(["yes", "no"]))] * RING
     opinions["time"] = (time.time() - 1e7 * rng.random(len(opinions["source"]))).tolist()
-    services.create_topic("votes", answers=["yes", "no"])
+    topic = services.create_topic("votes", answers=["yes", "no"])
     services.record_opinions("votes", opinions)
     services.revise()
     # These come later, so that some answers flip.
     services.record_verdicts("votes", verdicts)
     services.ban("s3")
     services.revise()
+    # Stored by hand, so that the same page is timed at any size, whatever the method finds.
+    members = Source.objects.filter(key__startswith="ring").order_by("id")
+    Group.objects.create(topic=topic, kind="ring", size=RING, anchor=members[0].pk).members.set(members)
 
 
 def fill_domain(size: int) -> None:
@@ -87,7 +91,7 @@ def pages() -> dict[str, str]:
     topic, domain = Topic.objects.get(name="votes"), Domain.objects.get(name="coaching")
     results = Result.objects.filter(topic=topic).order_by("-opinions")
     busiest = topic.source_scores.order_by("-opinions")[0].source_id
-    ring = Group.objects.filter(members__key="ring0")[0]
+    ring = Group.objects.latest("id")
     adviser = Adviser.objects.filter(domain=domain)[0]
     offer = urlencode({"adviser": adviser.key, "advisee": "advisee0", "goal": "goal0", "plan": "plan1"})
     trust = {

@@ -20,6 +20,7 @@ from tribe_trust.limits import KEY_LENGTH
 
 # A period with fewer outcomes than this would chart luck as drift.
 CHARTED_OUTCOMES = 5
+BEYOND_LUCK = 2
 
 
 class SourceForm(forms.Form):
@@ -90,17 +91,15 @@ class AdviserAdmin(DetailAdmin):
 
 
 def _drift(windows: list[Window]) -> dict[str, Any]:
-    success, moves, comparable = [], [], False
-    for window in windows:
-        finished = window.funnel.advised - window.funnel.waiting
-        if finished >= CHARTED_OUTCOMES and window.start:
-            success.append((window.start.date(), window.funnel.achieved / finished))
-            if comparable and window.distance is not None:
-                moves.append((window.start.date(), window.distance))
-        if window.outcomes:
-            comparable = finished >= CHARTED_OUTCOMES
+    success = [
+        (each.start.date(), each.funnel.achieved / finished)
+        for each in windows
+        if each.start and (finished := each.funnel.advised - each.funnel.waiting) >= CHARTED_OUTCOMES
+    ]
+    compared = [each for each in windows if each.distance is not None]
     return {
         "success": len(success) > 1
         and charts.line(str(_("Share of advice that achieved its goal")), success),
-        "drift": moves and charts.line(str(_("Change in outcomes from the period before")), moves),
+        "compared": compared,
+        "shifts": [each for each in compared if (each.distance or 0) > BEYOND_LUCK * (each.noise or 0)],
     }

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.contrib import admin
 from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.urls import URLPattern
 from django.utils.translation import gettext_lazy as _
 
@@ -48,7 +48,7 @@ class DomainAdmin(ServiceAdmin):
             *super().get_urls(),
         ]
 
-    def files(self, request: HttpRequest) -> HttpResponse:
+    def files(self, request: HttpRequest) -> HttpResponseBase:
         return files_page(self, request, DOMAIN_UPLOADS, DOMAIN_DOWNLOADS)
 
     def tools(self, request: HttpRequest) -> list[str]:

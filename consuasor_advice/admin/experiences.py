@@ -42,7 +42,8 @@ class ExperienceAdmin(DetailAdmin):
     list_filter = ("domain",)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Experience]:
-        return Experience.objects.select_related(*PARTS)
+        """The bound on `id` lets a filter by domain use its partial index."""
+        return Experience.objects.filter(id__gt=0).select_related(*PARTS)
 
     def detail(self, request: HttpRequest, experience: Experience) -> HttpResponse:
         require(request.method != "POST")

@@ -5,7 +5,7 @@ from typing import Any
 from django import forms
 from django.contrib import admin
 from django.db.models import Q, QuerySet
-from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
 from django.urls import URLPattern
 from django.utils.translation import gettext_lazy as _
 
@@ -65,7 +65,7 @@ class OntologyAdmin(DetailAdmin):
     def get_urls(self) -> list[URLPattern]:
         return [self.route("files/", self.files, "files"), *super().get_urls()]
 
-    def files(self, request: HttpRequest) -> HttpResponse:
+    def files(self, request: HttpRequest) -> HttpResponseBase:
         return files_page(self, request, ONTOLOGY_UPLOADS, ONTOLOGY_DOWNLOADS)
 
     def tools(self, request: HttpRequest) -> list[str]:

@@ -300,7 +300,9 @@ def test_a_refused_delete_keeps_nothing(spam, admin_client, url):
     assert (Opinion.objects.stated().count(), LogEntry.objects.count()) == (24, 0)
 
 
-def test_deleting_a_source_needs_the_permission_to_erase(spam, staff, url):
+def test_deleting_a_source_needs_the_permissions_for_all_that_goes(spam, staff, url):
     address = url("source_delete", source("eve").pk)
     assert staff("delete_source").get(address).status_code == 403
-    assert staff("delete_source", "erase_person").get(address).status_code == 200
+    assert staff("delete_source", "erase_person").post(address, {"post": "yes"}).status_code == 403
+    staff("delete_source", "erase_person", "delete_opinion").post(address, {"post": "yes"})
+    assert not Source.objects.filter(key="eve").exists()

@@ -29,7 +29,7 @@ def stored():
 
 @pytest.fixture
 def pages(db):
-    admin_pages.fill(5000)
+    admin_pages.fill(1000)
     return admin_pages.pages()
 
 

@@ -32,7 +32,7 @@ NAMED_IN_DELETION = 50
 
 
 def may(request: HttpRequest, *permissions: str) -> bool:
-    return request.user.has_perms(permissions)  # type: ignore[union-attr]
+    return request.user.has_perms(permissions)
 
 
 def require(allowed: bool) -> None:
@@ -63,7 +63,7 @@ class ServiceAdmin(ModelAdmin):
     list_per_page = PAGE_ROWS
     show_full_result_count = False
     show_facets = admin.ShowFacets.NEVER
-    sortable_by: Sequence[str] = ()
+    sortable_by = ()
     # One sentence above the list, and what to do while the list is empty.
     about: Any = ""
     when_empty: Any = ""
@@ -106,12 +106,21 @@ class ServiceAdmin(ModelAdmin):
         """Counts what goes. Django would load and list every related row, which may be millions."""
         if not isinstance(objs, QuerySet):
             objs = self.get_queryset(request).filter(pk__in=[each.pk for each in objs])
-        sizes = {
-            rows.model._meta.verbose_name_plural: rows.count() for rows in (objs, *self.deleted_too(objs))
-        }
+        sizes = {rows.model: size for rows in (objs, *self.deleted_too(objs)) if (size := rows.count())}
         named = [f"{capfirst(self.opts.verbose_name)}: {each}" for each in objs[:NAMED_IN_DELETION]]
-        named += ["…"] * (len(named) < sizes[self.opts.verbose_name_plural])
-        return named, {name: count(size) for name, size in sizes.items() if size}, set(), []
+        named += ["…"] * (len(named) < sizes.get(self.model, 0))
+        pages = map(self.admin_site.get_model_admin, filter(self.admin_site.is_registered, sizes))
+        lacking = {
+            page.opts.verbose_name
+            for page in pages
+            if hasattr(page, "remove") and not page.has_delete_permission(request)
+        }
+        return (
+            named,
+            {model._meta.verbose_name_plural: count(size) for model, size in sizes.items()},
+            lacking,
+            [],
+        )
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         context = {
@@ -161,7 +170,7 @@ class ServiceAdmin(ModelAdmin):
     def _view_name(self, name: str) -> str:
         return f"{self.opts.app_label}_{self.opts.model_name}_{name}"
 
-    def url(self, request: HttpRequest, model: type[Model], view: str, *args: object, **query: object) -> str:
+    def url(self, request: HttpRequest, model: type[Model], view: str, *args: object, **query: Any) -> str:
         """Empty if the user may not view that model's pages."""
         if not self.admin_site.is_registered(model):
             return ""

@@ -32,7 +32,7 @@ class DashboardAdmin(DetailAdmin):
     def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return may(request, "tribe_trust.view_topic") or may(request, "tribe_trust.change_topic")
 
-    def get_queryset(self, request: HttpRequest) -> QuerySet[Topic]:
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
         return overview.topics_with_attention()
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:

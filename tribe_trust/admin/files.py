@@ -6,8 +6,7 @@ from itertools import chain
 from typing import Any
 
 from django import forms
-from django.core.files.uploadedfile import UploadedFile
-from django.http import Http404, HttpRequest, HttpResponseRedirect, StreamingHttpResponse
+from django.http import Http404, HttpRequest, HttpResponseBase, HttpResponseRedirect, StreamingHttpResponse
 from django.template.defaultfilters import filesizeformat
 from django.utils.http import content_disposition_header, urlencode
 from django.utils.text import slugify
@@ -89,9 +88,9 @@ class UploadForm(forms.Form):
         fields["kind"].initial = next(iter(self.kinds), None)
         fields["target"].queryset = targets
 
-    def clean_file(self) -> UploadedFile:
-        file: UploadedFile = self.cleaned_data["file"]
-        if (file.size or 0) > limits.UPLOAD_BYTES:
+    def clean_file(self) -> Any:
+        file = self.cleaned_data["file"]
+        if file.size > limits.UPLOAD_BYTES:
             raise forms.ValidationError(
                 _("Uploads stop at %(size)s. Import larger files with the management commands."),
                 params={"size": filesizeformat(limits.UPLOAD_BYTES)},
@@ -107,9 +106,10 @@ class UploadForm(forms.Form):
         from tribe_trust.exchange.layout import ReadOptions, parse_pairs
 
         data = self.cleaned_data
+        given: dict[str, Any] = {name: data[name] or None for name in READ_OPTIONS}
         options = ReadOptions(
             columns=parse_pairs(filter(None, map(str.strip, data["columns"].splitlines())), "columns"),
-            **{name: data[name] or None for name in READ_OPTIONS},
+            **given,
         )
         return self.kinds[data["kind"]].run(
             data["file"], data["target"], user, options=options, dry_run=dry_run
@@ -122,7 +122,7 @@ class UploadForm(forms.Form):
 
 def files_page(
     page: ServiceAdmin, request: HttpRequest, uploads: Sequence[Upload], downloads: Sequence[Download]
-) -> Any:
+) -> HttpResponseBase:
     """Files go into, and come out of, rows of the page's model."""
     require(page.has_view_permission(request))
     if "download" in request.GET:

@@ -22,7 +22,7 @@ def titles(propositions: Iterable[Proposition | Result]) -> dict[int, str]:
     by_topic = defaultdict(list)
     for each in propositions:
         by_topic[each.topic].append(each)
-    found = {}
+    found: dict[int, str] = {}
     for topic, rows in by_topic.items():
         hosts = host_objects(topic, [each.key for each in rows])
         found |= {each.pk: title(each.key, hosts.get(each.key)) for each in rows}

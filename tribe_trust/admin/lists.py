@@ -39,7 +39,7 @@ class BoundedList(ChangeList):
             super().get_results(request)
         except OverflowError as error:
             raise IncorrectLookupParameters(error) from error
-        self.result_list = list(self.result_list)  # type: ignore[assignment]
+        self.result_list = list(self.result_list)
         self.model_admin.prepare(request, self.result_list)  # type: ignore[attr-defined]
         self.previous_url = self.page_num > 1 and self.get_query_string({PAGE_VAR: self.page_num - 1})
         more = self.page_num < self.paginator.num_pages and not (self.show_all and self.can_show_all)

@@ -117,7 +117,7 @@ class AuditEntryAdmin(DetailAdmin):
             )
             return HttpResponseRedirect(entry_url(self, reversal or entry))
         batch = self.get_queryset(request).filter(batch=entry.batch)
-        shown = list(batch[:SHOWN])
+        shown: list[Any] = list(batch[:SHOWN])
         self.prepare(request, [entry, *shown])
         topics = [entry.proposition.topic_id] if entry.proposition else Topic.objects.all()
         sees_results = bool(self.url(request, Proposition, "changelist"))

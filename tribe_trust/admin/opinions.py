@@ -24,8 +24,8 @@ class OpinionAdmin(DetailAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet[Opinion]:
         return Opinion.objects.stated().select_related("source", "proposition__topic")
 
-    def get_ordering(self, request: HttpRequest) -> list[str]:
-        return ["-timestamp"] if request.GET.keys() & {"source", "proposition"} else ["-id"]
+    def get_ordering(self, request: HttpRequest) -> tuple[str]:
+        return ("-timestamp",) if request.GET.keys() & {"source", "proposition"} else ("-id",)
 
     def detail(self, request: HttpRequest, opinion: Opinion) -> HttpResponse:
         require(request.method != "POST")

@@ -5,7 +5,7 @@ from typing import Any
 from django import forms
 from django.contrib import admin
 from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponseBase
 from django.urls import URLPattern
 from django.utils.translation import gettext_lazy as _
 
@@ -83,7 +83,7 @@ class TopicAdmin(ServiceAdmin):
     def get_urls(self) -> list[URLPattern]:
         return [self.route("files/", self.files, "files"), *super().get_urls()]
 
-    def files(self, request: HttpRequest) -> HttpResponse:
+    def files(self, request: HttpRequest) -> HttpResponseBase:
         return files_page(self, request, UPLOADS, DOWNLOADS)
 
     def tools(self, request: HttpRequest) -> list[str]:
