@@ -1,6 +1,7 @@
 """How alike two plans or two goals are, by an ontology, by a site's own tables, or by their keys alone."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -28,6 +29,11 @@ class Sets(NamedTuple):
 
     @classmethod
     def of(cls, texts: Sequence[str]) -> "Sets":
+        return cls._parsed(tuple(texts))
+
+    @classmethod
+    @lru_cache(8)
+    def _parsed(cls, texts: tuple[str, ...]) -> "Sets":
         parts = list(map(terms_of, texts))
         terms = sorted(set(chain.from_iterable(parts)))
         index = {term: number for number, term in enumerate(terms)}

@@ -1,6 +1,6 @@
 """Chooses the parameters that best predict experiences that were held out."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import fields, replace
 from functools import cache
 from typing import NamedTuple
@@ -14,11 +14,13 @@ from consuasor_advice.core.adaptive.parameters import STRENGTHS, Parameters
 from consuasor_advice.core.adaptive.tally import Tally
 from consuasor_advice.core.experiences import Experiences
 from consuasor_advice.core.vocabulary import Vocabulary
-from tribe_trust.core.columns import BLANK, Bools, Floats
+from tribe_trust.core.columns import BLANK, Bools, Floats, Ints
 
 FEWEST = 40
 FOLDS = 4
 HELD_OUT = 4_000
+EARLY_SHARES = (1 / 8, 1 / 64)
+EARLY_HELD_OUT = 1_500
 SWEEPS = 2
 # In nats, for a first step away from a default, so that a parameter moves only as far as the data push it.
 STEP_COST = 0.75
@@ -40,9 +42,7 @@ def fit(
     if len(sample) < FEWEST:
         return Parameters()
     weights = sample.weights(sample.latest, half_life_days)
-    fold_of = np.random.default_rng(0).permutation(len(sample)) % FOLDS
-    count = min(FOLDS, -(-HELD_OUT * FOLDS // len(sample)))
-    folds = [_fold(sample, weights, fold_of == fold, actions, goals) for fold in range(count)]
+    folds = [_fold(sample, weights, *split, actions, goals) for split in _splits(len(sample))]
 
     def pairs(target: int, parameters: Parameters) -> tuple[Floats, Floats]:
         means = [_predict(fold.forecast, target, parameters)[fold.rows[target]] for fold in folds]
@@ -75,13 +75,30 @@ def _sample(past: Experiences) -> Experiences:
     return sample.take(np.lexsort((*stages, sample.adviser, sample.time, sample.advisee))).compacted()
 
 
-def _fold(sample: Experiences, weights: Floats, held: Bools, actions: Vocabulary, goals: Vocabulary) -> Fold:
+def _splits(count: int) -> Iterator[tuple[Ints, Ints]]:
+    """Rows to learn and rows to predict.
+
+    Cross-validation alone cannot tell strengths apart once every plan has many experiences, so
+    some splits learn only a little.
+    """
+    order = np.random.default_rng(0).permutation(count)
+    for fold in np.array_split(np.arange(count), FOLDS):
+        if fold[0] < HELD_OUT:
+            yield np.delete(order, fold), order[fold[:HELD_OUT]]
+    for share in EARLY_SHARES:
+        if (cut := int(share * count)) >= FEWEST:
+            yield order[-cut:], order[:-cut][-EARLY_HELD_OUT:]
+
+
+def _fold(
+    sample: Experiences, weights: Floats, learned: Ints, held: Ints, actions: Vocabulary, goals: Vocabulary
+) -> Fold:
     test = Tally(sample.take(held).compacted(), weights[held], actions, goals)
     past = test.past
     accepted = past.committed == past.plan
     instead = test.reached & ~test.followed & ~test.idle
     return Fold(
-        Forecast(past, Tally(sample.take(~held), weights[~held], actions, goals).fetch, actions, goals),
+        Forecast(past, Tally(sample.take(learned), weights[learned], actions, goals).fetch, actions, goals),
         [past.committed != BLANK, accepted & (past.executed != BLANK), test.followed & test.reached, instead],
         [accepted * 1.0, test.followed * 1.0, test.success, test.success],
     )

@@ -5,7 +5,7 @@ from typing import Any
 
 from tribe_trust.exceptions import InvalidInput
 
-STRENGTHS = (0.25, 0.5, 1, 2, 4, 8, 16, 32, 64, 128, 512)
+STRENGTHS = (0.25, 0.5, 1, 2, 4, 8, 16, 32, 64, 128, 512, 4096)
 SHARES = (0, 0.25, 0.5, 0.75, 1)
 SHARPNESSES = (2, 4, 8)
 AVERSIONS = (0, 0.4, 0.75)

@@ -11,7 +11,13 @@ from consuasor_advice.core.adaptive.branches import Relatives, saturation
 from consuasor_advice.core.adaptive.cells import Cells
 from consuasor_advice.core.adaptive.estimates import EDGE, Estimate
 from consuasor_advice.core.adaptive.parameters import STRENGTHS, Parameters
-from consuasor_advice.core.adaptive.records import FIRST_STRENGTH, FIRST_SUCCESS, Records, overall
+from consuasor_advice.core.adaptive.records import (
+    FIRST_STRENGTH,
+    FIRST_SUCCESS,
+    RECORD_STRENGTH,
+    Records,
+    overall,
+)
 from consuasor_advice.core.arrays import distinct, largest, named, places, spans
 from consuasor_advice.core.experiences import Offers
 from consuasor_advice.core.vocabulary import Vocabulary
@@ -22,6 +28,9 @@ SELF_SUFFICIENT = 48
 SUBSTITUTES = 3
 SUBSTITUTE_STRENGTH = 2
 ANYTHING_STRENGTH = 4
+# Until a domain has about SETTLING outcomes, plans may differ more than its parameters say.
+DOUBT = 0.1
+SETTLING = 300
 GOALS_PER_BLOCK = 256
 # Evidence has three weights, each followed by its success.
 AIMED, SUBSTITUTED, OTHERS = 0, 2, 4
@@ -68,6 +77,7 @@ class Results:
         first = Estimate.of(FIRST_SUCCESS, len(offers))
         self.as_advised = first.pooled(*_as_advised(records.everyone), FIRST_STRENGTH)
         self.otherwise = overall(records.everyone, c.INSTEAD_SUCCESS, c.INSTEAD, FIRST_SUCCESS / 2)
+        self.settled = records.everyone[:, c.DONE] / (records.everyone[:, c.DONE] + SETTLING)
         self.substitute_plan = places(plans.owners, substitutes.plan)
         own = _towards(
             plans,
@@ -101,6 +111,8 @@ class Results:
             .shifted(*adviser)
             .pooled(hits, weight, strength, spread)
         )
+        doubt = DOUBT * (1 - self.settled) * RECORD_STRENGTH / (RECORD_STRENGTH + weight)
+        estimate = Estimate(estimate.mean, estimate.variance + doubt * estimate.mean * (1 - estimate.mean))
         # The record is the prior in full. Once the plan is known, only a share of it is the adviser's doing.
         return self._between_people(estimate, adviser, weight / (weight + strength), parameters)
 

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from consuasor_advice.core.adaptive import cells as c
 from consuasor_advice.core.adaptive.branches import membership
 from consuasor_advice.core.adaptive.cells import Cells, Kind, Wanted
-from consuasor_advice.core.arrays import distinct, named, places
+from consuasor_advice.core.arrays import distinct, entries, named, places
 from consuasor_advice.core.experiences import NONE, Experiences
 from consuasor_advice.core.vocabulary import Vocabulary
 from tribe_trust.core.columns import BLANK, Bools, Floats, Ints
@@ -140,24 +140,25 @@ class Tally:
         )
 
     def _by_branch(self, kind: Kind, owners: Sequence[str] | None) -> Cells:
+        """A branch's cell is the sum of its plans' cells."""
         branches, members = self._membership
         owners = branches if owners is None else owners
         place = places(branches, owners)
         present = np.flatnonzero(place != BLANK)
-        members = members[place[present]]
-        plans = np.unique(members.indices)
+        branch, at = entries(members, place[present])
+        plans, plan = distinct(members.indices[at], members.shape[1])
         cells = self.cells(BY_PLAN[kind], named(self.past.plans, plans))
-        members, shape = members[:, plans], (len(plans), len(cells.labels))
-
-        def summed(column: int) -> tuple[Ints, Floats]:
-            total = (
-                members @ csr_array((cells.values[:, column], (cells.owner, cells.label)), shape)
-            ).tocoo()
-            return present[total.row] * shape[1] + total.col, total.data
-
-        keys = np.sort(summed(-1)[0])
-        values = np.zeros((len(keys), cells.values.shape[1]))
-        for column in range(values.shape[1]):
-            at, totals = summed(column)
-            values[np.searchsorted(keys, at), column] = totals
-        return Cells(owners, cells.labels, *np.divmod(keys, max(shape[1], 1)), values)
+        width, labels = cells.values.shape[1], max(len(cells.labels), 1)
+        columns = (cells.label[:, None] * width + np.arange(width)).ravel()
+        by_plan = csr_array(
+            (cells.values.ravel(), columns, cells.starts() * width), (len(plans), labels * width)
+        )
+        starts = np.searchsorted(present[branch], np.arange(len(owners) + 1))
+        total = csr_array((np.ones(len(plan)), plan, starts), (len(owners), len(plans))) @ by_plan
+        label, column = np.divmod(total.indices, width)
+        owner = np.repeat(np.arange(len(owners)), np.diff(total.indptr))
+        keys, row = distinct(owner * labels + label, len(owners) * labels)
+        values = np.zeros((len(keys), width))
+        values[row, column] = total.data
+        owner, label = np.divmod(keys, labels)
+        return Cells(owners, cells.labels, owner, label, values)

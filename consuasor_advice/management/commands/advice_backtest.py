@@ -105,9 +105,9 @@ class Command(ImportCommand):
     def _report(self, result: "Backtest") -> None:
         write, first = self.stdout.write, next(iter(result.predictions))
         write(
-            f"Predicted {len(result.rows):,} experiences, with a mean success of {result.success.mean():.3f}.\n\n"
+            f"Predicted {len(result.rows):,} experiences, with a mean success of {result.success.mean():.3f}."
         )
-        write(f"{'Lower is better':18}{'Brier':>8}  against {first}, ± standard error")
+        write(f"\n{'Lower is better':18}{'Brier':>8}  against {first}, ± standard error")
         for name in sorted(result.predictions, key=result.brier):
             gap = "" if name == first else "  {:+.4f} ± {:.4f}".format(*result.gap(name, first))
             write(f"{name:18}{result.brier(name):8.4f}{gap}")

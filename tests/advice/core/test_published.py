@@ -52,7 +52,12 @@ def test_later_experiences_weigh_more_by_time_and_not_by_row():
 def test_blocks_and_shortcuts_change_nothing(monkeypatch):
     rows, asked, vocabularies = random_domain(4, 120)
     whole = consuasor(rows, asked, **vocabularies)
-    for name, value in dict(PLANS_PER_BLOCK=5, OFFERS_PER_BLOCK=3, ROWS_PER_BLOCK=16, FEW_PLANS=0).items():
+    for name, value in {
+        "PLANS_PER_BLOCK": 5,
+        "OFFERS_PER_BLOCK": 3,
+        "ROWS_PER_BLOCK": 16,
+        "FEW_PLANS": 0,
+    }.items():
         monkeypatch.setattr(published, name, value)
     for name, column in consuasor(rows, asked, **vocabularies).items():
         np.testing.assert_allclose(column, whole[name], atol=1e-9)

@@ -3,7 +3,6 @@ import json
 import random
 
 import numpy as np
-import pandas as pd
 import pytest
 
 from benchmarks.advice_quality import measure
@@ -132,6 +131,7 @@ def test_the_less_tried_of_two_equal_plans_ranks_first():
 
 
 def test_row_order_spelling_and_dataframes_change_nothing():
+    pd = pytest.importorskip("pandas")
     rows, asked, vocabularies = random_domain(0, 90)
     rows = [row[:7] for row in rows]
     respelled = [
