@@ -95,9 +95,7 @@ def real(folder: Path) -> Iterator[tuple[str, Encoded]]:
 
 
 def report(title: str, sets: Iterator[tuple[str, Encoded]]) -> None:
-    print(
-        f"\n{title:12}{'error':>8}{'10% random':>12}{'10% queue':>11}{'verdicts needed':>17}{'with tribe':>12}"
-    )
+    print(f"\n{title:12}{'error':>8}{'10% random':>12}{'10% queue':>11}{'verdicts needed':>17}{'tribe':>12}")
     shares = []
     for name, facts in sets:
         ours, published = (

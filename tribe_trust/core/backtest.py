@@ -104,7 +104,11 @@ def backtest(
     roster = replace(Roster.of_strangers(len(facts.sources)), anonymous=facts.frame.roster.anonymous)
     facts = replace(facts, frame=replace(facts.frame, roster=roster))
     # A verdict with as much for as against names no right answer.
-    clear = np.ones(len(ruled), bool) if scale or ruled.mass is None else ruled.mass[:, 0] != ruled.mass[:, 1]
+    clear = (
+        np.ones(len(ruled), bool)
+        if facts.scale or ruled.mass is None
+        else ruled.mass[:, 0] != ruled.mass[:, 1]
+    )
     tasks = {"verdicts": replay.next_verdicts(clear)}
     if facts.scale:
         tasks["later ratings"] = replay.next_ratings(
