@@ -2,6 +2,7 @@
 
 import argparse
 import statistics
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -9,7 +10,7 @@ from django.db import connection
 from django.db.models import F, OuterRef, Subquery, TextField, Value
 from django.db.models.functions import Cast, Concat, Substr
 
-from benchmarks.harness import analyse, seconds
+from benchmarks.harness import analyse
 from benchmarks.market.filling import fill, market
 
 
@@ -27,6 +28,14 @@ def by_subquery(binding: Any, objects: Any) -> Any:
         )
     low = Subquery(queries.results(binding.topic).filter(key=key).values("low")[:1])
     return objects.annotate(trust_low=low).order_by(F("trust_low").desc(nulls_last=True))
+
+
+def seconds(work: Callable[[], object]) -> float:
+    """SQLite runs in this process, so its CPU time can be taken, which other programs do not disturb."""
+    clock = time.process_time if connection.vendor == "sqlite" else time.perf_counter
+    start = clock()
+    work()
+    return clock() - start
 
 
 def compare(binding: Any, objects: Any, page: slice, repeats: int) -> tuple[float, float]:

@@ -33,10 +33,13 @@ def peak_megabytes(binding: Any) -> float:
 
 
 def saves(binding: Any, name: str, voter: int) -> None:
-    objects = binding.subject_model.objects.order_by("?")[:200]
+    objects = binding.subject_model.objects.order_by("?")[:100]
     rows = [binding.model(goods=each, voter=voter, score=3, written=timezone.now()) for each in objects]
-    new, unchanged = (statistics.median(seconds(row.save) for row in rows) * 1000 for _ in range(2))
-    print(f"save, {name}: {new:.2f} ms for a new row, {unchanged:.2f} ms for an unchanged one")
+    for kind in ("new", "unchanged"):
+        start = time.process_time()
+        wall = statistics.median(seconds(row.save) for row in rows)
+        cpu = (time.process_time() - start) / len(rows)
+        print(f"{kind} row, {name}: {wall * 1000:.1f} ms ({cpu * 1000:.1f} ms of CPU)", flush=True)
 
 
 def main() -> None:

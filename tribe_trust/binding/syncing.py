@@ -18,7 +18,8 @@ from tribe_trust.binding.wiring import Wiring
 from tribe_trust.db.transactions import alias, connection, writer
 from tribe_trust.models import Proposition, Sync, Topic
 
-BATCH_ROWS = 20_000
+# Small enough that on SQLite the site's own writes never wait long for the lock.
+BATCH_ROWS = 5_000
 BATCH_PROPOSITIONS = 5_000
 
 

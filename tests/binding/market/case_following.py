@@ -72,6 +72,23 @@ def test_anonymous_rows_share_one_opinion(product, said, pair, declare):
     assert said("extra") == {}
 
 
+def test_a_good_record_does_not_make_the_anonymous_source_strong(users, declare):
+    extra = declare(scale=None, answers={5: "yes", 1: "no"})
+    *settled, by_nobody, by_veteran, by_newcomer = Product.objects.bulk_create(Product() for _ in range(43))
+    scores = {each: (1, 5)[row % 2] for row, each in enumerate(settled)}
+    rows = [(each, user, score) for each, score in scores.items() for user in (None, users[0])]
+    rows += [(by_nobody, None, 5), (by_veteran, users[0], 5), (by_newcomer, users[1], 5)]
+    Review.objects.bulk_create(Review(product=each, user=user, score=score) for each, user, score in rows)
+    extra.sync()
+    answers = [extra.answers[score] for score in scores.values()]
+    services.record_verdicts("extra", {"proposition": [each.pk for each in settled], "answer": answers})
+    services.revise("extra")
+    nobody, veteran, newcomer = (
+        each.trust_score for each in extra.attach([by_nobody, by_veteran, by_newcomer])
+    )
+    assert nobody <= newcomer + 1e-6 < veteran
+
+
 def test_changes_to_related_objects_are_followed(product, users, said, pair):
     rate(product=product, user=users[0], score=5)
     rate(product=product, user=users[1], score=2)
