@@ -12,6 +12,7 @@ OFFERS = 1_000
 OUTCOMES_COMPARED = 5_000
 # The published method follows every plan to every plan, so its work grows with their square.
 PUBLISHED_SETS = 20_000
+PUBLISHED_EFFECTS = 50_000_000
 # The latest experiences from which the adaptive method chooses its parameters.
 FIT_SAMPLE = 20_000
 DAYS = 36_500

@@ -53,6 +53,11 @@ def sums(groups: Ints, values: Floats, count: int) -> Floats:
     return np.asarray(ones @ values)
 
 
+def totals(groups: Ints, values: Floats, count: int) -> Floats:
+    """Adds up the numbers in each of `count` groups."""
+    return np.asarray(np.bincount(groups, values, count), float)
+
+
 def named(labels: Sequence[str], codes: Ints) -> list[str]:
     return list(map(labels.__getitem__, codes.tolist()))
 

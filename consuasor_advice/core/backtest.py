@@ -25,7 +25,7 @@ BINS = 10
 
 
 class Bin(NamedTuple):
-    count: int
+    rows: int
     predicted: float
     observed: float
 

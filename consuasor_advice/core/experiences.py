@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -45,8 +45,8 @@ class Offers:
         return len(self.plan)
 
     def take(self, rows: Ints | Bools | slice) -> Self:
-        columns = {field.name: getattr(self, field.name) for field in fields(self)}
-        return replace(self, **{name: v[rows] for name, v in columns.items() if isinstance(v, np.ndarray)})
+        columns: dict[str, Any] = {name: v[rows] for name, v in vars(self).items() if name not in LISTS}
+        return replace(self, **columns)
 
 
 @dataclass(frozen=True)

@@ -58,7 +58,7 @@ class Ontology:
 
     @cached_property
     def leaf_count(self) -> Ints:
-        return np.diff(self._leaves.indptr)
+        return np.asarray(np.diff(self._leaves.indptr))
 
     def nearest(self, rows: Ints, count: int) -> tuple[Ints, Ints, Floats]:
         """Each row term's `count` most similar others: its place in `rows`, the other, the similarity."""

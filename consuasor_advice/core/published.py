@@ -81,7 +81,7 @@ class Ladder:
         steps = np.bincount(first.ravel(), each, size) - np.bincount(end.ravel(), each, size)
         chances = np.empty(self.order.shape)
         np.put_along_axis(chances, self.order, steps[:-1].cumsum().reshape(chances.shape), 1)
-        return np.asarray(chances.clip(0) + left[:, None] / chances.shape[1])
+        return np.asarray(chances.clip(0) + left[:, None] / self.order.shape[1])
 
 
 class Published:
@@ -92,6 +92,9 @@ class Published:
         self.goals = past.goals + sorted(set(offers.goals) - set(past.goals))
         if max(len(self.plans), len(self.goals)) > limits.PUBLISHED_SETS:
             most = f"{limits.PUBLISHED_SETS:,} plans and as many goals"
+            raise InvalidInput(f"the method 'consuasor' takes at most {most}; use 'adaptive'", "method")
+        if len(self.plans) * len(self.goals) > limits.PUBLISHED_EFFECTS:
+            most = f"{limits.PUBLISHED_EFFECTS:,} pairs of a plan and a goal"
             raise InvalidInput(f"the method 'consuasor' takes at most {most}; use 'adaptive'", "method")
         self.row = past.in_time_order()[::-1]
         self.past, self.actions = past.take(self.row).completed(), actions

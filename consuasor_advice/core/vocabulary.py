@@ -43,7 +43,7 @@ class Sets(NamedTuple):
 
     @property
     def sizes(self) -> Ints:
-        return np.diff(self.members.indptr)
+        return np.asarray(np.diff(self.members.indptr))
 
     def mean(self, by_term: Floats) -> Floats:
         return np.asarray(self.members @ by_term / np.maximum(self.sizes, 1)[:, None])

@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 from scipy.special import expit, logit
 
 from consuasor_advice.core.adaptive.estimates import EDGE, Estimate
-from consuasor_advice.core.arrays import entries
+from consuasor_advice.core.arrays import entries, totals
 from tribe_trust.core.columns import Floats, Ints
 
 ROUNDS = 10
@@ -73,7 +73,7 @@ def infer(graph: Graph, kept: Floats, asked: Floats, average: float, explained: 
     if explained:
         past_clear, clear = _chances_of_clear(graph, kept, asked, high, low, usual_clear)
     kept, asked = (
-        np.bincount(graph.past_person, past_clear * amount, graph.people)[graph.offer_person]
+        totals(graph.past_person, past_clear * amount, graph.people)[graph.offer_person]
         for amount in (kept, asked)
     )
     return Aversion(clear, kept, asked, usual_clear, high, low)
@@ -94,18 +94,18 @@ def _chances_of_clear(
     row, node = graph.past[informative], graph.past_node[informative]
     excess = support[row] - 1
     message, odds = np.zeros(len(row)), prior
-    own = all_clear = message
+    all_clear = np.zeros(len(kept))
     for _ in range(ROUNDS):
         own = np.log1p(np.exp(np.minimum(odds[node] - message, 30)))
-        all_clear = -np.bincount(row, own, len(kept))
+        all_clear = -totals(row, own, len(kept))
         message = (message - np.log1p(np.exp(np.minimum(all_clear[row] + own, 0)) * excess)) / 2
-        odds = prior + np.bincount(node, message, len(prior))
+        odds = prior + totals(node, message, len(prior))
 
     before = np.exp(all_clear)
     past_clear = before * support / (before * support + 1 - before)
     # Only the change from the prior counts, so with no history a longer plan is no worse than a short one.
     now, at_first = (
-        np.exp(-np.bincount(graph.offer, np.logaddexp(0, x)[graph.offer_node], len(graph.offer_person)))
+        np.exp(-totals(graph.offer, np.logaddexp(0, x)[graph.offer_node], len(graph.offer_person)))
         for x in (odds, prior)
     )
     change = logit(now.clip(1e-12, 1 - 1e-12)) - logit(at_first.clip(1e-12, 1 - 1e-12))

@@ -55,14 +55,18 @@ def relatives(actions: Vocabulary, plans: Sequence[str]) -> Relatives:
     own = len(term)
     signed = [(row, branch, 1.0) for row, branch in enumerate(links.branch)]
     starts = np.searchsorted(links.term, np.arange(len(sets.terms) + 1))
-    for number, other, value in _table_pairs(actions, sets.terms):
+    pairs = list(_table_pairs(actions, sets.terms))
+    others = sorted({other for _, other, _ in pairs})
+    above: dict[str, list[str]] = {other: [] for other in others}
+    for number, branch, _ in zip(*_ancestry(actions, others), strict=True):
+        above[others[number]].append(branch)
+    for number, other, value in pairs:
         rows = {links.branch[row]: row for row in range(starts[number], starts[number + 1])}
         if other in rows:
             similarity[rows[other]] = value
             continue
         # The site's figure replaces the ontology's, so the other term leaves the branches that they share.
-        shared = _ancestry(actions, [other]).branch
-        signed += [(rows[branch], other, -1.0) for branch in shared if branch in rows]
+        signed += [(rows[branch], other, -1.0) for branch in above[other] if branch in rows]
         signed.append((len(term), other, 1.0))
         term.append(number)
         similarity.append(value)

@@ -108,12 +108,11 @@ def merged(cells: Iterable[bytes], half_life_days: float | None) -> bytes | None
         return bytes(parts[0]) if parts else None
     stamp = max(HEADER.unpack_from(part)[0] for part in parts)
     labels, values, _ = _unpack(parts, HEADER.unpack_from(parts[0])[2], stamp, half_life_days)
-    index = {label: place for place, label in enumerate(sorted(set(labels)))}
-    total = np.zeros((len(index), values.shape[1]))
-    np.add.at(total, list(map(index.__getitem__, labels)), values)
-    left = (abs(total) > ROUNDING).any(1)
-    kept = [label for label, keep in zip(index, left.tolist(), strict=True) if keep]
-    return _pack(stamp, kept, total[left]) if kept else None
+    ordered = sorted(set(labels))
+    total = np.zeros((len(ordered), values.shape[1]))
+    np.add.at(total, places(ordered, labels), values)
+    left = np.flatnonzero((abs(total) > ROUNDING).any(1))
+    return _pack(stamp, [ordered[row] for row in left.tolist()], total[left]) if len(left) else None
 
 
 def fetcher(read: Read, now: float, half_life_days: float | None) -> Fetch:

@@ -50,7 +50,8 @@ class Adaptive:
         if self.half_life_days and np.isnan(past.time).any():
             raise InvalidInput("an experience needs a time to be stored with fading", "time")
         stamp = float(np.nan_to_num(past.time).max(initial=0))
-        tally, packed = self._tally(past, stamp), {}
+        tally = self._tally(past, stamp)
+        packed: dict[str, bytes] = {}
         for kind in Kind:
             added = tally.cells(kind)
             if subtract:

@@ -18,7 +18,7 @@ from consuasor_advice.core.adaptive.records import (
     Records,
     overall,
 )
-from consuasor_advice.core.arrays import distinct, largest, named, places, spans
+from consuasor_advice.core.arrays import distinct, largest, named, places, spans, totals
 from consuasor_advice.core.experiences import Offers
 from consuasor_advice.core.vocabulary import Vocabulary
 from tribe_trust.core.columns import BLANK, Floats, Ints
@@ -125,7 +125,7 @@ class Results:
         before = Estimate(estimate.mean[swaps.offer], estimate.variance[swaps.offer])
         in_full = _weighed(self.substitute, parameters, max(STRENGTHS))
         each = before.pooled(*in_full, parameters.causality_plan).mean
-        hits, weight = (np.bincount(swaps.offer, swaps.weight * x, len(goal)) for x in (each, 1))
+        hits, weight = (totals(swaps.offer, swaps.weight * x, len(goal)) for x in (each, 1))
         estimate = estimate._replace(mean=estimate.pooled(hits, weight, SUBSTITUTE_STRENGTH).mean)
         adviser = self._effect(self.records.adviser, parameters.causality_record, spread)
         return self._between_people(estimate, adviser, 1, parameters)
@@ -137,7 +137,7 @@ class Results:
     def _borrowed(self, parameters: Parameters) -> tuple[Floats, Floats]:
         weights = self.lender_weights(parameters)
         hits, weight = (
-            np.bincount(self.borrower, weights * x, len(self.plan)) for x in _weighed(self.branch, parameters)
+            totals(self.borrower, weights * x, len(self.plan)) for x in _weighed(self.branch, parameters)
         )
         return hits, weight
 
