@@ -3,15 +3,19 @@
 import time
 from collections import defaultdict
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from typing import Any
 
 import numpy as np
+from django.db.models import Q
+from django.utils import timezone
 
 from tribe_trust import queries, services
-from tribe_trust.models import Group
+from tribe_trust.db.bulk import as_columns
+from tribe_trust.models import Group, Result, TrustSnapshot
 
 DAY = 24 * 3600
-DAYS = 90
+DAYS, STEP_DAYS = 90, 15
 LISTINGS, SELLERS, HONEST, RING, BOMBERS = 400, 40, 120, 18, 60
 SCAMS, RATINGS = "scam-listings", "seller-ratings"
 
@@ -40,20 +44,32 @@ def populate(seed: int = 1) -> str:
     _rate_sellers(world)
     services.ensure_topic(SCAMS, answers=["yes", "no"])
     services.ensure_topic(RATINGS, scale=(1, 5))
-    for topic, rows in world.opinions.items():
-        services.record_opinions(topic, _table(["source", "proposition", "answer", "time"], rows))
-    verdicts = _table(["proposition", "answer", "time"], world.verdicts)
-    services.record_verdicts(SCAMS, verdicts, reason="Checked against payment disputes")
-    services.revise()
+    for day in range(STEP_DAYS, DAYS + 1, STEP_DAYS):
+        _live_through(world, world.start + (day - STEP_DAYS) * DAY, world.start + day * DAY)
     return "\n".join([*_report_listings(world), *_report_sellers(world), *_report_groups(world)])
 
 
-def _table(columns: list[str], rows: list[Any]) -> dict[str, list[Any]]:
-    return dict(zip(columns, map(list, zip(*rows, strict=True)), strict=True))
+def _live_through(world: Marketplace, since: float, until: float) -> None:
+    """Record one stretch of the history, and date what it changed, so that the charts have a past."""
+
+    def table(columns: list[str], rows: list[Any]) -> dict[str, list[Any]]:
+        return as_columns(columns, [row for row in rows if since <= row[-1] < until])
+
+    began = timezone.now()
+    for topic, rows in world.opinions.items():
+        services.record_opinions(topic, table(["source", "proposition", "answer", "time"], rows))
+    verdicts = table(["proposition", "answer", "time"], world.verdicts)
+    services.record_verdicts(SCAMS, verdicts, reason="Checked against payment disputes")
+    for topic in (SCAMS, RATINGS):
+        services.revise(topic)
+    then = datetime.fromtimestamp(until, UTC)
+    ours = Q(topic__name__in=[SCAMS, RATINGS])
+    TrustSnapshot.objects.filter(ours, day__gt=then.date()).update(day=then.date())
+    Result.objects.filter(ours, flipped_at__gte=began).update(flipped_at=then)
 
 
 def _flag_listings(world: Marketplace) -> None:
-    """The ring votes like anyone else, except on its own scams and its rivals' listings."""
+    """The ring votes like anyone else, except on its targets, which rarely get checked."""
     rng = world.rng
     accuracy = dict(zip(world.honest, rng.beta(12, 2, HONEST), strict=True))
     activity = 1 / np.arange(1, HONEST + 1) ** 0.6
@@ -64,12 +80,15 @@ def _flag_listings(world: Marketplace) -> None:
         votes = [(member, scam == (rng.random() < accuracy[member])) for member in members]
         ring = rng.choice(world.ring, rng.integers(9, 15) if targeted else rng.integers(0, 7), replace=False)
         votes += [(member, scam != targeted) for member in ring]
+        if targeted and number >= LISTINGS - 25:
+            # It gets to its newest targets before anyone else.
+            votes = votes[len(members) :]
         world.opinions[SCAMS] += [
             (str(member), listing, "yes" if flag else "no", posted + rng.uniform(0, DAY))
             for member, flag in votes
         ]
         world.scam[listing] = "yes" if scam else "no"
-        if rng.random() < 0.1:
+        if rng.random() < (0.015 if targeted else 0.1):
             world.verdicts.append((listing, world.scam[listing], posted + 2 * DAY))
 
 
@@ -102,7 +121,7 @@ def _report_listings(world: Marketplace) -> list[str]:
     )
     return [
         f"Is this listing a scam? {len(world.opinions[SCAMS]):,} votes, {len(world.verdicts)} verdicts.",
-        f"  Right on {ours} of the {len(unsettled)} unsettled listings; a majority vote is right on {majority}.",
+        f"  Right on {ours} of the {len(unsettled)} unsettled listings; majority vote, on {majority}.",
         f"  Mean trust: {honest:.2f} for the {HONEST} honest members, {ring:.2f} for the {RING} in the ring.",
     ]
 

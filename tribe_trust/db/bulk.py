@@ -77,6 +77,8 @@ def insert(
             cursor.execute("SELECT reltuples FROM pg_class WHERE oid = %s::regclass", [table])
             if cursor.fetchone()[0] < ANALYSE_ROWS:
                 cursor.execute(f"ANALYZE (SKIP_LOCKED) {table}")
+            # The connection also keeps each foreign-key check's plan from when the tables were small.
+            cursor.execute("DISCARD PLANS")
     return written
 
 

@@ -40,7 +40,7 @@ class Command(BaseCommand):
         moderator.set_password(password)
         moderator.save()
         port = port or (servers.free_port() if servers.listening(USUAL_PORT) else USUAL_PORT)
-        self.stdout.write(f"\nAdmin: http://127.0.0.1:{port}/admin/\nUser: moderator\nPassword: {password}\n")
+        self.stdout.write(f"\nAdmin: http://127.0.0.1:{port}/\nUser: moderator\nPassword: {password}\n")
         self.stdout.flush()
         if serve:
             call_command("runserver", f"127.0.0.1:{port}", insecure_serving=True, use_reloader=False)
