@@ -47,9 +47,8 @@ if __name__ == "__main__":
         prediction_error(adaptive, table, seed) / prediction_error(bayesian_mean, table, seed)
         for seed in range(10)
     ]
-    print(
-        f"Prediction error over a Bayesian mean's: {np.mean(ratios):.4f} ({min(ratios):.4f} to {max(ratios):.4f})"
-    )
+    print(f"Prediction error over a Bayesian mean's: {np.mean(ratios):.4f}")
+    print(f"In ten random splits: {min(ratios):.4f} to {max(ratios):.4f}")
 
     keys, counts = np.unique(table["proposition"], return_counts=True)
     popular = pick(table, np.isin(table["proposition"], keys[counts >= 10]))

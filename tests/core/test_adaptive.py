@@ -159,7 +159,20 @@ def test_an_old_record_fades():
     result = fused(rows, PAST)
     assert trust(result, "lapsed") < 0.2 < 0.8 < trust(result, "reformed")
     timeless = fused(rows, PAST, method=Adaptive(half_life_days=None))
-    assert trust(timeless, "lapsed") == pytest.approx(trust(timeless, "reformed"))
+    assert trust(timeless, "reformed") == pytest.approx(0.5, abs=0.02)
+
+
+def test_a_long_good_record_does_not_cover_a_sudden_run_of_lies():
+    items = [(str(hour), "xy"[hour % 2]) for hour in range(200)]
+    rows = [
+        row
+        for hour, item in enumerate(items)
+        for source, right in (("turned", hour < 185), ("steady", hour % 13 > 0))
+        for row in record(source, right=right, items=[item], time=[hour * 3600])
+    ]
+    result = fused([*rows, ("turned", "target", "x", 1e6), ("steady", "target", "y", 1e6)], items)
+    assert trust(result, "turned") < 0.35 < 0.9 < trust(result, "steady")
+    assert outcome(result)["answer"] == "y"
 
 
 def test_one_wrong_clock_does_not_age_the_others():

@@ -116,6 +116,6 @@ def test_a_small_bloc_with_a_line_of_its_own_does_not_hide_a_ring(seed):
     honest = world.crowd("h", 25, 0.8, 0.3)
     line = world.crowd("b", 1, 0.6, 0.5)
     bloc = [(f"b{number}", *row[1:]) for row in line for number in range(6) if world.rng.random() < 0.9]
-    assert (
-        world.error(fused(honest + bloc + attacked(world, honest, "camouflage"), world.verdicts(30))) < 0.12
-    )
+    before = fused(honest + bloc, world.verdicts(30))
+    after = fused(honest + bloc + attacked(world, honest, "camouflage"), world.verdicts(30))
+    assert world.error(after) < world.error(before) + 0.04

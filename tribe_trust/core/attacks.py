@@ -102,7 +102,7 @@ def ground_of(
         crowd=crowd,
         right=right,
         wrong=(right <= 0.5) * 1.0 if scale else (right + rng.integers(1, answers, size)) % answers,
-        at_random=rng.random if scale else lambda count: rng.integers(0, answers, count) * 1.0,
+        at_random=lambda count: rng.random(count) if scale else rng.integers(0, answers, count).astype(float),
     )
 
 
@@ -137,7 +137,7 @@ def _turns(honest: Claims, size: int, rng: np.random.Generator) -> Floats:
 def _accounts(campaign: Campaign, counts: Ints, honest: Claims, rng: np.random.Generator) -> Ints:
     total = int(counts.sum())
     if campaign.votes == "standing":
-        pool = max(counts.max(initial=0), int(3 * total / max(np.count_nonzero(counts), 1)))
+        pool = max(counts.max(initial=0), int(3 * total / max(int(np.count_nonzero(counts)), 1)))
         drawn = [rng.choice(pool, count, replace=False) for count in counts[counts > 0]]
         return np.concatenate([np.empty(0, np.intp), *drawn])
     if campaign.votes == "mimic":

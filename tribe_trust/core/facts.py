@@ -35,7 +35,8 @@ class Claims:
         return len(self.source)
 
     def __getitem__(self, rows: Ints | Bools | slice) -> "Claims":
-        return Claims(**{name: None if part is None else part[rows] for name, part in vars(self).items()})
+        parts: dict[str, Any] = {name: part[rows] for name, part in vars(self).items() if part is not None}
+        return Claims(**parts)
 
     def stated(self) -> "Claims":
         """Without abstentions and withdrawals."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -107,12 +108,11 @@ def record(frame: Frame, shard: Shard) -> list[Ballots]:
         if claims.time is not None and len(shard.verdicts):
             unsettled = claims[~np.isin(claims.proposition, shard.verdicts.proposition, kind="table")]
             places = np.searchsorted(unsettled.proposition, shard.judged.proposition)
-            claims = Claims(
-                **{
-                    name: None if part is None else np.insert(part, places, getattr(shard.judged, name), 0)
-                    for name, part in vars(unsettled).items()
-                }
-            )
+            parts: dict[str, Any] = {
+                name: None if part is None else np.insert(part, places, getattr(shard.judged, name), 0)
+                for name, part in vars(unsettled).items()
+            }
+            claims = Claims(**parts)
         shard.cache["record"] = list(blocks(frame, shard, claims))
     found: list[Ballots] = shard.cache["record"]
     return found

@@ -17,6 +17,7 @@ from tribe_trust.core.method import Arrays, Frame, State
 
 LOYALTY = 0.65  # how often a member follows its camp's line, rather than voting at random
 FOOLED = 20  # how much more it tells to have sided with a crowd that a verdict overruled
+BYSTANDER = 0.4
 LEAST_DISCORD = 0.15
 
 
@@ -118,9 +119,23 @@ def advance(frame: Frame, state: State, totals: Arrays) -> Arrays:
     }
 
 
+def keenness(scratch: Arrays, pull: Floats, camp: int) -> tuple[Floats, float]:
+    """Each source's pull towards a camp, and that of an average vote in the camp."""
+    toward = (2 * camp - 1) * pull
+    inside = toward > 1e-9
+    return toward, float(toward[inside].sum() / max(scratch["votes"][inside].sum(), 1))
+
+
 def core(scratch: Arrays, pull: Floats, camp: int) -> Bools:
-    """The members that follow a camp's line more keenly than its average."""
-    toward, votes = (2 * camp - 1) * pull, scratch["votes"]
-    inside = toward > 0
-    keen: Bools = inside & (toward * votes[inside].sum() >= (0.999 * toward[inside].sum()) * votes)
+    """The members that follow a camp's line at least as keenly as its average."""
+    toward, average = keenness(scratch, pull, camp)
+    keen: Bools = toward > 0.999 * average * scratch["votes"] + 1e-9
     return keen
+
+
+def membership(scratch: Arrays, pull: Floats, camp: int) -> Floats:
+    """From 0 to 1. A long record that leans only slightly to the camp is a bystander's."""
+    _, average = keenness(scratch, pull, camp)
+    lean = (2 * camp - 1) * scratch["lean"] - (BYSTANDER * average * scratch["votes"] - 5).clip(0)
+    share: Floats = ((expit(lean) - 0.1) / 0.8).clip(0, 1)
+    return share

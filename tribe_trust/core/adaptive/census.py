@@ -22,10 +22,11 @@ FOUNDERS = 4
 def survey(frame: Frame, ballots: Ballots) -> Arrays:
     size, source, judged = len(frame.roster), ballots.source, ballots.judged
     voters = ballots.total(~frame.roster.banned[source])
-    first, last = np.full((2, size), np.nan)
+    first, last, last_judged = np.full((3, size), np.nan)
     if ballots.time is not None:
         np.fmin.at(first, source, ballots.time)
         np.fmax.at(last, source, ballots.time)
+        np.fmax.at(last_judged, source[judged], ballots.time[judged])
     return {
         "votes": sums(source, None, size),
         "lessons": sums(source, (CROWD / voters.clip(CROWD))[ballots.proposition], size),
@@ -34,6 +35,7 @@ def survey(frame: Frame, ballots: Ballots) -> Arrays:
         "signature": _signatures(ballots, size),
         "min_time": first,
         "max_time": last,
+        "max_judged": last_judged,
     }
 
 
@@ -67,6 +69,8 @@ def digest(frame: Frame, totals: Arrays) -> Arrays:
         # The share of its record that a source is judged by. A lone vote must not vouch for itself.
         "own": np.where(totals["hits"] + totals["misses"] > 0, 1, 1 - 1 / votes.clip(1)),
         "clock": clock,
+        "last_judged": totals["max_judged"],
+        "span": totals["max_judged"] - first,
         "maturity": maturity,
         "family": _families(frame, totals),
     }

@@ -10,7 +10,6 @@ from dataclasses import replace
 
 import numpy as np
 from scipy.sparse import csc_array
-from scipy.special import expit
 
 from tribe_trust.core.adaptive import camps, odds, records, trial, weighing
 from tribe_trust.core.adaptive.ballots import Ballots, normalised, sums, width
@@ -107,8 +106,8 @@ def update(frame: Frame, state: State, totals: Arrays) -> State:
     # Before anything is concluded, a source's votes stand in for its agreements.
     agreed = right - totals["upheld"] if step else records.presumed(frame) * scratch["votes"]
     rows, topic = records.learn(frame, state, right, said, totals["upheld"] + agreed * scratch["maturity"])
-    own = (scratch["own"] * ~frame.roster.anonymous)[:, None]
-    counts = {name: totals[name] * own for name in ("right", "said", "true") if name in totals}
+    own = (scratch["own"] * (1 - scratch["turned"]) * ~frame.roster.anonymous)[:, None]
+    counts: Arrays = {name: totals[name] * own for name in ("right", "said", "true") if name in totals}
     rows["weight"] = odds.weights(frame, rows["accuracy"], counts if step else None)
     if step:
         topic |= odds.learn_topic(frame, totals) | weighing.learn_topic(state, totals)
@@ -119,7 +118,7 @@ def _without_ring(
     frame: Frame, state: State, scratch: Arrays, pull: Floats, found: trial.Conviction
 ) -> State:
     side, number = 2 * found.camp - 1, int(scratch["rings"]) + 1
-    doubt = ((expit(side * scratch["lean"]) - 0.1) / 0.8).clip(0, 1) * ~frame.roster.vouched
+    doubt = camps.membership(scratch, pull, found.camp) * ~frame.roster.vouched
     # Doubt costs weight. To be named as a member, a source's own votes must have followed the ring.
     named = (doubt == 1) & (side * pull > 1) & (scratch["loyalty"] > 0.9) & ~frame.roster.banned
     ring, member = state.sources["ring"], state.sources["member"]

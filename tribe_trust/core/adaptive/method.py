@@ -6,7 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
-from tribe_trust.core.adaptive import census, choices, explanation, ratings, records, weighing
+from tribe_trust.core.adaptive import census, choices, explanation, lapses, ratings, records, weighing
 from tribe_trust.core.adaptive.ballots import Ballots, blocks, record, sums
 from tribe_trust.core.columns import Floats
 from tribe_trust.core.facts import Shard
@@ -77,6 +77,8 @@ class Adaptive:
             )
         weights = weighing.weigh(frame, state, ballots, self._half_life)
         totals = kind.survey(frame, state, ballots, weights.weight, heed)
+        if "turned" not in state.scratch:
+            totals |= lapses.survey(frame, state.scratch, ballots)
         return totals | weighing.survey(frame, state, ballots, weights, last=kind.is_last(state))
 
     def update(self, frame: Frame, state: State, totals: Arrays) -> State:
@@ -84,6 +86,9 @@ class Adaptive:
             scratch = census.digest(frame, totals) | {"step": np.array(0), "rings": np.array(0)}
             sources = state.sources | {"share": census.shares(scratch["family"])}
             return replace(state, sources=sources, scratch=scratch)
+        if "recent" in totals:
+            turned = lapses.chance_of_turning(state.scratch, totals)
+            state = replace(state, scratch=state.scratch | {"turned": turned})
         kind = kind_of(frame)
         updated = kind.update(frame, state, totals)
         if kind.is_last(state):

@@ -55,7 +55,9 @@ def scores(topic: Arrays, tally: Floats) -> Floats:
     # What is common on the topic can tip a vote, but never elect an answer that nobody gave.
     backed = tally > 0
     best = np.where(backed, score, -np.inf).max(0)
-    return np.where(backed, score, np.minimum(score, np.where(heard > 0, best - heard / 10, 0)))
+    ceiling = np.where(heard > 0, best - heard / 10, 0)
+    bounded: Floats = np.where(backed, score, np.minimum(score, ceiling))
+    return bounded
 
 
 def tempered(score: Floats, total: Floats, patience: Floats) -> Floats:

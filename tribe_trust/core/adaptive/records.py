@@ -53,7 +53,9 @@ def learn(frame: Frame, state: State, right: Floats, said: Floats, earned: Float
     expected = (1 - ring) * honest[scratch["cohort"]] + ring * hostile[scratch["cohort"]]
     young = scratch["teaching"] * (scratch["cohort"] <= YOUNG)
     topic = {"newcomer_accuracy": np.array(honest[0]), "newcomer_ring": young @ ring / (young.sum() + 2)}
-    return _assess(frame, expected, right * scratch["own"], said * scratch["own"], earned), topic
+    kept = 1 - scratch["turned"]
+    right = kept * right + (1 - kept) * said * chance(frame) / 2
+    return _assess(frame, expected, right * scratch["own"], said * scratch["own"], kept * earned), topic
 
 
 def _assess(frame: Frame, expected: Floats, right: Floats, said: Floats, earned: Floats) -> Arrays:

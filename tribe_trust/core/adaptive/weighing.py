@@ -101,10 +101,10 @@ def _bursts(frame: Frame, state: State, ballots: Ballots, weight: Floats, tier: 
         opposed = (ballots.tally(held) < 0.5 * standing - 1e-9).ravel()[side]
     others = ballots.total(held > 0)
     credible = (others >= 2) | (ballots.total(held * frame.roster.vouched[ballots.source]) > 0)
-    needed = np.where(credible, 1 + max(SLACK * state.topic["usual"], 0.5) * others, np.inf)
+    needed = np.where(credible, 1 + max(SLACK * float(state.topic["usual"]), 0.5) * others, np.inf)
     opposed &= fresh
     # It takes three accounts with some record to alarm as much as one with none.
-    heads, rush = (sums(side, opposed * count, 0)[side] for count in (1, np.where(tier == 0, 1, 1 / 3)))
+    heads, rush = (sums(side, opposed * count, 0)[side] for count in (1.0, np.where(tier == 0, 1, 1 / 3)))
     inside = opposed & (heads >= BURST_SIZE) & (rush >= needed[where])
     return np.where(inside, side, -1) if inside.any() else None
 
