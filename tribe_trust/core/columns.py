@@ -1,8 +1,10 @@
 """Turns the columns of a caller's table into arrays, and collects what is wrong with them."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from datetime import UTC, date, datetime
+from itertools import count, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -40,14 +42,13 @@ def text_of(cell: object) -> str:
 
 
 def code(cells: list[Any]) -> Coded:
-    distinct = list(set(cells))
-    texts = distinct if set(map(type, distinct)) <= {str} else list(map(text_of, distinct))
-    labels = sorted(set(texts))
-    labels = [label for label in labels if label.strip()]
-    position = dict(zip(labels, range(len(labels)), strict=True))
-    if texts is not distinct or len(labels) < len(distinct):
-        position = {cell: position.get(text, BLANK) for cell, text in zip(distinct, texts, strict=True)}
-    return Coded(np.fromiter(map(position.__getitem__, cells), np.intp, len(cells)), labels)
+    # One pass over the cells, whose look-ups are most of the time that a large table takes.
+    seen: defaultdict[Any, int] = defaultdict(count().__next__)
+    codes = np.fromiter(map(seen.__getitem__, cells), np.intp, len(cells))
+    texts = list(seen) if set(map(type, seen)) <= {str} else list(map(text_of, seen))
+    labels = sorted(filter(str.strip, set(texts)))
+    position = dict(zip(labels, count()))
+    return Coded(np.fromiter(map(position.get, texts, repeat(BLANK)), np.intp, len(texts))[codes], labels)
 
 
 def number_of(cell: Any) -> float:
