@@ -3,7 +3,6 @@ from django.contrib.auth.models import Permission, User
 from django.core.cache import cache
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
-from openapi_spec_validator import validate
 from rest_framework.test import APIClient
 
 from consuasor_advice import queries, services
@@ -220,5 +219,5 @@ def test_each_list_takes_a_constant_number_of_queries(coach):
 
 def test_the_schema_validates():
     schema = caller().ok("get", "schema/")
-    validate(schema)
+    pytest.importorskip("openapi_spec_validator").validate(schema)
     assert sum(map(len, schema["paths"].values())) == len(list(operations()))

@@ -3,7 +3,6 @@ import time
 from datetime import UTC, datetime
 from pathlib import Path
 
-import pandas as pd
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -141,6 +140,7 @@ def test_an_export_imports_as_no_change(world):
 
 
 def test_users_host_objects_lists_and_data_frames_are_understood(admin_user, settings):
+    pd = pytest.importorskip("pandas")
     settings.TIME_ZONE = "Asia/Tokyo"
     table = rows(
         advisee=[admin_user], plan=[["b", admin_user]], executed=[None], time=[datetime(2026, 1, 1, 9)]
