@@ -44,7 +44,7 @@ if __name__ == "__main__":
     parser.add_argument("votes", type=Path)
     parser.add_argument("--seeds", type=int, default=2)
     arguments = parser.parse_args()
-    sizes = (5, 100, 10_000, 1_000_000)
+    sizes = (5, 100, 10_000, 100_000)
     print_head("Verdicts behind each of the ten", *(f"{size:,} new accounts" for size in sizes))
     for record in (1, 3, 20):
         print_row(record, *(belief_against(size, record) for size in sizes))

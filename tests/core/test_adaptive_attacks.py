@@ -83,6 +83,13 @@ def test_no_number_of_new_accounts_overturns_ten_proven_sources(count, verdicts)
     assert found["probability"] > 0.75
 
 
+def test_accounts_that_farm_a_record_among_themselves_do_not_overturn_proven_sources():
+    world = World(20)
+    farm = [(who, f"farm{item}", said) for who, item, said in World(100).crowd("new", 200, 0.98, 0.8)]
+    rows = world.crowd("p", 10, 1) + farm + accounts("p", 10, "1") + accounts("new", 200, "0")
+    assert outcome(fused(rows, world.verdicts(20)))["answer"] == "1"
+
+
 def test_a_burst_is_reported_and_stopped_without_verdicts():
     world = World(40)
     result = fused(world.crowd("h", 4, 0.85) + accounts("h", 4, "1") + accounts("new", 60, "0"))

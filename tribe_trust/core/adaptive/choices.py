@@ -19,6 +19,8 @@ from tribe_trust.core.method import Arrays, Frame, State
 TRIAL = 6
 LAST = 8
 RINGS = 3
+# The most standing that agreement alone gives: accounts can farm it by agreeing with each other.
+UNVERIFIED = 16.0
 
 conclude = odds.conclude
 weights = odds.weights
@@ -105,7 +107,8 @@ def update(frame: Frame, state: State, totals: Arrays) -> State:
     right, said = totals["right"].sum(1), totals["said"].sum(1)
     # Before anything is concluded, a source's votes stand in for its agreements.
     agreed = right - totals["upheld"] if step else records.presumed(frame) * scratch["votes"]
-    rows, topic = records.learn(frame, state, right, said, totals["upheld"] + agreed * scratch["maturity"])
+    earned = totals["upheld"] + (agreed * scratch["maturity"]).clip(max=UNVERIFIED)
+    rows, topic = records.learn(frame, state, right, said, earned)
     own = (scratch["own"] * (1 - scratch["turned"]) * ~frame.roster.anonymous)[:, None]
     counts: Arrays = {name: totals[name] * own for name in ("right", "said", "true") if name in totals}
     rows["weight"] = odds.weights(frame, rows["accuracy"], counts if step else None)

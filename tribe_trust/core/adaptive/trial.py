@@ -75,7 +75,7 @@ def convict(frame: Frame, state: State, totals: Arrays) -> Conviction | None:
     # the camps is the geometric mean of that within them.
     distinct = agreement("across") < 0.8 * np.sqrt(agreement("within").clip(0).prod())
     proof += DISTINCT * distinct * (tight[::-1] > COHERENT) * (tight < TIGHT)
-    proven = (proof > PROOF) & (tight > LOOSE) & (against > 0.5)
+    proven = (proof > PROOF) & (against > 0.5) & (tight > np.where(distinct, LOOSE, TIGHT))
 
     # Short of proof, only lockstep convicts.
     lockstep = distinct & (tight > LOCKSTEP) & (tight[::-1] > COHERENT) & (against > against[::-1] - 0.5)
