@@ -15,7 +15,7 @@ from tribe_trust.binding.paths import every
 from tribe_trust.binding.reconciling import Reconciler, Tally, bound_topic, stored_topic
 from tribe_trust.binding.reporting import first_problems
 from tribe_trust.binding.wiring import Wiring
-from tribe_trust.db.transactions import alias, connection, writer
+from tribe_trust.db.transactions import alias, writer
 from tribe_trust.models import Proposition, Sync, Topic
 
 # Small enough that on SQLite the site's own writes never wait long for the lock.
@@ -77,7 +77,6 @@ def sync(
         for rows in _batches(reconciler, synced, batch):
             if not dry_run:
                 _save(wiring, cursor=asdict(synced))
-                _forget_plans()
             progress(rows)
         if not dry_run:
             _finish(wiring, synced)
@@ -121,13 +120,6 @@ def _after(wiring: Wiring, subject: str | None) -> QuerySet[Any]:
     if subject is None:
         return wiring.counted().filter(**{f"{wiring.subject.path}__isnull": False})
     return wiring.counted().filter(**{f"{wiring.subject.path}__gt": subject})
-
-
-def _forget_plans() -> None:
-    """PostgreSQL would go on checking each foreign key by the scan that it chose while a table was small."""
-    if connection().vendor == "postgresql":
-        with connection().cursor() as cursor:
-            cursor.execute("DISCARD PLANS")
 
 
 @writer
