@@ -6,11 +6,12 @@ python -m benchmarks.admin_pages [--database postgres|sqlite] [--small 10000] [-
 import argparse
 import time
 from functools import partial
+from pathlib import Path
 from urllib.parse import urlencode
 
 import numpy as np
 from django.core.management import call_command
-from django.db import connection
+from django.db import connection, connections
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
@@ -62,7 +63,7 @@ def fill_domain(size: int) -> None:
     services.set_overrides("actions", {"term": ["plan1"], "other": ["plan2"], "value": [0.9]})
     services.save_domain("coaching", actions="actions")
     table = {
-        "adviser": draw("adviser", ADVISERS),
+        "adviser": draw("user:", ADVISERS),
         "advisee": draw("advisee", size // 20),
         "goal": draw("goal", GOALS),
         "plan": draw("plan", PLANS),
@@ -72,6 +73,9 @@ def fill_domain(size: int) -> None:
     table["executed"] = mostly(table["plan"], table["committed"])
     table["outcome"] = mostly(table["goal"], table["executed"])
     services.record_experiences("coaching", table)
+    # A user's key, a source and a promise each cost their page a query.
+    services.link_adviser("coaching", "user:0", "user:0")
+    services.set_promise("coaching", "user:0", "goal0", {"goal0": 0.5})
     services.catch_up()
 
 
@@ -92,7 +96,7 @@ def pages() -> dict[str, str]:
     results = Result.objects.filter(topic=topic).order_by("-opinions")
     busiest = topic.source_scores.order_by("-opinions")[0].source_id
     ring = Group.objects.latest("id")
-    adviser = Adviser.objects.filter(domain=domain)[0]
+    adviser = Adviser.objects.get(domain=domain, key="user:0")
     offer = urlencode({"adviser": adviser.key, "advisee": "advisee0", "goal": "goal0", "plan": "plan1"})
     trust = {
         "dashboard": "dashboard/",
@@ -145,23 +149,34 @@ def pages() -> dict[str, str]:
     }
 
 
-def measure(size: int, repeats: int) -> dict[str, tuple[int, float]]:
-    """Queries and best time, for staff with every permission: a superuser would save two queries."""
-    from django.contrib.auth.models import Permission, User
+class SizedSite:
+    """A database of its own, so that both sizes are timed in turns and a busy machine slows both alike."""
 
-    call_command("flush", interactive=False)
-    fill(size)
-    analyse()
-    user, client = User.objects.create(username="moderator", is_staff=True), Client()
-    user.user_permissions.set(Permission.objects.all())
-    client.force_login(user)
-    urls, queries = pages(), {}
-    for name, url in urls.items():
-        with CaptureQueriesContext(connection) as captured:
-            assert client.get(url).status_code == 200, url
-        queries[name] = len(captured)
-    rounds = [{name: seconds(partial(client.get, url)) for name, url in urls.items()} for _ in range(repeats)]
-    return {name: (queries[name], min(times[name] for times in rounds)) for name in urls}
+    def __init__(self, size: int, folder: Path) -> None:
+        from django.contrib.auth.models import Permission, User
+
+        name = f"opinions_{size}"
+        if connection.vendor == "postgresql":
+            connection.cursor().execute(f"CREATE DATABASE {name}")
+        self.database = connections["default"] = connection.copy()
+        self.database.settings_dict["NAME"] = folder / name if connection.vendor == "sqlite" else name
+        call_command("migrate", verbosity=0)
+        fill(size)
+        analyse()
+        # Staff with every permission, as a superuser would save two queries.
+        user, self.client = User.objects.create(username="moderator", is_staff=True), Client()
+        user.user_permissions.set(Permission.objects.all())
+        self.client.force_login(user)
+        self.urls = pages()
+
+    def open(self, page: str) -> None:
+        connections["default"] = self.database
+        assert self.client.get(self.urls[page]).status_code == 200, page
+
+    def queries(self, page: str) -> int:
+        with CaptureQueriesContext(self.database) as captured:
+            self.open(page)
+        return len(captured)
 
 
 def main() -> None:
@@ -169,17 +184,17 @@ def main() -> None:
     parser.add_argument("--database", choices=["postgres", "sqlite"], default="postgres")
     parser.add_argument("--small", type=int, default=10_000)
     parser.add_argument("--large", type=int, default=1_000_000)
-    parser.add_argument("--repeats", type=int, default=15)
+    parser.add_argument("--repeats", type=int, default=10)
     options = parser.parse_args()
-    with site(options.database):
-        small, large = (measure(size, options.repeats) for size in (options.small, options.large))
-    print(f"{'page':28} {'queries':>7} {options.small:>11,} {options.large:>11,} {'ratio':>6}")
-    for name, (queries, taken) in large.items():
-        ratio = taken / small[name][1]
-        missed = "  over the target" * (queries > MOST_QUERIES or ratio > MOST_RATIO)
-        print(
-            f"{name:28} {queries:7} {small[name][1] * 1e3:8.1f} ms {taken * 1e3:8.1f} ms {ratio:6.2f}{missed}"
-        )
+    with site(options.database) as folder:
+        sites = [SizedSite(size, folder) for size in (options.small, options.large)]
+        print(f"{'page':28} {'queries':>7} {options.small:>11,} {options.large:>11,} {'ratio':>6}")
+        for page in sites[0].urls:
+            queries = max(each.queries(page) for each in sites)
+            rounds = [[seconds(partial(each.open, page)) for each in sites] for _ in range(options.repeats)]
+            small, large = (1e3 * np.min(rounds, axis=0)).tolist()
+            missed = "  over the target" * (queries > MOST_QUERIES or large > MOST_RATIO * small)
+            print(f"{page:28} {queries:7} {small:8.1f} ms {large:8.1f} ms {large / small:6.2f}{missed}")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """One adviser: their record, its three factors, its outcomes and its drift."""
 
+from collections import defaultdict
 from typing import Any
 
 from django import forms
@@ -65,6 +66,7 @@ class AdviserAdmin(DetailAdmin):
             self.message_user(request, _("The link was saved."))
             return HttpResponseRedirect(request.path)
         [standing] = queries.leaderboard(domain, [adviser.key])
+        windows = queries.drift(domain, adviser.key)
         return self.page(
             request,
             "consuasor_advice/adviser",
@@ -74,8 +76,8 @@ class AdviserAdmin(DetailAdmin):
             funnel=standing.funnel,
             funnel_chart=wording.funnel_chart(standing.funnel),
             factors=wording.factors_chart(standing),
-            outcomes=wording.outcomes_chart(queries.compare(domain, [adviser.key]).outcomes[0]),
-            **_drift(queries.drift(domain, adviser.key)),
+            outcomes=wording.outcomes_chart(_outcomes(windows)),
+            **_drift(windows),
             promises=[(wording.terms(each.goal), each) for each in queries.promises(domain, adviser.key)],
             source=adviser.source and source_links(self, request, [adviser.source])[adviser.source.pk],
             form=may_link and form,
@@ -90,11 +92,23 @@ class AdviserAdmin(DetailAdmin):
         services.delete_advisers(rows)
 
 
+def _finished(window: Window) -> int:
+    return window.funnel.advised - window.funnel.waiting
+
+
+def _outcomes(windows: list[Window]) -> dict[str, float]:
+    total, shares = sum(map(_finished, windows)) or 1, defaultdict[str, float](float)
+    for window in windows:
+        for outcome, share in window.outcomes.items():
+            shares[outcome] += share * _finished(window) / total
+    return shares
+
+
 def _drift(windows: list[Window]) -> dict[str, Any]:
     success = [
-        (each.start.date(), each.funnel.achieved / finished)
+        (each.start.date(), each.funnel.achieved / _finished(each))
         for each in windows
-        if each.start and (finished := each.funnel.advised - each.funnel.waiting) >= CHARTED_OUTCOMES
+        if each.start and _finished(each) >= CHARTED_OUTCOMES
     ]
     compared = [each for each in windows if each.distance is not None]
     return {

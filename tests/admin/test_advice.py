@@ -1,7 +1,9 @@
+import time
 from functools import partial
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.utils.html import strip_tags
 
 from consuasor_advice import queries, services
 from consuasor_advice.models import Adviser, Domain, Experience, Ontology, Override
@@ -72,6 +74,15 @@ def test_adding_never_changes_what_exists(domain, admin_client, url):
     assert Domain.objects.get().method == "adaptive"
     admin_client.post(url("domain_change", domain.pk), {"method": "consuasor", "actions": domain.actions_id})
     assert Domain.objects.get().method == "consuasor"
+
+
+def test_an_advisers_outcomes_leave_out_what_is_still_awaited(domain, admin_client, url):
+    for days, stages in ((90, {"committed": ["-"] * 30}), (0, {})):
+        rows = {name: [value] * 30 for name, value in (OFFER | {"time": time.time() - days * 86400}).items()}
+        services.record_experiences(domain, rows | stages)
+    jobs.drain()
+    chart = admin_client.get(url("adviser_change", Adviser.objects.get(key="coach").pk)).context["outcomes"]
+    assert strip_tags(chart) == "nothing75%fit25%"
 
 
 def test_an_adviser_is_linked_to_a_source(domain, admin_client, url):

@@ -79,9 +79,7 @@ def test_find_the_ring_ban_it_see_results_change_and_undo(page):
     assert answers()[listing] != before[listing]
 
     page.reload()
-    page.locator("section", has_text="Answers that have changed since").get_by_role(
-        "link", name=listing
-    ).click()
+    page.locator("section", has_text="Answers overturned since").get_by_role("link", name=listing).click()
     expect(page.locator("main")).to_contain_text("The source is banned")
 
     page.go_back()

@@ -222,6 +222,19 @@ def test_nobody_is_banned_who_joined_the_group_unseen(ring, admin_client, url):
     assert banned() == set()
 
 
+def test_a_ban_is_previewed_on_the_other_topics_too(ring, admin_client, url):
+    stars = services.create_topic("stars", scale=(1, 5), method="tribe")
+    for who, rating in (("ann", 1), ("bob", 1), ("eve", 5)):
+        services.cast(stars, who, "shop", rating)
+    services.revise(stars)
+    address = url("group_change", ring.pk)
+    assert admin_client.get(address).context["other_topics"] == [stars]
+    preview = admin_client.get(address, {"topic": stars.pk}).context["preview"]
+    ((_, key, before, after),) = preview.changes
+    assert (key, preview.targets[0].key) == ("shop", "shop")
+    assert before < 3 < after
+
+
 def test_a_partial_preview_says_so(ring, spam):
     ids = list(ring.members.values_list("id", flat=True))
     preview = previews.preview_group_ban(ring, spam, ids, budget=20)

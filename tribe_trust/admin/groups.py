@@ -5,7 +5,7 @@ from typing import Any
 
 from django.contrib import admin
 from django.core.paginator import Paginator
-from django.db.models import QuerySet
+from django.db.models import OuterRef, QuerySet, Subquery
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.utils.translation import gettext_lazy as _
 
@@ -86,9 +86,10 @@ class GroupAdmin(DetailAdmin):
         )
 
     def _members(self, request: HttpRequest, group: Group, spared: set[str]) -> dict[str, Any]:
-        shown = Paginator(group.members.order_by("id"), PAGE_ROWS).get_page(
-            request.POST.get("look") or request.GET.get("page")
-        )
+        """Those with the longest record come first, as a bystander is likeliest among them."""
+        record = group.topic.source_scores.filter(source=OuterRef("pk")).values("opinions")
+        members = group.members.order_by(Subquery(record).desc(nulls_last=True), "id")
+        shown = Paginator(members, PAGE_ROWS).get_page(request.POST.get("look") or request.GET.get("page"))
         names = links.source_links(self, request, shown)
         scores = {each.source_id: each for each in group.topic.source_scores.filter(source__in=list(names))}
         rows = [
@@ -112,14 +113,12 @@ class GroupAdmin(DetailAdmin):
         topic = topics.get(request.GET.get("topic", ""), group.topic)
         preview = previews.preview_group_ban(group, topic, ids, budget)
         shown = preview.changes[:SHOWN_CHANGES]
-        titles = links.proposition_links(
-            self,
-            request,
-            (Proposition(pk=each.proposition, topic=topic, key=each.key) for each in shown),
-        )
+        named = [Proposition(pk=each[0], topic=topic, key=each[1]) for each in (*shown, *preview.targets)]
+        titles = links.proposition_links(self, request, named)
         return {
             "preview": preview,
             "previewed": topic,
+            "targets": [titles[each.proposition] for each in preview.targets],
             "other_topics": [each for each in topics.values() if each != topic],
             "thorough": thorough,
             "more_changes": len(preview.changes) - len(shown),

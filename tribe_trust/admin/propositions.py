@@ -16,7 +16,7 @@ from tribe_trust.admin.lists import ChoiceFilter
 from tribe_trust.admin.log import confirm, history_rows
 from tribe_trust.admin.review import given_verdict, review_page
 from tribe_trust.models import AuditEntry, Opinion, Proposition, Status, Topic, Verdict
-from tribe_trust.queries.overview import recently
+from tribe_trust.queries.overview import overturned, recently
 
 
 class TopicFilter(ChoiceFilter):
@@ -40,7 +40,7 @@ class StatusFilter(ChoiceFilter):
     def narrow(self, rows: QuerySet[Any], value: str) -> QuerySet[Any]:
         if value != "flipped":
             return rows.filter(result__status=value)
-        changed = rows.filter(result__topic=F("topic"), result__flipped_at__gte=recently())
+        changed = rows.filter(overturned(recently(), "result__"), result__topic=F("topic"))
         return changed.order_by("-result__flipped_at")
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from datetime import datetime, timedelta
 
-from django.db.models import Exists, F, IntegerField, OuterRef, QuerySet, Subquery
+from django.db.models import Exists, F, IntegerField, OuterRef, Q, QuerySet, Subquery
 from django.db.models.base import Model
 from django.utils import timezone
 
@@ -33,6 +33,11 @@ def recently() -> datetime:
     return timezone.now() - timedelta(days=FLIP_DAYS)
 
 
+def overturned(since: datetime, path: str = "") -> Q:
+    """A result's answer has changed since then, and has not come back. `path` leads to the result."""
+    return Q(**{f"{path}flipped_at__gte": since}) & ~Q(**{f"{path}answer": F(f"{path}previous_answer")})
+
+
 def topics_with_attention() -> QuerySet[Topic]:
     """Adds `open_groups` and `flips`, the answers that changed in the last FLIP_DAYS."""
     return (
@@ -40,14 +45,12 @@ def topics_with_attention() -> QuerySet[Topic]:
         .defer("fit__state")
         .annotate(
             open_groups=count_of(with_open(Group.objects.filter(topic=OuterRef("pk"))).filter(open=True)),
-            flips=count_of(Result.objects.filter(topic=OuterRef("pk"), flipped_at__gte=recently())),
+            flips=count_of(Result.objects.filter(overturned(recently()), topic=OuterRef("pk"))),
         )
     )
 
 
 def flipped(topics: Collection[int] | QuerySet[Topic], since: datetime) -> QuerySet[Result]:
-    """The results whose answer has changed since then, latest first."""
-    found = Result.objects.filter(topic__in=topics, flipped_at__gte=since).exclude(
-        answer=F("previous_answer")
-    )
+    """Latest first."""
+    found = Result.objects.filter(overturned(since), topic__in=topics)
     return found.select_related("topic").order_by("-flipped_at")

@@ -15,6 +15,7 @@ QUICK_OPINIONS = 5000
 THOROUGH_OPINIONS = 1_000_000
 # A score has changed once it moves by this share of its scale.
 NOTICEABLE = 0.01
+TARGETS = 3
 
 
 class Change(NamedTuple):
@@ -24,6 +25,13 @@ class Change(NamedTuple):
     after: Any
 
 
+class Target(NamedTuple):
+    """A proposition on which many of the group voted."""
+
+    proposition: int
+    key: str
+
+
 @dataclass(frozen=True)
 class Preview:
     """`complete` is false if the group voted on more propositions than the `checked` ones."""
@@ -31,6 +39,7 @@ class Preview:
     changes: list[Change]
     checked: int
     complete: bool
+    targets: list[Target]
 
 
 def topics_of(group: Group) -> QuerySet[Topic]:
@@ -47,15 +56,13 @@ def preview_group_ban(
     group: Group, topic: Topic, source_ids: Collection[int], budget: int = QUICK_OPINIONS
 ) -> Preview:
     """Reads about `budget` opinions, starting where the group casts the largest share of the votes."""
-    said = Opinion.objects.filter(source__in=_members(group)).values_list("proposition", flat=True)
-    votes = Counter(said[:budget])
+    said = Opinion.objects.filter(source__in=_members(group), proposition__topic=topic)
+    votes = Counter(said.values_list("proposition", flat=True)[:budget])
     complete = votes.total() < budget
-    rows = bulk.lookup(
-        Result, {"proposition": list(votes)}, ["proposition", "key", "opinions", "topic", "status"]
-    )
+    rows = bulk.lookup(Result, {"proposition": list(votes)}, ["proposition", "key", "opinions", "status"])
     keys: dict[int, str] = {}
-    for proposition, key, opinions, topic_id, status in sorted(rows, key=lambda row: row[2] / votes[row[0]]):
-        if topic_id != topic.pk or status == Status.SETTLED:
+    for proposition, key, opinions, status in sorted(rows, key=lambda row: row[2] / votes[row[0]]):
+        if status == Status.SETTLED:
             continue
         if opinions > budget:
             complete = False
@@ -73,4 +80,6 @@ def preview_group_ban(
         if moved(row["before"], row["after"]) >= NOTICEABLE
     ]
     changes.sort(key=lambda change: -moved(change.before, change.after))
-    return Preview(changes, len(keys), complete)
+    crowded = [row for row in rows if votes[row[0]] > 1]
+    busiest = sorted(crowded, key=lambda row: -votes[row[0]])[:TARGETS]
+    return Preview(changes, len(keys), complete, [Target(*row[:2]) for row in busiest])
