@@ -238,7 +238,7 @@ def test_a_ban_is_previewed_on_the_other_topics_too(ring, admin_client, url):
 def test_a_partial_preview_says_so(ring, spam):
     ids = list(ring.members.values_list("id", flat=True))
     preview = previews.preview_group_ban(ring, spam, ids, budget=20)
-    assert (preview.checked, preview.complete) == (5, False)
+    assert (preview.checked, preview.complete) == (3, False)
 
 
 def test_a_source_is_judged_by_what_it_said_before_the_verdict(spam):

@@ -146,7 +146,7 @@ def test_junk_in_an_address_is_no_server_error(spam, admin_client, url, junk):
 
 def test_long_lists_page_on_without_a_full_count(admin_client, url):
     services.add_propositions(services.create_topic("many"), range(1120))
-    first, last = (admin_client.get(url("proposition_changelist"), {"p": page}) for page in (1, 23))
+    first, last = (admin_client.get(url("proposition_changelist"), {"p": page}) for page in (1, 45))
     assert "1,000 or more" in first.text
     assert 'rel="next"' in first.text
     assert (len(last.context["cl"].result_list), "1,120 in all" in last.text) == (20, True)

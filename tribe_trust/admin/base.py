@@ -60,7 +60,7 @@ class ServiceAdmin(ModelAdmin):
 
     change_list_template = "admin/tribe_trust/list.html"
     change_form_template = "admin/tribe_trust/form.html"
-    list_per_page = PAGE_ROWS
+    list_per_page = 25
     show_full_result_count = False
     show_facets = admin.ShowFacets.NEVER
     sortable_by = ()

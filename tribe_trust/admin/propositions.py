@@ -27,7 +27,7 @@ class TopicFilter(ChoiceFilter):
         return list(Topic.objects.values_list("pk", "name"))
 
     def narrow(self, rows: QuerySet[Any], value: str) -> QuerySet[Any]:
-        return rows.filter(topic=value, id__gte=0)
+        return rows.filter(topic=value).order_by("topic_id", "key")
 
 
 class StatusFilter(ChoiceFilter):
@@ -38,9 +38,11 @@ class StatusFilter(ChoiceFilter):
         return [*Status.choices, ("flipped", _("Answer changed this week"))]
 
     def narrow(self, rows: QuerySet[Any], value: str) -> QuerySet[Any]:
+        # Naming the result's own topic lets the database use the result's indexes.
+        rows = rows.filter(result__topic=F("topic"))
         if value != "flipped":
-            return rows.filter(result__status=value)
-        changed = rows.filter(overturned(recently(), "result__"), result__topic=F("topic"))
+            return rows.filter(result__status=value).order_by("result__topic_id", "result__key")
+        changed = rows.filter(overturned(recently(), "result__"))
         return changed.order_by("-result__flipped_at")
 
 

@@ -13,6 +13,8 @@ from tribe_trust.queries.explaining import preview_ban
 
 QUICK_OPINIONS = 5000
 THOROUGH_OPINIONS = 1_000_000
+# A proposition costs about as much as this many opinions, however few it has.
+OPINIONS_EACH = 10
 # A score has changed once it moves by this share of its scale.
 NOTICEABLE = 0.01
 TARGETS = 3
@@ -58,8 +60,9 @@ def preview_group_ban(
     """Reads about `budget` opinions, starting where the group casts the largest share of the votes."""
     said = Opinion.objects.filter(source__in=_members(group), proposition__topic=topic)
     votes = Counter(said.values_list("proposition", flat=True)[:budget])
-    complete = votes.total() < budget
-    rows = bulk.lookup(Result, {"proposition": list(votes)}, ["proposition", "key", "opinions", "status"])
+    candidates = [proposition for proposition, _ in votes.most_common(max(budget // OPINIONS_EACH, TARGETS))]
+    complete = votes.total() < budget and len(candidates) == len(votes)
+    rows = bulk.lookup(Result, {"proposition": candidates}, ["proposition", "key", "opinions", "status"])
     keys: dict[int, str] = {}
     for proposition, key, opinions, status in sorted(rows, key=lambda row: row[2] / votes[row[0]]):
         if status == Status.SETTLED:
