@@ -6,13 +6,12 @@ python -m benchmarks.rerank [--small 10000] [--large 1000000] [--plans 10000] [-
 import argparse
 import os
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Callable
-from contextlib import nullcontext
+from contextlib import ExitStack, nullcontext
 from functools import partial
 from typing import Any
 
@@ -154,8 +153,11 @@ def rebuild(workers: int) -> float:
     )
     with jobs.postponed():
         services.request_rebuild("large")
-    started = [subprocess.Popen([sys.executable, "-c", script]) for _ in range(workers)]
-    return seconds(lambda: [worker.wait() for worker in started])
+    with ExitStack() as stack:
+        started = [
+            stack.enter_context(servers.running([sys.executable, "-c", script])) for _ in range(workers)
+        ]
+        return seconds(lambda: [worker.wait() for worker in started])
 
 
 def main() -> None:
