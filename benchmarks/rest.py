@@ -1,10 +1,9 @@
 """Times each trust endpoint on a small topic and a large one, through Django's test client.
 
-python -m benchmarks.rest [--database sqlite] [--propositions 100000]
+python -m benchmarks.rest [--database sqlite] [--propositions 30000]
 """
 
 import argparse
-import statistics
 from functools import partial
 from itertools import count
 
@@ -46,6 +45,8 @@ def measure(topic: str, member, boss) -> dict[str, float]:
     from django.conf import settings
     from django.test import override_settings
 
+    from tribe_trust.api.v1.explanations import summary
+
     turn = count()
 
     def call(client, method: str, path: str, body=lambda: None) -> float:
@@ -56,7 +57,7 @@ def measure(topic: str, member, boss) -> dict[str, float]:
             )
             send = partial(getattr(client, method), url, body(), content_type="application/json")
             times.append(harness.seconds(lambda send=send: check(send())))
-        return statistics.median(times)
+        return min(times)
 
     def check(response) -> None:
         assert response.status_code < 300, response.content
@@ -84,6 +85,9 @@ def measure(topic: str, member, boss) -> dict[str, float]:
         boss: ["T/opinions/", "T/opinions/?source=s1", "T/weights/0/", "T/sources/", "T/groups/", "health/"],
     }
     times = {f"GET {path}": call(client, "get", path) for client, paths in reads.items() for path in paths}
+    times["GET T/explanations/0/, just revised"] = call(
+        member, "get", "T/explanations/0/", summary.cache_clear
+    )
     times["GET 100 named results"] = call(member, "get", f"T/results/?{many}")
     times["GET the next page by -low"] = call(member, "get", second_page)
     with override_settings(TRIBE_TRUST=settings.TRIBE_TRUST | {"ACCESS": f"{__name__}.published"}):
@@ -99,7 +103,7 @@ def measure(topic: str, member, boss) -> dict[str, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--database", choices=["postgres", "sqlite"], default="postgres")
-    parser.add_argument("--propositions", type=int, default=100_000)
+    parser.add_argument("--propositions", type=int, default=30_000)
     options = parser.parse_args()
     with harness.site(options.database, settings=SETTINGS):
         from django.contrib.auth.models import Group, User

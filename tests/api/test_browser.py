@@ -5,9 +5,10 @@ import shutil
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
 
 from tribe_trust.models import Opinion
+
+browsing = pytest.importorskip("playwright.sync_api")
 
 MANUAL = Path(__file__).parents[2] / "docs/reference/rest.md"
 
@@ -22,7 +23,7 @@ def page(need, live_server, spam, member, settings, monkeypatch):
     # Playwright runs an event loop in this thread.
     monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
     faults = []
-    with sync_playwright() as playwright:
+    with browsing.sync_playwright() as playwright:
         context = playwright.chromium.launch(executable_path=chromium).new_context(base_url=live_server.url)
         context.add_cookies(
             [{"name": "sessionid", "value": member.session.session_key, "url": live_server.url}]
@@ -46,7 +47,7 @@ def test_the_docs_page_casts_a_vote(page, member):
     page.get_by_placeholder("proposition").fill("busy")
     page.locator("textarea").fill('{"answer": "no"}')
     page.get_by_role("button", name="Execute").click()
-    expect(page.locator(".live-responses-table tbody .response-col_status")).to_have_text(
+    browsing.expect(page.locator(".live-responses-table tbody .response-col_status")).to_have_text(
         "200", timeout=30_000
     )
     assert page.title() == "Trust API"

@@ -8,7 +8,6 @@ from datetime import datetime
 from pathlib import Path
 
 import pytest
-from openapi_spec_validator import validate
 
 HEAVY = {"drf_spectacular", "numpy", "scipy", "ot", "celery", "tribe_trust.core", "consuasor_advice.core"}
 
@@ -40,9 +39,9 @@ def test_either_app_works_alone(visit, app):
     for route in ("schema/", "docs/", "me/data/"):
         assert [status for status, _ in seen[route]] == [200, 401]
     schema = seen["schema/"][0][1]
-    validate(schema)
     assert schema["servers"] == [{"url": "/shop/3/v1"}]
     assert "tokenAuth" in schema["components"]["securitySchemes"]
+    pytest.importorskip("openapi_spec_validator").validate(schema)
 
 
 def test_concurrent_votes_meet_no_locked_database(visit):

@@ -10,17 +10,12 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-import schemathesis
 from django.core.handlers.wsgi import WSGIHandler
 from django.core.signals import request_finished, request_started
 from django.db import close_old_connections, transaction
 from hypothesis import HealthCheck, Phase, given
 from hypothesis import settings as hypothesis
 from hypothesis import strategies as st
-from openapi_spec_validator import validate
-from schemathesis import GenerationMode
-from schemathesis.checks import not_a_server_error
-from schemathesis.specs.openapi import checks
 
 from consuasor_advice import services as advice
 from tests.advice.conftest import World
@@ -28,10 +23,14 @@ from tribe_trust import jobs, services
 from tribe_trust.conf import RATES
 from tribe_trust.models import Mark
 
+schemathesis = pytest.importorskip("schemathesis")
+checks = pytest.importorskip("schemathesis.specs.openapi.checks")
+validate = pytest.importorskip("openapi_spec_validator").validate
+
 APPS = ["trust", "advice"]
 EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 16))
 CHECKS = [
-    not_a_server_error,
+    schemathesis.checks.not_a_server_error,
     checks.status_code_conformance,
     checks.content_type_conformance,
     checks.response_schema_conformance,
@@ -144,6 +143,8 @@ def test_schemathesis_finds_no_fault(known, boss, member, app):
     )
     operations = [each.ok() for each in schema.get_all_operations()]
     for operation in operations:
-        cases = st.one_of(*(operation.as_strategy(generation_mode=mode) for mode in GenerationMode))
+        cases = st.one_of(
+            *(operation.as_strategy(generation_mode=mode) for mode in schemathesis.GenerationMode)
+        )
         bounded(given(cases)(fuzz))()
     assert len(succeeded) >= 0.75 * len(operations)

@@ -52,10 +52,15 @@ class OpinionOut(StatementOut):
 
 
 def stated(topic: Topic, query: dict[str, Any]) -> QuerySet[Opinion]:
-    found = Opinion.objects.stated().filter(proposition__topic=topic).select_related("proposition")
+    found = Opinion.objects.stated().select_related("proposition")
     if "proposition" in query:
         found = found.filter(proposition__key__in=query["proposition"])
-    return found.filter(source__key=query["source"]) if "source" in query else found
+    if "source" in query:
+        found = found.filter(source__key=query["source"])
+    if query.keys() & {"proposition", "source"}:
+        return found.filter(proposition__topic=topic)
+    # With a join, SQLite would sort all of the topic's opinions for each page.
+    return found.filter(proposition__in=topic.propositions.all())
 
 
 class MyOpinions(TopicView):

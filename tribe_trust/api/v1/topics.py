@@ -33,7 +33,7 @@ class TopicChangeIn(In):
     scale = Many(Number(), min_length=2, max_length=2, required=False)
     method = Choice(Topic.Method.values, required=False)
     public = Flag(required=False)
-    example = {"public": True}
+    example: dict[str, Any] = {"public": True}
 
 
 class TopicIn(TopicChangeIn):

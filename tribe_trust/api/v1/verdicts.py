@@ -49,7 +49,7 @@ class Verdicts(TopicView):
         """List the verdicts."""
         found = self.topic(topic)
         rows = self.allowed(verdicts(found, query.get("proposition")), "proposition__key", found)
-        return page(self.request, query, rows, "-pk")
+        return page(self.request, query, rows, "proposition__key")
 
     @operation(name="record_verdicts", tag=TAG, body=VerdictsIn, reply=RecordedOut, needs=SETTLE)
     def post(self, topic: str, body: dict[str, Any]) -> services.Recorded:
