@@ -41,7 +41,7 @@ def findings(request: HttpRequest, proposition: Proposition) -> dict[str, Any]:
     }
     if result.opinions > WEIGHED_AT_ONCE and "weigh" not in request.GET:
         return found | {"crowded": True}
-    return found | (_weighed(topic, breakdown(proposition)) if result.opinions else {})
+    return found | (_weighed(topic, result, breakdown(proposition)) if result.opinions else {})
 
 
 def opinion_rows(page: ServiceAdmin, request: HttpRequest, weighed: Breakdown) -> dict[str, Any]:
@@ -60,7 +60,7 @@ def opinion_rows(page: ServiceAdmin, request: HttpRequest, weighed: Breakdown) -
     return {"page": shown, "opinions": rows}
 
 
-def _weighed(topic: Topic, weighed: Breakdown) -> dict[str, Any]:
+def _weighed(topic: Topic, result: Result, weighed: Breakdown) -> dict[str, Any]:
     tally = weighed.tally
     if len(tally) > SHOWN_ANSWERS and not topic.scale:
         tally = sorted((row for row in tally if row.votes), key=lambda row: -row.votes)
@@ -69,12 +69,14 @@ def _weighed(topic: Topic, weighed: Breakdown) -> dict[str, Any]:
     counted = [
         Bar(wording.answer(row.answer), row.weight / weight, percent(row.weight / weight)) for row in tally
     ]
+    heaviest = max(tally, key=lambda row: row.weight).answer if tally else None
     likeliest = sorted(weighed.distribution.items(), key=lambda each: -each[1])[:SHOWN_ANSWERS]
     return {
         "weighed": weighed,
         "raw": charts.bars(_("Votes as cast"), raw),
         "counted": charts.bars(_("Votes weighted by trust"), counted),
         "mean": topic.scale and wording.number(sum(row.answer * row.votes for row in tally) / votes),
+        "surprising": result.status != Status.SETTLED and result.answer not in ("", heaviest),
         "distribution": likeliest,
         "reasons": [(size, wording.reason(code)) for code, size in weighed.reasons.items()],
     }

@@ -80,7 +80,7 @@ def headline(topic: Topic, result: Result | None) -> str:
     if topic.scale and result.score is not None:
         return _("%(score)s out of %(top)s") % {"score": number(result.score), "top": number(topic.scale[1])}
     if not result.answer:
-        return _("A tie")
+        return _("A tie") if result.voters else _("Only banned sources have voted")
     if result.status == Status.SETTLED:
         return _("Settled as “%(answer)s”") % {"answer": result.answer}
     phrase = next(text for least, text in LIKELIHOODS if (result.probability or 0) >= least)
