@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from django.db import connections
 
 from tribe_trust.models import Opinion
 
@@ -35,7 +36,8 @@ def page(need, live_server, spam, member, settings, monkeypatch):
         tab = context.new_page()
         tab.on("console", lambda message: message.type == "error" and faults.append(message.text))
         yield tab
-        context.browser.close()
+        # Inside the event loop, Django opens a connection of its own.
+        connections.close_all()
     assert faults == []
 
 
