@@ -37,7 +37,7 @@ def annotate(wiring: Wiring, queryset: QuerySet[M], prefix: str) -> QuerySet[M]:
     columns = {f"{prefix}_{name}": result_column(wiring.topic, name) for name in Trust._fields}
     annotated: QuerySet[M] = queryset.annotate(**columns, **{f"{prefix}_topic": Value(wiring.topic)})
     if not isinstance(annotated, Ranked):
-        annotated.__class__ = _ranked(annotated.__class__)  # type: ignore[arg-type]
+        annotated.__class__ = _ranked(annotated.__class__)
     return annotated
 
 
