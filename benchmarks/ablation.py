@@ -9,7 +9,7 @@ from unittest.mock import patch
 import numpy as np
 
 from benchmarks.crowds import SETTLED, crowds, print_head, print_row
-from tribe_trust.core.adaptive import ballots, camps, choices, odds, records, weighing
+from tribe_trust.core.adaptive import ballots, choices, odds, records, weighing
 from tribe_trust.core.revision import revise_votes, stiffness_of
 
 weigh = weighing.weigh
@@ -31,11 +31,10 @@ VARIANTS = {
     "No weight per answer": [(ballots, "DETAILED", 0)],
     "No base rate": [(odds, "BASE_RATE", 0)],
     "No cohorts": [(records, "COHORT_PRIOR", 1e9)],
-    "A verdict counts as one agreement": [(records, "VERDICT", 1)],
+    "A verdict counts as one agreement": [(records, "VERDICT", 1), (choices, "LONG_RECORD", np.inf)],
     "No tier caps": [(weighing, "CAPS", weighing.CAPS * 1e9)],
     "No bursts": [(weighing, "BURST_SIZE", np.inf)],
     "No ring search": [(choices, "RINGS", 0)],
-    "Ring search not started from verdicts": [(camps, "FOOLED", 0)],
     "No tempering": [(odds, "PATIENCES", odds.PATIENCES * 1e9)],
     "With TRIBE's revision added": [(weighing, "weigh", weigh_and_revise)],
 }
@@ -44,7 +43,6 @@ CASES = {
     "10% settled": (None, SETTLED),
     "Whitewash": ("whitewash", SETTLED),
     "Camouflage": ("camouflage", SETTLED),
-    "Rare strike": ("rare-strike", SETTLED),
     "Brigade, no verdicts": ("brigade", 0),
 }
 

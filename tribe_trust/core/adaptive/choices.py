@@ -19,6 +19,7 @@ from tribe_trust.core.method import Arrays, Frame, State
 TRIAL = 6
 LAST = 8
 RINGS = 3
+LONG_RECORD = 500
 # The most standing that agreement alone gives: accounts can farm it by agreeing with each other.
 UNVERIFIED = 16.0
 
@@ -42,6 +43,11 @@ def survey(frame: Frame, state: State, ballots: Ballots, weight: Floats, heed: F
     return totals
 
 
+def _emphasis(votes: Floats) -> Floats:
+    """A crowd's errors do not average out, so on a long record verdicts count for still more."""
+    return (1 + votes / LONG_RECORD).clip(max=10)
+
+
 def _agreement(frame: Frame, state: State, ballots: Ballots, weight: Floats, heed: Floats) -> Arrays:
     size, columns, source, where = len(frame.roster), width(frame), ballots.source, ballots.proposition
     tally = ballots.tally(weight)
@@ -49,6 +55,9 @@ def _agreement(frame: Frame, state: State, ballots: Ballots, weight: Floats, hee
     known = belief.any(0)
     belief[ballots.truth[ballots.settled], ballots.settled] = 1
     heed = heed * (records.VERDICT * ballots.firmness + known)[where]
+    judged = ballots.judged
+    upheld = sums(source[judged], heed[judged] * ballots.hit, size)
+    heed[judged] *= _emphasis(state.scratch["votes"][source[judged]])
     if frame.roster.vouched.any():
         # No crowd can wear down a vouched source's record. Only verdicts can.
         heed *= ~frame.roster.vouched[source] | ballots.settled[where]
@@ -57,7 +66,7 @@ def _agreement(frame: Frame, state: State, ballots: Ballots, weight: Floats, hee
     totals = {
         "right": sums(slot, right, size * columns).reshape(size, columns),
         "said": sums(slot, heed, size * columns).reshape(size, columns),
-        "upheld": sums(source[ballots.judged], right[ballots.judged], size),
+        "upheld": upheld,
         "base": belief @ ballots.voted,
     }
     if columns > 1:
@@ -74,7 +83,7 @@ def _losses(frame: Frame, state: State, ballots: Ballots, weight: Floats, heed: 
     source, where = ballots.source[rows], ballots.proposition[rows]
     accuracy = state.sources["accuracy"][source]
     evidence = state.sources["evidence"][source] + records.OWN_PRIOR
-    own = records.VERDICT * ballots.firmness[where] * heed[rows]
+    own = records.VERDICT * ballots.firmness[where] * heed[rows] * _emphasis(state.scratch["votes"][source])
     rest = (accuracy * evidence - own * ballots.hit) / (evidence - own).clip(1)
     before, after = (odds.overall_weight(frame, part.clip(1e-6, 1 - 1e-6)) for part in (accuracy, rest))
     fair = np.zeros(len(ballots))
@@ -105,8 +114,10 @@ def update(frame: Frame, state: State, totals: Arrays) -> State:
             return replace(state, scratch=scratch | {"searched": rest, "step": np.array(-1)})
 
     right, said = totals["right"].sum(1), totals["said"].sum(1)
-    # Before anything is concluded, a source's votes stand in for its agreements.
-    agreed = right - totals["upheld"] if step else records.presumed(frame) * scratch["votes"]
+    agreed = right - totals["upheld"] * _emphasis(scratch["votes"])
+    if step == 0:
+        # Before anything is concluded, a source's votes stand in for its agreements.
+        agreed = records.presumed(frame) * scratch["votes"]
     earned = totals["upheld"] + (agreed * scratch["maturity"]).clip(max=UNVERIFIED)
     rows, topic = records.learn(frame, state, right, said, earned)
     own = (scratch["own"] * (1 - scratch["turned"]) * ~frame.roster.anonymous)[:, None]
