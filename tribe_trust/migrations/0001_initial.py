@@ -471,6 +471,10 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name='result',
+            index=models.Index(condition=models.Q(('status', 'contested'), ('status', 'insufficient'), _connector='OR'), fields=['topic', 'status', 'key'], name='tribe_trust_result_doubtful'),
+        ),
+        migrations.AddIndex(
+            model_name='result',
             index=models.Index(condition=models.Q(('low__isnull', False)), fields=['topic', 'low', 'proposition'], name='tribe_trust_result_low'),
         ),
         migrations.AddIndex(

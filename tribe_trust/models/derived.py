@@ -75,6 +75,12 @@ class Result(models.Model):
         indexes = [
             models.Index(name="tribe_trust_result_key", fields=["topic", "key"]),
             models.Index(
+                name="tribe_trust_result_doubtful",
+                fields=["topic", "status", "key"],
+                # SQLite can match OR against a query, but not IN.
+                condition=Q(status="contested") | Q(status="insufficient"),
+            ),
+            models.Index(
                 name="tribe_trust_result_low",
                 fields=["topic", "low", "proposition"],
                 condition=Q(low__isnull=False),
