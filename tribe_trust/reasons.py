@@ -18,7 +18,7 @@ REASONS = {
         "The source resembles the members of a ring, in its votes or in being as new as they are."
     ),
     "duplicate": gettext_noop("Other sources gave exactly the same opinions, so together they count as one."),
-    "burst": gettext_noop("It is part of a rush of unproven accounts that oppose the established sources."),
+    "burst": gettext_noop("It is part of a rush of unproven accounts that oppose the established view."),
     "unproven": gettext_noop(
         "Sources with this short a record share a limited weight, however many there are."
     ),

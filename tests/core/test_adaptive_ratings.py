@@ -62,6 +62,25 @@ def test_bombing_barely_moves_a_score(rating, targets):
     assert [len(group["sources"]) for group in after.groups] == [100]
 
 
+def test_timing_gives_bombers_away_where_everyone_rates_once():
+    rng = np.random.default_rng(0)
+
+    def reviews(name, item, count, first_day, days):
+        stars = rng.choice([1, 3, 4, 5], count, p=[0.1, 0.1, 0.2, 0.6])
+        times = (first_day + days * rng.random(count)) * DAY
+        return [
+            (f"{name}{item}-{number}", str(item), *row)
+            for number, row in enumerate(zip(stars, times, strict=True))
+        ]
+
+    rows = [row for item in range(40) for row in reviews("a", item, 30, 0, 300)]
+    rows += [row for item in range(1, 40) for row in reviews("fan", item, 60, 310, 1)]
+    bombs = [(f"new{number}", "0", 1, 310 * DAY + 900 * number) for number in range(100)]
+    before, after = fused(rows, scale=STARS), fused(rows + bombs, scale=STARS)
+    assert outcome(after, "0")["score"] == pytest.approx(outcome(before, "0")["score"], abs=0.1)
+    assert [set(group["sources"]) for group in after.groups] == [{row[0] for row in bombs}]
+
+
 def test_verdicts_expose_a_rater_who_is_far_off():
     quality, rows = market()
     shill = [("shill", str(item), 5 if level < 3 else 1) for item, level in enumerate(quality)]

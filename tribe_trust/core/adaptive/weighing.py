@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tribe_trust.core.adaptive import surges
 from tribe_trust.core.adaptive.ballots import Ballots, ratio, sums
 from tribe_trust.core.adaptive.census import fading
 from tribe_trust.core.columns import Bools, Floats, Ints
@@ -104,8 +105,13 @@ def _bursts(frame: Frame, state: State, ballots: Ballots, weight: Floats, tier: 
     needed = np.where(credible, 1 + max(SLACK * float(state.topic["usual"]), 0.5) * others, np.inf)
     opposed &= fresh
     # It takes three accounts with some record to alarm as much as one with none.
-    heads, rush = (sums(side, opposed * count, 0)[side] for count in (1.0, np.where(tier == 0, 1, 1 / 3)))
+    heads = sums(side, opposed, 0)[side]
+    rush = sums(side, np.where(tier == 0, 1, 1 / 3) * opposed, 0)[side]
     inside = opposed & (heads >= BURST_SIZE) & (rush >= needed[where])
+    if frame.scale:
+        gap = surges.departures(ballots, weight > 0, float(state.topic["noise"]), APART)
+        surging = fresh & (gap != 0) & ~inside
+        side, inside = np.where(surging, 2 * where + (gap > 0), side), inside | surging
     return np.where(inside, side, -1) if inside.any() else None
 
 
