@@ -11,7 +11,8 @@ from tribe_trust.core.columns import Floats
 from tribe_trust.core.method import Arrays, Frame, State
 
 PROOF = 1.5  # log odds
-DISTINCT = 0.7
+DISTINCT = 0.7  # log odds
+ROUT = 25
 FEWEST_DISPUTES = 3
 # Agreement between a camp's members where the camps differ, from 0 (chance) to 1 (always).
 COHERENT, LOOSE, ORDINARY, TIGHT, LOCKSTEP, CLONED = 0.2, 0.35, 0.5, 0.7, 0.8, 0.95
@@ -75,7 +76,10 @@ def convict(frame: Frame, state: State, totals: Arrays) -> Conviction | None:
     # the camps is the geometric mean of that within them.
     distinct = agreement("across") < 0.8 * np.sqrt(agreement("within").clip(0).prod())
     proof += DISTINCT * distinct * (tight[::-1] > COHERENT) * (tight < TIGHT)
-    proven = (proof > PROOF) & (against > 0.5) & (tight > np.where(distinct, LOOSE, TIGHT))
+    # Honest camps are loose, and each wins some disputes.
+    routed = against > ROUT * against[::-1]
+    tight_enough = tight > np.where(distinct, LOOSE, np.where(routed, ORDINARY, TIGHT))
+    proven = (proof > PROOF) & (against > 0.5) & tight_enough
 
     # Short of proof, only lockstep convicts.
     lockstep = distinct & (tight > LOCKSTEP) & (tight[::-1] > COHERENT) & (against > against[::-1] - 0.5)
