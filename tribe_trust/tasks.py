@@ -3,6 +3,7 @@
 from celery import shared_task
 
 from tribe_trust import jobs, services
+from tribe_trust.conf import settings
 from tribe_trust.jobs.waking import waker
 
 # A task hands over after this long, so that it never hogs a worker.
@@ -12,7 +13,9 @@ TASK_SECONDS = 20
 @shared_task(ignore_result=True)  # type: ignore[untyped-decorator]
 def drain() -> None:
     """Work off pending marks, of both apps."""
-    if jobs.drain(TASK_SECONDS):
+    if settings().WORKER != "celery":
+        jobs.drain()
+    elif jobs.drain(TASK_SECONDS):
         waker.wake()
 
 
@@ -20,12 +23,14 @@ def drain() -> None:
 def tick() -> None:
     """For Celery beat: start due refits and expiry, and pick up work whose message was lost."""
     jobs.schedule()
-    waker.wake(jobs.batches_due())
+    if settings().WORKER == "celery":
+        waker.wake(jobs.batches_due())
     drain()
 
 
 @shared_task(ignore_result=True)  # type: ignore[untyped-decorator]
 def revise(topic: str | None = None) -> None:
     """Refit one topic, or all. Large ones are shared among the workers."""
-    services.request_refit(topic)
+    with jobs.postponed():
+        services.request_refit(topic)
     drain()

@@ -3,7 +3,6 @@
 import itertools
 from decimal import Decimal, localcontext
 
-import cvxpy as cp
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -11,6 +10,8 @@ from numpy.testing import assert_allclose
 from tribe_trust.core import Tribe
 from tribe_trust.core.multinomial_revision import revise_multinomial
 from tribe_trust.core.revision import revise_binomial, revise_votes
+
+cp = pytest.importorskip("cvxpy")
 
 
 def draw(rng, count, answers, *, plain=False, records=(0, 0, 1, 3, 10)):

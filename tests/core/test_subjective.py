@@ -4,12 +4,13 @@ import math
 import numpy as np
 import pytest
 from pytest import approx  # noqa: PT013
-from uncertainty.utypes import sbool
 
 from tribe_trust.core import Tribe, subjective
 from tribe_trust.core.operators import OPERATORS
 from tribe_trust.core.subjective import Opinion, combine, in_conflict, revise
 from tribe_trust.exceptions import InvalidInput
+
+sbool = pytest.importorskip("uncertainty.utypes").sbool
 
 THREE = [Opinion.binomial(0.1, 0.3), Opinion.binomial(0.4, 0.2), Opinion.binomial(0.7, 0.1)]
 YES, NO = Opinion.binomial(1, 0), Opinion.binomial(0, 1)

@@ -79,12 +79,12 @@ def test_health_tells_a_backlog_from_work_that_nobody_drains(job):
     ],
     ids=["all", "topic", "cron", "task", "beat"],
 )
-def test_each_way_to_refit(refit, crowd, same_as, monkeypatch):
-    monkeypatch.setattr(tasks.waker, "wake", lambda tasks=1: None)
+def test_each_way_to_refit(refit, crowd, same_as):
     services.create_topic("t")
     services.record_opinions("t", crowd()[0])
     refit()
     same_as("t")
+    assert not tasks.waker.wanted
     assert "t: 20" in run("trust_status")
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.db.models.functions import NullIf
 
 from tribe_trust import services
@@ -46,9 +46,7 @@ def _facts(only: Topic | None) -> Iterator[Record]:
     topics, sources, entries = Topic.objects.using(alias()), Source.objects.all(), AuditEntry.objects.all()
     if only:
         topics = topics.filter(pk=only.pk)
-        sources = sources.filter(
-            Exists(Opinion.objects.filter(source=OuterRef("pk"), proposition__topic=only))
-        )
+        sources = sources.filter(pk__in=Opinion.objects.filter(proposition__topic=only).values("source"))
         entries = entries.filter(Q(proposition__topic=only) | Q(source__in=sources))
     yield from typed("source", ("source", "vouched", "banned"), _rows(sources, "key", "vouched", "banned"))
     for topic in topics.order_by("pk"):

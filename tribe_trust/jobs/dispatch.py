@@ -8,7 +8,7 @@ from functools import partial
 from tribe_trust.conf import settings
 from tribe_trust.db import bulk
 from tribe_trust.db.transactions import after_commit
-from tribe_trust.jobs.queue import JOBS, Job, drain, inline_allowed, work
+from tribe_trust.jobs.queue import JOBS, Job, drain, in_request, inline_allowed, work
 from tribe_trust.jobs.waking import waker
 from tribe_trust.models import Mark
 
@@ -34,6 +34,7 @@ def mark(name: str, targets: Collection[int], *, delay: float = 0) -> None:
 
 
 def _work_inline(job: Job, targets: list[int]) -> None:
+    token = in_request.set(True)
     try:
         # Its own targets are worth waiting for, unless that means waiting for someone's heavy job.
         work(job, targets[: job.batch] if job.batch > 1 else None)
@@ -41,3 +42,5 @@ def _work_inline(job: Job, targets: list[int]) -> None:
     except Exception:
         # The write is committed and its marks remain, so the caller has nothing to retry.
         logger.exception("Pending work could not be run")
+    finally:
+        in_request.reset(token)

@@ -42,6 +42,8 @@ class Job:
 
 JOBS: dict[str, Job] = {}
 inline_allowed = ContextVar("inline_allowed", default=True)
+# True while a writer waits for the work, which must then come in small steps.
+in_request = ContextVar("in_request", default=False)
 
 
 def register(job: Job) -> None:

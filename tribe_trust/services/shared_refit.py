@@ -18,6 +18,7 @@ from tribe_trust.core.method import Arrays, Roster, State, merge
 from tribe_trust.db import blobs
 from tribe_trust.db.transactions import alias
 from tribe_trust.jobs.kinds import REFIT, REFIT_SHARD, REFIT_STEP
+from tribe_trust.jobs.queue import in_request
 from tribe_trust.models import Refit, RefitShard, Topic
 from tribe_trust.queries import shards
 from tribe_trust.queries.fitted import Fitted, frame_of, method_of, read_roster, signature
@@ -30,8 +31,7 @@ CLAIMS = ("opinions", "verdicts", "judged")
 
 
 def shard_opinions() -> int:
-    current = settings()
-    return current.SHARD_OPINIONS or (INLINE_SHARD_OPINIONS if current.WORKER == "inline" else SHARD_OPINIONS)
+    return settings().SHARD_OPINIONS or (INLINE_SHARD_OPINIONS if in_request.get() else SHARD_OPINIONS)
 
 
 def begin(topic_ids: list[int]) -> None:

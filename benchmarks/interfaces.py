@@ -1,0 +1,222 @@
+"""Times every feature through each interface that users call, at three sizes, on fresh skewed inputs.
+
+python -m benchmarks.interfaces [--database sqlite|postgres] [--usual 20000]
+
+A size is a number of opinions; there are a tenth as many experiences and terms. The settings are the
+defaults, so a write includes its inline revision. Each time is the best of a few runs,
+and the first use of a feature also pays for its imports.
+"""
+
+import argparse
+import csv
+import io
+import json
+import time
+from collections.abc import Callable
+from functools import partial
+from itertools import count
+from pathlib import Path
+
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.core.management import call_command
+
+from benchmarks.admin_pages import SizedSite
+from benchmarks.harness import seconds, site, skewed_votes
+from benchmarks.rerank import Shop
+
+Cases = dict[str, Callable[[], object]]
+
+SETTINGS = """
+INSTALLED_APPS += ['benchmarks.market']
+TRIBE_TRUST = {'RATES': dict.fromkeys(['write', 'costly', 'backend'])}
+"""
+OFFER = {"adviser": "user:0", "advisee": "advisee0", "goal": "goal0", "plan": "plan1"}
+OFFERS = [{"plan": f"plan{n % 30}", "adviser": f"user:{n % 8}"} for n in range(100)]
+ASKER = {"advisee": "advisee0", "goal": "goal0"}
+RUNS, LONG_SECONDS = 3, 0.5
+# Ten times the input may take this many times as long before it counts as growing faster than its job.
+MOST_GROWTH = 15
+serial = count()
+
+
+def new() -> str:
+    return f"new{next(serial)}"
+
+
+def command(*arguments: object) -> None:
+    call_command(*map(str, arguments), stdout=io.StringIO(), stderr=io.StringIO())
+
+
+def saved(path: Path, table: dict[str, list]) -> Path:
+    with path.open("w", newline="") as file:
+        csv.writer(file).writerows([table, *zip(*table.values(), strict=True)])
+    return path
+
+
+class Inputs:
+    def __init__(self, size: int, folder: Path) -> None:
+        self.size, shop = size, Shop(plans=max(100, size // 200 * 10), people=max(10, size // 200))
+        self.opinions, self.verdicts = skewed_votes(size)
+        self.ratings, _ = skewed_votes(size, (1, 2, 3, 4, 5))
+        self.actions, self.goals = shop.tree("p", shop.plans), shop.tree("g", 100)
+        self.experiences, self.offers = shop.experiences(size // 10), shop.experiences(100)
+        self.votes_file = saved(folder / "votes.csv", self.opinions)
+        self.experiences_file = saved(folder / "experiences.csv", self.experiences)
+        self.terms_file = saved(folder / "terms.csv", shop.tree("t", size // 10))
+
+
+def library(given: Inputs) -> Cases:
+    from consuasor_advice.core import score
+    from tribe_trust.core import fuse
+
+    advice = partial(score, given.experiences, given.offers, actions=given.actions, goals=given.goals)
+    return {
+        "fuse": partial(fuse, given.opinions, given.verdicts),
+        "fuse, tribe": partial(fuse, given.opinions, given.verdicts, "tribe"),
+        "fuse, ratings": partial(fuse, given.ratings, scale=(1, 5)),
+        "score": advice,
+        "score, consuasor": partial(advice, method="consuasor"),
+    }
+
+
+def service(given: Inputs) -> Cases:
+    from benchmarks.market.filling import fill
+    from benchmarks.market.models import BINDINGS
+    from consuasor_advice import queries as advice_queries
+    from consuasor_advice import services as advice
+    from tribe_trust import queries, services
+
+    call_command("migrate", run_syncdb=True, verbosity=0)
+    fill(bound := BINDINGS["integer"], given.size // 20, given.size)
+    return {
+        "cast": lambda: services.cast("votes", new(), "p30", "yes"),
+        "result": partial(queries.result, "votes", "p30"),
+        "explain": partial(queries.explain, "votes", "p30"),
+        "export_person": partial(services.export_person, "s15"),
+        "rerank": partial(advice.rerank, "coaching", OFFERS, **ASKER),
+        "advise, record_stages": lambda: advice.record_stages(
+            advice.advise("coaching", **OFFER), outcome=True
+        ),
+        "score_advice": partial(advice_queries.score_advice, "coaching", **OFFER),
+        "leaderboard": partial(advice_queries.leaderboard, "coaching"),
+        "sync a binding": bound.sync,
+        "revise it": partial(services.revise, bound.topic),
+        "top 20 host objects": lambda: list(
+            bound.annotate(bound.subject_model.objects.all()).order_by("-trust_low")[:20]
+        ),
+    }
+
+
+def rest(client) -> Cases:
+    def call(method: str, path: str, body: Callable[[], object] = lambda: "") -> Callable[[], None]:
+        def send() -> None:
+            response = client.generic(method, f"/api/{path}", json.dumps(body()), "application/json")
+            assert response.status_code < 300, response.content
+
+        return send
+
+    def batch() -> dict:
+        return {
+            "opinions": [{"source": new(), "proposition": f"p{n + 20}", "answer": "no"} for n in range(10)]
+        }
+
+    topic, domain = "trust/v1/topics/votes/", "advice/v1/domains/coaching/"
+    reads = {name: f"{topic}{name}" for name in ("results/p30/", "results/?order=-low", "explanations/p30/")}
+    reads |= {name: f"{topic}{name}" for name in ("weights/p30/", "opinions/", "sources/", "verdicts/")}
+    reads |= {name: f"{domain}{name}" for name in ("advisers/", "experiences/", "funnel/", "drift/user:0/")}
+    reads["score/"] = f"{domain}score/?{'&'.join(map('='.join, OFFER.items()))}"
+    reads["health/"] = "trust/v1/health/"
+    return {f"GET {name}": call("GET", path) for name, path in reads.items()} | {
+        "PUT my-opinions/": call(
+            "PUT", f"{topic}my-opinions/p30/", lambda: {"answer": ("yes", "no")[next(serial) % 2]}
+        ),
+        "POST opinions/": call("POST", f"{topic}opinions/", batch),
+        "POST rerank/": call("POST", f"{domain}rerank/", lambda: {"offers": OFFERS, **ASKER}),
+    }
+
+
+def admin(sized: SizedSite, given: Inputs) -> Cases:
+    from tribe_trust import queries
+
+    def preview() -> None:
+        file = SimpleUploadedFile("votes.csv", given.votes_file.read_bytes())
+        form = {"kind": "opinions", "target": queries.get_topic("votes").pk, "file": file, "preview": ""}
+        response = sized.client.post(sized.urls["files"], form)
+        assert b"errorlist" not in response.content
+
+    return {page: partial(sized.open, page) for page in sized.urls} | {"preview an upload": preview}
+
+
+def task() -> Cases:
+    from consuasor_advice.tasks import rebuild
+    from tribe_trust.tasks import revise, tick
+
+    return {"revise": partial(revise, "votes"), "rebuild": partial(rebuild, "coaching"), "tick, idle": tick}
+
+
+def commands(given: Inputs) -> Cases:
+    return {
+        "trust_revise": partial(command, "trust_revise", "--topic", "votes"),
+        **{
+            f"trust_export {table}": partial(command, "trust_export", table, "--topic", "votes")
+            for table in ("propositions", "sources", "opinions", "facts")
+        },
+        "trust_backtest": partial(command, "trust_backtest", "--topic", "votes"),
+        "trust_status": partial(command, "trust_status"),
+        "advice_export": partial(command, "advice_export", "experiences", "--domain", "coaching"),
+        "advice_rebuild": partial(command, "advice_rebuild", "--domain", "coaching"),
+        "advice_similarity": partial(command, "advice_similarity", "plan1", "plan2", "--ontology", "actions"),
+        "trust_import": lambda: command("trust_import", given.votes_file, "--topic", new()),
+        "advice_ontology": lambda: command("advice_ontology", given.terms_file, "--name", new()),
+        "advice_import": lambda: command("advice_import", given.experiences_file, "--domain", new()),
+    }
+
+
+def moderation() -> Cases:
+    """Apart from the other services: each starts a refit, which later requests would carry on."""
+    from tribe_trust import services
+
+    return {
+        "settle": lambda: services.settle("votes", "p31", ("yes", "no")[next(serial) % 2]),
+        "ban, undo": lambda: services.undo(services.ban("s15")),
+    }
+
+
+def best(work: Callable[[], object]) -> float:
+    times = [seconds(work)]
+    while len(times) < RUNS and min(times) < LONG_SECONDS:
+        times.append(seconds(work))
+    return min(times)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--database", choices=["sqlite", "postgres"], default="sqlite")
+    parser.add_argument("--usual", type=int, default=20_000)
+    options = parser.parse_args()
+    sizes, times = (options.usual // 10, options.usual, options.usual * 10), {}
+    with site(options.database, settings=SETTINGS) as folder:
+        for size in sizes:
+            start, sized, given = time.monotonic(), SizedSite(size, folder), Inputs(size, folder)
+            interfaces = [
+                ("library", library(given)),
+                ("service", service(given)),
+                ("REST", rest(sized.client)),
+                ("admin", admin(sized, given)),
+                ("service", moderation()),
+                ("task", task()),
+                ("command", commands(given)),
+            ]
+            for interface, cases in interfaces:
+                for name, work in cases.items():
+                    times.setdefault(f"{interface}: {name}", []).append(best(work) * 1000)
+            print(f"{size:,} opinions: measured in {time.monotonic() - start:.0f} s", flush=True)
+    print(f"{'milliseconds':42}" + "".join(f"{size:10,}" for size in sizes) + "  growth")
+    for name, row in times.items():
+        growth = row[2] / row[1]
+        warning = "  faster than its job" if growth > MOST_GROWTH else ""
+        print(f"{name:42}" + "".join(f"{each:10.1f}" for each in row) + f"{growth:8.1f}{warning}")
+
+
+if __name__ == "__main__":
+    main()
