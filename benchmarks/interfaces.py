@@ -60,6 +60,7 @@ class Inputs:
         self.ratings, _ = skewed_votes(size, (1, 2, 3, 4, 5))
         self.actions, self.goals = shop.tree("p", shop.plans), shop.tree("g", 100)
         self.experiences, self.offers = shop.experiences(size // 10), shop.experiences(100)
+        self.offers["advisee"] = ["u0"] * 100
         self.votes_file = saved(folder / "votes.csv", self.opinions)
         self.experiences_file = saved(folder / "experiences.csv", self.experiences)
         self.terms_file = saved(folder / "terms.csv", shop.tree("t", size // 10))

@@ -74,7 +74,8 @@ def main() -> None:
         print(f"in one process: {services.revise('t')[0].seconds:.1f} s")
         with connection.cursor() as cursor:
             cursor.execute(
-                "SELECT sum(pg_total_relation_size(oid)) FROM pg_class WHERE relkind = 'r' AND relname ~ '^tribe'"
+                "SELECT sum(pg_total_relation_size(oid)) FROM pg_class "
+                "WHERE relkind = 'r' AND relname ~ '^tribe'"
             )
             print(f"on disk: {cursor.fetchone()[0] / options.opinions:.0f} bytes an opinion")
         stale = list(Proposition.objects.filter(topic__name="t").values_list("id", flat=True))

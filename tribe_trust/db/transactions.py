@@ -97,8 +97,8 @@ def is_locked(name: str, target: int) -> bool:
     if database.vendor == "sqlite":
         return False
     with database.cursor() as cursor:
-        attempt = f"SELECT pg_try_advisory_xact_lock_shared({_lock_key(name)}) FROM (SELECT %s::bigint) AS given(target)"
-        cursor.execute(attempt, [target])
+        row = "(SELECT %s::bigint) AS given(target)"
+        cursor.execute(f"SELECT pg_try_advisory_xact_lock_shared({_lock_key(name)}) FROM {row}", [target])
         return not cursor.fetchone()[0]
 
 

@@ -236,6 +236,7 @@ class Migration(migrations.Migration):
                 ('again', models.BooleanField(default=False)),
                 ('uncovered', models.BigIntegerField(default=0, null=True)),
                 ('round', models.IntegerField(default=0)),
+                ('last_round', models.BooleanField(default=False)),
                 ('state', models.BinaryField(default=b'')),
                 ('totals', models.BinaryField(default=b'')),
             ],

@@ -59,6 +59,7 @@ class Refit(models.Model):
     # The first proposition id that no shard covers yet, or null once all are covered.
     uncovered = models.BigIntegerField(null=True, default=0)
     round = models.IntegerField(default=0)
+    last_round = models.BooleanField(default=False)
     state = models.BinaryField(default=b"")
     totals = models.BinaryField(default=b"")
 

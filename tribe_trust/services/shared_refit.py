@@ -96,40 +96,42 @@ def _collect(run: Refit) -> None:
     if not answered:
         return
     ready = [pk for pk, _ in waiting[:answered]]
-    fitted, source_ids = _unpack_fit(run) if run.round else (None, np.empty(0, np.intp))
-    if fitted and fitted.state.done:
+    if run.last_round:
         if answered == len(waiting):
-            publish(
-                fitted,
-                source_ids,
-                _outputs(ready),
-                Start(started=run.started, revisions_seen=run.revisions_seen),
-            )
+            start = Start(started=run.started, revisions_seen=run.revisions_seen)
+            publish(*_unpack_fit(run), _outputs(ready), start)
             _end(run, again=run.again)
         return
     taken = ready[:MERGES_PER_STEP]
     totals = merge([*([blobs.unpack(run.totals)["part"]] if run.totals else []), *_outputs(taken)])
-    if not fitted:
+    if run.round == 0:
         totals = {"all_sources": np.unique(totals["all_sources"])}
     RefitShard.objects.filter(pk__in=taken).update(merged=run.round, output=b"")
-    if len(taken) < len(waiting):
+    if len(taken) == len(waiting):
+        _next_round(run, totals)
+    else:
         Refit.objects.filter(pk=run.pk).update(totals=blobs.pack(part=totals))
         jobs.mark(REFIT_STEP, [run.pk] if len(taken) < answered else [])
-        return
-    if fitted:
-        roster, state = fitted.frame.roster, fitted.method.update(fitted.frame, fitted.state, totals)
-    else:
+
+
+def _next_round(run: Refit, totals: Arrays) -> None:
+    if run.round == 0:
         source_ids = totals["all_sources"]
         roster = read_roster(run.topic, source_ids)
         state = method_of(run.topic).start(frame_of(run.topic, roster))
+    else:
+        fitted, source_ids = _unpack_fit(run)
+        roster, state = fitted.frame.roster, fitted.method.update(fitted.frame, fitted.state, totals)
     packed = blobs.pack(
-        run={"source_ids": source_ids, "done": state.done},
+        ids={"sources": source_ids},
         roster=vars(roster),
         sources=state.sources,
         topic=state.topic,
         scratch=state.scratch,
     )
-    Refit.objects.filter(pk=run.pk).update(round=run.round + 1, state=packed, totals=b"")
+    Refit.objects.filter(pk=run.pk).update(
+        round=run.round + 1, last_round=state.done, state=packed, totals=b""
+    )
     jobs.mark(REFIT_SHARD, list(run.shards.using(alias()).values_list("pk", flat=True)))
 
 
@@ -151,10 +153,10 @@ def _unpack_fit(run: Refit) -> tuple[Fitted, Ints]:
         sources=stored["sources"],
         topic=stored["topic"],
         scratch=stored["scratch"],
-        done=bool(stored["run"]["done"]),
+        done=run.last_round,
     )
     frame = frame_of(run.topic, Roster(**stored["roster"]))
-    return Fitted(topic=run.topic, frame=frame, state=state), stored["run"]["source_ids"]
+    return Fitted(topic=run.topic, frame=frame, state=state), stored["ids"]["sources"]
 
 
 def _pack_facts(loaded: shards.Loaded) -> bytes:
