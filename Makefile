@@ -13,7 +13,7 @@ demo-stack: $(VENV)/.demo
 # The second run is on a throwaway PostgreSQL. Without one, it says that it skipped.
 test: $(VENV)/.dev
 	$(BIN)/python -m pytest -q
-	$(BIN)/python -m pytest -q --postgres
+	$(BIN)/python -m pytest -q --postgres --ignore tests/core --ignore tests/advice/core
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

@@ -4,21 +4,18 @@ python -m benchmarks.imports [--rows 200000] [--memory-rows 2000000] [--terms 50
 """
 
 import argparse
-import os
 import random
 import statistics
 import subprocess
 import sys
-import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
-import django
 from django.core.management import call_command
 from django.db import connection, transaction
 
-from config import servers
+from benchmarks.harness import seconds, site
 
 Vote = tuple[str, str, str]
 VOTES_PER_PROPOSITION = 20
@@ -51,12 +48,6 @@ def empty_site() -> None:
         # Autovacuum leaves a new site with these statistics, which mislead the planner during an import.
         cursor.execute("ANALYZE")
         cursor.execute("CHECKPOINT")
-
-
-def seconds(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
 
 
 def bare_upsert(rows: list[Vote]) -> float:
@@ -155,12 +146,7 @@ def main() -> None:
     parser.add_argument("--memory-rows", type=int, default=2_000_000, help="0 skips this part")
     parser.add_argument("--terms", type=int, default=50_000, help="0 skips this part")
     arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as name, servers.postgres() as url:
-        folder = Path(name)
-        os.environ.pop("CELERY_BROKER_URL", None)
-        os.environ.update(DATABASE_URL=url, DEMO_DIR=name, DJANGO_SETTINGS_MODULE="config.settings")
-        django.setup()
-        call_command("migrate", verbosity=0)
+    with site() as folder:
         if arguments.rows:
             compare(folder, arguments.rows, arguments.repeats)
         for count in (arguments.memory_rows // 10, arguments.memory_rows) if arguments.memory_rows else ():
@@ -171,7 +157,6 @@ def main() -> None:
             report_process(
                 f"{arguments.terms:,} terms, {path.name}", "advice_ontology", path, "--name", path.name
             )
-        connection.close()
 
 
 if __name__ == "__main__":

@@ -1,26 +1,22 @@
 """Times reranking and recording a stage through the database, as a domain's history grows a hundredfold.
 
-python -m benchmarks.rerank [--small 10000] [--large 1000000] [--plans 10000] [--sqlite] [--rebuild]
+python -m benchmarks.rerank [--small 10000] [--large 1000000] [--plans 10000] [--database sqlite] [--rebuild]
 """
 
 import argparse
-import os
 import statistics
 import sys
-import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Callable
-from contextlib import ExitStack, nullcontext
+from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
-import django
 import numpy as np
-from django.core.management import call_command
 from django.db import connection
 from django.test.utils import CaptureQueriesContext, override_settings
 
+from benchmarks.harness import seconds, site
 from config import servers
 
 OFFERS = 100
@@ -78,12 +74,6 @@ class Shop:
             "advisee": offers["advisee"][0],
             "goal": offers["goal"][0],
         }
-
-
-def seconds(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
 
 
 def fill(shop: Shop, name: str, count: int) -> None:
@@ -167,19 +157,11 @@ def main() -> None:
     parser.add_argument("--plans", type=int, default=10_000)
     parser.add_argument("--people", type=int, default=10_000)
     parser.add_argument("--repeats", type=int, default=41)
-    parser.add_argument("--sqlite", action="store_true", help="instead of a throwaway PostgreSQL")
+    parser.add_argument("--database", choices=["postgres", "sqlite"], default="postgres")
     parser.add_argument("--rebuild", action="store_true", help="also rebuild with one worker, and with two")
     arguments = parser.parse_args()
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        nullcontext(f"sqlite:///{folder}/db") if arguments.sqlite else servers.postgres() as url,
-    ):
-        os.environ.pop("CELERY_BROKER_URL", None)
-        os.environ.update(DATABASE_URL=url, DEMO_DIR=folder, DJANGO_SETTINGS_MODULE="config.settings")
-        django.setup()
-        call_command("migrate", verbosity=0)
+    with site(arguments.database):
         run(arguments)
-        connection.close()
 
 
 def run(arguments: argparse.Namespace) -> None:
