@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from django.core.exceptions import FieldError
-from django.db.models import Model, QuerySet
+from django.db.models import F, Model, QuerySet
 
 from consuasor_advice.models import Ontology
 from consuasor_advice.offers import as_table, term_key
@@ -27,7 +27,9 @@ def category_table(
     """
     rows = categories.all() if isinstance(categories, QuerySet) else categories._default_manager.all()
     try:
-        named = {pk: (term_key(term), text) for pk, term, text in rows.values_list("pk", key, label or key)}
+        # As expressions, because early 5.2 releases drop a name that is given twice.
+        found = rows.values_list("pk", F(key), F(label or key))
+        named = {pk: (term_key(term), text) for pk, term, text in found}
         links = [(pk, above) for pk, above in _links(rows, parent) if pk in named and above in named]
     except FieldError as error:
         raise InvalidInput(f"{rows.model._meta.label}: {error}") from None
