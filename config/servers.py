@@ -74,7 +74,7 @@ def postgres(*, durable: bool = True) -> Iterator[str]:
         options = "-D data -U trust --pwfile password -A scram-sha-256 -E UTF8 --locale C --no-sync"
         subprocess.run([programs / "initdb", *options.split()], check=True, **quiet)
         options = f"-D data -h 127.0.0.1 -p {port} -k {folder} -c fsync={'on' if durable else 'off'}"
-        ready = [programs / "pg_isready", "-q", "-h", "127.0.0.1", "-p", str(port)]
+        ready = [str(programs / "pg_isready"), "-q", "-h", "127.0.0.1", "-p", str(port)]
         with running(
             [programs / "postgres", *options.split()], signal.SIGINT, stderr=subprocess.DEVNULL, **quiet
         ):

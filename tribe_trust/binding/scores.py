@@ -37,7 +37,7 @@ UNRATED = Trust()
 def rated(topic: str) -> QuerySet[Result]:
     """A result whose opinions were all withdrawn holds only the prior, and is left out."""
     # With a subquery for the topic, and not a join, PostgreSQL reads the ranking indexes in order.
-    named = Subquery(Topic.objects.filter(name=topic).order_by().values("pk"))
+    named = Subquery(Topic.objects.filter(name=topic).order_by().values("pk")[:1])
     return Result.objects.filter(Q(opinions__gt=0) | Q(status=Status.SETTLED), topic=named)
 
 

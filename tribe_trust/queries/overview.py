@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from datetime import datetime, timedelta
+from typing import Any
 
 from django.db.models import Exists, F, IntegerField, OuterRef, Q, QuerySet, Subquery
 from django.db.models.base import Model
@@ -23,7 +24,7 @@ def count_of(rows: QuerySet[Model]) -> CountOf:
     return CountOf(rows.order_by().values("pk")[:MOST_COUNTED])
 
 
-def with_open(groups: QuerySet[Group]) -> QuerySet[Group]:
+def with_open(groups: QuerySet[Group]) -> QuerySet[Any]:
     """Adds `open`: some member has been neither banned nor vouched for."""
     undecided = Source.objects.filter(groups=OuterRef("pk"), banned=False, vouched=False)
     return groups.annotate(open=Exists(undecided))

@@ -74,7 +74,9 @@ def preview_group_ban(
             keys[proposition] = key
 
     def moved(before: Any, after: Any) -> float:
-        return abs(after - before) / (topic.scale[1] - topic.scale[0]) if topic.scale else before != after
+        return float(
+            abs(after - before) / (topic.scale[1] - topic.scale[0]) if topic.scale else before != after
+        )
 
     changes = [
         Change(row["id"], keys[row["id"]], row["before"], row["after"])
