@@ -6,6 +6,8 @@ concludes and `advance` publishes.
 """
 
 from collections.abc import Iterator
+from functools import lru_cache
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -64,13 +66,12 @@ def advance(topic_ids: list[int]) -> None:
 
 
 def answer(shard_ids: list[int]) -> None:
-    waiting = (
-        RefitShard.objects.using(alias()).select_related("refit__topic").defer("output", "refit__totals")
-    )
+    shares = RefitShard.objects.using(alias()).select_related("refit__topic")
+    waiting = shares.defer("facts", "output", "refit__state", "refit__totals")
     for share in waiting.filter(pk__in=shard_ids):
         run = share.refit
         if share.answered < run.round and run.signature == signature(run.topic):
-            RefitShard.objects.filter(pk=share.pk).update(answered=run.round, **_work_on(run, share))
+            blobs.write(RefitShard, share.pk, answered=run.round, **_work_on(run, share))
         jobs.mark(REFIT_STEP, [run.pk])
 
 
@@ -79,7 +80,7 @@ def _work_on(run: Refit, share: RefitShard) -> dict[str, bytes]:
         loaded = shards.load_range(run.topic, share.start, share.stop)
         return {"facts": _pack_facts(loaded), "output": blobs.pack(part={"all_sources": loaded.source_ids})}
     fitted, source_ids = _unpack_fit(run)
-    loaded = _unpack_facts(share.facts).among(source_ids)
+    loaded = _unpack_facts(blobs.read(RefitShard, share.pk, "facts")).among(source_ids)
     if not fitted.state.done:
         return {"output": blobs.pack(part=fitted.method.survey(fitted.frame, fitted.state, loaded.shard))}
     columns, _ = fitted.conclude(loaded)
@@ -93,7 +94,7 @@ def _collect(run: Refit) -> None:
         run.shards.using(alias()).filter(merged__lt=run.round).order_by("start").values_list("pk", "answered")
     )
     answered = next((index for index, (_, last) in enumerate(waiting) if last < run.round), len(waiting))
-    if not answered:
+    if not waiting or answered < min(len(waiting), MERGES_PER_STEP):
         return
     ready = [pk for pk, _ in waiting[:answered]]
     if run.last_round:
@@ -103,14 +104,15 @@ def _collect(run: Refit) -> None:
             _end(run, again=run.again)
         return
     taken = ready[:MERGES_PER_STEP]
-    totals = merge([*([blobs.unpack(run.totals)["part"]] if run.totals else []), *_outputs(taken)])
+    so_far = blobs.read(Refit, run.pk, "totals").values()
+    totals = merge(chain(so_far, _outputs(taken)))
     if run.round == 0:
         totals = {"all_sources": np.unique(totals["all_sources"])}
     RefitShard.objects.filter(pk__in=taken).update(merged=run.round, output=b"")
     if len(taken) == len(waiting):
         _next_round(run, totals)
     else:
-        Refit.objects.filter(pk=run.pk).update(totals=blobs.pack(part=totals))
+        blobs.write(Refit, run.pk, totals=blobs.pack(part=totals))
         jobs.mark(REFIT_STEP, [run.pk] if len(taken) < answered else [])
 
 
@@ -129,31 +131,30 @@ def _next_round(run: Refit, totals: Arrays) -> None:
         topic=state.topic,
         scratch=state.scratch,
     )
-    Refit.objects.filter(pk=run.pk).update(
-        round=run.round + 1, last_round=state.done, state=packed, totals=b""
-    )
+    blobs.write(Refit, run.pk, round=run.round + 1, last_round=state.done, state=packed, totals=b"")
     jobs.mark(REFIT_SHARD, list(run.shards.using(alias()).values_list("pk", flat=True)))
 
 
 def _end(run: Refit, *, again: bool) -> None:
     jobs.mark(REFIT, [run.pk] if again else [])
     run.delete()
+    _round_state.cache_clear()
 
 
 def _outputs(shard_ids: list[int]) -> Iterator[Arrays]:
-    for pk in shard_ids:
-        yield blobs.unpack(RefitShard.objects.using(alias()).values_list("output", flat=True).get(pk=pk))[
-            "part"
-        ]
+    return (blobs.read(RefitShard, pk, "output")["part"] for pk in shard_ids)
+
+
+@lru_cache(maxsize=1)
+def _round_state(topic_id: int, started: float, round: int) -> dict[str, Arrays]:
+    """It is the same for all of a round's shards, and often larger than one."""
+    return blobs.read(Refit, topic_id, "state")
 
 
 def _unpack_fit(run: Refit) -> tuple[Fitted, Ints]:
-    stored = blobs.unpack(run.state)
+    stored = _round_state(run.pk, run.started, run.round)
     state = State(
-        sources=stored["sources"],
-        topic=stored["topic"],
-        scratch=stored["scratch"],
-        done=run.last_round,
+        sources=stored["sources"], topic=stored["topic"], scratch=stored["scratch"], done=run.last_round
     )
     frame = frame_of(run.topic, Roster(**stored["roster"]))
     return Fitted(topic=run.topic, frame=frame, state=state), stored["ids"]["sources"]
@@ -174,9 +175,7 @@ def _pack_facts(loaded: shards.Loaded) -> bytes:
     return blobs.pack(ids={"propositions": loaded.proposition_ids, "sources": loaded.source_ids}, **claims)
 
 
-def _unpack_facts(blob: bytes | memoryview) -> shards.Loaded:
-    stored = blobs.unpack(blob)
-
+def _unpack_facts(stored: dict[str, Arrays]) -> shards.Loaded:
     def widen(array: Any) -> Any:
         return array.astype(np.intp) if array.dtype.kind == "i" else array
 
