@@ -89,6 +89,7 @@ def service(given: Inputs) -> Cases:
 
     call_command("migrate", run_syncdb=True, verbosity=0)
     fill(bound := BINDINGS["integer"], given.size // 20, given.size)
+    bound.sync()
     return {
         "cast": lambda: services.cast("votes", new(), "p30", "yes"),
         "result": partial(queries.result, "votes", "p30"),
@@ -100,7 +101,7 @@ def service(given: Inputs) -> Cases:
         ),
         "score_advice": partial(advice_queries.score_advice, "coaching", **OFFER),
         "leaderboard": partial(advice_queries.leaderboard, "coaching"),
-        "sync a binding": bound.sync,
+        "sync a binding again": bound.sync,
         "revise it": partial(services.revise, bound.topic),
         "top 20 host objects": lambda: list(
             bound.annotate(bound.subject_model.objects.all()).order_by("-trust_low")[:20]
@@ -197,6 +198,8 @@ def main() -> None:
     options = parser.parse_args()
     sizes, times = (options.usual // 10, options.usual, options.usual * 10), {}
     with site(options.database, settings=SETTINGS) as folder:
+        from tribe_trust import jobs
+
         for size in sizes:
             start, sized, given = time.monotonic(), SizedSite(size, folder), Inputs(size, folder)
             interfaces = [
@@ -209,6 +212,7 @@ def main() -> None:
                 ("command", commands(given)),
             ]
             for interface, cases in interfaces:
+                jobs.drain()
                 for name, work in cases.items():
                     times.setdefault(f"{interface}: {name}", []).append(best(work) * 1000)
             print(f"{size:,} opinions: measured in {time.monotonic() - start:.0f} s", flush=True)
