@@ -127,6 +127,12 @@ def test_a_record_elsewhere_is_borrowed_cautiously():
     assert trust(result, "bad") < trust(result, "new") < trust(result, "good") < trust(result, "p0")
 
 
+def test_a_source_with_a_record_of_its_own_borrows_nothing():
+    rows = [*proven(1), *(("p0", f"more{number}", "x") for number in range(20))]
+    elsewhere = {"source": ["p0"], "hits": [0], "misses": [500]}
+    assert trust(fused(rows, PAST, elsewhere=elsewhere), "p0") == trust(fused(rows, PAST), "p0")
+
+
 def test_the_anonymous_source_never_outranks_a_newcomer():
     result = fused([*record(ANONYMOUS), (ANONYMOUS, "target", "x"), ("new", "other", "x")], PAST)
     weights = [

@@ -13,6 +13,7 @@ OWN_PRIOR = 3.0
 COHORT_PRIOR = 20.0
 VOUCHED = 20.0
 BORROWED = 6.0  # the most that a record on other topics is worth
+SETTLED_IN = 20  # after this many votes here, it is worth nothing
 
 VOUCHED_ACCURACY = 0.95
 SKILL = 0.45  # how far a stranger is presumed to be from guessing towards always being right
@@ -36,7 +37,7 @@ def newcomers(frame: Frame, topic: Arrays) -> Arrays:
     nothing = np.zeros(len(frame.roster))
     # A good record elsewhere sets a source apart from the throwaway accounts here.
     stranger = frame.roster.hits_elsewhere < 2 * frame.roster.misses_elsewhere + 3
-    return _assess(frame, topic["newcomer_accuracy"], nothing, nothing, nothing) | {
+    return _assess(frame, topic["newcomer_accuracy"], nothing, nothing, nothing, nothing) | {
         "share": nothing + 1,
         "ring": topic["newcomer_ring"] * (stranger & ~frame.roster.vouched),
         "member": nothing.astype(np.int8),
@@ -55,13 +56,16 @@ def learn(frame: Frame, state: State, right: Floats, said: Floats, earned: Float
     topic = {"newcomer_accuracy": np.array(honest[0]), "newcomer_ring": young @ ring / (young.sum() + 2)}
     kept = 1 - scratch["turned"]
     right = kept * right + (1 - kept) * said * chance(frame) / 2
-    return _assess(frame, expected, right * scratch["own"], said * scratch["own"], kept * earned), topic
+    own = scratch["own"]
+    return _assess(frame, expected, right * own, said * own, kept * earned, scratch["votes"]), topic
 
 
-def _assess(frame: Frame, expected: Floats, right: Floats, said: Floats, earned: Floats) -> Arrays:
+def _assess(
+    frame: Frame, expected: Floats, right: Floats, said: Floats, earned: Floats, votes: Floats
+) -> Arrays:
     roster = frame.roster
     judged = roster.hits_elsewhere + roster.misses_elsewhere
-    lent = BORROWED / (judged + BORROWED)
+    lent = BORROWED / (judged + BORROWED) * (1 - votes / SETTLED_IN).clip(0)
     right = right + lent * roster.hits_elsewhere + roster.vouched * (VOUCHED * VOUCHED_ACCURACY)
     said = said + lent * judged + roster.vouched * VOUCHED
     standing = earned + lent * roster.hits_elsewhere + roster.vouched * TIERS[-1]
