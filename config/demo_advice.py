@@ -4,10 +4,10 @@ import random
 import time
 
 from consuasor_advice import queries, services
-from consuasor_advice.offers import as_table
 from consuasor_advice.queries.recorded import LESSON_COLUMNS
 from consuasor_advice.records import WINDOW_SECONDS
 from consuasor_advice.sets import NOTHING
+from tribe_trust.db import bulk
 
 DOMAIN = "coaching"
 DAY = 86_400
@@ -61,7 +61,7 @@ def populate() -> str:
     services.save_domain(DOMAIN, actions="habits", goals="health goals", expiry_days=45)
     days = (now % WINDOW_SECONDS + WINDOWS * WINDOW_SECONDS) / DAY - 0.01
     rows = [_experience(rng, dislikes, now, days * (1 - row / EXPERIENCES)) for row in range(EXPERIENCES)]
-    services.record_experiences(DOMAIN, as_table(LESSON_COLUMNS, rows))
+    services.record_experiences(DOMAIN, bulk.as_columns(LESSON_COLUMNS, rows))
     services.set_promise(DOMAIN, "influencer", "lose weight", {"lose weight": 0.95})
     services.set_promise(DOMAIN, "clinic guide", "lose weight", {"lose weight": 0.4})
     services.catch_up()
@@ -71,7 +71,7 @@ def populate() -> str:
 def _ontology(below: dict[str, list[str]]) -> dict[str, list[str]]:
     links = [(term, parent) for parent, terms in below.items() for term in terms]
     roots = sorted(below.keys() - {term for term, _ in links})
-    return as_table(("term", "parent"), [*links, *((root, "") for root in roots)])
+    return bulk.as_columns(("term", "parent"), [*links, *((root, "") for root in roots)])
 
 
 def _experience(rng: random.Random, dislikes: dict[str, str], now: float, age: float) -> tuple[object, ...]:

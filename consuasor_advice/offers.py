@@ -94,9 +94,3 @@ def _rows(table: Any) -> Iterable[dict[str, Any]]:
     if len(set(map(len, columns.values()))) > 1:
         raise InvalidInput("the columns of offers differ in length", "offers")
     return (dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True))
-
-
-def as_table(columns: Iterable[str], rows: Iterable[Iterable[Any]]) -> dict[str, list[Any]]:
-    """Cells beyond the named columns are left out."""
-    cells = list(zip(*rows, strict=True))
-    return {name: list(cells[place]) if cells else [] for place, name in enumerate(columns)}

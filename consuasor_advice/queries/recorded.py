@@ -9,10 +9,11 @@ from django.db.models import QuerySet
 from consuasor_advice.conf import settings
 from consuasor_advice.models import Domain, Experience
 from consuasor_advice.models.facts import OFFER_FIELDS, STAGES
-from consuasor_advice.offers import as_table, party_key
+from consuasor_advice.offers import party_key
 from consuasor_advice.queries.domains import get_domain
 from consuasor_advice.queries.vocabularies import vocabulary
 from consuasor_advice.records import Lesson, after_expiry
+from tribe_trust.db import bulk
 
 if TYPE_CHECKING:
     from consuasor_advice.core import Vocabulary
@@ -55,7 +56,7 @@ def lessons(rows: QuerySet[Experience]) -> list[Lesson]:
 def history(domain: Domain | str) -> History:
     """All that the core's functions need, with the experiences in time order."""
     domain = get_domain(domain)
-    table = as_table(LESSON_COLUMNS, lessons(experiences(domain).order_by("timestamp", "id")))
+    table = bulk.as_columns(LESSON_COLUMNS, lessons(experiences(domain).order_by("timestamp", "id")))
     return History(table, vocabulary(domain.actions), vocabulary(domain.goals), settings().HALF_LIFE_DAYS)
 
 

@@ -8,13 +8,14 @@ from typing import Any
 
 from consuasor_advice.models import Advisee, Adviser, Domain, Experience, Plan
 from consuasor_advice.models.facts import OFFER_FIELDS
-from consuasor_advice.offers import Offer, Table, as_table, read_offer, read_offers
+from consuasor_advice.offers import Offer, Table, read_offer, read_offers
 from consuasor_advice.queries.domains import get_domain
 from consuasor_advice.queries.learned import Learned, consistently
 from consuasor_advice.queries.ontologies import require_terms
 from consuasor_advice.queries.recorded import LESSON_COLUMNS, PARTS, history, lessons
 from consuasor_advice.records import Lesson
 from tribe_trust.clock import as_datetime
+from tribe_trust.db import bulk
 from tribe_trust.exceptions import InvalidInput
 
 NUMBERS = ("trust", "low", "high", "compliance", "honour", "causality")
@@ -122,7 +123,7 @@ def _scored(
 ) -> dict[str, Any]:
     from consuasor_advice.core import score
 
-    table, method = as_table(OFFER_FIELDS, offers), method or domain.method
+    table, method = bulk.as_columns(OFFER_FIELDS, offers), method or domain.method
     if method == Domain.Method.ADAPTIVE:
         return learned.model.score(table, learned.read, now=time.time(), explain=explain)
     if method not in Domain.Method.values:
@@ -159,8 +160,8 @@ def _candidates(domain: Domain, offer: Offer, own: bool) -> list[Lesson]:
 
 
 def _evidence(learned: Learned, offer: Offer, past: list[Lesson]) -> list[Evidence]:
-    table = as_table(LESSON_COLUMNS, past)
-    [cited] = learned.model.evidence(table, as_table(OFFER_FIELDS, [offer]), now=time.time())
+    table = bulk.as_columns(LESSON_COLUMNS, past)
+    [cited] = learned.model.evidence(table, bulk.as_columns(OFFER_FIELDS, [offer]), now=time.time())
     return [
         Evidence(
             factor=each["factor"],

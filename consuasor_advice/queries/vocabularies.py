@@ -9,7 +9,7 @@ from uuid import UUID
 from django.db.models import Exists, OuterRef
 
 from consuasor_advice.models import Link, Ontology, Override, Term
-from consuasor_advice.offers import as_table
+from tribe_trust.db import bulk
 
 if TYPE_CHECKING:
     from consuasor_advice.core import Vocabulary
@@ -26,7 +26,7 @@ def snapshot(ontology: Ontology | None) -> bytes:
         overrides = Override.objects.using(using).filter(ontology=ontology)
         if ontology.size:
             links = Link.objects.using(using).filter(ontology=ontology).values_list("term", "parent")
-            tables["ontology"] = as_table(("term", "parent"), links)
+            tables["ontology"] = bulk.as_columns(("term", "parent"), links)
             for side in ("term", "other"):
                 overrides = overrides.filter(
                     Exists(Term.objects.filter(ontology=ontology, key=OuterRef(side)))
@@ -34,7 +34,7 @@ def snapshot(ontology: Ontology | None) -> bytes:
         columns = ("term", "other", "value")
         for kind in Override.Kind.values:
             if rows := overrides.filter(kind=kind).values_list(*columns):
-                tables[kind] = as_table(columns, rows)
+                tables[kind] = bulk.as_columns(columns, rows)
     return zlib.compress(json.dumps(tables).encode(), 1)
 
 

@@ -7,9 +7,10 @@ from django.core.exceptions import FieldError
 from django.db.models import F, Model, QuerySet
 
 from consuasor_advice.models import Ontology
-from consuasor_advice.offers import as_table, term_key
+from consuasor_advice.offers import term_key
 from consuasor_advice.queries.ontologies import ONTOLOGY_COLUMNS
 from consuasor_advice.services.ontologies import save_ontology
+from tribe_trust.db import bulk
 from tribe_trust.exceptions import InvalidInput
 
 Categories = type[Model] | QuerySet[Any]
@@ -38,7 +39,7 @@ def category_table(
             f"{rows.model._meta.label}.{key} is not unique, so it cannot name the terms", "key"
         )
     links += [(pk, None) for pk in named.keys() - {pk for pk, _ in links}]
-    return as_table(
+    return bulk.as_columns(
         ONTOLOGY_COLUMNS,
         [
             (named[pk][0], "" if above is None else named[above][0], named[pk][1] if label else "")

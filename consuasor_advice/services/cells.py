@@ -13,7 +13,6 @@ from django.db.models import F, Q
 from consuasor_advice import records
 from consuasor_advice.jobs import LEARN
 from consuasor_advice.models import Block, Cell, Experience
-from consuasor_advice.offers import as_table
 from consuasor_advice.queries.learned import Learned
 from consuasor_advice.queries.recorded import LESSON_COLUMNS, lessons
 from consuasor_advice.records import Lesson
@@ -79,7 +78,7 @@ def count_changes(learned: Learned, blocks: dict[int, list[Lesson]]) -> Counts:
     counts: Counts = defaultdict(list)
     for rows, sign in ((old - new, -1), (new - old, 1)):
         if rows:
-            table = as_table(LESSON_COLUMNS, sorted(rows, key=lambda lesson: lesson.id))
+            table = bulk.as_columns(LESSON_COLUMNS, sorted(rows, key=lambda lesson: lesson.id))
             for key, cell in (
                 learned.model.tally(table, subtract=sign < 0) | records.tally(rows, sign)
             ).items():

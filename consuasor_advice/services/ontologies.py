@@ -8,7 +8,7 @@ from django.db.models import Q
 from consuasor_advice import limits
 from consuasor_advice.jobs import REBUILD
 from consuasor_advice.models import Domain, Link, Neighbour, Ontology, Override, Term
-from consuasor_advice.offers import Table, as_table, set_key
+from consuasor_advice.offers import Table, set_key
 from consuasor_advice.queries.domains import get_ontology
 from consuasor_advice.queries.ontologies import ONTOLOGY_COLUMNS, links
 from consuasor_advice.queries.vocabularies import vocabulary
@@ -73,7 +73,10 @@ def set_overrides(
     ]
     if replace:
         ontology.overrides.filter(kind=kind).delete()
-    columns, scope = as_table(("term", "other", "value"), rows), {"ontology": ontology.pk, "kind": kind}
+    columns, scope = (
+        bulk.as_columns(("term", "other", "value"), rows),
+        {"ontology": ontology.pk, "kind": kind},
+    )
     bulk.insert(Override, columns, scope, unique=["ontology", "term", "other", "kind"], update=True)
     if ontology.overrides.using(alias()).count() > limits.OVERRIDES:
         raise InvalidInput(f"an ontology can have at most {limits.OVERRIDES:,} overrides", "term")
@@ -108,12 +111,14 @@ def _replace(name: str, rows: set[tuple[str, str, str]], hierarchy: "core.Ontolo
         return ontology
     scope = {"ontology": ontology.pk}
     ontology.terms.all().delete()
-    bulk.insert(Term, as_table(("key", "label"), sorted({(term, label) for term, _, label in rows})), scope)
+    bulk.insert(
+        Term, bulk.as_columns(("key", "label"), sorted({(term, label) for term, _, label in rows})), scope
+    )
     pairs = sorted(row[:2] for row in rows)
     if pairs == sorted(row[:2] for row in stored):
         return ontology
     ontology.links.all().delete()
-    bulk.insert(Link, as_table(("term", "parent"), pairs), scope)
+    bulk.insert(Link, bulk.as_columns(("term", "parent"), pairs), scope)
     ontology.neighbours.all().delete()
     for terms in bulk.chunks(hierarchy.terms, NEIGHBOUR_CHUNK):
         bulk.insert(Neighbour, nearest_terms(hierarchy, terms), scope)

@@ -10,12 +10,13 @@ from typing import Any
 from consuasor_advice import tokens
 from consuasor_advice.models import Domain, Erasure, Experience, Goal, Plan
 from consuasor_advice.models.facts import OFFER_FIELDS, STAGES
-from consuasor_advice.offers import Offer, Table, as_table, party_key, read_offer, set_key
+from consuasor_advice.offers import Offer, Table, party_key, read_offer, set_key
 from consuasor_advice.queries.scoring import RankedOffer, rank
 from consuasor_advice.services.domains import ensure_domain
 from consuasor_advice.services.storing import NAMED_IN, refuse_unknown_terms, store, unregistered
 from consuasor_advice.sets import NOTHING
 from consuasor_advice.tokens import Ticket
+from tribe_trust.db import bulk
 from tribe_trust.db.transactions import alias, writer
 from tribe_trust.exceptions import InvalidInput
 from tribe_trust.services import Recorded
@@ -62,7 +63,7 @@ def advise(domain: Domain | str, *, adviser: object, advisee: object, goal: obje
     """Record that one piece of advice was given now, and return its token."""
     domain, ticket = ensure_domain(domain), _ticket(read_offer(adviser, advisee, goal, plan))
     with one_row():
-        refuse_unknown_terms(domain, as_table(OFFER_FIELDS, [ticket.offer]))
+        refuse_unknown_terms(domain, bulk.as_columns(OFFER_FIELDS, [ticket.offer]))
     _record(domain, [ticket])
     return tokens.issue(domain, [ticket])[0]
 
@@ -156,4 +157,4 @@ def _record(
         for key, offer, time in tickets
         if key in advisers or all(erased.get(digests[person], -1) < time for person in offer[:2])
     ]
-    return store(domain, as_table(("id", *OFFER_FIELDS, *STAGES, "time"), rows), overwrite=overwrite)
+    return store(domain, bulk.as_columns(("id", *OFFER_FIELDS, *STAGES, "time"), rows), overwrite=overwrite)

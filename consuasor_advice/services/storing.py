@@ -6,7 +6,6 @@ from typing import Any
 
 from consuasor_advice.models import Advisee, Adviser, Domain, Experience, Goal, Plan
 from consuasor_advice.models.facts import OFFER_FIELDS, STAGES, Keyed
-from consuasor_advice.offers import as_table
 from consuasor_advice.queries.domains import expiry_cutoff
 from consuasor_advice.queries.ontologies import unknown_terms
 from consuasor_advice.queries.recorded import PARTS
@@ -63,7 +62,7 @@ def store(domain: Domain, columns: Columns, *, overwrite: bool = True) -> Record
         return {row[0]: row[1:] for row in bulk.lookup(Experience, within, ["key", "id", *FIELDS], lock=True)}
 
     def write(rows: dict[str, Row], *, update: bool) -> int:
-        table, cutoff = as_table(FIELDS, rows.values()), expiry_cutoff(domain, now)
+        table, cutoff = bulk.as_columns(FIELDS, rows.values()), expiry_cutoff(domain, now)
         table["timestamp"] = [now if moment is None else moment for moment in table["timestamp"]]
         table |= {"key": list(rows), "expired": [moment < cutoff for moment in table["timestamp"]]}
         return bulk.insert(Experience, table, {"domain": domain.pk}, unique=["domain", "key"], update=update)

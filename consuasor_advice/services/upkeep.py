@@ -9,12 +9,12 @@ from consuasor_advice import limits, records
 from consuasor_advice.conf import settings
 from consuasor_advice.jobs import EXPIRE, REBUILD, TUNE
 from consuasor_advice.models import Domain, Experience, Generation, Tuning
-from consuasor_advice.offers import as_table
 from consuasor_advice.queries.domains import domains, expiry_cutoff, get_domain
 from consuasor_advice.queries.learned import Learned, generations
 from consuasor_advice.queries.recorded import LESSON_COLUMNS, lessons
 from consuasor_advice.services import cells
 from tribe_trust import jobs
+from tribe_trust.db import bulk
 from tribe_trust.db.transactions import alias, writer
 from tribe_trust.jobs.queue import marks
 
@@ -88,7 +88,7 @@ def tune(domain_ids: list[int]) -> None:
             learned = Learned(generation)
             latest = Experience.objects.using(alias()).latest_in(domain_id)
             sample = lessons(latest[: limits.FIT_SAMPLE])[::-1]
-            parameters = asdict(learned.model.fit(as_table(LESSON_COLUMNS, sample)))
+            parameters = asdict(learned.model.fit(bulk.as_columns(LESSON_COLUMNS, sample)))
             Tuning(domain_id=domain_id, parameters=parameters, stages=_stages_known(learned)).save()
 
 

@@ -9,8 +9,8 @@ from django.core.serializers.json import DjangoJSONEncoder
 from config import demo_advice
 from consuasor_advice import core, queries, services
 from consuasor_advice.models import Advisee, Adviser, Block, Experience, Promise
-from consuasor_advice.offers import as_table
 from tribe_trust import jobs
+from tribe_trust.db import bulk
 from tribe_trust.exceptions import InvalidInput, NotFound
 from tribe_trust.services import erase_person, export_person
 
@@ -20,7 +20,7 @@ pytestmark = pytest.mark.django_db
 def record(adviser, *stages, advisee="bob"):
     rows = [(adviser, advisee, "fit", "run", *each) for each in stages]
     columns = ("adviser", "advisee", "goal", "plan", "committed", "executed", "outcome")
-    services.record_experiences("shop", as_table(columns, rows))
+    services.record_experiences("shop", bulk.as_columns(columns, rows))
     jobs.drain()
 
 

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from consuasor_advice import queries, services
 from consuasor_advice.models import Advisee, Domain, Experience, Plan
-from consuasor_advice.offers import as_table
 from consuasor_advice.services import Recorded
 from tribe_trust import jobs
+from tribe_trust.db import bulk
 from tribe_trust.exceptions import Conflict, InvalidInput, InvalidRows, NotFound
 
 pytestmark = pytest.mark.django_db
@@ -114,7 +114,7 @@ def test_waiting_is_not_failure_but_silence_is_and_late_news_still_counts():
 )
 def test_expiry_fails_the_stage_after_the_last_one_known(reported, learned):
     names = ("committed", "executed", "outcome")
-    services.record_experiences("shop", rows(time=["2020-01-01"]) | as_table(names, [reported]))
+    services.record_experiences("shop", rows(time=["2020-01-01"]) | bulk.as_columns(names, [reported]))
     assert [queries.history("shop").experiences[name][0] for name in names] == learned
 
 
@@ -135,7 +135,7 @@ def test_another_table_without_ids_is_not_taken_for_a_repeat():
 
 def test_an_export_imports_as_no_change(world):
     services.record_experiences("coach", world.table(50))
-    exported = as_table(queries.EXPERIENCE_COLUMNS, queries.experience_rows("coach"))
+    exported = bulk.as_columns(queries.EXPERIENCE_COLUMNS, queries.experience_rows("coach"))
     assert services.record_experiences("coach", exported) == Recorded(rows=50)
 
 

@@ -1,7 +1,7 @@
 """Statements on many rows, given as columns. They skip model instances, which cost more than the SQL."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import repeat
 from typing import Any, TypeVar, cast
 
@@ -23,8 +23,10 @@ def chunks(items: Sequence[T], size: int = IN_LIST_ROWS) -> Iterator[Sequence[T]
     return (items[start : start + size] for start in range(0, len(items), size))
 
 
-def as_columns(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> dict[str, list[Any]]:
-    return {name: [row[index] for row in rows] for index, name in enumerate(names)}
+def as_columns(names: Iterable[str], rows: Iterable[Sequence[Any]]) -> dict[str, list[Any]]:
+    """Cells beyond the named columns are left out."""
+    listed = list(rows)
+    return {name: [row[index] for row in listed] for index, name in enumerate(names)}
 
 
 def insert(

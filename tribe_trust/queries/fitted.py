@@ -80,7 +80,7 @@ class Fitted:
 
     @property
     def method(self) -> Method:
-        return named_method(self.topic.method, method_options(self.topic))
+        return method_of(self.topic)
 
     @classmethod
     def stored(cls, topic: Topic, source_ids: Ints) -> "Fitted":

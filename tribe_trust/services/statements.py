@@ -86,16 +86,17 @@ def _checked(topic: Topic, table: Mapping[str, Any], name: str) -> "Statements":
         late = (statements.time > time.time() + FUTURE_SECONDS).nonzero()[0].tolist()
         if late:
             raise InvalidRows(Problem(row + 1, "time", "is in the future") for row in late)
-    if topic.open_answers and (statements.numbers or not set(statements.answers) <= set(topic.answers)):
-        if statements.numbers and not set(topic.answers) <= {"yes", "no"}:
-            # Read against the topic's own answers, it fails and names the rows.
-            read_statements(table, name, answers=topic.answers)
-        if not set(statements.answers) <= set(topic.answers):
-            current = locked(topic)
-            was_yes_no = current.is_yes_no
-            current.answers = list(ordered_answers([*current.answers, *statements.answers]))
-            if was_yes_no:
-                check_fits(current)
-            current.save(update_fields=["answers"])
-            jobs.mark(REFIT, [topic.pk])
+    if not topic.open_answers:
+        return statements
+    if statements.numbers and not set(topic.answers) <= {"yes", "no"}:
+        # Read against the topic's own answers, it fails and names the rows.
+        read_statements(table, name, answers=topic.answers)
+    if not set(statements.answers) <= set(topic.answers):
+        current = locked(topic)
+        was_yes_no = current.is_yes_no
+        current.answers = list(ordered_answers([*current.answers, *statements.answers]))
+        if was_yes_no:
+            check_fits(current)
+        current.save(update_fields=["answers"])
+        jobs.mark(REFIT, [topic.pk])
     return statements
