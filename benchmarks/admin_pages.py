@@ -80,7 +80,7 @@ def fill_domain(size: int) -> None:
 
 
 def fill(size: int) -> None:
-    from tribe_trust import jobs
+    from tribe_trust.common import jobs
 
     with jobs.postponed():
         fill_topic(size)

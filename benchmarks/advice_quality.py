@@ -12,7 +12,7 @@ import numpy as np
 
 from benchmarks.advice_worlds import SHAPES, Shape, World
 from consuasor_advice.core import score
-from tribe_trust.core.columns import Floats, Ints
+from tribe_trust.common.columns import Floats, Ints
 
 REQUESTS, OFFERS = 150, 8
 

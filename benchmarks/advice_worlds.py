@@ -10,7 +10,7 @@ from scipy.special import expit
 
 from consuasor_advice.core import Vocabulary
 from consuasor_advice.core.arrays import named
-from tribe_trust.core.columns import Floats, Ints
+from tribe_trust.common.columns import Floats, Ints
 
 DAY = 86_400
 YEARS = 4

@@ -84,7 +84,8 @@ def analyse() -> None:
 
 def filled_topic(name: str, count: int, seed: int | None = None) -> tuple[dict[str, list], dict[str, list]]:
     """A yes/no topic with votes and verdicts, not yet revised."""
-    from tribe_trust import jobs, services
+    from tribe_trust import services
+    from tribe_trust.common import jobs
 
     opinions, verdicts = skewed_votes(count, seed=seed, prefix=name)
     with jobs.postponed():

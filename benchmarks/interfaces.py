@@ -198,7 +198,7 @@ def main() -> None:
     options = parser.parse_args()
     sizes, times = (options.usual // 10, options.usual, options.usual * 10), {}
     with site(options.database, settings=SETTINGS) as folder:
-        from tribe_trust import jobs
+        from tribe_trust.common import jobs
 
         for size in sizes:
             start, sized, given = time.monotonic(), SizedSite(size, folder), Inputs(size, folder)

@@ -78,7 +78,7 @@ class Shop:
 
 def fill(shop: Shop, name: str, count: int) -> None:
     from consuasor_advice import services
-    from tribe_trust import jobs
+    from tribe_trust.common import jobs
 
     with jobs.postponed():
         services.save_domain(name, actions="products", goals="needs")
@@ -93,7 +93,7 @@ def fill(shop: Shop, name: str, count: int) -> None:
 
 def measure(shop: Shop, name: str, request: dict[str, Any]) -> dict[str, tuple[float, int]]:
     from consuasor_advice import queries, services
-    from tribe_trust import jobs
+    from tribe_trust.common import jobs
 
     tokens = [offer.token for offer in services.rerank(name, **shop.request())]
     offer = {column: cells[0] for column, cells in request["offers"].items()}
@@ -135,7 +135,7 @@ def compare(shop: Shop, repeats: int) -> None:
 
 def rebuild(workers: int) -> float:
     from consuasor_advice import services
-    from tribe_trust import jobs
+    from tribe_trust.common import jobs
 
     script = (
         "import django, time; django.setup(); from tribe_trust import jobs, models\n"

@@ -63,9 +63,10 @@ def main() -> None:
     with site(celery=True, settings=settings):
         from django.db import connection
 
-        from tribe_trust import jobs, services
-        from tribe_trust.db.transactions import write
-        from tribe_trust.jobs.kinds import PROPOSITION
+        from tribe_trust import services
+        from tribe_trust.common import jobs
+        from tribe_trust.common.db.transactions import write
+        from tribe_trust.jobs import PROPOSITION
         from tribe_trust.models import Proposition
 
         filled_topic("t", options.opinions, seed=0)

@@ -7,7 +7,7 @@ from consuasor_advice import queries, services
 from consuasor_advice.queries.recorded import LESSON_COLUMNS
 from consuasor_advice.records import WINDOW_SECONDS
 from consuasor_advice.sets import NOTHING
-from tribe_trust.db import bulk
+from tribe_trust.common.db import bulk
 
 DOMAIN = "coaching"
 DAY = 86_400

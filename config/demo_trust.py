@@ -11,7 +11,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from tribe_trust import queries, services
-from tribe_trust.db.bulk import as_columns
+from tribe_trust.common.db.bulk import as_columns
 from tribe_trust.models import Group, Result, TrustSnapshot
 
 DAY = 24 * 3600

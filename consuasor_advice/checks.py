@@ -8,7 +8,7 @@ from django.db import router
 
 from consuasor_advice.conf import settings
 from consuasor_advice.models import Experience
-from tribe_trust.db.transactions import alias
+from tribe_trust.common.db.transactions import alias
 
 
 @register()

@@ -1,6 +1,6 @@
 """This app's jobs. They run on `tribe_trust`'s queue."""
 
-from tribe_trust.jobs import Job, register
+from tribe_trust.common.jobs import Job, register
 
 LEARN = "advice-learn"
 EXPIRE = "advice-expire"

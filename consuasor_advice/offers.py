@@ -9,8 +9,8 @@ from django.db.models import Model
 from consuasor_advice import limits
 from consuasor_advice.models.facts import OFFER_FIELDS, Keyed
 from consuasor_advice.sets import NOTHING, SEPARATOR, canonical, set_fault, term_fault
+from tribe_trust.common.people import person_key
 from tribe_trust.exceptions import InvalidInput, InvalidRows, Problem
-from tribe_trust.people import person_key
 
 Table = Mapping[str, Any]
 

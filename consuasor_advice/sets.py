@@ -1,7 +1,7 @@
 """A plan or a goal is a set of terms, written `a|b`. `-` is the empty set: nothing."""
 
 from consuasor_advice import limits
-from tribe_trust.keys import key_fault
+from tribe_trust.common.keys import key_fault
 
 NOTHING = "-"
 SEPARATOR = "|"

@@ -9,7 +9,7 @@ from django.core import signing
 from consuasor_advice import limits
 from consuasor_advice.models import Domain, Experience
 from consuasor_advice.offers import Offer
-from tribe_trust.db.transactions import alias
+from tribe_trust.common.db.transactions import alias
 from tribe_trust.exceptions import NotFound
 
 SHAPE = re.compile(r"([0-9]{1,18})\.([A-Za-z0-9_:-]+)")

@@ -46,6 +46,6 @@ def django_db_modify_db_settings(request):
         del connections["default"]
     else:
         # A file, so that threads and live servers lock it as they would in a real site.
-        database["TEST"]["NAME"] = os.path.join(os.environ["TEST_DIR"], "tests.sqlite3")
+        database["TEST"]["NAME"] = os.path.join(os.environ["TEST_DIR"], f"tests-{os.getpid()}.sqlite3")
         database["OPTIONS"] = {"init_command": "PRAGMA synchronous=OFF"}
         database["CONN_MAX_AGE"] = 0

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from tribe_trust import jobs, queries
+from tribe_trust import queries
+from tribe_trust.common import jobs
 from tribe_trust.core import fuse
 
 

@@ -6,8 +6,8 @@ from django.core.checks import CheckMessage, Error, register
 from django.core.exceptions import ImproperlyConfigured
 from django.utils.module_loading import import_string
 
+from tribe_trust.common.db.transactions import connection
 from tribe_trust.conf import settings
-from tribe_trust.db.transactions import connection
 from tribe_trust.exceptions import InvalidInput
 
 

@@ -2,9 +2,10 @@
 
 from celery import shared_task
 
-from tribe_trust import jobs, services
+from tribe_trust import services
+from tribe_trust.common import jobs
+from tribe_trust.common.jobs.waking import waker
 from tribe_trust.conf import settings
-from tribe_trust.jobs.waking import waker
 
 # A task hands over after this long, so that it never hogs a worker.
 TASK_SECONDS = 20

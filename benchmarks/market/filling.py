@@ -27,8 +27,8 @@ def market(database: str) -> Iterator[dict[str, Any]]:
 
 def fill(binding: Any, objects: int, ratings: int) -> None:
     """A few objects and voters have most ratings, so many objects have one or none. Shelves hold 100."""
-    from tribe_trust.db import bulk
-    from tribe_trust.db.transactions import write
+    from tribe_trust.common.db import bulk
+    from tribe_trust.common.db.transactions import write
 
     rng = np.random.default_rng()
     make = {"integer": lambda n: n + 1, "uuid": lambda n: uuid.uuid4().hex, "text": lambda n: f"item-{n:07}"}

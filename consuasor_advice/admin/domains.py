@@ -13,9 +13,9 @@ from consuasor_advice.admin import wording
 from consuasor_advice.admin.files import DOMAIN_DOWNLOADS, DOMAIN_UPLOADS
 from consuasor_advice.admin.scoring import score_page, score_url
 from consuasor_advice.models import Adviser, Domain, Experience, Ontology
-from tribe_trust.admin.base import ServiceAdmin, anchor, page_of, person_names
-from tribe_trust.admin.files import files_page
-from tribe_trust.admin.forms import ServiceForm
+from tribe_trust.common.admin.base import ServiceAdmin, anchor, page_of, person_names
+from tribe_trust.common.admin.files import files_page
+from tribe_trust.common.admin.forms import ServiceForm
 
 
 class DomainForm(ServiceForm):

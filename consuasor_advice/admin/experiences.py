@@ -11,7 +11,7 @@ from consuasor_advice import services
 from consuasor_advice.admin import wording
 from consuasor_advice.models import Adviser, Experience
 from consuasor_advice.queries.recorded import PARTS
-from tribe_trust.admin.base import DetailAdmin, anchor, person_names, require
+from tribe_trust.common.admin.base import DetailAdmin, anchor, person_names, require
 
 
 def _part(name: str, label: Any) -> Any:

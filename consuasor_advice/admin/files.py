@@ -7,7 +7,7 @@ from typing import Any
 from django.utils.translation import gettext_lazy as _
 
 from consuasor_advice.models import Domain, Override
-from tribe_trust.admin.files import Download, Upload
+from tribe_trust.common.admin.files import Download, Upload
 
 
 def _import(function: str, file: Any, target: object, user: object, **how: Any) -> Any:

@@ -12,12 +12,12 @@ from django.utils.translation import gettext_lazy as _
 from consuasor_advice import queries, services
 from consuasor_advice.admin.files import ONTOLOGY_DOWNLOADS, ONTOLOGY_UPLOADS
 from consuasor_advice.models import Ontology, Override, Term
-from tribe_trust.admin.base import DetailAdmin, ServiceAdmin, anchor, may, page_of, require
-from tribe_trust.admin.files import files_page
-from tribe_trust.admin.forms import ServiceForm, refuse
+from tribe_trust.common.admin.base import DetailAdmin, ServiceAdmin, anchor, may, page_of, require
+from tribe_trust.common.admin.files import files_page
+from tribe_trust.common.admin.forms import ServiceForm, refuse
+from tribe_trust.common.keys import key_fault
+from tribe_trust.common.limits import KEY_LENGTH
 from tribe_trust.exceptions import InvalidRows, NotFound, TrustError
-from tribe_trust.keys import key_fault
-from tribe_trust.limits import KEY_LENGTH
 
 SHOWN_OVERRIDES = 20
 

@@ -12,10 +12,10 @@ from consuasor_advice.models import Adviser, Domain, Experience, Goal, Plan
 from consuasor_advice.models.facts import OFFER_FIELDS, STAGES
 from consuasor_advice.queries.scoring import ExplainedScore
 from consuasor_advice.sets import NOTHING
-from tribe_trust.admin.base import ServiceAdmin, anchor, person_names, require
-from tribe_trust.admin.forms import refuse
+from tribe_trust.common.admin.base import ServiceAdmin, anchor, person_names, require
+from tribe_trust.common.admin.forms import refuse
+from tribe_trust.common.limits import KEY_LENGTH
 from tribe_trust.exceptions import TrustError
-from tribe_trust.limits import KEY_LENGTH
 
 SUGGESTIONS = 100
 FACTORS = {

@@ -7,8 +7,8 @@ from django.utils.translation import gettext as _
 
 from consuasor_advice.queries.advisers import Funnel
 from consuasor_advice.sets import NOTHING, terms_of
-from tribe_trust import charts
-from tribe_trust.charts import Bar, count, percent
+from tribe_trust.common import charts
+from tribe_trust.common.charts import Bar, count, percent
 
 SHOWN_OUTCOMES = 8
 

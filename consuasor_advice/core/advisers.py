@@ -13,7 +13,7 @@ from consuasor_advice.core.arrays import distinct, named, places
 from consuasor_advice.core.experiences import DAY, Experiences, read_experiences
 from consuasor_advice.core.transport import moved, refuse_too_many
 from consuasor_advice.core.vocabulary import Terms, Vocabulary
-from tribe_trust.core.columns import BLANK, Ints, Table
+from tribe_trust.common.columns import BLANK, Ints, Table
 from tribe_trust.exceptions import InvalidInput
 
 

@@ -6,7 +6,7 @@ from itertools import repeat
 import numpy as np
 from scipy.sparse import csc_array, csr_array
 
-from tribe_trust.core.columns import BLANK, Floats, Ints
+from tribe_trust.common.columns import BLANK, Floats, Ints
 
 
 def spans(starts: Ints, lengths: Ints) -> tuple[Ints, Ints]:

@@ -12,7 +12,7 @@ from consuasor_advice.core.adaptive.model import HALF_LIFE_DAYS, Adaptive
 from consuasor_advice.core.experiences import Experiences, read_experiences
 from consuasor_advice.core.scoring import METHODS, checked_method, score_read
 from consuasor_advice.core.vocabulary import Terms
-from tribe_trust.core.columns import BLANK, Floats, Ints, Table
+from tribe_trust.common.columns import BLANK, Floats, Ints, Table
 from tribe_trust.exceptions import InvalidInput
 
 LAST = 20_000

@@ -11,7 +11,7 @@ import numpy as np
 from consuasor_advice.core.arrays import named
 from consuasor_advice.core.vocabulary import Vocabulary
 from consuasor_advice.sets import NOTHING, canonical, set_fault
-from tribe_trust.core.columns import BLANK, Bools, Columns, Floats, Ints, Table
+from tribe_trust.common.columns import BLANK, Bools, Columns, Floats, Ints, Table
 
 OFFER_COLUMNS = ("adviser", "advisee", "goal", "plan")
 STAGES = ("committed", "executed", "outcome")

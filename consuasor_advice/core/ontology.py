@@ -9,7 +9,7 @@ from scipy.sparse.csgraph import connected_components
 from consuasor_advice import limits
 from consuasor_advice.core.arrays import entries, largest, max_product, spans
 from consuasor_advice.sets import term_fault
-from tribe_trust.core.columns import BLANK, Columns, Floats, Ints, Table
+from tribe_trust.common.columns import BLANK, Columns, Floats, Ints, Table
 from tribe_trust.exceptions import InvalidInput
 
 # Li, Bandar and McLean (2003): exp(-PATH_DECAY · path) · tanh(DEPTH_GAIN · depth of the common ancestor).

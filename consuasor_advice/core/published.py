@@ -21,7 +21,7 @@ from consuasor_advice.core.scores import (
     scores_of,
 )
 from consuasor_advice.core.vocabulary import Vocabulary
-from tribe_trust.core.columns import BLANK, Floats, Ints
+from tribe_trust.common.columns import BLANK, Floats, Ints
 from tribe_trust.exceptions import InvalidInput
 
 EPSILON = 0.03

@@ -5,7 +5,7 @@ from typing import Any, TypedDict
 
 import numpy as np
 
-from tribe_trust.core.columns import Floats, Ints
+from tribe_trust.common.columns import Floats, Ints
 
 Scores = dict[str, Any]
 

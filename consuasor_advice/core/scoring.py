@@ -8,7 +8,7 @@ from consuasor_advice.core.experiences import Experiences, Offers, read_experien
 from consuasor_advice.core.published import Published
 from consuasor_advice.core.scores import Scores
 from consuasor_advice.core.vocabulary import Terms
-from tribe_trust.core.columns import Table
+from tribe_trust.common.columns import Table
 from tribe_trust.exceptions import InvalidInput
 
 METHODS = ("adaptive", "consuasor")

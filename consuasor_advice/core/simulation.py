@@ -14,7 +14,7 @@ from consuasor_advice.core.experiences import OFFER_COLUMNS, STAGES, read_experi
 from consuasor_advice.core.scoring import METHODS, score_read
 from consuasor_advice.core.vocabulary import Vocabulary
 from consuasor_advice.sets import SEPARATOR
-from tribe_trust.core.columns import Floats, Ints
+from tribe_trust.common.columns import Floats, Ints
 from tribe_trust.exceptions import InvalidInput
 
 TERMS = 10

@@ -10,7 +10,7 @@ import numpy as np
 from consuasor_advice import limits
 from consuasor_advice.core.vocabulary import Terms, Vocabulary
 from consuasor_advice.sets import canonical, set_fault
-from tribe_trust.core.columns import Floats
+from tribe_trust.common.columns import Floats
 from tribe_trust.exceptions import InvalidInput, TrustError
 
 Distribution = Mapping[str, float]

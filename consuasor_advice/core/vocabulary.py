@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 from consuasor_advice.core.arrays import distinct, max_product, named
 from consuasor_advice.core.ontology import Ontology
 from consuasor_advice.sets import set_fault, term_fault, terms_of
-from tribe_trust.core.columns import BLANK, Columns, Floats, Ints, Table
+from tribe_trust.common.columns import BLANK, Columns, Floats, Ints, Table
 from tribe_trust.exceptions import InvalidInput
 
 Pairs = dict[str, dict[str, float]]

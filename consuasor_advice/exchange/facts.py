@@ -13,9 +13,8 @@ from consuasor_advice.offers import set_key
 from consuasor_advice.queries.domains import domains
 from consuasor_advice.services import restoring
 from consuasor_advice.services.domains import SETTABLE
-from tribe_trust.db.transactions import alias
-from tribe_trust.exceptions import InvalidRows, NotFound
-from tribe_trust.exchange.archive import (
+from tribe_trust.common.db.transactions import alias
+from tribe_trust.common.files.archive import (
     Record,
     Restorer,
     archive_text,
@@ -24,9 +23,10 @@ from tribe_trust.exchange.archive import (
     size_of,
     typed,
 )
-from tribe_trust.exchange.importing import Imported, all_or_nothing
-from tribe_trust.exchange.reader import Progress, Table
-from tribe_trust.exchange.streams import Source, opened
+from tribe_trust.common.files.importing import Imported, all_or_nothing
+from tribe_trust.common.files.reader import Progress, Table
+from tribe_trust.common.files.streams import Source, opened
+from tribe_trust.exceptions import InvalidRows, NotFound
 
 APP = "consuasor_advice"
 

@@ -10,15 +10,15 @@ from consuasor_advice.models import Domain, Ontology, Override
 from consuasor_advice.models.facts import OFFER_FIELDS, STAGES
 from consuasor_advice.queries.advisers import Funnel
 from consuasor_advice.queries.scoring import NUMBERS
-from tribe_trust.db.transactions import alias
+from tribe_trust.common.db.transactions import alias
+from tribe_trust.common.files.archive import refuse_archive
+from tribe_trust.common.files.importing import Imported, all_or_nothing
+from tribe_trust.common.files.layout import Batch, Kind, Layout, ReadOptions
+from tribe_trust.common.files.reader import Progress, read_batches, read_whole
+from tribe_trust.common.files.streams import Source, opened
+from tribe_trust.common.files.writer import PIECE_ROWS, table_text
+from tribe_trust.common.keys import checked_key
 from tribe_trust.exceptions import InvalidInput, InvalidRows
-from tribe_trust.exchange.archive import refuse_archive
-from tribe_trust.exchange.importing import Imported, all_or_nothing
-from tribe_trust.exchange.layout import Batch, Kind, Layout, ReadOptions
-from tribe_trust.exchange.reader import Progress, read_batches, read_whole
-from tribe_trust.exchange.streams import Source, opened
-from tribe_trust.exchange.writer import PIECE_ROWS, table_text
-from tribe_trust.keys import checked_key
 
 EXPERIENCES = Layout(
     columns={

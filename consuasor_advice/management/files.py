@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from consuasor_advice import services
+from tribe_trust.common.commands.files import ImportCommand
+from tribe_trust.common.files.importing import Imported
 from tribe_trust.conf import settings
-from tribe_trust.exchange.importing import Imported
-from tribe_trust.management.files import ImportCommand
 
 
 class AdviceImportCommand(ImportCommand):

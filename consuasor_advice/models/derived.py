@@ -5,7 +5,7 @@ from django.utils.translation import gettext_lazy as _
 
 from consuasor_advice.models.facts import Domain
 from consuasor_advice.models.ontologies import Ontology
-from tribe_trust.limits import KEY_LENGTH
+from tribe_trust.common.limits import KEY_LENGTH
 
 
 class Neighbour(models.Model):

@@ -15,7 +15,7 @@ from consuasor_advice.offers import party_key
 from consuasor_advice.queries.domains import get_adviser, get_domain
 from consuasor_advice.queries.learned import Learned, consistently
 from consuasor_advice.queries.scoring import NUMBERS
-from tribe_trust.clock import as_datetime
+from tribe_trust.common.clock import as_datetime
 from tribe_trust.exceptions import InvalidInput, NotFound
 
 # Distances use each side's commonest outcomes, as their cost grows with the square.

@@ -7,8 +7,8 @@ from django.db.models import QuerySet
 from consuasor_advice.conf import settings
 from consuasor_advice.models import Adviser, Domain, Ontology
 from consuasor_advice.offers import party_key
+from tribe_trust.common.keys import key_fault
 from tribe_trust.exceptions import NotFound
-from tribe_trust.keys import key_fault
 
 Named = TypeVar("Named", Domain, Ontology)
 

@@ -9,8 +9,8 @@ from django.db.models import F, QuerySet
 
 from consuasor_advice.models import Cell, Domain, Generation
 from consuasor_advice.queries.vocabularies import cached
-from tribe_trust.db import bulk
-from tribe_trust.db.transactions import alias
+from tribe_trust.common.db import bulk
+from tribe_trust.common.db.transactions import alias
 
 if TYPE_CHECKING:
     from consuasor_advice.core import Adaptive, Vocabulary

@@ -10,7 +10,7 @@ from consuasor_advice.offers import set_key
 from consuasor_advice.queries.domains import get_ontology
 from consuasor_advice.queries.vocabularies import vocabulary
 from consuasor_advice.sets import terms_of
-from tribe_trust.db import bulk
+from tribe_trust.common.db import bulk
 from tribe_trust.exceptions import InvalidInput
 
 ONTOLOGY_COLUMNS = ("term", "parent", "label")

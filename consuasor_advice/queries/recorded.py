@@ -13,7 +13,7 @@ from consuasor_advice.offers import party_key
 from consuasor_advice.queries.domains import get_domain
 from consuasor_advice.queries.vocabularies import vocabulary
 from consuasor_advice.records import Lesson, after_expiry
-from tribe_trust.db import bulk
+from tribe_trust.common.db import bulk
 
 if TYPE_CHECKING:
     from consuasor_advice.core import Vocabulary

@@ -14,8 +14,8 @@ from consuasor_advice.queries.learned import Learned, consistently
 from consuasor_advice.queries.ontologies import require_terms
 from consuasor_advice.queries.recorded import LESSON_COLUMNS, PARTS, history, lessons
 from consuasor_advice.records import Lesson
-from tribe_trust.clock import as_datetime
-from tribe_trust.db import bulk
+from tribe_trust.common.clock import as_datetime
+from tribe_trust.common.db import bulk
 from tribe_trust.exceptions import InvalidInput
 
 NUMBERS = ("trust", "low", "high", "compliance", "honour", "causality")

@@ -9,7 +9,7 @@ from uuid import UUID
 from django.db.models import Exists, OuterRef
 
 from consuasor_advice.models import Link, Ontology, Override, Term
-from tribe_trust.db import bulk
+from tribe_trust.common.db import bulk
 
 if TYPE_CHECKING:
     from consuasor_advice.core import Vocabulary

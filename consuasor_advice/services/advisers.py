@@ -15,11 +15,11 @@ from consuasor_advice.services.domains import ensure_domain
 from consuasor_advice.services.experiences import delete_experiences
 from consuasor_advice.services.storing import refuse_unknown_terms
 from consuasor_advice.sets import NOTHING
-from tribe_trust.db import bulk
-from tribe_trust.db.transactions import alias, writer
+from tribe_trust.common.db import bulk
+from tribe_trust.common.db.transactions import alias, writer
+from tribe_trust.common.people import person_key
 from tribe_trust.exceptions import InvalidInput
 from tribe_trust.models import Source
-from tribe_trust.people import person_key
 from tribe_trust.services.statements import one_row
 
 ROUNDING = 1e-6

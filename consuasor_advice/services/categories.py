@@ -10,7 +10,7 @@ from consuasor_advice.models import Ontology
 from consuasor_advice.offers import term_key
 from consuasor_advice.queries.ontologies import ONTOLOGY_COLUMNS
 from consuasor_advice.services.ontologies import save_ontology
-from tribe_trust.db import bulk
+from tribe_trust.common.db import bulk
 from tribe_trust.exceptions import InvalidInput
 
 Categories = type[Model] | QuerySet[Any]

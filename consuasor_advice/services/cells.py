@@ -16,9 +16,9 @@ from consuasor_advice.models import Block, Cell, Experience
 from consuasor_advice.queries.learned import Learned
 from consuasor_advice.queries.recorded import LESSON_COLUMNS, lessons
 from consuasor_advice.records import Lesson
-from tribe_trust import jobs
-from tribe_trust.db import bulk
-from tribe_trust.db.transactions import alias, connection
+from tribe_trust.common import jobs
+from tribe_trust.common.db import bulk
+from tribe_trust.common.db.transactions import alias, connection
 
 Counts = defaultdict[str, list[bytes]]
 

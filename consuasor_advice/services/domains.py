@@ -11,11 +11,11 @@ from consuasor_advice.offers import set_key
 from consuasor_advice.queries.domains import domains, get_domain, get_ontology
 from consuasor_advice.queries.ontologies import unknown_terms
 from consuasor_advice.services.cells import hold
-from tribe_trust import jobs
-from tribe_trust.db import bulk
-from tribe_trust.db.transactions import alias, lock, writer
+from tribe_trust.common import jobs
+from tribe_trust.common.db import bulk
+from tribe_trust.common.db.transactions import alias, lock, writer
+from tribe_trust.common.keys import checked_key
 from tribe_trust.exceptions import InvalidInput, NotFound
-from tribe_trust.keys import checked_key
 
 SETTABLE = ("actions", "goals", "method", "expiry_days")
 

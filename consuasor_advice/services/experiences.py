@@ -17,16 +17,16 @@ from consuasor_advice.services.cells import experiences_changed
 from consuasor_advice.services.domains import ensure_domain
 from consuasor_advice.services.storing import refuse_unknown_terms, store
 from consuasor_advice.sets import NOTHING, canonical, set_fault
-from tribe_trust.clock import as_seconds
-from tribe_trust.db import bulk
-from tribe_trust.db.transactions import alias, writer
+from tribe_trust.common.clock import as_seconds
+from tribe_trust.common.db import bulk
+from tribe_trust.common.db.transactions import alias, writer
+from tribe_trust.common.keys import key_fault
 from tribe_trust.exceptions import InvalidInput, Problem
-from tribe_trust.keys import key_fault
 from tribe_trust.services import Recorded
 from tribe_trust.services.statements import FUTURE_SECONDS
 
 if TYPE_CHECKING:
-    from tribe_trust.core.columns import Columns
+    from tribe_trust.common.columns import Columns
 
 PEOPLE = ("adviser", "advisee")
 
@@ -78,7 +78,7 @@ def delete_experiences(experiences: QuerySet[Experience]) -> int:
 
 def _read(table: Table) -> dict[str, list[Any]]:
     """Checked columns of canonical text, which is empty where nothing is known."""
-    from tribe_trust.core.columns import Columns
+    from tribe_trust.common.columns import Columns
 
     columns = Columns(table, "the experiences table")
     size = len(columns.cells("adviser"))

@@ -5,7 +5,7 @@ from itertools import groupby
 from consuasor_advice.queries.domains import domains
 from consuasor_advice.queries.learned import Learned, generations
 from consuasor_advice.services import cells, rebuilding, upkeep
-from tribe_trust.db.transactions import alias, lock
+from tribe_trust.common.db.transactions import alias, lock
 
 
 def learn(targets: list[int]) -> None:

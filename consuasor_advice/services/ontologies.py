@@ -13,11 +13,11 @@ from consuasor_advice.queries.domains import get_ontology
 from consuasor_advice.queries.ontologies import ONTOLOGY_COLUMNS, links
 from consuasor_advice.queries.vocabularies import vocabulary
 from consuasor_advice.services.domains import checked_name
-from tribe_trust import jobs
-from tribe_trust.db import bulk
-from tribe_trust.db.transactions import alias, writer
+from tribe_trust.common import jobs
+from tribe_trust.common.db import bulk
+from tribe_trust.common.db.transactions import alias, writer
+from tribe_trust.common.keys import UNSTORABLE
 from tribe_trust.exceptions import Conflict, InvalidInput, InvalidRows, Problem
-from tribe_trust.keys import UNSTORABLE
 
 if TYPE_CHECKING:
     from consuasor_advice import core
@@ -129,7 +129,7 @@ def _replace(name: str, rows: set[tuple[str, str, str]], hierarchy: "core.Ontolo
 
 def _rows(table: Table) -> set[tuple[str, str, str]]:
     """One row per parent, and one label per term. A term that has a parent is no root."""
-    from tribe_trust.core.columns import Columns, text_of
+    from tribe_trust.common.columns import Columns, text_of
 
     columns = Columns(table, "the ontology")
     terms, parents = (list(map(text_of, columns.cells(column))) for column in ("term", "parent"))

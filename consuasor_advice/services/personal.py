@@ -10,9 +10,9 @@ from consuasor_advice.models import Advisee, Adviser, Domain, Erasure, Experienc
 from consuasor_advice.queries.recorded import PARTS
 from consuasor_advice.services.cells import experiences_changed
 from consuasor_advice.services.experiences import delete_experiences
-from tribe_trust.clock import as_datetime
-from tribe_trust.db import bulk
-from tribe_trust.db.transactions import alias
+from tribe_trust.common.clock import as_datetime
+from tribe_trust.common.db import bulk
+from tribe_trust.common.db.transactions import alias
 from tribe_trust.models import Source
 
 ERASED_PREFIX = "erased:"

@@ -20,10 +20,10 @@ from consuasor_advice.queries.learned import Learned, generations
 from consuasor_advice.queries.vocabularies import snapshot
 from consuasor_advice.services import cells, upkeep
 from consuasor_advice.services.ontologies import locked
-from tribe_trust import jobs
-from tribe_trust.db import bulk
-from tribe_trust.db.transactions import alias, lock
-from tribe_trust.jobs.queue import marks
+from tribe_trust.common import jobs
+from tribe_trust.common.db import bulk
+from tribe_trust.common.db.transactions import alias, lock
+from tribe_trust.common.jobs.queue import marks
 
 PARTS = 64
 SHARE_BLOCKS = 1000

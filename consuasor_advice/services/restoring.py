@@ -6,9 +6,9 @@ from typing import Any
 from consuasor_advice.models import Adviser, Domain, Goal, Plan, Tuning
 from consuasor_advice.offers import party_key, set_key
 from consuasor_advice.queries.domains import get_domain
-from tribe_trust import limits
-from tribe_trust.db import bulk
-from tribe_trust.db.transactions import alias, writer
+from tribe_trust.common import limits
+from tribe_trust.common.db import bulk
+from tribe_trust.common.db.transactions import alias, writer
 from tribe_trust.exceptions import InvalidInput
 from tribe_trust.services.restoring import keys_in
 

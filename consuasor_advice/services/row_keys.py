@@ -10,7 +10,7 @@ import numpy as np
 
 from consuasor_advice.models.facts import OFFER_FIELDS
 from consuasor_advice.queries.recorded import PARTS
-from tribe_trust.db.bulk import Columns
+from tribe_trust.common.db.bulk import Columns
 
 
 class RowKeys:

@@ -16,8 +16,8 @@ from consuasor_advice.services.domains import ensure_domain
 from consuasor_advice.services.storing import NAMED_IN, refuse_unknown_terms, store, unregistered
 from consuasor_advice.sets import NOTHING
 from consuasor_advice.tokens import Ticket
-from tribe_trust.db import bulk
-from tribe_trust.db.transactions import alias, writer
+from tribe_trust.common.db import bulk
+from tribe_trust.common.db.transactions import alias, writer
 from tribe_trust.exceptions import InvalidInput
 from tribe_trust.services import Recorded
 from tribe_trust.services.statements import one_row

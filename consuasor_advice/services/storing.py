@@ -10,8 +10,8 @@ from consuasor_advice.queries.domains import expiry_cutoff
 from consuasor_advice.queries.ontologies import unknown_terms
 from consuasor_advice.queries.recorded import PARTS
 from consuasor_advice.services.cells import experiences_changed
-from tribe_trust.db import bulk
-from tribe_trust.db.bulk import Columns
+from tribe_trust.common.db import bulk
+from tribe_trust.common.db.bulk import Columns
 from tribe_trust.exceptions import Conflict, InvalidRows, Problem
 from tribe_trust.services import Recorded
 

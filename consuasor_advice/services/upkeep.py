@@ -13,10 +13,10 @@ from consuasor_advice.queries.domains import domains, expiry_cutoff, get_domain
 from consuasor_advice.queries.learned import Learned, generations
 from consuasor_advice.queries.recorded import LESSON_COLUMNS, lessons
 from consuasor_advice.services import cells
-from tribe_trust import jobs
-from tribe_trust.db import bulk
-from tribe_trust.db.transactions import alias, writer
-from tribe_trust.jobs.queue import marks
+from tribe_trust.common import jobs
+from tribe_trust.common.db import bulk
+from tribe_trust.common.db.transactions import alias, writer
+from tribe_trust.common.jobs.queue import marks
 
 EXPIRY_BATCH = 5000
 # Tuning again only once the record has grown by this factor costs each stage a fixed amount.

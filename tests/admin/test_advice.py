@@ -7,7 +7,7 @@ from django.utils.html import strip_tags
 
 from consuasor_advice import queries, services
 from consuasor_advice.models import Adviser, Domain, Experience, Ontology, Override
-from tribe_trust import jobs
+from tribe_trust.common import jobs
 
 OFFER = {"adviser": "coach", "advisee": "ann", "goal": "fit", "plan": "run"}
 

@@ -9,7 +9,8 @@ from django.test.testcases import LiveServerThread
 
 from benchmarks import admin_pages
 from config import demo_trust
-from tribe_trust import jobs, queries
+from tribe_trust import queries
+from tribe_trust.common import jobs
 from tribe_trust.models import Group, Opinion, Source, Verdict
 
 browsers = pytest.importorskip("playwright.sync_api")

@@ -4,8 +4,8 @@ from xml.etree.ElementTree import fromstring
 import pytest
 from scipy.stats import binomtest
 
-from tribe_trust import charts
 from tribe_trust.admin.wording import trust_range
+from tribe_trust.common import charts
 from tribe_trust.models import SourceScore
 
 

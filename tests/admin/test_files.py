@@ -31,7 +31,7 @@ def test_bad_lines_are_listed_and_nothing_is_kept(upload, admin_client):
 def test_faults_of_the_whole_file_are_named(upload, admin_client, monkeypatch):
     assert "proposition" in str(upload(admin_client, "source,answer\ndan,yes\n").context["form"].errors)
     assert "target" in upload(admin_client, "x", target="").context["form"].errors
-    monkeypatch.setattr("tribe_trust.limits.UPLOAD_BYTES", 3)
+    monkeypatch.setattr("tribe_trust.common.limits.UPLOAD_BYTES", 3)
     assert "Uploads stop at" in upload(admin_client, "four").text
 
 

@@ -4,7 +4,9 @@ import pytest
 from django.contrib.admin.models import LogEntry
 from django.contrib.auth.models import User
 
-from tribe_trust import jobs, queries, services
+from tribe_trust import queries, services
+from tribe_trust.common import jobs
+from tribe_trust.common.people import person_key
 from tribe_trust.models import (
     AuditEntry,
     Group,
@@ -16,7 +18,6 @@ from tribe_trust.models import (
     Topic,
     Verdict,
 )
-from tribe_trust.people import person_key
 from tribe_trust.queries import conduct, previews
 from tribe_trust.queries.reviewing import next_to_review
 

@@ -11,7 +11,8 @@ from django.test.utils import CaptureQueriesContext
 
 from benchmarks import admin_pages
 from consuasor_advice import services as advice
-from tribe_trust import jobs, services
+from tribe_trust import services
+from tribe_trust.common import jobs
 from tribe_trust.models import AuditEntry, Group, Proposition, Source
 
 APPS = ("tribe_trust", "consuasor_advice")

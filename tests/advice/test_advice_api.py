@@ -8,7 +8,7 @@ from rest_framework.test import APIClient
 from consuasor_advice import queries, services
 from consuasor_advice.api import v1
 from consuasor_advice.models import Adviser, Domain, Experience, Goal, Plan
-from tribe_trust import jobs
+from tribe_trust.common import jobs
 
 pytestmark = pytest.mark.django_db
 

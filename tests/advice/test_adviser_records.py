@@ -9,8 +9,8 @@ from django.core.serializers.json import DjangoJSONEncoder
 from config import demo_advice
 from consuasor_advice import core, queries, services
 from consuasor_advice.models import Advisee, Adviser, Block, Experience, Promise
-from tribe_trust import jobs
-from tribe_trust.db import bulk
+from tribe_trust.common import jobs
+from tribe_trust.common.db import bulk
 from tribe_trust.exceptions import InvalidInput, NotFound
 from tribe_trust.services import erase_person, export_person
 

@@ -13,9 +13,9 @@ from consuasor_advice.jobs import LEARN, REBUILD, REBUILD_MERGE, REBUILD_SHARE, 
 from consuasor_advice.models import Block, Cell, Delta, Experience, Generation, Share, Tuning
 from consuasor_advice.queries.learned import Learned
 from consuasor_advice.services import cells, rebuilding
-from tribe_trust import jobs
-from tribe_trust.db.transactions import write
-from tribe_trust.jobs.queue import JOBS, due_jobs, work
+from tribe_trust.common import jobs
+from tribe_trust.common.db.transactions import write
+from tribe_trust.common.jobs.queue import JOBS, due_jobs, work
 from tribe_trust.models import Mark
 
 

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from consuasor_advice import queries, services
 from consuasor_advice.models import Advisee, Domain, Experience, Plan
 from consuasor_advice.services import Recorded
-from tribe_trust import jobs
-from tribe_trust.db import bulk
+from tribe_trust.common import jobs
+from tribe_trust.common.db import bulk
 from tribe_trust.exceptions import Conflict, InvalidInput, InvalidRows, NotFound
 
 pytestmark = pytest.mark.django_db

@@ -5,7 +5,7 @@ from django.contrib.auth.models import Group, User
 
 from consuasor_advice import queries, services
 from consuasor_advice.models import Ontology
-from tribe_trust import jobs
+from tribe_trust.common import jobs
 from tribe_trust.exceptions import Conflict, InvalidInput, NotFound
 from tribe_trust.models import Mark
 

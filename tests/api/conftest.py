@@ -4,9 +4,10 @@ from django.contrib.auth.models import Permission
 from django.core.cache import cache
 from rest_framework.test import APIClient
 
-from tribe_trust import jobs, services
-from tribe_trust.api.throttling import local_counts
-from tribe_trust.people import user_key
+from tribe_trust import services
+from tribe_trust.common import jobs
+from tribe_trust.common.api.throttling import local_counts
+from tribe_trust.common.people import user_key
 
 
 class Caller(APIClient):

@@ -3,7 +3,8 @@ from datetime import datetime
 
 import pytest
 
-from tribe_trust import jobs, services
+from tribe_trust import services
+from tribe_trust.common import jobs
 from tribe_trust.core import fuse
 from tribe_trust.models import AuditEntry, Mark, Opinion, PastOpinion, Source
 

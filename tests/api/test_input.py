@@ -4,7 +4,8 @@ from urllib.parse import quote
 
 import pytest
 
-from tribe_trust import limits, services
+from tribe_trust import services
+from tribe_trust.common import limits
 from tribe_trust.models import Opinion, Proposition
 
 VOTE = "topics/spam/my-opinions/busy/"
@@ -149,7 +150,7 @@ def test_writes_are_throttled_for_each_caller(spam, caller, settings, backend):
     settings.CACHES = {"default": {"BACKEND": f"django.core.cache.backends.{backend}"}}
     settings.TRIBE_TRUST = {"RATES": {"write": 2, "costly": 1, "backend": 3}}
     ann, bob, back_end = caller(), caller(), caller("write_for_others")
-    with mock.patch("tribe_trust.api.throttling.time") as clock:
+    with mock.patch("tribe_trust.common.api.throttling.time") as clock:
         clock.time.return_value = 6000 + 15
         sent = [ann.put(VOTE, {"answer": "no"}), ann.delete(VOTE), ann.put(VOTE, {"answer": "no"})]
         assert [each.status_code for each in sent] == [200, 204, 429]

@@ -2,8 +2,9 @@
 
 import pytest
 
-from tribe_trust import jobs, queries, services
+from tribe_trust import queries, services
 from tribe_trust.api.v1.results import ORDERS
+from tribe_trust.common import jobs
 from tribe_trust.models import Status
 
 PROBES = [

@@ -19,7 +19,8 @@ from hypothesis import strategies as st
 
 from consuasor_advice import services as advice
 from tests.advice.conftest import World
-from tribe_trust import jobs, services
+from tribe_trust import services
+from tribe_trust.common import jobs
 from tribe_trust.conf import RATES
 from tribe_trust.models import Mark
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from tests.core.votes import World, accounts, fused, outcome, row_of, rulings, table, trust
+from tribe_trust.common.keys import ANONYMOUS
 from tribe_trust.core import Adaptive, fuse
-from tribe_trust.keys import ANONYMOUS
 
 DAY = 86_400
 PAST = [(str(item), "xy"[item % 2]) for item in range(20)]

@@ -11,8 +11,9 @@ from django.db.models import F
 
 from config import servers
 from config.stack import CELERY
-from tribe_trust import jobs, services
-from tribe_trust.jobs.waking import waker
+from tribe_trust import services
+from tribe_trust.common import jobs
+from tribe_trust.common.jobs.waking import waker
 from tribe_trust.models import Fit, Mark, Refit
 
 

@@ -6,9 +6,9 @@ import pytest
 from consuasor_advice import queries, services
 from consuasor_advice.models import Cell, Generation
 from tests.advice.conftest import World
-from tribe_trust import jobs
-from tribe_trust.jobs.queue import JOBS, work
-from tribe_trust.jobs.waking import waker
+from tribe_trust.common import jobs
+from tribe_trust.common.jobs.queue import JOBS, work
+from tribe_trust.common.jobs.waking import waker
 
 
 def test_a_worker_killed_in_an_advice_rebuild_loses_nothing(site, broker, roadblock, settings):

@@ -11,9 +11,10 @@ from django.db import connection
 
 from config import servers
 from tests.faults.writers import ROUNDS, WRITERS
-from tribe_trust import jobs, queries, services
-from tribe_trust.db.transactions import lock, write
-from tribe_trust.jobs import waking
+from tribe_trust import queries, services
+from tribe_trust.common import jobs
+from tribe_trust.common.db.transactions import lock, write
+from tribe_trust.common.jobs import waking
 from tribe_trust.models import Fit, Mark, Opinion, Result, SourceScore
 from tribe_trust.services.publishing import PUBLISHING
 

@@ -11,11 +11,11 @@ from django.core.files.uploadedfile import SimpleUploadedFile, TemporaryUploaded
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tribe_trust.common.files import limits
+from tribe_trust.common.files.layout import Kind, Layout, ReadOptions
+from tribe_trust.common.files.reader import read_batches, read_whole
+from tribe_trust.common.files.writer import table_text
 from tribe_trust.exceptions import InvalidInput, InvalidRows, Problem
-from tribe_trust.exchange import limits
-from tribe_trust.exchange.layout import Kind, Layout, ReadOptions
-from tribe_trust.exchange.reader import read_batches, read_whole
-from tribe_trust.exchange.writer import table_text
 
 COLUMNS = {
     "key": Kind.KEY,

@@ -11,9 +11,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from tribe_trust import queries, services
+from tribe_trust.common.files import limits
 from tribe_trust.core import fuse
 from tribe_trust.exceptions import TrustError
-from tribe_trust.exchange import limits
 from tribe_trust.exchange.facts import export_facts, import_facts
 from tribe_trust.exchange.statements import import_statements
 from tribe_trust.models import AuditEntry, Opinion, PastOpinion, Source, Topic, Verdict

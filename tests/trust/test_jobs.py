@@ -5,8 +5,9 @@ import pytest
 from django.core import checks
 from django.core.management import CommandError, call_command
 
-from tribe_trust import jobs, queries, services, tasks
-from tribe_trust.jobs.queue import JOBS
+from tribe_trust import queries, services, tasks
+from tribe_trust.common import jobs
+from tribe_trust.common.jobs.queue import JOBS
 from tribe_trust.models import Mark, Result
 
 pytestmark = pytest.mark.django_db
@@ -96,7 +97,7 @@ def test_an_unknown_topic_is_a_message():
 @pytest.mark.django_db(transaction=True)
 def test_without_workers_a_large_refit_is_spread_over_requests(crowd, settings, monkeypatch):
     settings.TRIBE_TRUST = {"SHARD_OPINIONS": 100}
-    monkeypatch.setattr("tribe_trust.jobs.dispatch.INLINE_SECONDS", 0.02)
+    monkeypatch.setattr("tribe_trust.common.jobs.dispatch.INLINE_SECONDS", 0.02)
     services.create_topic("t", method="tribe")
     with jobs.postponed():
         services.record_opinions("t", crowd()[0])

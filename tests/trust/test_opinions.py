@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.django import TestCase
 
 from tribe_trust import queries, services
-from tribe_trust.db.transactions import write
+from tribe_trust.common.db.transactions import write
 from tribe_trust.exceptions import Conflict, InvalidInput, InvalidRows, NotFound
 from tribe_trust.models import Mark, Opinion, PastOpinion, Proposition, Source, Topic
 

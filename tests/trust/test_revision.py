@@ -2,10 +2,11 @@
 
 import pytest
 
-from tribe_trust import jobs, queries, services, signals
+from tribe_trust import queries, services, signals
+from tribe_trust.common import jobs
+from tribe_trust.common.jobs.queue import JOBS, work
 from tribe_trust.core import fuse
-from tribe_trust.jobs.kinds import PROPOSITION
-from tribe_trust.jobs.queue import JOBS, work
+from tribe_trust.jobs import PROPOSITION
 from tribe_trust.models import Fit, Mark, Refit, Result, TrustSnapshot
 
 pytestmark = pytest.mark.django_db

@@ -10,10 +10,11 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from tribe_trust import charts, queries, services
+from tribe_trust import queries, services
 from tribe_trust.admin import links, wording
-from tribe_trust.admin.base import DetailAdmin, anchor, may, page_of, require
-from tribe_trust.charts import Bar, count, percent
+from tribe_trust.common import charts
+from tribe_trust.common.admin.base import DetailAdmin, anchor, may, page_of, require
+from tribe_trust.common.charts import Bar, count, percent
 from tribe_trust.models import Dashboard, Group, Proposition, Source, Status, Topic
 from tribe_trust.queries import overview
 

@@ -2,7 +2,7 @@
 
 from django.utils.translation import gettext_lazy as _
 
-from tribe_trust.charts import count, percent
+from tribe_trust.common.charts import count, percent
 from tribe_trust.models import Group
 
 SENTENCES = {

@@ -6,11 +6,12 @@ from typing import Any
 from django.http import HttpRequest
 from django.utils.translation import gettext as _
 
-from tribe_trust import charts, queries
+from tribe_trust import queries
 from tribe_trust.admin import links, wording
-from tribe_trust.admin.base import ServiceAdmin, page_of
 from tribe_trust.binding import host_objects
-from tribe_trust.charts import Bar, count, percent
+from tribe_trust.common import charts
+from tribe_trust.common.admin.base import ServiceAdmin, page_of
+from tribe_trust.common.charts import Bar, count, percent
 from tribe_trust.models import Proposition, Result, Status, Topic
 from tribe_trust.queries.breakdown import Breakdown, breakdown
 

@@ -11,9 +11,9 @@ from django.utils.translation import gettext_lazy as _
 
 from tribe_trust import services
 from tribe_trust.admin import evidence, links, wording
-from tribe_trust.admin.base import PAGE_ROWS, DetailAdmin, require
-from tribe_trust.admin.forms import ReasonForm
 from tribe_trust.admin.log import entry_url
+from tribe_trust.common.admin.base import PAGE_ROWS, DetailAdmin, require
+from tribe_trust.common.admin.forms import ReasonForm
 from tribe_trust.exceptions import Conflict
 from tribe_trust.models import Group, Proposition
 from tribe_trust.queries import previews

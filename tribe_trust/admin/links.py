@@ -10,8 +10,8 @@ from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
 from tribe_trust.admin import wording
-from tribe_trust.admin.base import ServiceAdmin, anchor, person_names
 from tribe_trust.binding import host_objects
+from tribe_trust.common.admin.base import ServiceAdmin, anchor, person_names
 from tribe_trust.models import Dashboard, Proposition, Result, Source, Topic
 
 TITLE_LENGTH = 120

@@ -14,10 +14,10 @@ from django.utils.translation import gettext_lazy as _
 
 from tribe_trust import queries, services
 from tribe_trust.admin import links, wording
-from tribe_trust.admin.base import DetailAdmin, ServiceAdmin, may, person_names, require
-from tribe_trust.admin.forms import ReasonForm
+from tribe_trust.common.admin.base import DetailAdmin, ServiceAdmin, may, person_names, require
+from tribe_trust.common.admin.forms import ReasonForm
+from tribe_trust.common.people import person_key
 from tribe_trust.models import AuditEntry, Proposition, Topic
-from tribe_trust.people import person_key
 from tribe_trust.queries.overview import flipped
 
 SHOWN = 20

@@ -9,7 +9,7 @@ from django.utils.translation import gettext_lazy as _
 
 from tribe_trust import services
 from tribe_trust.admin import links, wording
-from tribe_trust.admin.base import DetailAdmin, require
+from tribe_trust.common.admin.base import DetailAdmin, require
 from tribe_trust.models import Opinion
 
 

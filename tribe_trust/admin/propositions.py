@@ -10,11 +10,11 @@ from django.utils.translation import gettext_lazy as _
 
 from tribe_trust import services
 from tribe_trust.admin import links, wording
-from tribe_trust.admin.base import DetailAdmin, may, require
 from tribe_trust.admin.findings import findings, opinion_rows
-from tribe_trust.admin.lists import ChoiceFilter
 from tribe_trust.admin.log import confirm, history_rows
 from tribe_trust.admin.review import given_verdict, review_page
+from tribe_trust.common.admin.base import DetailAdmin, may, require
+from tribe_trust.common.admin.lists import ChoiceFilter
 from tribe_trust.models import AuditEntry, Opinion, Proposition, Status, Topic, Verdict
 from tribe_trust.queries.overview import overturned, recently
 

@@ -11,11 +11,11 @@ from django.utils.translation import gettext as _
 
 from tribe_trust import services
 from tribe_trust.admin import links, wording
-from tribe_trust.admin.base import ServiceAdmin, require
 from tribe_trust.admin.findings import findings
-from tribe_trust.db.transactions import alias
+from tribe_trust.common.admin.base import ServiceAdmin, require
+from tribe_trust.common.db.transactions import alias
+from tribe_trust.common.people import person_key
 from tribe_trust.models import AuditEntry, Proposition, Topic, Verdict
-from tribe_trust.people import person_key
 from tribe_trust.queries.reviewing import next_to_review
 
 MOST_SKIPPED = 200

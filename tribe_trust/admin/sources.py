@@ -10,15 +10,16 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.utils.html import format_html_join
 from django.utils.translation import gettext_lazy as _
 
-from tribe_trust import charts, services
+from tribe_trust import services
 from tribe_trust.admin import links, wording
-from tribe_trust.admin.base import DetailAdmin, anchor, may, person_names, require
-from tribe_trust.admin.forms import ReasonForm
-from tribe_trust.admin.lists import ChoiceFilter
 from tribe_trust.admin.log import confirm, entry_url, history_rows
 from tribe_trust.admin.propositions import TopicFilter
+from tribe_trust.common import charts
+from tribe_trust.common.admin.base import DetailAdmin, anchor, may, person_names, require
+from tribe_trust.common.admin.forms import ReasonForm
+from tribe_trust.common.admin.lists import ChoiceFilter
+from tribe_trust.common.people import user_key
 from tribe_trust.models import AuditEntry, Group, Opinion, Source, SourceScore
-from tribe_trust.people import user_key
 from tribe_trust.queries import conduct
 
 SHOWN = 10

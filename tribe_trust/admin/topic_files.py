@@ -6,7 +6,7 @@ from typing import Any
 
 from django.utils.translation import gettext_lazy as _
 
-from tribe_trust.admin.files import Download, Upload
+from tribe_trust.common.admin.files import Download, Upload
 from tribe_trust.models import Topic
 
 

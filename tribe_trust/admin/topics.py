@@ -11,10 +11,10 @@ from django.utils.translation import gettext_lazy as _
 
 from tribe_trust import services
 from tribe_trust.admin import wording
-from tribe_trust.admin.base import ServiceAdmin, anchor
-from tribe_trust.admin.files import files_page
-from tribe_trust.admin.forms import ServiceForm
 from tribe_trust.admin.topic_files import DOWNLOADS, UPLOADS
+from tribe_trust.common.admin.base import ServiceAdmin, anchor
+from tribe_trust.common.admin.files import files_page
+from tribe_trust.common.admin.forms import ServiceForm
 from tribe_trust.exceptions import InvalidInput
 from tribe_trust.models import Dashboard, Opinion, Proposition, Topic, Verdict
 

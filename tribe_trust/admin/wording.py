@@ -8,7 +8,7 @@ from django.utils.html import format_html
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from tribe_trust.charts import percent
+from tribe_trust.common.charts import percent
 from tribe_trust.models import Result, Source, SourceScore, Status, Topic
 from tribe_trust.models.facts import Statement
 from tribe_trust.reasons import REASONS

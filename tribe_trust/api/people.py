@@ -8,10 +8,10 @@ from rest_framework.exceptions import PermissionDenied
 
 from tribe_trust import services
 from tribe_trust.api import permissions
-from tribe_trust.api.base import ApiView, operation
-from tribe_trust.api.fields import Key, Out
 from tribe_trust.api.privacy import blurred
-from tribe_trust.db.transactions import alias
+from tribe_trust.common.api.base import ApiView, operation
+from tribe_trust.common.api.fields import Key, Out
+from tribe_trust.common.db.transactions import alias
 from tribe_trust.models import Source
 
 TAG = "Personal data"

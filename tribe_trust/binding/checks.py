@@ -8,14 +8,14 @@ from django.core.checks import CheckMessage, Error, Warning, register
 from django.core.exceptions import FieldError, ValidationError
 from django.db import router
 
-from tribe_trust import limits
 from tribe_trust.binding import paths
 from tribe_trust.binding.declaration import DECLARED, Binding, binding_for
 from tribe_trust.binding.paths import Miswired
 from tribe_trust.binding.reading import answer_of
 from tribe_trust.binding.wiring import Wiring
+from tribe_trust.common import limits
+from tribe_trust.common.keys import key_fault
 from tribe_trust.exceptions import InvalidInput
-from tribe_trust.keys import key_fault
 from tribe_trust.models import Topic
 
 UNMATCHED = "tribe_trust.W101"

@@ -10,8 +10,8 @@ from django.db import router
 from django.db.models import F, Model, OuterRef, Q, QuerySet
 from django.db.models.constants import LOOKUP_SEP
 
+from tribe_trust.common.keys import UNSTORABLE
 from tribe_trust.exceptions import TrustError
-from tribe_trust.keys import UNSTORABLE
 
 NO_MODEL, BAD_PATH, BAD_ANSWERS, BAD_TIME, BAD_WHERE, BAD_OPTION, DUPLICATE = (
     f"tribe_trust.E{number}" for number in range(101, 108)

@@ -14,7 +14,7 @@ from tribe_trust.binding import paths, reporting
 from tribe_trust.binding.reading import Pair
 from tribe_trust.binding.reconciling import Reconciler, bound_topic
 from tribe_trust.binding.wiring import Wiring
-from tribe_trust.db import bulk
+from tribe_trust.common.db import bulk
 
 SUBJECTS_AT_ONCE = 500
 # With more sources than this, it is cheaper to read all rows of the subjects than each combination.

@@ -15,8 +15,8 @@ from tribe_trust.binding import paths
 from tribe_trust.binding.columns import TIE_BREAK, ResultColumn, has_plain_key, leading_results, result_column
 from tribe_trust.binding.scores import Trust, attach, check_subject, rated
 from tribe_trust.binding.wiring import Wiring
-from tribe_trust.db import bulk
-from tribe_trust.db.transactions import alias
+from tribe_trust.common.db import bulk
+from tribe_trust.common.db.transactions import alias
 from tribe_trust.exceptions import InvalidInput
 from tribe_trust.models import Result
 

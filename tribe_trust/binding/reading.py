@@ -9,8 +9,8 @@ from django.db.models import F, Model, QuerySet, Value
 
 from tribe_trust.binding import paths
 from tribe_trust.binding.wiring import Wiring, answer_text
-from tribe_trust.db import bulk
-from tribe_trust.keys import ANONYMOUS, key_fault
+from tribe_trust.common.db import bulk
+from tribe_trust.common.keys import ANONYMOUS, key_fault
 
 # The primary key, subject, source, answer, time and author, as the host stores them.
 Row = tuple[Any, ...]

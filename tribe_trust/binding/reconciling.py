@@ -14,13 +14,13 @@ from django.db.models import QuerySet
 from tribe_trust import services
 from tribe_trust.binding.reading import Pair, as_rows, existing, read
 from tribe_trust.binding.wiring import Wiring
-from tribe_trust.clock import as_seconds
-from tribe_trust.db import bulk
-from tribe_trust.db.transactions import alias, writer
+from tribe_trust.common.clock import as_seconds
+from tribe_trust.common.db import bulk
+from tribe_trust.common.db.transactions import alias, writer
+from tribe_trust.common.keys import ANONYMOUS, key_fault
+from tribe_trust.common.people import USER_PREFIX
 from tribe_trust.exceptions import Conflict
-from tribe_trust.keys import ANONYMOUS, key_fault
 from tribe_trust.models import Opinion, Proposition, Source, Topic, Verdict
-from tribe_trust.people import USER_PREFIX
 
 TRIES = 5
 

@@ -34,7 +34,7 @@ def contained(topic: str, *, after: str | None = None) -> Iterator[None]:
 
 
 def _store_fault(topic: str, fault: str) -> None:
-    from tribe_trust.db.transactions import alias
+    from tribe_trust.common.db.transactions import alias
     from tribe_trust.models import Sync
 
     # Not `write()`, which would wait for a locked database a second time.
@@ -53,7 +53,7 @@ def _store_fault(topic: str, fault: str) -> None:
 def report_bad_rows(wiring: Wiring, problems: dict[str, str]) -> None:
     if not problems:
         return
-    from tribe_trust.db.transactions import write
+    from tribe_trust.common.db.transactions import write
     from tribe_trust.models import Sync
 
     with write():

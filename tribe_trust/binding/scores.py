@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 from django.db.models import Model, Q, QuerySet, Subquery
 
 from tribe_trust.binding.declaration import binding_for
-from tribe_trust.db import bulk
+from tribe_trust.common.db import bulk
 from tribe_trust.exceptions import InvalidInput
 from tribe_trust.models import Result, Status, Topic
 from tribe_trust.queries.scores import get_topic, proposition_key

@@ -10,12 +10,12 @@ from django.core.exceptions import EmptyResultSet
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from tribe_trust import jobs
 from tribe_trust.binding.paths import every
 from tribe_trust.binding.reconciling import Reconciler, Tally, bound_topic, stored_topic
 from tribe_trust.binding.reporting import first_problems
 from tribe_trust.binding.wiring import Wiring
-from tribe_trust.db.transactions import alias, writer
+from tribe_trust.common import jobs
+from tribe_trust.common.db.transactions import alias, writer
 from tribe_trust.models import Proposition, Sync, Topic
 
 # Small enough that on SQLite the site's own writes never wait long for the lock.

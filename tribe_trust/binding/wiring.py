@@ -10,8 +10,8 @@ from django.db.models.constants import LOOKUP_SEP
 
 from tribe_trust.binding import paths
 from tribe_trust.binding.paths import Miswired, Reference, Step
-from tribe_trust.keys import ANONYMOUS
-from tribe_trust.people import USER_PREFIX
+from tribe_trust.common.keys import ANONYMOUS
+from tribe_trust.common.people import USER_PREFIX
 
 if TYPE_CHECKING:
     from tribe_trust.binding.declaration import Binding

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from tribe_trust.core.columns import Floats, Ints, Table
+from tribe_trust.common.columns import Floats, Ints, Table
 from tribe_trust.core.encoding import encode
 from tribe_trust.core.facts import Claims
 from tribe_trust.exceptions import InvalidInput

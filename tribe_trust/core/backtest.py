@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from scipy.special import stdtrit
 
+from tribe_trust.common.columns import Floats, Ints, Table
 from tribe_trust.core import attacks, baselines
 from tribe_trust.core.adaptive import Adaptive
 from tribe_trust.core.baselines import Estimator, estimator_of
-from tribe_trust.core.columns import Floats, Ints, Table
 from tribe_trust.core.encoding import Encoded, encode
 from tribe_trust.core.method import Method, Roster
 from tribe_trust.core.outcomes import TIE, expectations

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import betainc
 
-from tribe_trust.core.columns import Floats
+from tribe_trust.common.columns import Floats
 from tribe_trust.core.facts import PRIOR_WEIGHT, Shard
 from tribe_trust.core.method import Frame, Method, fit
 from tribe_trust.core.operators import Batch, fuse_batch

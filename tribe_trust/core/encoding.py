@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from tribe_trust import limits
-from tribe_trust.core.columns import Columns, Table, text_of
+from tribe_trust.common import limits
+from tribe_trust.common.columns import Columns, Table, text_of
+from tribe_trust.common.keys import ANONYMOUS
 from tribe_trust.core.facts import YES_NO, Claims, Shard, masses
 from tribe_trust.core.method import Frame, Roster
 from tribe_trust.core.statements import Statements, checked_scale, ordered_answers, read_statements, recode
 from tribe_trust.exceptions import InvalidInput
-from tribe_trust.keys import ANONYMOUS
 
 
 @dataclass(frozen=True, kw_only=True)

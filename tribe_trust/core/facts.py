@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from tribe_trust.core.columns import BLANK, Bools, Floats, Ints
+from tribe_trust.common.columns import BLANK, Bools, Floats, Ints
 
 YES_NO = ("yes", "no")
 PRIOR_WEIGHT = 2.0

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from tribe_trust.common.columns import Table
 from tribe_trust.core.adaptive import Adaptive
-from tribe_trust.core.columns import Table
 from tribe_trust.core.encoding import encode
 from tribe_trust.core.method import Arrays, Method, fit
 from tribe_trust.core.outcomes import proposition_columns

@@ -13,7 +13,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from tribe_trust.core.columns import Bools, Floats, Ints
+from tribe_trust.common.columns import Bools, Floats, Ints
 from tribe_trust.core.facts import Shard
 
 Arrays = dict[str, NDArray[Any]]

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tribe_trust.core.columns import Floats, Ints
+from tribe_trust.common.columns import Floats, Ints
 from tribe_trust.exceptions import InvalidInput
 
 

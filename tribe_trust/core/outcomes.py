@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tribe_trust.core.columns import BLANK, Floats
+from tribe_trust.common.columns import BLANK, Floats
 from tribe_trust.core.facts import Claims, Shard
 from tribe_trust.core.method import CONTESTED, DECIDED, INSUFFICIENT, SETTLED, STATUSES, Arrays, Conclusion
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tribe_trust.core.columns import Bools, Floats, Ints
+from tribe_trust.common.columns import Bools, Floats, Ints
 from tribe_trust.core.facts import Claims, Shard
 
 UNKNOWN = -1.0  # an opinion without a time is the earliest, as everywhere

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tribe_trust.core.columns import Floats
+from tribe_trust.common.columns import Floats
 from tribe_trust.core.facts import Shard
 from tribe_trust.core.method import Conclusion, Frame, State
 

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tribe_trust.core.columns import Bools, Floats, Ints
+from tribe_trust.common.columns import Bools, Floats, Ints
 
 ROUNDING = 1e-15
 BLOCK = 1 << 14  # opinions worked on together: few enough to stay in the processor's cache

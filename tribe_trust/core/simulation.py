@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from tribe_trust.common.columns import BLANK, Floats, Ints
 from tribe_trust.core import baselines
 from tribe_trust.core.adaptive import Adaptive
 from tribe_trust.core.baselines import Estimator, estimator_of
-from tribe_trust.core.columns import BLANK, Floats, Ints
 from tribe_trust.core.facts import Claims, Shard, masses
 from tribe_trust.core.method import Frame, Roster
 from tribe_trust.core.tribe import Tribe

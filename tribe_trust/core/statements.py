@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tribe_trust import limits
-from tribe_trust.core.columns import BLANK, Coded, Columns, Floats, Ints, Table
+from tribe_trust.common import limits
+from tribe_trust.common.columns import BLANK, Coded, Columns, Floats, Ints, Table
 from tribe_trust.core.facts import YES_NO
 from tribe_trust.exceptions import InvalidInput
 

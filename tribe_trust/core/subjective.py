@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tribe_trust import limits
+from tribe_trust.common import limits
 from tribe_trust.core.facts import PRIOR_WEIGHT
 from tribe_trust.core.multinomial_revision import revise_multinomial
 from tribe_trust.core.operators import Batch, fuse_batch

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tribe_trust.core.columns import Floats, Ints
+from tribe_trust.common.columns import Floats, Ints
 from tribe_trust.core.facts import PRIOR_WEIGHT, Claims, Shard
 from tribe_trust.core.method import (
     CONTESTED,

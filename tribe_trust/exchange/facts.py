@@ -7,9 +7,9 @@ from django.db.models import F, Q, QuerySet
 from django.db.models.functions import NullIf
 
 from tribe_trust import services
-from tribe_trust.clock import UNKNOWN_TIME, as_seconds
-from tribe_trust.db.transactions import alias
-from tribe_trust.exchange.archive import (
+from tribe_trust.common.clock import UNKNOWN_TIME, as_seconds
+from tribe_trust.common.db.transactions import alias
+from tribe_trust.common.files.archive import (
     Record,
     Restorer,
     archive_text,
@@ -18,11 +18,11 @@ from tribe_trust.exchange.archive import (
     size_of,
     typed,
 )
-from tribe_trust.exchange.importing import Imported, all_or_nothing
-from tribe_trust.exchange.reader import Progress
-from tribe_trust.exchange.streams import Source as File
-from tribe_trust.exchange.streams import opened
-from tribe_trust.exchange.writer import PIECE_ROWS
+from tribe_trust.common.files.importing import Imported, all_or_nothing
+from tribe_trust.common.files.reader import Progress
+from tribe_trust.common.files.streams import Source as File
+from tribe_trust.common.files.streams import opened
+from tribe_trust.common.files.writer import PIECE_ROWS
 from tribe_trust.models import AuditEntry, Opinion, PastOpinion, Proposition, Source, Topic, Verdict
 from tribe_trust.models.facts import NUMBER_FIELDS
 from tribe_trust.queries import get_topic

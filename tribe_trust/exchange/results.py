@@ -5,8 +5,8 @@ from itertools import chain
 from typing import Any
 
 from tribe_trust import queries
+from tribe_trust.common.files.writer import PIECE_ROWS, table_text
 from tribe_trust.exceptions import InvalidInput
-from tribe_trust.exchange.writer import PIECE_ROWS, table_text
 from tribe_trust.models import Topic
 
 Rows = tuple[Sequence[str], Iterable[Sequence[Any]]]

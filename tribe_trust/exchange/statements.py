@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from tribe_trust import services
-from tribe_trust.db.transactions import alias
+from tribe_trust.common.db.transactions import alias
+from tribe_trust.common.files.archive import refuse_archive
+from tribe_trust.common.files.importing import Imported, all_or_nothing
+from tribe_trust.common.files.layout import Batch, Kind, Layout, ReadOptions
+from tribe_trust.common.files.reader import Progress, read_batches
+from tribe_trust.common.files.streams import Source, opened
 from tribe_trust.exceptions import Conflict, NotFound
-from tribe_trust.exchange.archive import refuse_archive
-from tribe_trust.exchange.importing import Imported, all_or_nothing
-from tribe_trust.exchange.layout import Batch, Kind, Layout, ReadOptions
-from tribe_trust.exchange.reader import Progress, read_batches
-from tribe_trust.exchange.streams import Source, opened
 from tribe_trust.models import Topic
 from tribe_trust.queries import get_topic
 

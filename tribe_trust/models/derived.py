@@ -4,7 +4,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
-from tribe_trust import limits
+from tribe_trust.common import limits
 from tribe_trust.models.facts import Proposition, Source, Topic
 
 

@@ -9,8 +9,8 @@ from django.db.models import F, Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from tribe_trust import limits
-from tribe_trust.clock import UNKNOWN_TIME, as_datetime
+from tribe_trust.common import limits
+from tribe_trust.common.clock import UNKNOWN_TIME, as_datetime
 
 NUMBER_FIELDS = ("rating", "positive", "negative", "belief", "disbelief")
 VALUE_FIELDS = ("answer", *NUMBER_FIELDS)

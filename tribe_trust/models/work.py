@@ -2,7 +2,7 @@
 
 from django.db import models
 
-from tribe_trust import limits
+from tribe_trust.common import limits
 from tribe_trust.models.facts import Topic
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from tribe_trust.clock import UNKNOWN_TIME
+from tribe_trust.common.clock import UNKNOWN_TIME
 from tribe_trust.models import Opinion, PastOpinion, Proposition, Source, Topic
 from tribe_trust.models.facts import VALUE_FIELDS, Statement
 

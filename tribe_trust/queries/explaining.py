@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING, Any
 
 from django.db.models import Model
 
-from tribe_trust.clock import UNKNOWN_TIME
-from tribe_trust.db import bulk
-from tribe_trust.db.transactions import alias
+from tribe_trust.common.clock import UNKNOWN_TIME
+from tribe_trust.common.db import bulk
+from tribe_trust.common.db.transactions import alias
 from tribe_trust.exceptions import NotFound
 from tribe_trust.models import Opinion, PastOpinion, Proposition, Source, Topic, Verdict
 from tribe_trust.models.facts import NUMBER_FIELDS
 from tribe_trust.queries.scores import get_topic, proposition_key
 
 if TYPE_CHECKING:
-    from tribe_trust.core.columns import Ints
+    from tribe_trust.common.columns import Ints
     from tribe_trust.queries.shards import Loaded
 
 EXPORT_OPINIONS = 500_000

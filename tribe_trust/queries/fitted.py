@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from tribe_trust.common.columns import Ints
+from tribe_trust.common.db import blobs, bulk
+from tribe_trust.common.db.transactions import alias
+from tribe_trust.common.keys import ANONYMOUS
 from tribe_trust.conf import settings
-from tribe_trust.core.columns import Ints
 from tribe_trust.core.fusion import named_method
 from tribe_trust.core.method import Arrays, Conclusion, Frame, Method, Roster, State
 from tribe_trust.core.outcomes import proposition_columns
 from tribe_trust.core.review import priority
-from tribe_trust.db import blobs, bulk
-from tribe_trust.db.transactions import alias
-from tribe_trust.keys import ANONYMOUS
 from tribe_trust.models import Fit, Source, SourceScore, Topic
 from tribe_trust.queries.shards import Loaded
 

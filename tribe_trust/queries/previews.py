@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from django.db.models import QuerySet
 
-from tribe_trust.db import bulk
+from tribe_trust.common.db import bulk
 from tribe_trust.models import Group, Opinion, Result, SourceScore, Status, Topic
 from tribe_trust.queries.explaining import preview_ban
 

@@ -6,7 +6,7 @@ from random import Random
 
 from django.db.models import QuerySet
 
-from tribe_trust.db.transactions import alias
+from tribe_trust.common.db.transactions import alias
 from tribe_trust.models import Proposition, Result, Topic
 
 # Verdicts on hard cases alone would make every source look worse than it is.

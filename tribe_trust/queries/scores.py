@@ -4,11 +4,11 @@ from collections.abc import Iterable
 
 from django.db.models import Exists, Model, OuterRef, Q, QuerySet
 
+from tribe_trust.common.keys import checked_key, key_fault
+from tribe_trust.common.people import person_key
 from tribe_trust.exceptions import NotFound
-from tribe_trust.jobs.kinds import PROPOSITION, REFIT
-from tribe_trust.keys import checked_key, key_fault
+from tribe_trust.jobs import PROPOSITION, REFIT
 from tribe_trust.models import Mark, Proposition, Refit, Result, SourceScore, Topic
-from tribe_trust.people import person_key
 
 
 def get_topic(topic: Topic | str, *, using: str | None = None) -> Topic:

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from django.db.models import Q, QuerySet
 
-from tribe_trust.clock import UNKNOWN_TIME
-from tribe_trust.core.columns import BLANK, Ints
+from tribe_trust.common.clock import UNKNOWN_TIME
+from tribe_trust.common.columns import BLANK, Ints
+from tribe_trust.common.db import bulk
+from tribe_trust.common.db.transactions import alias
+from tribe_trust.common.jobs.queue import failing
 from tribe_trust.core.facts import Claims, Shard, masses
-from tribe_trust.db import bulk
-from tribe_trust.db.transactions import alias
-from tribe_trust.jobs.kinds import PROPOSITION
-from tribe_trust.jobs.queue import failing
+from tribe_trust.jobs import PROPOSITION
 from tribe_trust.models import Opinion, PastOpinion, Proposition, Topic, Verdict
 
 READ_ROWS = 50_000

@@ -5,13 +5,13 @@ from typing import Any
 
 from django.utils import timezone
 
-from tribe_trust import limits
-from tribe_trust.db import bulk
-from tribe_trust.db.transactions import alias
+from tribe_trust.common import limits
+from tribe_trust.common.db import bulk
+from tribe_trust.common.db.transactions import alias
+from tribe_trust.common.keys import UNSTORABLE
+from tribe_trust.common.people import person_key
 from tribe_trust.exceptions import InvalidInput
-from tribe_trust.keys import UNSTORABLE
 from tribe_trust.models import AuditEntry
-from tribe_trust.people import person_key
 
 # A verdict's filled fields, or a source's changed flag. No verdict is {}.
 Snapshot = dict[str, Any]

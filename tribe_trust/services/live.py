@@ -5,10 +5,10 @@ from collections import defaultdict
 from django.db.models import F
 from django.utils import timezone
 
-from tribe_trust import jobs
-from tribe_trust.db import bulk
-from tribe_trust.db.transactions import alias, is_locked
-from tribe_trust.jobs.kinds import PROPOSITION
+from tribe_trust.common import jobs
+from tribe_trust.common.db import bulk
+from tribe_trust.common.db.transactions import alias, is_locked
+from tribe_trust.jobs import PROPOSITION
 from tribe_trust.models import Fit, Proposition, Topic
 from tribe_trust.queries import shards
 from tribe_trust.queries.fitted import Fitted

@@ -7,9 +7,9 @@ from django.db import transaction
 from django.db.models import F, Model, Q
 
 from tribe_trust import signals
-from tribe_trust.db.transactions import alias, writer
+from tribe_trust.common.db.transactions import alias, writer
+from tribe_trust.common.people import person_key, user_key
 from tribe_trust.models import AuditEntry, Group, Opinion, PastOpinion, Source, SourceScore, TrustSnapshot
-from tribe_trust.people import person_key, user_key
 from tribe_trust.services.staleness import sources_changed
 
 logger = logging.getLogger(__name__)

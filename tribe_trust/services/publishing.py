@@ -12,13 +12,14 @@ from typing import Any, cast
 import numpy as np
 from django.utils import timezone
 
-from tribe_trust import jobs, signals
-from tribe_trust.clock import as_datetime
-from tribe_trust.core.columns import Ints
+from tribe_trust import signals
+from tribe_trust.common import jobs
+from tribe_trust.common.clock import as_datetime
+from tribe_trust.common.columns import Ints
+from tribe_trust.common.db import blobs, bulk
+from tribe_trust.common.db.transactions import alias, lock
 from tribe_trust.core.method import Arrays, Description, Roster
-from tribe_trust.db import blobs, bulk
-from tribe_trust.db.transactions import alias, lock
-from tribe_trust.jobs.kinds import PROPOSITION
+from tribe_trust.jobs import PROPOSITION
 from tribe_trust.models import Fit, Group, Source, SourceScore, Topic, TrustSnapshot
 from tribe_trust.queries.fitted import Fitted, signature, source_records
 from tribe_trust.services.results import announce, write_results

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from tribe_trust.common.db.transactions import alias, write
 from tribe_trust.core.method import fit
-from tribe_trust.db.transactions import alias, write
 from tribe_trust.models import Fit, Topic
 from tribe_trust.queries import shards
 from tribe_trust.queries.fitted import Fitted, frame_of, method_of, read_roster

@@ -8,12 +8,12 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any, cast
 
-from tribe_trust import limits
-from tribe_trust.clock import as_datetime
-from tribe_trust.db import bulk
-from tribe_trust.db.transactions import alias, lock, writer
+from tribe_trust.common import limits
+from tribe_trust.common.clock import as_datetime
+from tribe_trust.common.db import bulk
+from tribe_trust.common.db.transactions import alias, lock, writer
+from tribe_trust.common.keys import UNSTORABLE, checked_key, key_fault
 from tribe_trust.exceptions import Conflict, InvalidInput, InvalidRows, Problem
-from tribe_trust.keys import UNSTORABLE, checked_key, key_fault
 from tribe_trust.models import AuditEntry, Proposition, Source, Topic, Verdict
 from tribe_trust.queries.scores import get_topic
 from tribe_trust.services.staleness import propositions_changed, sources_changed
@@ -41,7 +41,7 @@ def restore_topic(name: str, **settings: Any) -> int:
 
 
 def keys_in(table: Table, column: str) -> list[str]:
-    from tribe_trust.core.columns import Columns
+    from tribe_trust.common.columns import Columns
 
     columns = Columns(table, "the records")
     codes, labels = columns.text(column)
@@ -76,7 +76,7 @@ def restore_propositions(topic: str, table: Table) -> int:
 
 @writer
 def restore_verdicts(topic: str, table: Table) -> int:
-    from tribe_trust.core.columns import Columns
+    from tribe_trust.common.columns import Columns
 
     stored = get_topic(topic, using=alias())
     checked = Columns(table, "the records")

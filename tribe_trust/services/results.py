@@ -10,9 +10,9 @@ from django.dispatch import Signal
 from django.utils import timezone
 
 from tribe_trust import signals
+from tribe_trust.common.db import bulk
+from tribe_trust.common.db.transactions import after_commit
 from tribe_trust.core.method import Arrays
-from tribe_trust.db import bulk
-from tribe_trust.db.transactions import after_commit
 from tribe_trust.models import Proposition, Result, Topic
 
 # A score that moves by less than this share of its scale has not changed for the host.

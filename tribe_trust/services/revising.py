@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
-from tribe_trust import jobs
-from tribe_trust.db import bulk
-from tribe_trust.db.transactions import alias
-from tribe_trust.jobs.kinds import PROPOSITION, REFIT
-from tribe_trust.jobs.queue import JOBS, discard, failing, marks, work
+from tribe_trust.common import jobs
+from tribe_trust.common.db import bulk
+from tribe_trust.common.db.transactions import alias
+from tribe_trust.common.jobs.queue import JOBS, discard, failing, marks, work
+from tribe_trust.jobs import PROPOSITION, REFIT
 from tribe_trust.models import Fit, Topic
 from tribe_trust.queries.scores import get_topic
 

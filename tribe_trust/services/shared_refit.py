@@ -12,15 +12,15 @@ from typing import Any
 
 import numpy as np
 
-from tribe_trust import jobs
+from tribe_trust.common import jobs
+from tribe_trust.common.columns import Ints
+from tribe_trust.common.db import blobs
+from tribe_trust.common.db.transactions import alias
+from tribe_trust.common.jobs.queue import in_request
 from tribe_trust.conf import settings
-from tribe_trust.core.columns import Ints
 from tribe_trust.core.facts import Claims, Shard
 from tribe_trust.core.method import Arrays, Roster, State, merge
-from tribe_trust.db import blobs
-from tribe_trust.db.transactions import alias
-from tribe_trust.jobs.kinds import REFIT, REFIT_SHARD, REFIT_STEP
-from tribe_trust.jobs.queue import in_request
+from tribe_trust.jobs import REFIT, REFIT_SHARD, REFIT_STEP
 from tribe_trust.models import Refit, RefitShard, Topic
 from tribe_trust.queries import shards
 from tribe_trust.queries.fitted import Fitted, frame_of, method_of, read_roster, signature

@@ -7,11 +7,11 @@ from datetime import timedelta
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
-from tribe_trust import jobs
+from tribe_trust.common import jobs
+from tribe_trust.common.db.transactions import alias, writer
+from tribe_trust.common.jobs.queue import marks
 from tribe_trust.conf import settings
-from tribe_trust.db.transactions import alias, writer
-from tribe_trust.jobs.kinds import PROPOSITION, REFIT
-from tribe_trust.jobs.queue import marks
+from tribe_trust.jobs import PROPOSITION, REFIT
 from tribe_trust.models import Fit, Opinion, PastOpinion, Result, Topic
 from tribe_trust.queries.scores import get_topic
 

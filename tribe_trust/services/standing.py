@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 
-from tribe_trust.db import bulk
-from tribe_trust.db.transactions import writer
+from tribe_trust.common.db import bulk
+from tribe_trust.common.db.transactions import writer
+from tribe_trust.common.people import person_key
 from tribe_trust.models import AuditEntry, Source
-from tribe_trust.people import person_key
 from tribe_trust.services.audit import Audit
 from tribe_trust.services.staleness import sources_changed
 

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
-from tribe_trust import jobs
-from tribe_trust.clock import UNKNOWN_TIME, as_seconds
-from tribe_trust.db import bulk
+from tribe_trust.common import jobs
+from tribe_trust.common.clock import UNKNOWN_TIME, as_seconds
+from tribe_trust.common.db import bulk
 from tribe_trust.exceptions import InvalidInput, InvalidRows, Problem
-from tribe_trust.jobs.kinds import REFIT
+from tribe_trust.jobs import REFIT
 from tribe_trust.models import Proposition, Topic
 from tribe_trust.services.standing import source_ids
 from tribe_trust.services.topics import check_fits, locked
@@ -47,7 +47,7 @@ def one_row() -> Iterator[None]:
 
 def value_table(answer: object, numbers: Mapping[str, object]) -> dict[str, list[Any]]:
     """One row's value, which must not be blank."""
-    from tribe_trust.core.columns import text_of
+    from tribe_trust.common.columns import text_of
 
     for name in numbers.keys() - {"positive", "negative", "belief", "disbelief"}:
         raise InvalidInput(f"{name} is not one of: positive, negative, belief, disbelief", name)

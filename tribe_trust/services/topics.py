@@ -5,12 +5,12 @@ from typing import Any
 
 from django.db.models import Q, QuerySet
 
-from tribe_trust import jobs
-from tribe_trust.db import bulk
-from tribe_trust.db.transactions import alias, lock, writer
+from tribe_trust.common import jobs
+from tribe_trust.common.db import bulk
+from tribe_trust.common.db.transactions import alias, lock, writer
+from tribe_trust.common.keys import checked_key
 from tribe_trust.exceptions import Conflict, InvalidInput
-from tribe_trust.jobs.kinds import REFIT
-from tribe_trust.keys import checked_key
+from tribe_trust.jobs import REFIT
 from tribe_trust.models import Fit, Opinion, PastOpinion, Proposition, Topic, Verdict
 from tribe_trust.models.facts import BLANK, between
 from tribe_trust.queries.scores import get_topic, proposition_key
@@ -100,7 +100,7 @@ def _settings(topic: Topic) -> dict[str, Any]:
 
 
 def _apply(topic: Topic, changes: dict[str, Any]) -> None:
-    from tribe_trust.core.columns import text_of
+    from tribe_trust.common.columns import text_of
     from tribe_trust.core.statements import checked_scale, ordered_answers
     from tribe_trust.queries.fitted import method_of
 

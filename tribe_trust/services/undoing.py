@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tribe_trust.db.transactions import alias, writer
+from tribe_trust.common.db.transactions import alias, writer
 from tribe_trust.exceptions import Conflict, InvalidInput, NotFound
 from tribe_trust.models import AuditEntry, Topic
 from tribe_trust.services.audit import Audit

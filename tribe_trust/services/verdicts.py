@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import Any
 
-from tribe_trust.clock import UNKNOWN_TIME
-from tribe_trust.db import bulk
-from tribe_trust.db.transactions import alias, lock, writer
+from tribe_trust.common.clock import UNKNOWN_TIME
+from tribe_trust.common.db import bulk
+from tribe_trust.common.db.transactions import alias, lock, writer
 from tribe_trust.models import AuditEntry, Proposition, Topic, Verdict
 from tribe_trust.models.facts import VALUE_FIELDS
 from tribe_trust.queries.scores import get_topic, proposition_key

@@ -2,7 +2,7 @@
 
 from django import template
 
-from tribe_trust import charts
+from tribe_trust.common import charts
 
 register = template.Library()
 register.filter("percent", charts.percent)

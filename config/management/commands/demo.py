@@ -7,8 +7,8 @@ from django.contrib.auth.models import User
 from django.core.management import BaseCommand, call_command
 
 from config import demo_advice, demo_trust, servers
-from tribe_trust import jobs
-from tribe_trust.db.transactions import write
+from tribe_trust.common import jobs
+from tribe_trust.common.db.transactions import write
 from tribe_trust.models import Topic
 
 USUAL_PORT = 8000

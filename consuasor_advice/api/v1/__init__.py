@@ -4,7 +4,7 @@ from django.urls import path
 
 from consuasor_advice.api.v1 import advisers, domains, experiences, ontologies, scores
 from tribe_trust.api import people
-from tribe_trust.api.docs import documented
+from tribe_trust.common.api.docs import documented
 
 DOMAIN = "domains/<str:domain>/"
 ONTOLOGY = "ontologies/<str:ontology>/"

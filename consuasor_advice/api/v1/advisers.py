@@ -8,9 +8,9 @@ from consuasor_advice import limits, queries, services
 from consuasor_advice.api import permissions
 from consuasor_advice.api.v1.shared import AdviceView, FactorsOut
 from consuasor_advice.queries import advisers
-from tribe_trust.api.base import operation
-from tribe_trust.api.fields import In, Key, Many, Number, Out, Time, Whole
-from tribe_trust.api.paging import Page, PageQuery, page_of, some_keys
+from tribe_trust.common.api.base import operation
+from tribe_trust.common.api.fields import In, Key, Many, Number, Out, Time, Whole
+from tribe_trust.common.api.paging import Page, PageQuery, page_of, some_keys
 
 TAG = "Advisers"
 VIEW = permissions.VIEW_ADVISERS

@@ -7,9 +7,9 @@ from consuasor_advice.api import permissions
 from consuasor_advice.api.v1.shared import AdviceView
 from consuasor_advice.models import Domain
 from consuasor_advice.queries.domains import domains
-from tribe_trust.api.base import operation
-from tribe_trust.api.fields import Choice, In, Key, Number, Out
-from tribe_trust.api.paging import Page, PageQuery, page
+from tribe_trust.common.api.base import operation
+from tribe_trust.common.api.fields import Choice, In, Key, Number, Out
+from tribe_trust.common.api.paging import Page, PageQuery, page
 
 TAG = "Domains"
 

@@ -8,9 +8,9 @@ from consuasor_advice import limits, queries, services
 from consuasor_advice.api import permissions
 from consuasor_advice.api.v1.shared import AdviceView
 from consuasor_advice.models import Ontology, Override
-from tribe_trust.api.base import operation
-from tribe_trust.api.fields import Choice, Flag, In, Key, Number, Out, Rows, Text, Time, Whole
-from tribe_trust.api.paging import Page, PageQuery, page, page_of
+from tribe_trust.common.api.base import operation
+from tribe_trust.common.api.fields import Choice, Flag, In, Key, Number, Out, Rows, Text, Time, Whole
+from tribe_trust.common.api.paging import Page, PageQuery, page, page_of
 
 TAG = "Ontologies"
 VIEW = permissions.VIEW_ONTOLOGIES

@@ -3,8 +3,8 @@
 from typing import Any
 
 from consuasor_advice.api import permissions
-from tribe_trust.api.base import ApiView
-from tribe_trust.api.fields import Key, Number, Out
+from tribe_trust.common.api.base import ApiView
+from tribe_trust.common.api.fields import Key, Number, Out
 
 PERSON = "A user's key is `user:` and their primary key."
 

@@ -12,7 +12,7 @@ from scipy.special import expit, logit
 
 from consuasor_advice.core.adaptive.estimates import EDGE, Estimate
 from consuasor_advice.core.arrays import entries, totals
-from tribe_trust.core.columns import Floats, Ints
+from tribe_trust.common.columns import Floats, Ints
 
 ROUNDS = 10
 # An avoided plan is kept this share as often as the average plan.

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 
 from consuasor_advice.core.arrays import entries, largest, named, places
 from consuasor_advice.core.vocabulary import Sets, Vocabulary
-from tribe_trust.core.columns import Floats, Ints
+from tribe_trust.common.columns import Floats, Ints
 
 ANCESTORS = 6
 TABLE_NEIGHBOURS = 16

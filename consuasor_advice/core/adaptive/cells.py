@@ -16,7 +16,7 @@ import numpy as np
 
 from consuasor_advice.core.arrays import places, sums
 from consuasor_advice.core.experiences import DAY
-from tribe_trust.core.columns import Floats, Ints
+from tribe_trust.common.columns import Floats, Ints
 
 
 class Kind(StrEnum):

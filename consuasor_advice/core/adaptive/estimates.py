@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import betaincinv, expit, logit
 
-from tribe_trust.core.columns import Floats
+from tribe_trust.common.columns import Floats
 
 EDGE = 1e-4
 COVERAGE = 0.9

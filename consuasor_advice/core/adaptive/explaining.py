@@ -17,7 +17,7 @@ from consuasor_advice.core.experiences import NONE, Offers
 from consuasor_advice.core.scores import Evidence, distribution_of, heaviest
 from consuasor_advice.core.vocabulary import Vocabulary
 from consuasor_advice.sets import NOTHING
-from tribe_trust.core.columns import Floats
+from tribe_trust.common.columns import Floats
 
 STEEPEST = 1e4
 

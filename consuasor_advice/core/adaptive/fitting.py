@@ -14,7 +14,7 @@ from consuasor_advice.core.adaptive.parameters import STRENGTHS, Parameters
 from consuasor_advice.core.adaptive.tally import Tally
 from consuasor_advice.core.experiences import Experiences
 from consuasor_advice.core.vocabulary import Vocabulary
-from tribe_trust.core.columns import BLANK, Bools, Floats, Ints
+from tribe_trust.common.columns import BLANK, Bools, Floats, Ints
 
 FEWEST = 40
 FOLDS = 4

@@ -14,7 +14,7 @@ from consuasor_advice.core.adaptive.results import Results, Substitutes, needine
 from consuasor_advice.core.arrays import named
 from consuasor_advice.core.experiences import Offers
 from consuasor_advice.core.vocabulary import Vocabulary
-from tribe_trust.core.columns import Floats
+from tribe_trust.common.columns import Floats
 
 
 class Factors(NamedTuple):

@@ -16,7 +16,7 @@ from consuasor_advice.core.adaptive.records import RECORD_STRENGTH, Records, usu
 from consuasor_advice.core.arrays import distinct, largest, named, places, spans, sums
 from consuasor_advice.core.experiences import Offers
 from consuasor_advice.core.vocabulary import Vocabulary
-from tribe_trust.core.columns import Floats, Ints
+from tribe_trust.common.columns import Floats, Ints
 
 FACTORS = ("compliance", "honour")
 # A person's weightiest plans, which alone teach about their other plans.

@@ -15,7 +15,7 @@ from consuasor_advice.core.adaptive.tally import Tally
 from consuasor_advice.core.experiences import Experiences, Offers, read_experiences, read_offers
 from consuasor_advice.core.scores import SHOWN_EXPERIENCES, Evidence, Scores, scores_of
 from consuasor_advice.core.vocabulary import Terms, Vocabulary
-from tribe_trust.core.columns import Table
+from tribe_trust.common.columns import Table
 from tribe_trust.exceptions import InvalidInput
 
 HALF_LIFE_DAYS = 365

@@ -6,7 +6,7 @@ import numpy as np
 
 from consuasor_advice.core.adaptive import cells as c
 from consuasor_advice.core.adaptive.estimates import Estimate
-from tribe_trust.core.columns import Floats
+from tribe_trust.common.columns import Floats
 
 RECORD_STRENGTH = 8
 # Before any experience: people mostly do as advised, a plan is as likely to work as not, and idling never is.

@@ -21,7 +21,7 @@ from consuasor_advice.core.adaptive.records import (
 from consuasor_advice.core.arrays import distinct, largest, named, places, spans, totals
 from consuasor_advice.core.experiences import Offers
 from consuasor_advice.core.vocabulary import Vocabulary
-from tribe_trust.core.columns import BLANK, Floats, Ints
+from tribe_trust.common.columns import BLANK, Floats, Ints
 
 # A plan with this many outcomes of its own borrows none, so a longer history means less to read.
 SELF_SUFFICIENT = 48

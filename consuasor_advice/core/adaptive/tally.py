@@ -13,7 +13,7 @@ from consuasor_advice.core.adaptive.cells import Cells, Kind, Wanted
 from consuasor_advice.core.arrays import distinct, entries, named, places
 from consuasor_advice.core.experiences import NONE, Experiences
 from consuasor_advice.core.vocabulary import Vocabulary
-from tribe_trust.core.columns import BLANK, Bools, Floats, Ints
+from tribe_trust.common.columns import BLANK, Bools, Floats, Ints
 
 BY_PLAN = {Kind.BRANCH_STAGES: Kind.PLAN_STAGES, Kind.BRANCH_RESULTS: Kind.PLAN_RESULTS}
 NO_LABEL = [""]

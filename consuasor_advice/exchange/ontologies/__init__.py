@@ -9,12 +9,12 @@ from typing import IO
 from consuasor_advice import limits
 from consuasor_advice.exchange.ontologies.hierarchy import OntologyFile
 from consuasor_advice.exchange.ontologies.paths import read_paths
+from tribe_trust.common.files.delimited import find_header
+from tribe_trust.common.files.layout import Headers, Kind, Layout, ReadOptions
+from tribe_trust.common.files.limits import HEADER_ROWS
+from tribe_trust.common.files.reader import read_whole
+from tribe_trust.common.files.streams import Source, encoding_notes, encoding_of, head_of, opened, text_lines
 from tribe_trust.exceptions import InvalidInput
-from tribe_trust.exchange.delimited import find_header
-from tribe_trust.exchange.layout import Headers, Kind, Layout, ReadOptions
-from tribe_trust.exchange.limits import HEADER_ROWS
-from tribe_trust.exchange.reader import read_whole
-from tribe_trust.exchange.streams import Source, encoding_notes, encoding_of, head_of, opened, text_lines
 
 __all__ = ["FORMATS", "OntologyFile", "read_ontology"]
 

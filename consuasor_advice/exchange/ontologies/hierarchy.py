@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from consuasor_advice import limits
+from tribe_trust.common.files.layout import Batch
 from tribe_trust.exceptions import SHOWN_PROBLEMS, InvalidInput, InvalidRows
-from tribe_trust.exchange.layout import Batch
 
 
 @dataclass(frozen=True)

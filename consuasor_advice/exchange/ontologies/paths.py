@@ -6,9 +6,9 @@ from collections.abc import Iterable
 
 from consuasor_advice import limits
 from consuasor_advice.exchange.ontologies.hierarchy import OntologyFile, check_size, hierarchy
+from tribe_trust.common.files.layout import Problems
+from tribe_trust.common.limits import KEY_LENGTH
 from tribe_trust.exceptions import InvalidInput, Problem
-from tribe_trust.exchange.layout import Problems
-from tribe_trust.limits import KEY_LENGTH
 
 WITH_ID = re.compile(r"([^\s>]++)(?:\s++[-–:]\s|\t)\s*+([^\s>].*)")
 Path = tuple[str, ...]

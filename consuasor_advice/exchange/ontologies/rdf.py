@@ -17,8 +17,8 @@ from consuasor_advice.exchange.ontologies.hierarchy import (
     with_borrowed_roots,
 )
 from consuasor_advice.exchange.ontologies.rdfxml import parse_rdfxml
+from tribe_trust.common.files.streams import text_lines
 from tribe_trust.exceptions import InvalidInput
-from tribe_trust.exchange.streams import text_lines
 
 # Relative IRIs resolve against this and lose it again, so that keys do not depend on where the file is.
 BASE = "http://base.invalid/"

@@ -10,10 +10,10 @@ from consuasor_advice.exchange.tables import EXPERIENCES
 from consuasor_advice.models import Domain
 from consuasor_advice.queries.vocabularies import vocabulary
 from consuasor_advice.sets import NOTHING
+from tribe_trust.common.commands.files import ImportCommand
+from tribe_trust.common.files.layout import Batch
+from tribe_trust.common.files.reader import read_whole
 from tribe_trust.exceptions import InvalidRows
-from tribe_trust.exchange.layout import Batch
-from tribe_trust.exchange.reader import read_whole
-from tribe_trust.management.files import ImportCommand
 
 if TYPE_CHECKING:
     from consuasor_advice.core.backtest import Backtest

@@ -5,7 +5,7 @@ from django.core.management.base import CommandError
 
 from consuasor_advice.exchange.facts import export_facts
 from consuasor_advice.exchange.tables import DOMAIN_TABLES, ONTOLOGY_TABLES, export_table
-from tribe_trust.management.files import ExportCommand
+from tribe_trust.common.commands.files import ExportCommand
 
 
 class Command(ExportCommand):

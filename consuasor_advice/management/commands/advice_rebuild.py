@@ -5,8 +5,8 @@ from django.core.management.base import CommandError
 
 from consuasor_advice import queries, services
 from consuasor_advice.queries.domains import domains
-from tribe_trust.jobs import postponed
-from tribe_trust.management.base import TrustCommand
+from tribe_trust.common.commands.base import TrustCommand
+from tribe_trust.common.jobs import postponed
 from tribe_trust.models import Mark
 
 

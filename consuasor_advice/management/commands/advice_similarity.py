@@ -7,7 +7,7 @@ from consuasor_advice import queries
 from consuasor_advice.models import Ontology
 from consuasor_advice.offers import set_key
 from consuasor_advice.sets import terms_of
-from tribe_trust.management.base import TrustCommand
+from tribe_trust.common.commands.base import TrustCommand
 
 SHOWN_KEYS = 10
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from django.core.management.base import CommandError
 
-from tribe_trust.management.base import TrustCommand
+from tribe_trust.common.commands.base import TrustCommand
 
 if TYPE_CHECKING:
     from consuasor_advice.core.simulation import Curves

@@ -3,8 +3,8 @@
 from django.urls import path
 
 from tribe_trust.api import people
-from tribe_trust.api.docs import documented
 from tribe_trust.api.v1 import explanations, health, opinions, results, sources, topics, verdicts
+from tribe_trust.common.api.docs import documented
 
 TOPIC = "topics/<str:topic>/"
 PROPOSITION = "<trust_key:proposition>/"

@@ -8,11 +8,11 @@ from rest_framework import serializers
 
 from tribe_trust import queries
 from tribe_trust.api import permissions
-from tribe_trust.api.base import operation
-from tribe_trust.api.fields import Answer, Key, Number, Out, Text
-from tribe_trust.api.paging import Page, PageQuery, page_of
 from tribe_trust.api.v1.results import TAG, ResultOut, ResultView
 from tribe_trust.api.v1.shared import TopicView
+from tribe_trust.common.api.base import operation
+from tribe_trust.common.api.fields import Answer, Key, Number, Out, Text
+from tribe_trust.common.api.paging import Page, PageQuery, page_of
 from tribe_trust.models import Source
 from tribe_trust.reasons import REASONS
 

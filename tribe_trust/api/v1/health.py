@@ -5,9 +5,9 @@ from typing import Any
 from rest_framework import serializers
 
 from tribe_trust import queries
-from tribe_trust.api.base import ApiView, operation
-from tribe_trust.api.fields import Flag, Key, Number, Out, Text, Time
 from tribe_trust.api.permissions import VIEW_HEALTH
+from tribe_trust.common.api.base import ApiView, operation
+from tribe_trust.common.api.fields import Flag, Key, Number, Out, Text, Time
 
 
 class FailureOut(Out):

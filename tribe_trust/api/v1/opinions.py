@@ -7,9 +7,6 @@ from rest_framework.exceptions import PermissionDenied
 
 from tribe_trust import services
 from tribe_trust.api import permissions
-from tribe_trust.api.base import operation
-from tribe_trust.api.fields import Answer, In, Key, Rows
-from tribe_trust.api.paging import Page, page
 from tribe_trust.api.v1.shared import (
     PropositionsQuery,
     RecordedOut,
@@ -18,7 +15,10 @@ from tribe_trust.api.v1.shared import (
     ValueIn,
     as_statements,
 )
-from tribe_trust.db.transactions import alias
+from tribe_trust.common.api.base import operation
+from tribe_trust.common.api.fields import Answer, In, Key, Rows
+from tribe_trust.common.api.paging import Page, page
+from tribe_trust.common.db.transactions import alias
 from tribe_trust.exceptions import InvalidInput, NotFound
 from tribe_trust.models import Opinion, Topic
 

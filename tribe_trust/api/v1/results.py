@@ -8,12 +8,12 @@ from rest_framework import serializers
 
 from tribe_trust import queries
 from tribe_trust.api import permissions
-from tribe_trust.api.base import operation
-from tribe_trust.api.fields import Choice, Flag, Key, Many, Number, Out, Time, Whole, iso_time
-from tribe_trust.api.paging import Page, page
 from tribe_trust.api.privacy import with_disclosure
 from tribe_trust.api.v1.shared import PropositionsQuery, TopicView
-from tribe_trust.clock import as_seconds
+from tribe_trust.common.api.base import operation
+from tribe_trust.common.api.fields import Choice, Flag, Key, Many, Number, Out, Time, Whole, iso_time
+from tribe_trust.common.api.paging import Page, page
+from tribe_trust.common.clock import as_seconds
 from tribe_trust.conf import settings
 from tribe_trust.exceptions import InvalidInput
 from tribe_trust.models import Status, Topic

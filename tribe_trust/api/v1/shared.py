@@ -5,11 +5,12 @@ from typing import Any
 from django.db.models import QuerySet
 from rest_framework import serializers
 
-from tribe_trust import limits, queries
+from tribe_trust import queries
 from tribe_trust.api.access import Action, M, allowed
-from tribe_trust.api.base import ApiView
-from tribe_trust.api.fields import Answer, In, Key, Number, Out, Text, Time, iso_time
-from tribe_trust.api.paging import PageQuery, some_keys
+from tribe_trust.common import limits
+from tribe_trust.common.api.base import ApiView
+from tribe_trust.common.api.fields import Answer, In, Key, Number, Out, Text, Time, iso_time
+from tribe_trust.common.api.paging import PageQuery, some_keys
 from tribe_trust.exceptions import InvalidRows, NotFound, Problem
 from tribe_trust.models import Proposition, Topic
 from tribe_trust.models.facts import NUMBER_FIELDS, Statement

@@ -6,12 +6,12 @@ from django.db.models import F, Q, QuerySet
 from rest_framework import serializers
 
 from tribe_trust import queries, services
-from tribe_trust.api.base import ApiView, operation
-from tribe_trust.api.fields import Choice, Flag, Key, Many, Number, Out, Time
-from tribe_trust.api.paging import Page, PageQuery, page, some_keys
 from tribe_trust.api.permissions import MODERATE, VIEW_GROUPS, VIEW_TRUST
 from tribe_trust.api.privacy import blurred
 from tribe_trust.api.v1.shared import ReasonIn, TopicView
+from tribe_trust.common.api.base import ApiView, operation
+from tribe_trust.common.api.fields import Choice, Flag, Key, Many, Number, Out, Time
+from tribe_trust.common.api.paging import Page, PageQuery, page, some_keys
 from tribe_trust.exceptions import NotFound
 from tribe_trust.models import Group, Source, SourceScore
 

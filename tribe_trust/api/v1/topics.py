@@ -4,12 +4,13 @@ from typing import Any
 
 from rest_framework import serializers
 
-from tribe_trust import limits, services
+from tribe_trust import services
 from tribe_trust.api import permissions
-from tribe_trust.api.base import operation
-from tribe_trust.api.fields import Choice, Flag, In, Key, Many, Number, Out
-from tribe_trust.api.paging import Page, PageQuery, page
 from tribe_trust.api.v1.shared import TopicView
+from tribe_trust.common import limits
+from tribe_trust.common.api.base import operation
+from tribe_trust.common.api.fields import Choice, Flag, In, Key, Many, Number, Out
+from tribe_trust.common.api.paging import Page, PageQuery, page
 from tribe_trust.exceptions import Conflict
 from tribe_trust.models import Topic
 

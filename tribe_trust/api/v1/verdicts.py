@@ -5,9 +5,6 @@ from typing import Any
 from django.db.models import QuerySet
 
 from tribe_trust import services
-from tribe_trust.api.base import operation
-from tribe_trust.api.fields import Key, Rows
-from tribe_trust.api.paging import Page, page
 from tribe_trust.api.permissions import SETTLE
 from tribe_trust.api.v1.shared import (
     PropositionsQuery,
@@ -18,7 +15,10 @@ from tribe_trust.api.v1.shared import (
     ValueIn,
     as_statements,
 )
-from tribe_trust.db.transactions import alias
+from tribe_trust.common.api.base import operation
+from tribe_trust.common.api.fields import Key, Rows
+from tribe_trust.common.api.paging import Page, page
+from tribe_trust.common.db.transactions import alias
 from tribe_trust.exceptions import NotFound
 from tribe_trust.models import Topic, Verdict
 

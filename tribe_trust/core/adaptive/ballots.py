@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tribe_trust.core.columns import Bools, Floats, Ints
+from tribe_trust.common.columns import Bools, Floats, Ints
 from tribe_trust.core.facts import Claims, Shard
 from tribe_trust.core.method import Frame
 

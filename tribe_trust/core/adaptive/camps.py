@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, logit
 
+from tribe_trust.common.columns import Bools, Floats
 from tribe_trust.core.adaptive.ballots import Ballots, normalised, ratio, sums
 from tribe_trust.core.adaptive.census import by_cohort
-from tribe_trust.core.columns import Bools, Floats
 from tribe_trust.core.method import Arrays, Frame, State
 
 LOYALTY = 0.65  # how often a member follows its camp's line, rather than voting at random

@@ -4,8 +4,8 @@ import zlib
 
 import numpy as np
 
+from tribe_trust.common.columns import Floats, Ints
 from tribe_trust.core.adaptive.ballots import Ballots, ratio, sums
-from tribe_trust.core.columns import Floats, Ints
 from tribe_trust.core.method import Arrays, Frame
 
 COHORTS = 12

@@ -11,9 +11,9 @@ from dataclasses import replace
 import numpy as np
 from scipy.sparse import csc_array
 
+from tribe_trust.common.columns import Floats
 from tribe_trust.core.adaptive import camps, odds, records, trial, weighing
 from tribe_trust.core.adaptive.ballots import Ballots, normalised, sums, width
-from tribe_trust.core.columns import Floats
 from tribe_trust.core.method import Arrays, Frame, State
 
 TRIAL = 6

@@ -4,10 +4,10 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from tribe_trust.common.columns import Floats, Ints
 from tribe_trust.core.adaptive import records
 from tribe_trust.core.adaptive.ballots import Ballots, ratio, sums
 from tribe_trust.core.adaptive.weighing import Weights
-from tribe_trust.core.columns import Floats, Ints
 from tribe_trust.core.method import Arrays, Description, Frame, Group, State
 
 NOTICEABLE = 0.95

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.special import expit
 
+from tribe_trust.common.columns import Floats
 from tribe_trust.core.adaptive.ballots import Ballots, ratio, sums
 from tribe_trust.core.adaptive.census import fading
-from tribe_trust.core.columns import Floats
 from tribe_trust.core.method import Arrays, Frame
 
 RECENT = 1 / 16  # the half-life of a source's recent record, as a share of the whole record's span

@@ -6,9 +6,9 @@ from typing import Protocol
 
 import numpy as np
 
+from tribe_trust.common.columns import Floats
 from tribe_trust.core.adaptive import census, choices, explanation, lapses, ratings, records, weighing
 from tribe_trust.core.adaptive.ballots import Ballots, blocks, record, sums
-from tribe_trust.core.columns import Floats
 from tribe_trust.core.facts import Shard
 from tribe_trust.core.method import Arrays, Conclusion, Description, Frame, State, merge
 from tribe_trust.exceptions import InvalidInput

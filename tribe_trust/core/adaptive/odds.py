@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from tribe_trust.common.columns import Floats
 from tribe_trust.core.adaptive.ballots import Ballots, normalised, width
 from tribe_trust.core.adaptive.weighing import Weights, one_vote
-from tribe_trust.core.columns import Floats
 from tribe_trust.core.method import CONTESTED, DECIDED, INSUFFICIENT, Arrays, Conclusion, Frame
 
 ANSWER_PRIOR = 6.0  # votes before a source's record on one answer outweighs its overall accuracy

@@ -6,9 +6,9 @@ source's weight, and standing comes from activity.
 
 import numpy as np
 
+from tribe_trust.common.columns import Floats
 from tribe_trust.core.adaptive import records, weighing
 from tribe_trust.core.adaptive.ballots import Ballots, normalised, ratio, sums
-from tribe_trust.core.columns import Floats
 from tribe_trust.core.method import CONTESTED, DECIDED, INSUFFICIENT, Arrays, Conclusion, Frame, State
 
 LAST = 3

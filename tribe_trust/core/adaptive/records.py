@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from tribe_trust.common.columns import Floats
 from tribe_trust.core.adaptive.census import by_cohort
 from tribe_trust.core.adaptive.weighing import TIERS
-from tribe_trust.core.columns import Floats
 from tribe_trust.core.method import Arrays, Frame, State
 
 # In votes that agreed with a conclusion.

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from tribe_trust.common.columns import Bools, Floats
 from tribe_trust.core.adaptive.ballots import Ballots
-from tribe_trust.core.columns import Bools, Floats
 
 REACH = 2 * 86_400  # seconds before and after a rating that are its window
 FEWEST, FEWEST_EARLIER = 10, 5

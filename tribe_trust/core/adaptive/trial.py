@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
+from tribe_trust.common.columns import Floats
 from tribe_trust.core.adaptive import camps
 from tribe_trust.core.adaptive.ballots import Ballots, ratio
-from tribe_trust.core.columns import Floats
 from tribe_trust.core.method import Arrays, Frame, State
 
 PROOF = 1.5  # log odds

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tribe_trust.common.columns import Bools, Floats, Ints
 from tribe_trust.core.adaptive import surges
 from tribe_trust.core.adaptive.ballots import Ballots, ratio, sums
 from tribe_trust.core.adaptive.census import fading
-from tribe_trust.core.columns import Bools, Floats, Ints
 from tribe_trust.core.method import Arrays, Frame, State
 
 # The standing at which each higher tier begins, and the votes that all of a tier's sources can add up to.

@@ -3,9 +3,9 @@ from argparse import ArgumentParser
 from typing import Any
 
 from tribe_trust import queries
+from tribe_trust.common.commands.base import TrustCommand
 from tribe_trust.core.attacks import ATTACKS
 from tribe_trust.core.backtest import CONFIDENCE, DEFAULT, Trial, backtest
-from tribe_trust.management.base import TrustCommand
 
 
 class Command(TrustCommand):

@@ -4,12 +4,12 @@ from typing import Any
 from django.core.management.base import CommandError
 
 from tribe_trust import queries, services
+from tribe_trust.common.commands.files import ExportCommand
+from tribe_trust.common.jobs.queue import marks
 from tribe_trust.conf import settings
 from tribe_trust.exchange.facts import export_facts
 from tribe_trust.exchange.results import TABLES, export_results
-from tribe_trust.jobs.kinds import PROPOSITION, REFIT
-from tribe_trust.jobs.queue import marks
-from tribe_trust.management.files import ExportCommand
+from tribe_trust.jobs import PROPOSITION, REFIT
 from tribe_trust.models import Topic
 
 

@@ -3,10 +3,10 @@ from typing import Any
 
 from django.core.management.base import CommandError
 
+from tribe_trust.common.commands.files import ImportCommand
 from tribe_trust.conf import settings
 from tribe_trust.exchange.facts import import_facts
 from tribe_trust.exchange.statements import import_statements
-from tribe_trust.management.files import ImportCommand
 from tribe_trust.models import Topic
 
 

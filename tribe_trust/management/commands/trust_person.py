@@ -5,7 +5,7 @@ from typing import Any
 from django.core.serializers.json import DjangoJSONEncoder
 
 from tribe_trust import services
-from tribe_trust.management.base import TrustCommand
+from tribe_trust.common.commands.base import TrustCommand
 
 
 class Command(TrustCommand):

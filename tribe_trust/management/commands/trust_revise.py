@@ -1,8 +1,9 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from tribe_trust import jobs, services
-from tribe_trust.management.base import TrustCommand
+from tribe_trust import services
+from tribe_trust.common import jobs
+from tribe_trust.common.commands.base import TrustCommand
 
 
 class Command(TrustCommand):

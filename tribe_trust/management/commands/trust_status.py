@@ -6,7 +6,7 @@ from django.core.management.base import CommandError
 from django.core.serializers.json import DjangoJSONEncoder
 
 from tribe_trust import queries
-from tribe_trust.management.base import TrustCommand
+from tribe_trust.common.commands.base import TrustCommand
 
 
 class Command(TrustCommand):

@@ -6,8 +6,8 @@ from django.core.management.base import CommandError
 from tribe_trust import services
 from tribe_trust.binding import Binding, binding_for, bindings
 from tribe_trust.binding.syncing import Synced, sync
+from tribe_trust.common.commands.base import TrustCommand
 from tribe_trust.exceptions import SHOWN_PROBLEMS, TrustError
-from tribe_trust.management.base import TrustCommand
 
 
 class Command(TrustCommand):

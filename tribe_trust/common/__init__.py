@@ -1,0 +1,1 @@
+"""What both apps use. It knows nothing of topics or of advice."""

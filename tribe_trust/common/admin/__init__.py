@@ -1,0 +1,1 @@
+"""Admin pages that act through services."""

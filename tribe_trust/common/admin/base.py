@@ -1,0 +1,230 @@
+"""What the admin pages of both apps share."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from django.contrib import admin, messages
+from django.contrib.admin.utils import unquote
+from django.core.exceptions import PermissionDenied
+from django.core.paginator import Page, Paginator
+from django.db.models import Model, QuerySet
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
+from django.template.response import TemplateResponse
+from django.urls import URLPattern, path, reverse
+from django.utils.html import format_html
+from django.utils.http import urlencode
+from django.utils.text import capfirst
+from django.utils.translation import gettext_lazy as _
+
+from tribe_trust.common.admin.lists import BoundedList, BoundedPaginator
+from tribe_trust.common.charts import count
+from tribe_trust.common.db.transactions import write
+from tribe_trust.common.people import users_by_key
+from tribe_trust.exceptions import TrustError
+
+if TYPE_CHECKING:
+    ModelAdmin = admin.ModelAdmin[Any]
+else:
+    ModelAdmin = admin.ModelAdmin
+
+PAGE_ROWS = 50
+NAMED_IN_DELETION = 50
+
+
+def may(request: HttpRequest, *permissions: str) -> bool:
+    return request.user.has_perms(permissions)
+
+
+def require(allowed: bool) -> None:
+    if not allowed:
+        raise PermissionDenied
+
+
+def anchor(url: str, text: object) -> str:
+    return format_html('<a href="{}">{}</a>', url, text) if url else format_html("{}", text)
+
+
+def person_names(keys: Iterable[str]) -> dict[str, str]:
+    """A user's name for a user's key; any other key stands for itself."""
+    keys = set(keys)
+    users = users_by_key(keys)
+    return {key: str(users.get(key, key)) for key in keys}
+
+
+def page_of(request: HttpRequest, rows: Any, size: int = PAGE_ROWS) -> "Page[Any]":
+    return Paginator(rows, size).get_page(request.GET.get("page"))
+
+
+class ServiceAdmin(ModelAdmin):
+    """Reads only, until a subclass routes a write to the services."""
+
+    change_list_template = "admin/tribe_trust/list.html"
+    change_form_template = "admin/tribe_trust/form.html"
+    list_per_page = 25
+    show_full_result_count = False
+    show_facets = admin.ShowFacets.NEVER
+    sortable_by = ()
+    # One sentence above the list, and what to do while the list is empty.
+    about: Any = ""
+    when_empty: Any = ""
+    # A permission to act on rows also lets one see them, as Django's change permission does.
+    acting_permission = ""
+    in_index = True
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return hasattr(self.form, "write") and super().has_add_permission(request)
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return hasattr(self.form, "write") and super().has_change_permission(request, obj)
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return hasattr(self, "remove") and super().has_delete_permission(request, obj)
+
+    def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return self.has_act_permission(request) or super().has_view_permission(request, obj)
+
+    def has_act_permission(self, request: HttpRequest) -> bool:
+        return bool(self.acting_permission) and may(request, self.acting_permission)
+
+    def get_model_perms(self, request: HttpRequest) -> dict[str, bool]:
+        return super().get_model_perms(request) if self.in_index else {}
+
+    def save_model(self, request: HttpRequest, obj: Model, form: Any, change: bool) -> None:
+        obj.pk = form.write().pk
+
+    def delete_model(self, request: HttpRequest, obj: Model) -> None:
+        self.delete_queryset(request, self.get_queryset(request).filter(pk=obj.pk))
+
+    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> None:
+        self.remove(queryset)  # type: ignore[attr-defined]
+
+    def deleted_too(self, rows: QuerySet[Any]) -> list[QuerySet[Any]]:
+        """The recorded facts that go with these rows."""
+        return []
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        """Counts what goes. Django would load and list every related row, which may be millions."""
+        if not isinstance(objs, QuerySet):
+            objs = self.get_queryset(request).filter(pk__in=[each.pk for each in objs])
+        sizes = {rows.model: size for rows in (objs, *self.deleted_too(objs)) if (size := rows.count())}
+        named = [f"{capfirst(self.opts.verbose_name)}: {each}" for each in objs[:NAMED_IN_DELETION]]
+        named += ["…"] * (len(named) < sizes.get(self.model, 0))
+        pages = map(self.admin_site.get_model_admin, filter(self.admin_site.is_registered, sizes))
+        lacking = {
+            page.opts.verbose_name
+            for page in pages
+            if hasattr(page, "remove") and not page.has_delete_permission(request)
+        }
+        return (
+            named,
+            {model._meta.verbose_name_plural: count(size) for model, size in sizes.items()},
+            lacking,
+            [],
+        )
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        context = {
+            "title": capfirst(self.opts.verbose_name_plural),
+            "tools": self.tools(request),
+            **(extra_context or {}),
+        }
+        return self.refusable(super().changelist_view, request, context)
+
+    def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        return self.refusable(super().changeform_view, request, *args, **kwargs)
+
+    def delete_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        return self.refusable(super().delete_view, request, *args, **kwargs)
+
+    def refusable(
+        self, view: Callable[..., HttpResponse], request: HttpRequest, *args: Any, **kwargs: Any
+    ) -> HttpResponse:
+        """Runs a POST as one write. If a service refuses, nothing is kept and the user is told why."""
+        if request.method != "POST":
+            return view(request, *args, **kwargs)
+        try:
+            with write():
+                return view(request, *args, **kwargs)
+        except TrustError as error:
+            self.message_user(request, str(error), messages.ERROR)
+            return HttpResponseRedirect(request.get_full_path())
+
+    def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[BoundedList]:
+        return BoundedList
+
+    def get_paginator(
+        self, request: HttpRequest, queryset: Any, per_page: int, *args: Any, **kwargs: Any
+    ) -> Any:
+        return BoundedPaginator(queryset, per_page, request)
+
+    def tools(self, request: HttpRequest) -> list[str]:
+        """Links at the top of the list."""
+        return []
+
+    def prepare(self, request: HttpRequest, rows: list[Any]) -> None:
+        """Looks up what a list's columns need, for a whole page at once."""
+
+    def route(self, pattern: str, view: Callable[..., Any], name: str) -> URLPattern:
+        return path(pattern, self.admin_site.admin_view(view), name=self._view_name(name))
+
+    def _view_name(self, name: str) -> str:
+        return f"{self.opts.app_label}_{self.opts.model_name}_{name}"
+
+    def url(self, request: HttpRequest, model: type[Model], view: str, *args: object, **query: Any) -> str:
+        """Empty if the user may not view that model's pages."""
+        if not self.admin_site.is_registered(model):
+            return ""
+        other: Any = self.admin_site.get_model_admin(model)
+        if not other.has_view_permission(request):
+            return ""
+        address = reverse(f"admin:{other._view_name(view)}", args=args, current_app=self.admin_site.name)
+        return f"{address}?{urlencode(query)}" if query else address
+
+    def viewable(self, request: HttpRequest, object_id: object) -> Any:
+        found = self.get_object(request, unquote(str(object_id)))
+        require(self.has_view_permission(request, found))
+        if found is None:
+            raise Http404
+        return found
+
+    def page(
+        self,
+        request: HttpRequest,
+        template: str,
+        title: object,
+        crumbs: Sequence[str] | None = None,
+        **context: Any,
+    ) -> TemplateResponse:
+        """`crumbs` are the links between the app and this page; by default, this model's list."""
+        request.current_app = self.admin_site.name
+        if crumbs is None:
+            crumbs = [
+                anchor(self.url(request, self.model, "changelist"), capfirst(self.opts.verbose_name_plural))
+            ]
+        shared = {
+            **self.admin_site.each_context(request),
+            "opts": self.opts,
+            "title": title,
+            "subtitle": None,
+        }
+        return TemplateResponse(request, f"admin/{template}.html", {**shared, "crumbs": crumbs, **context})
+
+
+class DetailAdmin(ServiceAdmin):
+    """Has a page of its own in place of Django's change form."""
+
+    when_gone = _("That no longer exists.")
+
+    def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
+        return self.refusable(self._detail, request, object_id)
+
+    def _detail(self, request: HttpRequest, object_id: str) -> HttpResponse:
+        found = self.get_object(request, unquote(object_id))
+        require(self.has_view_permission(request, found))
+        if found is None:
+            self.message_user(request, self.when_gone, messages.WARNING)
+            return HttpResponseRedirect(self.url(request, self.model, "changelist"))
+        return self.detail(request, found)
+
+    def detail(self, request: HttpRequest, obj: Any) -> HttpResponse:
+        raise NotImplementedError

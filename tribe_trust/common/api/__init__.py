@@ -1,0 +1,1 @@
+"""The REST layer's base view, fields, errors and schema."""

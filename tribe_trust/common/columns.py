@@ -1,0 +1,149 @@
+"""Turns the columns of a caller's table into arrays, and collects what is wrong with them."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from datetime import UTC, date, datetime
+from itertools import count, repeat
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tribe_trust.common import limits
+from tribe_trust.common.keys import key_fault
+from tribe_trust.exceptions import InvalidInput, InvalidRows, Problem
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.intp]
+Bools = NDArray[np.bool_]
+Table = Mapping[str, Any]
+
+MOST_PROBLEMS = 1000
+BLANK = -1
+
+
+class Coded(NamedTuple):
+    """A text column as indices into its sorted distinct values. An empty cell is BLANK."""
+
+    codes: Ints
+    labels: list[str]
+
+
+def text_of(cell: object) -> str:
+    if isinstance(cell, str):
+        return str(cell)
+    if cell is None or str(cell) in ("nan", "NaT", "<NA>"):
+        return ""
+    if isinstance(cell, bool | np.bool_):
+        return "yes" if cell else "no"
+    # A DataFrame turns whole numbers into floats as soon as one cell is empty.
+    return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)
+
+
+def code(cells: list[Any]) -> Coded:
+    # One pass over the cells, whose look-ups are most of the time that a large table takes.
+    seen: defaultdict[Any, int] = defaultdict(count().__next__)
+    codes = np.fromiter(map(seen.__getitem__, cells), np.intp, len(cells))
+    texts = list(seen) if set(map(type, seen)) <= {str} else list(map(text_of, seen))
+    labels = sorted(filter(str.strip, set(texts)))
+    position = dict(zip(labels, count()))
+    return Coded(np.fromiter(map(position.get, texts, repeat(BLANK)), np.intp, len(texts))[codes], labels)
+
+
+def number_of(cell: Any) -> float:
+    if not text_of(cell).strip():
+        return math.nan
+    if isinstance(cell, bool | np.bool_) or math.isnan(number := float(cell)):
+        raise ValueError(cell)
+    return number
+
+
+def seconds_of(cell: Any) -> float:
+    """Seconds since 1970. A time without a zone is UTC."""
+    if not text_of(cell).strip():
+        return math.nan
+    if isinstance(cell, date | np.datetime64):
+        cell = str(cell)
+    try:
+        return number_of(cell)
+    except ValueError:
+        moment = datetime.fromisoformat(cell.strip())
+        return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+
+
+class Columns:
+    """Reads one table. Bad cells are noted, so that `check` can report them all at once."""
+
+    def __init__(self, table: Table, name: str) -> None:
+        if not hasattr(table, "keys"):
+            raise InvalidInput(f"{name} must be a mapping from column name to values", name)
+        self.table, self.name = table, name
+        self.problems: list[Problem] = []
+        self.size: int | None = None
+
+    def __contains__(self, column: str) -> bool:
+        return column in self.table
+
+    def cells(self, column: str) -> Any:
+        if column not in self.table:
+            raise InvalidInput(f"{self.name} has no column '{column}'", column)
+        cells = self.table[column]
+        if isinstance(cells, str) or not hasattr(cells, "__len__"):
+            raise InvalidInput(f"column '{column}' of {self.name} must be a sequence of values", column)
+        if self.size not in (None, len(cells)):
+            raise InvalidInput(f"column '{column}' has {len(cells)} rows, others have {self.size}", column)
+        self.size = len(cells)
+        return cells
+
+    def refuse(self, rows: Bools, column: str, cause: str | Callable[[int], str]) -> None:
+        for row in np.flatnonzero(rows)[:MOST_PROBLEMS].tolist():
+            self.problems.append(Problem(row + 1, column, cause if isinstance(cause, str) else cause(row)))
+
+    def text(self, column: str, *, required: bool = True) -> Coded:
+        cells = self.cells(column)
+        try:
+            coded = code(cells.tolist() if hasattr(cells, "tolist") else cells)
+        except TypeError:
+            raise InvalidInput(f"column '{column}' must hold text or numbers", column) from None
+        faults = {index: fault for index, key in enumerate(coded.labels) if (fault := key_fault(key))}
+        if faults:
+            self.refuse(np.isin(coded.codes, list(faults)), column, lambda row: faults[coded.codes[row]])
+        if required:
+            self.refuse(coded.codes == BLANK, column, "must not be empty")
+        return coded
+
+    def numbers(self, column: str, low: float, high: float) -> Floats:
+        """NaN stands for an empty cell."""
+        return self._bounded(column, number_of, "a number", low, high)
+
+    def times(self, column: str = "time") -> Floats:
+        return self._bounded(column, seconds_of, "an ISO 8601 time or seconds since 1970", 0, limits.TIME)
+
+    def _bounded(
+        self, column: str, convert: Callable[[Any], float], kind: str, low: float, high: float
+    ) -> Floats:
+        cells = self.cells(column)
+        if getattr(getattr(cells, "dtype", None), "kind", "O") in "iuf" and isinstance(cells.dtype, np.dtype):
+            values = np.asarray(cells, float)
+        elif set(map(type, cells)) <= {float, type(None)}:
+            values = np.array(cells, float)
+        else:
+            values = np.array(
+                [self._cell(column, row, cell, convert, kind) for row, cell in enumerate(cells)]
+            )
+        outside = (values < low) | (values > high)
+        self.refuse(outside, column, lambda row: f"{values[row]:g} is not between {low:g} and {high:g}")
+        return values
+
+    def _cell(self, column: str, row: int, cell: Any, convert: Callable[[Any], float], kind: str) -> float:
+        try:
+            return float(cell) if type(cell) in (int, float) else convert(cell)
+        except (ValueError, TypeError, AttributeError, OverflowError):
+            if len(self.problems) < MOST_PROBLEMS:
+                self.problems.append(Problem(row + 1, column, f"{cell!r:.60} is not {kind}"))
+            return math.nan
+
+    def check(self) -> None:
+        if self.problems:
+            raise InvalidRows(self.problems)

@@ -1,0 +1,1 @@
+"""Bases for management commands."""

@@ -1,0 +1,174 @@
+"""Statements on many rows, given as columns. They skip model instances, which cost more than the SQL."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import repeat
+from typing import Any, TypeVar, cast
+
+from django.db import models
+from django.db.backends.base.base import BaseDatabaseWrapper
+
+from tribe_trust.common.db.transactions import connection
+
+T = TypeVar("T")
+Columns = Mapping[str, Sequence[Any]]
+
+STATEMENT_ROWS = 50_000
+ANALYSE_ROWS = 2000
+# Well under the 32,766 parameters that SQLite allows in one statement.
+IN_LIST_ROWS = 10_000
+
+
+def chunks(items: Sequence[T], size: int = IN_LIST_ROWS) -> Iterator[Sequence[T]]:
+    return (items[start : start + size] for start in range(0, len(items), size))
+
+
+def as_columns(names: Iterable[str], rows: Iterable[Sequence[Any]]) -> dict[str, list[Any]]:
+    """Cells beyond the named columns are left out."""
+    listed = list(rows)
+    return {name: [row[index] for row in listed] for index, name in enumerate(names)}
+
+
+def insert(
+    model: type[models.Model],
+    columns: Columns,
+    constants: Mapping[str, Any] | None = None,
+    *,
+    unique: Sequence[str] = (),
+    update: bool = False,
+    add: Sequence[str] = (),
+) -> int:
+    """Insert rows, and return how many were written.
+
+    Columns hold numbers, text, None, bytes, or what a JSONField takes; `constants` hold any value,
+    the same in each row. Fields that are left out get their `db_default`. A row that clashes on
+    `unique` is skipped, unless `update` overwrites the stored one or `add` names fields to add to
+    it; then no two rows may share a key.
+    """
+    database = connection()
+    quote = database.ops.quote_name
+    constants = constants or {}
+    fields = {name: _field(model, name) for name in (*columns, *constants)}
+    fixed = [fields[name].get_db_prep_save(value, database) for name, value in constants.items()]
+    names = {name: quote(str(field.column)) for name, field in fields.items()}
+    table = quote(model._meta.db_table)
+    changes = [
+        f"{column} = {f'{table}.{column} + ' if name in add else ''}EXCLUDED.{column}"
+        for name, column in names.items()
+        if name in add or (update and name not in unique)
+    ]
+    action = f"UPDATE SET {', '.join(changes)}" if changes else "NOTHING"
+    clash = f"ON CONFLICT ({', '.join(names[name] for name in unique)}) DO {action}" if unique else ""
+    head = f"INSERT INTO {table} ({', '.join(names.values())})"
+    written = 0
+    with database.cursor() as cursor:
+        for parts in zip(*(chunks(column, STATEMENT_ROWS) for column in columns.values()), strict=True):
+            cells = [_cells(fields[name], part, database) for name, part in zip(columns, parts, strict=True)]
+            if database.vendor == "sqlite":
+                rows = list(zip(*cells, *map(repeat, fixed), strict=False))
+                cursor.executemany(f"{head} VALUES ({', '.join(['%s'] * len(fields))}) {clash}", rows)
+            else:
+                values, source = _postgres_rows([fields[name] for name in columns], database)
+                values += [f"%s::{_postgres_type(fields[name], database)}" for name in constants]
+                cursor.execute(
+                    f"{head} SELECT {', '.join(values)} FROM {source} {clash}", [*fixed, *map(_json, cells)]
+                )
+            written += cursor.rowcount
+        if written >= ANALYSE_ROWS and database.vendor == "postgresql":
+            # Autovacuum cannot see into a transaction, so the rest of it would be planned for a tiny table.
+            cursor.execute("SELECT reltuples FROM pg_class WHERE oid = %s::regclass", [table])
+            if cursor.fetchone()[0] < ANALYSE_ROWS:
+                cursor.execute(f"ANALYZE (SKIP_LOCKED) {table}")
+            # The connection also keeps each foreign-key check's plan from when the tables were small.
+            cursor.execute("DISCARD PLANS")
+    return written
+
+
+def lookup(
+    model: type[models.Model], keys: Columns, wanted: Sequence[str], *, lock: bool = False
+) -> list[tuple[Any, ...]]:
+    """The `wanted` fields, unconverted, of the rows that match the given whole-number or text keys."""
+    database = connection()
+    quote = database.ops.quote_name
+    fields = [_field(model, name) for name in keys]
+    selected = ", ".join(f"stored.{quote(str(_field(model, name).column))}" for name in wanted)
+    table = f"{quote(model._meta.db_table)} AS stored"
+    sqlite = database.vendor == "sqlite"
+    if sqlite:
+        values = [f"json_extract(given.value, '$[{index}]')" for index in range(len(fields))]
+    else:
+        values, source = _postgres_rows(fields, database)
+    match = " AND ".join(
+        f"stored.{quote(str(field.column))} = {value}" for field, value in zip(fields, values, strict=True)
+    )
+    # Both forms force one index probe per key. The planner, on statistics from before an import, would scan.
+    if sqlite:
+        sql = f"SELECT {selected} FROM json_each(%s) AS given CROSS JOIN {table} ON {match}"
+    else:
+        probe = f"SELECT {selected} FROM {table} WHERE {match} OFFSET 0 {'FOR NO KEY UPDATE' if lock else ''}"
+        sql = f"SELECT found.* FROM {source}, LATERAL ({probe}) AS found"
+    found: list[tuple[Any, ...]] = []
+    with database.cursor() as cursor:
+        for parts in zip(*(chunks(column, STATEMENT_ROWS) for column in keys.values()), strict=True):
+            cursor.execute(
+                sql, [_json(list(zip(*parts, strict=True)))] if sqlite else list(map(_json, parts))
+            )
+            found += cursor.fetchall()
+    return found
+
+
+def ids_for(
+    model: type[models.Model],
+    keys: Sequence[str],
+    scope: Mapping[str, int] | None = None,
+    defaults: Mapping[str, Any] | None = None,
+    *,
+    field: str = "key",
+) -> list[int]:
+    """The id for each distinct key, creating the rows that are missing. `scope` and `field` are unique."""
+    scope = scope or {}
+
+    def find(wanted: Sequence[str]) -> dict[str, int]:
+        within = {name: [value] * len(wanted) for name, value in scope.items()}
+        return dict(lookup(model, {**within, field: wanted}, [field, "id"]))
+
+    ids = find(keys)
+    if missing := sorted(key for key in keys if key not in ids):
+        insert(model, {field: missing}, {**scope, **(defaults or {})}, unique=[*scope, field])
+        ids |= find(missing)
+    return [ids[key] for key in keys]
+
+
+def _field(model: type[models.Model], name: str) -> "models.Field[Any, Any]":
+    return cast("models.Field[Any, Any]", model._meta.get_field(name))
+
+
+def _json(cells: Sequence[Any]) -> str:
+    return json.dumps(cells, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+
+
+def _cells(
+    field: "models.Field[Any, Any]", cells: Sequence[Any], database: BaseDatabaseWrapper
+) -> Sequence[Any]:
+    if isinstance(field, models.JSONField):
+        return list(map(json.dumps, cells))
+    if isinstance(field, models.BinaryField) and database.vendor != "sqlite":
+        return [f"\\x{cell.hex()}" for cell in cells]
+    return cells
+
+
+def _postgres_type(field: "models.Field[Any, Any]", database: BaseDatabaseWrapper) -> str | None:
+    # A cast to varchar(n) would cut long text short in silence.
+    return "text" if isinstance(field, models.CharField) else field.cast_db_type(database)
+
+
+def _postgres_rows(
+    fields: Sequence["models.Field[Any, Any]"], database: BaseDatabaseWrapper
+) -> tuple[list[str], str]:
+    """One JSON array per column is nearly as fast as COPY, and is the same on both drivers."""
+    names = [f"c{index}" for index in range(len(fields))]
+    arrays = ", ".join(["json_array_elements_text(%s::json)"] * len(fields))
+    values = [
+        f"given.{name}::{_postgres_type(field, database)}" for name, field in zip(names, fields, strict=True)
+    ]
+    return values, f"ROWS FROM ({arrays}) AS given({', '.join(names)})"

@@ -1,0 +1,46 @@
+"""Gives each answer one spelling, whatever its case and spacing."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from tribe_trust.common import limits
+from tribe_trust.common.files.layout import folded
+
+SPREADSHEET_ERROR = re.compile(r"#(N/A|DIV/0!|NAME\?|NULL!|NUM!|REF!|VALUE!|SPILL!)")
+YES_NO = {"yes", "no"}
+
+
+def sameness(answer: str) -> str:
+    # A DataFrame writes the answer 1 as 1.0 once its column has an empty cell.
+    whole = re.sub(r"^(-?\d+)\.0$", r"\1", folded(answer))
+    return re.sub(r"(?<=[^\W\d]{2})\.$", "", whole)
+
+
+class Answers:
+    """A spelling that the topic already has wins, then the commonest in the file."""
+
+    def __init__(self, known: Sequence[str]) -> None:
+        self.exact = set(known)
+        self.spellings = {sameness(answer): answer for answer in reversed(known)}
+
+    def __call__(self, cells: list[str]) -> list[Any]:
+        counts = Counter(cells)
+        # Ties go to the lower-case spelling, so that the order of the rows plays no part.
+        ranked = sorted(counts, key=lambda cell: (-counts[cell], len(cell), cell.swapcase()))
+        keys = list(map(sameness, ranked))
+        yes_no = {*keys, *self.spellings} <= {"", *YES_NO}
+        spelled: dict[str, Any] = {}
+        for cell, key in zip(ranked, keys, strict=True):
+            if cell in self.exact:
+                spelled[cell] = cell
+            elif SPREADSHEET_ERROR.fullmatch(cell):
+                spelled[cell] = ValueError(f"holds the spreadsheet error {cell}")
+            else:
+                tidy = key if yes_no else unicodedata.normalize("NFC", " ".join(cell.split()))
+                spelled[cell] = self.spellings.get(key, tidy)
+                if len(self.spellings) <= limits.ANSWERS:
+                    self.spellings[key] = spelled[cell]
+        return list(map(spelled.__getitem__, cells))

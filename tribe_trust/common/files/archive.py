@@ -1,0 +1,124 @@
+"""The JSON Lines form of an app's recorded facts: a first line, typed records, and a last line."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from itertools import chain
+from typing import IO, Any
+
+from django.db import transaction
+
+from tribe_trust.common.db.transactions import alias, connection
+from tribe_trust.common.files import limits
+from tribe_trust.common.files.jsonlines import records
+from tribe_trust.common.files.layout import Batch, Problems
+from tribe_trust.common.files.reader import Progress
+from tribe_trust.common.files.streams import encoding_of, text_lines
+from tribe_trust.common.files.writer import jsonl_text
+from tribe_trust.exceptions import InvalidInput, InvalidRows, NotFound, Problem
+
+VERSION = 1
+Record = dict[str, Any]
+# Called with the name of what a batch belongs to, and its table.
+Restorer = Callable[[str, dict[str, list[Any]]], object]
+
+
+def typed(kind: str, names: Iterable[str], rows: Iterable[Iterable[Any]], **shared: Any) -> Iterator[Record]:
+    """Rows as records, without their empty cells."""
+    names = tuple(names)
+    for row in rows:
+        cells = {name: cell for name, cell in zip(names, row, strict=True) if cell not in (None, "")}
+        yield {"type": kind, **shared, **cells}
+
+
+def archive_text(app: str, facts: Iterable[Record]) -> Iterator[str]:
+    """`facts` must be lazy, so that its queries all see one moment."""
+    with _one_moment():
+        yield from jsonl_text(
+            chain([{"type": "facts", "app": app, "version": VERSION}], facts, [{"type": "end"}])
+        )
+
+
+@contextmanager
+def _one_moment() -> Iterator[None]:
+    database = connection()
+    isolate = database.vendor == "postgresql" and not database.in_atomic_block
+    with transaction.atomic(alias()):
+        if isolate:
+            with database.cursor() as cursor:
+                cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
+        yield
+
+
+def _opening(file: IO[bytes]) -> Record:
+    try:
+        line = next(text_lines(file, encoding_of(file)), "")
+    except InvalidInput:
+        return {}
+    return next((record for _, _, record in records([line], Problems())), {})
+
+
+def refuse_archive(file: IO[bytes]) -> None:
+    opening = _opening(file)
+    if opening.get("type") == "facts" and "app" in opening:
+        raise InvalidInput("the file is an export of all facts; import it without a topic or domain", "file")
+
+
+def size_of(table: Mapping[str, list[Any]]) -> int:
+    return len(next(iter(table.values()), ()))
+
+
+def read_archive(
+    file: IO[bytes], app: str, restorers: Mapping[str, Restorer], progress: Progress | None = None
+) -> None:
+    """Hands each run of records with one `type` and one `of` to that type's restorer."""
+    opening = _opening(file)
+    if (opening.get("app"), opening.get("version")) != (app, VERSION):
+        raise InvalidInput(
+            f"the file is not an export of the facts of {app}, version {VERSION}. "
+            "For a table, name its topic or domain with --topic or --domain.",
+            "file",
+        )
+    total, problems, kind = file.seek(0, 2), Problems(), ""
+    for (kind, owner), batch in _runs(file, problems):
+        try:
+            if kind in restorers:
+                restorers[kind](owner, batch.table)
+            elif kind not in ("facts", "end"):
+                raise InvalidInput(f"{kind!r:.60} is not one of: {', '.join(restorers)}", "type")
+        except InvalidRows as error:
+            problems.add(*batch.locate(error).problems)
+        except (InvalidInput, NotFound) as error:
+            problems.add(Problem(batch.lines[0], getattr(error, "field", None) or kind, str(error)))
+        if progress:
+            progress(file.tell(), total)
+    problems.check()
+    if kind != "end":
+        raise InvalidInput("the export was cut short: its last line is missing", "file")
+
+
+def _runs(file: IO[bytes], problems: Problems) -> Iterator[tuple[tuple[str, str], Batch]]:
+    run: dict[int, Record] = {}
+    current, characters = ("", ""), 0
+
+    def batch() -> Batch:
+        names = {name for record in run.values() for name in record} - {"type", "of"}
+        if len(names) > limits.FACT_KEYS:
+            raise InvalidInput(f"line {min(run)}: the records have more than {limits.FACT_KEYS} keys", "file")
+        return Batch({name: [record.get(name) for record in run.values()] for name in names}, list(run))
+
+    for line, length, record in records(text_lines(file, encoding_of(file)), problems):
+        key = (str(record.get("type")), str(record.get("of", "")))
+        if run and (key != current or len(run) >= limits.BATCH_ROWS or characters > limits.BATCH_CHARACTERS):
+            yield current, batch()
+            run, characters = {}, 0
+        run[line], current, characters = record, key, characters + length
+    yield current, batch()
+
+
+def each_record(table: Mapping[str, list[Any]], restore: Callable[..., object]) -> None:
+    """Calls `restore` with each record as keyword arguments. A refusal is reported by its row."""
+    for row, cells in enumerate(zip(*table.values(), strict=True), 1):
+        try:
+            restore(**{name: cell for name, cell in zip(table, cells, strict=True) if cell is not None})
+        except (InvalidInput, TypeError) as error:
+            raise InvalidRows([Problem(row, getattr(error, "field", None) or "row", str(error))]) from None

@@ -1,0 +1,43 @@
+"""What every import shares: one transaction, a dry run, and a summary."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from django.db import transaction
+
+from tribe_trust.common.db.transactions import alias, connection, write
+
+
+@dataclass(kw_only=True)
+class Imported:
+    """Rows that are neither `new` nor `changed` were stored already, or are older than what is."""
+
+    what: str
+    dry_run: bool = False
+    rows: int = 0
+    new: int = 0
+    changed: int = 0
+    notes: list[str] = field(default_factory=list)
+
+    def count(self, rows: int, new: int, changed: int = 0) -> None:
+        self.rows, self.new, self.changed = self.rows + rows, self.new + new, self.changed + changed
+        # With DEBUG on, Django keeps each statement, and these hold a whole batch.
+        if not connection().force_debug_cursor:
+            connection().queries_log.clear()
+
+    def __str__(self) -> str:
+        rest = self.rows - self.new - self.changed
+        summary = (
+            f"Read {self.rows:,} {self.what}: {self.new:,} new, {self.changed:,} changed, "
+            f"{rest:,} known or outdated."
+        )
+        return "\n".join([summary, *self.notes, *["Dry run: nothing was kept."] * self.dry_run])
+
+
+@contextmanager
+def all_or_nothing(dry_run: bool) -> Iterator[None]:
+    with write():
+        yield
+        if dry_run:
+            transaction.set_rollback(True, alias())

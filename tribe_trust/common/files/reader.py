@@ -1,0 +1,173 @@
+"""The one reader of tables: CSV, TSV, JSON Lines and xlsx, in batches of bounded size."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import IO, Any
+
+from tribe_trust.common.files import limits
+from tribe_trust.common.files.answers import Answers
+from tribe_trust.common.files.delimited import Delimited
+from tribe_trust.common.files.jsonlines import json_batches
+from tribe_trust.common.files.layout import Batch, Headers, Kind, Layout, Problems, ReadOptions
+from tribe_trust.common.files.numbers import AmbiguousCell, Numbers
+from tribe_trust.common.files.streams import Source, encoding_notes, encoding_of, head_of, opened, text_lines
+from tribe_trust.common.files.times import Times
+from tribe_trust.exceptions import InvalidInput, InvalidRows, Problem
+
+Table = dict[str, list[Any]]
+# Called with the bytes read so far, and the size of the file.
+Progress = Callable[[int, int], None]
+
+OTHER_FORMATS = {
+    b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file; save it as plain xlsx or CSV",
+    b"\x1f\x8b": "compressed with gzip; unpack it first",
+    b"%PDF-": "a PDF, not a table",
+    b"PAR1\x15": "Parquet; save it as CSV",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """How a file was read. `notes` tell the user of choices that they may want to change."""
+
+    rows: int
+    notes: tuple[str, ...] = ()
+
+
+def read_batches(
+    source: Source,
+    layout: Layout,
+    consume: Callable[[Batch], object],
+    options: ReadOptions | None = None,
+    *,
+    size: int = limits.BATCH_ROWS,
+    progress: Progress | None = None,
+) -> Reading:
+    """Hands `consume` the good rows of each batch, then raises InvalidRows if any row was bad.
+
+    Rows that `consume` refuses with InvalidRows are reported too, by line. To make the
+    import all or nothing, call this inside a transaction.
+    """
+    with opened(source) as file:
+        total = file.seek(0, 2)
+        reader, rows = _Reader(file, layout, options or ReadOptions()), 0
+        for batch in reader.batches(size):
+            try:
+                if batch.lines:
+                    consume(batch)
+            except InvalidRows as error:
+                reader.problems.add(*batch.locate(error).problems)
+            rows += len(batch.lines)
+            if progress:
+                progress(file.tell(), total)
+    reader.problems.check()
+    if ignored := reader.headers.ignored:
+        reader.notes.append(f"Columns that were not used: {', '.join(map(repr, ignored)):.300}.")
+    return Reading(rows=rows, notes=tuple(reader.notes))
+
+
+def read_whole(
+    source: Source,
+    layout: Layout,
+    options: ReadOptions | None = None,
+    *,
+    most_rows: int,
+    progress: Progress | None = None,
+) -> tuple[Batch, Reading]:
+    """The file as one table, for input that is only valid as a whole. Absent cells are None."""
+    whole = Batch({column: [] for column in layout.required}, [])
+
+    def extend(batch: Batch) -> None:
+        if len(whole.lines) + len(batch.lines) > most_rows:
+            raise InvalidInput(f"the file has more than {most_rows:,} rows", "file")
+        for column in {**whole.table, **batch.table}:
+            cells = whole.table.setdefault(column, [None] * len(whole.lines))
+            cells += batch.table.get(column) or [None] * len(batch.lines)
+        whole.lines.extend(batch.lines)
+
+    return whole, read_batches(source, layout, extend, options, progress=progress)
+
+
+class _Reader:
+    def __init__(self, file: IO[bytes], layout: Layout, options: ReadOptions) -> None:
+        self.file, self.layout, self.options = file, layout, options
+        self.headers = Headers(layout, options)
+        self.problems = Problems()
+        self.notes: list[str] = []
+        self.spaced: set[str] = set()
+        self.comma_likely = False
+
+    def _raw_batches(self, size: int) -> Iterator[Batch]:
+        head = head_of(self.file, 8)
+        for signature, what in OTHER_FORMATS.items():
+            if head.startswith(signature):
+                raise InvalidInput(f"the file is {what}", "file")
+        if head.startswith(b"PK\x03\x04"):
+            from tribe_trust.common.files.workbook import Workbook
+
+            workbook = Workbook(self.file, self.headers, self.problems)
+            self._note_header(workbook.header_line)
+            return workbook.batches(size)
+        encoding = self.options.encoding or encoding_of(self.file)
+        self.notes += encoding_notes(encoding, self.options.encoding)
+        first = next((line for line in text_lines(self.file, encoding) if line.strip()), "").lstrip()
+        if not first:
+            raise InvalidInput("the file is empty", "file")
+        if re.match(r"\[\s*(\{|\]|$)", first):
+            raise InvalidInput(
+                "the file is a JSON array; write one object a line, as jq -c '.[]' does", "file"
+            )
+        lines = text_lines(self.file, encoding)
+        if first.startswith(("{", "//")):
+            return json_batches(lines, self.headers, self.problems, size)
+        delimited = Delimited(lines, self.headers, self.problems)
+        self.comma_likely = delimited.header.delimiter == ";"
+        self._note_header(delimited.header.line)
+        return delimited.batches(size)
+
+    def _note_header(self, line: int) -> None:
+        if line > 1:
+            self.notes.append(f"The header is on line {line}; what stands above it was skipped.")
+
+    def _note_spaces(self, column: str, keys: list[str], lines: list[int]) -> None:
+        """A stray space makes another key, and is hard to see."""
+        if column in self.spaced or " " not in "".join(keys):
+            return
+        for line, key in zip(lines, keys, strict=True):
+            if key.strip() not in (key, ""):
+                self.spaced.add(column)
+                self.notes.append(f"Keys keep their spaces, as the {column} {key!r:.60} on line {line} does.")
+                return
+
+    def _converter(self, kind: Kind) -> Callable[[list[Any]], list[Any]] | None:
+        numbers = Numbers(self.options.decimal, comma_likely=self.comma_likely)
+        converters: dict[Kind, Callable[[list[Any]], list[Any]]] = {
+            Kind.ANSWER: Answers(self.layout.answers),
+            Kind.NUMBER: numbers,
+            Kind.TIME: Times(self.options.dates, numbers),
+        }
+        return converters.get(kind)
+
+    def batches(self, size: int) -> Iterator[Batch]:
+        raw = self._raw_batches(size)
+        converters = {column: self._converter(kind) for column, kind in self.layout.columns.items()}
+        for batch in raw:
+            batch.table.update(
+                {name: [value] * len(batch.lines) for name, value in self.options.fill.items()}
+            )
+            for column, cells in batch.table.items():
+                if (convert := converters[column]) is None:
+                    self._note_spaces(column, cells, batch.lines)
+                if not (cells and convert):
+                    continue
+                try:
+                    values = batch.table[column] = convert(cells)
+                except AmbiguousCell as error:
+                    line = batch.lines[cells.index(error.cell)]
+                    raise InvalidInput(f"line {line}, {column}: {error}", error.field) from None
+                if ValueError in set(map(type, values)):
+                    for line, value in zip(batch.lines, values, strict=True):
+                        if isinstance(value, ValueError):
+                            self.problems.add(Problem(line, column, str(value)))
+            yield batch.without(self.problems.found) if self.problems.found else batch

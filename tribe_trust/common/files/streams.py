@@ -1,0 +1,88 @@
+"""Opens a path, standard input or an upload, as bytes or as lines of text."""
+
+import io
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import IO, Any, TypeAlias
+
+from tribe_trust.common.files import limits
+from tribe_trust.exceptions import InvalidInput
+
+# A path, "-" for standard input, a Django upload, or a file opened in binary mode.
+Source: TypeAlias = str | os.PathLike[str] | IO[bytes] | Any
+
+HEAD_BYTES = 4_000_000
+ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+
+
+@contextmanager
+def opened(source: Source) -> Iterator[IO[bytes]]:
+    """A seekable binary file. A pipe is first copied to disk, so no transaction waits on it."""
+    with ExitStack() as stack:
+        if source == "-":
+            file = sys.stdin.buffer
+        elif isinstance(source, str | os.PathLike):
+            try:
+                file = stack.enter_context(open(source, "rb"))
+            except OSError as error:
+                raise InvalidInput(f"cannot read {os.fspath(source)}: {error.strerror}", "file") from None
+        else:
+            file = source
+        if not file.seekable():
+            copy = stack.enter_context(tempfile.TemporaryFile())
+            shutil.copyfileobj(file, copy)
+            file = copy
+        file.seek(0)
+        yield file
+
+
+def head_of(file: IO[bytes], size: int) -> bytes:
+    file.seek(0)
+    head = file.read(size)
+    file.seek(0)
+    return head
+
+
+def encoding_of(file: IO[bytes]) -> str:
+    import chardet
+
+    found = chardet.detect(head_of(file, HEAD_BYTES), max_bytes=HEAD_BYTES, include_encodings=ENCODINGS)
+    return (found["encoding"] or "utf-8").lower().replace("ascii", "utf-8")
+
+
+def encoding_notes(encoding: str, given: str | None) -> tuple[str, ...]:
+    """Text in another Windows code page cannot be told from Western European text."""
+    unsure = not (given or encoding.startswith("utf"))
+    return (f"The text was read as {encoding}; --encoding names another.",) if unsure else ()
+
+
+def text_lines(file: IO[bytes], encoding: str) -> Iterator[str]:
+    """Every line from the start of the file, with its line end."""
+    file.seek(0)
+    text = io.TextIOWrapper(file, encoding, newline="")
+    readline, most = text.readline, limits.ROW_CHARACTERS
+    count = 0
+    try:
+        line = readline(most).removeprefix("\ufeff")
+        while line:
+            count += 1
+            if len(line) >= most - 1:
+                raise InvalidInput(f"line {count} is longer than {most:,} characters", "file")
+            yield line
+            line = readline(most)
+    except UnicodeError as error:
+        if isinstance(error, UnicodeDecodeError):
+            count += error.object.count(b"\n", 0, error.start)
+        raise InvalidInput(
+            f"line {count + 1} is not {encoding} text. Save the file as UTF-8, "
+            "or name its encoding, as in --encoding cp1252.",
+            "encoding",
+        ) from None
+    finally:
+        # The file is the caller's, and the wrapper would close it.
+        if not file.closed:
+            text.detach()

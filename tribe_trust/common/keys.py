@@ -1,0 +1,30 @@
+"""Keys are opaque text. They are checked, and never altered."""
+
+import re
+
+from tribe_trust.common import limits
+from tribe_trust.exceptions import InvalidInput
+
+# The one source that stands for everyone who is not signed in.
+ANONYMOUS = "anonymous"
+
+# PostgreSQL cannot store NUL, and no database can store half a surrogate pair.
+UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+
+
+def key_fault(key: str) -> str | None:
+    """Why this text cannot be a key, or None if it can."""
+    if not key or key.isspace():
+        return "must not be empty"
+    if len(key) > limits.KEY_LENGTH:
+        return f"is longer than {limits.KEY_LENGTH} characters"
+    if UNSTORABLE.search(key):
+        return "contains a NUL or a broken Unicode character"
+    return None
+
+
+def checked_key(value: object, field: str) -> str:
+    key = "" if value is None else str(value)
+    if fault := key_fault(key):
+        raise InvalidInput(f"{field} {fault}", field)
+    return key
