@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from consuasor_advice import limits
-from tribe_trust.conf import load, require
+from tribe_trust.common.settings import load, require
 
 
 def is_days(value: object) -> bool:

@@ -1,20 +1,12 @@
 """The `TRIBE_TRUST` setting. It is read on each access, so `override_settings` works."""
 
-from dataclasses import dataclass, field, fields
-from typing import Any, TypeVar
+from dataclasses import dataclass, field
+from typing import Any
 
-from django.conf import settings as site_settings
-from django.core.exceptions import ImproperlyConfigured
-
-T = TypeVar("T")
+from tribe_trust.common.settings import load, require
 
 WORKERS = ("inline", "celery", "cron")
 RATES = {"write": 120, "costly": 120, "backend": 12_000}
-
-
-def require(condition: bool, message: str) -> None:
-    if not condition:
-        raise ValueError(message)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,20 +48,6 @@ class Settings:
 
     def rate(self, name: str) -> int | None:
         return self.RATES.get(name, RATES[name])
-
-
-def load(shape: type[T], name: str) -> T:
-    """The site's dict setting `name` as the dataclass `shape`, which raises ValueError on a bad value."""
-    given = getattr(site_settings, name, {})
-    if not isinstance(given, dict):
-        raise ImproperlyConfigured(f"{name} must be a dict")
-    try:
-        return shape(**given)
-    except (TypeError, ValueError) as error:
-        known = [each.name for each in fields(shape)]  # type: ignore[arg-type]
-        unknown = [key for key in given if key not in known]
-        cause = f"unknown key {unknown[0]!r}; the keys are {', '.join(known)}" if unknown else error
-        raise ImproperlyConfigured(f"{name}: {cause}") from None
 
 
 def settings() -> Settings:

@@ -14,9 +14,9 @@ from consuasor_advice.admin import wording
 from consuasor_advice.admin.scoring import score_url
 from consuasor_advice.models import Adviser, Domain, Experience
 from consuasor_advice.queries.advisers import Window
-from tribe_trust.admin.links import source_links
 from tribe_trust.common import charts
 from tribe_trust.common.admin.base import DetailAdmin, anchor, may, person_names, require
+from tribe_trust.common.admin.sources import source_links
 from tribe_trust.common.limits import KEY_LENGTH
 
 # A period with fewer outcomes than this would chart luck as drift.

@@ -1,1 +1,1 @@
-"""The advice REST API, on the base view of `tribe_trust.api`."""
+"""The advice REST API, on the base view of `tribe_trust.common.api`."""

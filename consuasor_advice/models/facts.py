@@ -12,9 +12,9 @@ from django.utils.translation import gettext_lazy as _
 from consuasor_advice.limits import DAYS
 from consuasor_advice.models.ontologies import Ontology
 from tribe_trust.common.clock import as_datetime
+from tribe_trust.common.constraints import between
 from tribe_trust.common.limits import KEY_LENGTH, TIME
 from tribe_trust.models import Source
-from tribe_trust.models.facts import between
 
 OFFER_FIELDS = ("adviser", "advisee", "goal", "plan")
 STAGES = ("committed", "executed", "outcome")

@@ -6,8 +6,8 @@ from django.db import models
 from django.db.models import F, Q
 from django.utils.translation import gettext_lazy as _
 
+from tribe_trust.common.constraints import between
 from tribe_trust.common.limits import KEY_LENGTH
-from tribe_trust.models.facts import between
 
 
 class Ontology(models.Model):

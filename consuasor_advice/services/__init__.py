@@ -20,7 +20,7 @@ from consuasor_advice.services.stages import (
     token_for,
 )
 from consuasor_advice.services.upkeep import catch_up, rebuild, request_rebuild
-from tribe_trust.services import Recorded
+from tribe_trust.common.recording import Recorded
 
 __all__ = [
     "ExperienceLoader",

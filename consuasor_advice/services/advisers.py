@@ -18,9 +18,9 @@ from consuasor_advice.sets import NOTHING
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import alias, writer
 from tribe_trust.common.people import person_key
+from tribe_trust.common.recording import one_row
 from tribe_trust.exceptions import InvalidInput
 from tribe_trust.models import Source
-from tribe_trust.services.statements import one_row
 
 ROUNDING = 1e-6
 

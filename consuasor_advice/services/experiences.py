@@ -21,9 +21,9 @@ from tribe_trust.common.clock import as_seconds
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import alias, writer
 from tribe_trust.common.keys import key_fault
+from tribe_trust.common.limits import FUTURE_SECONDS
+from tribe_trust.common.recording import Recorded
 from tribe_trust.exceptions import InvalidInput, Problem
-from tribe_trust.services import Recorded
-from tribe_trust.services.statements import FUTURE_SECONDS
 
 if TYPE_CHECKING:
     from tribe_trust.common.columns import Columns

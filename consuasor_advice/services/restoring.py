@@ -9,8 +9,8 @@ from consuasor_advice.queries.domains import get_domain
 from tribe_trust.common import limits
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import alias, writer
+from tribe_trust.common.recording import keys_in
 from tribe_trust.exceptions import InvalidInput
-from tribe_trust.services.restoring import keys_in
 
 
 @writer

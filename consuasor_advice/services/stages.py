@@ -18,9 +18,8 @@ from consuasor_advice.sets import NOTHING
 from consuasor_advice.tokens import Ticket
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import alias, writer
+from tribe_trust.common.recording import Recorded, one_row
 from tribe_trust.exceptions import InvalidInput
-from tribe_trust.services import Recorded
-from tribe_trust.services.statements import one_row
 
 Stages = tuple[str, str, str]
 UNKNOWN: Stages = ("", "", "")

@@ -12,8 +12,8 @@ from consuasor_advice.queries.recorded import PARTS
 from consuasor_advice.services.cells import experiences_changed
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.bulk import Columns
+from tribe_trust.common.recording import Recorded
 from tribe_trust.exceptions import Conflict, InvalidRows, Problem
-from tribe_trust.services import Recorded
 
 # The ids of an experience's parts, and its time. None is not known.
 Row = tuple[Any, ...]

@@ -11,6 +11,7 @@ from tribe_trust.admin import links, wording
 from tribe_trust.binding import host_objects
 from tribe_trust.common import charts
 from tribe_trust.common.admin.base import ServiceAdmin, page_of
+from tribe_trust.common.admin.sources import source_links
 from tribe_trust.common.charts import Bar, count, percent
 from tribe_trust.models import Proposition, Result, Status, Topic
 from tribe_trust.queries.breakdown import Breakdown, breakdown
@@ -47,7 +48,7 @@ def findings(request: HttpRequest, proposition: Proposition) -> dict[str, Any]:
 
 def opinion_rows(page: ServiceAdmin, request: HttpRequest, weighed: Breakdown) -> dict[str, Any]:
     shown, total = page_of(request, weighed), sum(row.weight for row in weighed.tally) or 1
-    names = links.source_links(page, request, (row["source"] for row in shown))
+    names = source_links(page, request, (row["source"] for row in shown))
     rows = [
         row
         | {

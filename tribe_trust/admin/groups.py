@@ -12,8 +12,9 @@ from django.utils.translation import gettext_lazy as _
 from tribe_trust import services
 from tribe_trust.admin import evidence, links, wording
 from tribe_trust.admin.log import entry_url
-from tribe_trust.common.admin.base import PAGE_ROWS, DetailAdmin, require
+from tribe_trust.common.admin.base import PAGE_ROWS, DetailAdmin, badge, require
 from tribe_trust.common.admin.forms import ReasonForm
+from tribe_trust.common.admin.sources import source_links
 from tribe_trust.exceptions import Conflict
 from tribe_trust.models import Group, Proposition
 from tribe_trust.queries import previews
@@ -46,9 +47,7 @@ class GroupAdmin(DetailAdmin):
 
     @admin.display(description=_("status"))
     def state(self, group: Any) -> str:
-        return (
-            wording.badge(_("Needs a look"), "bad") if group.open else wording.badge(_("Dealt with"), "quiet")
-        )
+        return badge(_("Needs a look"), "bad") if group.open else badge(_("Dealt with"), "quiet")
 
     def detail(self, request: HttpRequest, group: Group) -> HttpResponse:
         bannable = group.members.filter(banned=False, vouched=False)
@@ -90,7 +89,7 @@ class GroupAdmin(DetailAdmin):
         record = group.topic.source_scores.filter(source=OuterRef("pk")).values("opinions")
         members = group.members.order_by(Subquery(record).desc(nulls_last=True), "id")
         shown = Paginator(members, PAGE_ROWS).get_page(request.POST.get("look") or request.GET.get("page"))
-        names = links.source_links(self, request, shown)
+        names = source_links(self, request, shown)
         scores = {each.source_id: each for each in group.topic.source_scores.filter(source__in=list(names))}
         rows = [
             {

@@ -5,14 +5,13 @@ from collections.abc import Iterable
 from typing import Any
 
 from django.http import HttpRequest
-from django.utils.html import format_html
 from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
 from tribe_trust.admin import wording
 from tribe_trust.binding import host_objects
-from tribe_trust.common.admin.base import ServiceAdmin, anchor, person_names
-from tribe_trust.models import Dashboard, Proposition, Result, Source, Topic
+from tribe_trust.common.admin.base import ServiceAdmin, anchor
+from tribe_trust.models import Dashboard, Proposition, Result, Topic
 
 TITLE_LENGTH = 120
 
@@ -39,19 +38,6 @@ def proposition_links(
     return {
         pk: anchor(page.url(request, Proposition, "change", pk), text)
         for pk, text in titles(propositions).items()
-    }
-
-
-def source_links(page: ServiceAdmin, request: HttpRequest, sources: Iterable[Source]) -> dict[int, str]:
-    sources = list(sources)
-    names = person_names(each.key for each in sources)
-    return {
-        each.pk: format_html(
-            "{} {}",
-            anchor(page.url(request, Source, "change", each.pk), names[each.key]),
-            wording.standing(each),
-        )
-        for each in sources
     }
 
 

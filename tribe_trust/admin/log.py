@@ -14,8 +14,9 @@ from django.utils.translation import gettext_lazy as _
 
 from tribe_trust import queries, services
 from tribe_trust.admin import links, wording
-from tribe_trust.common.admin.base import DetailAdmin, ServiceAdmin, may, person_names, require
+from tribe_trust.common.admin.base import DetailAdmin, ServiceAdmin, badge, may, person_names, require
 from tribe_trust.common.admin.forms import ReasonForm
+from tribe_trust.common.admin.sources import source_links
 from tribe_trust.common.people import person_key
 from tribe_trust.models import AuditEntry, Proposition, Topic
 from tribe_trust.queries.overview import flipped
@@ -138,7 +139,7 @@ class AuditEntryAdmin(DetailAdmin):
 
     def prepare(self, request: HttpRequest, rows: list[Any]) -> None:
         names = person_names(row.actor for row in rows)
-        sources = links.source_links(self, request, (row.source for row in rows if row.source))
+        sources = source_links(self, request, (row.source for row in rows if row.source))
         propositions = links.proposition_links(
             self, request, (row.proposition for row in rows if row.proposition)
         )
@@ -164,4 +165,4 @@ class AuditEntryAdmin(DetailAdmin):
 
     @admin.display(description="")
     def state(self, entry: AuditEntry) -> str:
-        return wording.badge(_("Undone"), "quiet") if entry.undone else mark_safe("&nbsp;")
+        return badge(_("Undone"), "quiet") if entry.undone else mark_safe("&nbsp;")

@@ -10,6 +10,7 @@ from django.utils.translation import gettext_lazy as _
 from tribe_trust import services
 from tribe_trust.admin import links, wording
 from tribe_trust.common.admin.base import DetailAdmin, require
+from tribe_trust.common.admin.sources import source_links
 from tribe_trust.models import Opinion
 
 
@@ -32,7 +33,7 @@ class OpinionAdmin(DetailAdmin):
         return HttpResponseRedirect(self.url(request, Opinion, "changelist", id=opinion.pk))
 
     def prepare(self, request: HttpRequest, rows: list[Any]) -> None:
-        sources = links.source_links(self, request, (row.source for row in rows))
+        sources = source_links(self, request, (row.source for row in rows))
         propositions = links.proposition_links(self, request, (row.proposition for row in rows))
         for row in rows:
             row.links = sources[row.source_id], propositions[row.proposition_id]

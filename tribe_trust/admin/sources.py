@@ -18,6 +18,7 @@ from tribe_trust.common import charts
 from tribe_trust.common.admin.base import DetailAdmin, anchor, may, person_names, require
 from tribe_trust.common.admin.forms import ReasonForm
 from tribe_trust.common.admin.lists import ChoiceFilter
+from tribe_trust.common.admin.sources import source_links, standing_badge
 from tribe_trust.common.people import user_key
 from tribe_trust.models import AuditEntry, Group, Opinion, Source, SourceScore
 from tribe_trust.queries import conduct
@@ -146,7 +147,7 @@ class SourceAdmin(DetailAdmin):
     def _conduct(self, request: HttpRequest, source: Source) -> dict[str, Any]:
         judged, alike = conduct.hits_and_misses(source, SHOWN), conduct.look_alikes(source, SHOWN)
         titles = links.proposition_links(self, request, (each.proposition for each in judged))
-        names = links.source_links(self, request, (each.source for each in alike))
+        names = source_links(self, request, (each.source for each in alike))
         return {
             "opinions_url": self.url(request, Opinion, "changelist", source=source.pk),
             "judged": [
@@ -175,7 +176,7 @@ class SourceAdmin(DetailAdmin):
 
     @admin.display(description=_("standing"))
     def standing(self, source: Source) -> str:
-        return wording.standing(source)
+        return standing_badge(source)
 
     @admin.display(description=_("trust"))
     def trust(self, source: Any) -> str:

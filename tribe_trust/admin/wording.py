@@ -4,12 +4,12 @@ import math
 from typing import Any
 
 from django.utils.formats import number_format
-from django.utils.html import format_html
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from tribe_trust.common.admin.base import badge
 from tribe_trust.common.charts import percent
-from tribe_trust.models import Result, Source, SourceScore, Status, Topic
+from tribe_trust.models import Result, SourceScore, Status, Topic
 from tribe_trust.models.facts import Statement
 from tribe_trust.reasons import REASONS
 
@@ -40,10 +40,6 @@ STATUS_MEANINGS = {
     Status.CONTESTED: gettext_lazy("Sources disagree. A verdict would show who is right."),
     Status.INSUFFICIENT: gettext_lazy("Too few trusted sources have spoken yet."),
 }
-
-
-def badge(text: object, tone: str = "") -> str:
-    return format_html('<span class="tt-badge {}">{}</span>', tone, text)
 
 
 def number(value: float) -> str:
@@ -110,12 +106,6 @@ def trust_range(score: SourceScore) -> tuple[float, float]:
     middle = score.trust + spread / 2
     reach = math.sqrt(max(spread * score.trust * (1 - score.trust), 0) + spread**2 / 4)
     return max((middle - reach) / (1 + spread), 0), min((middle + reach) / (1 + spread), 1)
-
-
-def standing(source: Source) -> str:
-    if source.banned:
-        return badge(_("Banned"), "bad")
-    return badge(_("Vouched for"), "good") if source.vouched else ""
 
 
 def reason(code: str) -> str:

@@ -1,1 +1,1 @@
-"""The REST API. The modules here serve both apps; `v1` holds the trust endpoints."""
+"""The trust REST API, on the base view of `tribe_trust.common.api`."""

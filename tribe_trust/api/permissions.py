@@ -2,8 +2,6 @@
 
 ADD_TOPIC = "tribe_trust.add_topic"
 CHANGE_TOPIC = "tribe_trust.change_topic"
-ERASE_PERSON = "tribe_trust.erase_person"
-EXPORT_PERSON = "tribe_trust.export_person"
 MODERATE = "tribe_trust.moderate_source"
 SETTLE = "tribe_trust.settle_proposition"
 VIEW_GROUPS = "tribe_trust.view_group"

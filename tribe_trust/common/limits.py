@@ -9,3 +9,5 @@ UPLOAD_BYTES = 100_000_000
 REASON_LENGTH = 2_000
 # Seconds since 1970, up to the year 2286: a larger number is milliseconds by mistake.
 TIME = 1e10
+# Allows for a wrong time zone. A later time would make all real evidence look old.
+FUTURE_SECONDS = 24 * 3600

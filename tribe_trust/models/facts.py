@@ -11,14 +11,10 @@ from django.utils.translation import gettext_lazy as _
 
 from tribe_trust.common import limits
 from tribe_trust.common.clock import UNKNOWN_TIME, as_datetime
+from tribe_trust.common.constraints import between
 
 NUMBER_FIELDS = ("rating", "positive", "negative", "belief", "disbelief")
 VALUE_FIELDS = ("answer", *NUMBER_FIELDS)
-
-
-def between(field: str, low: float, high: float) -> Q:
-    """Both bounds, because PostgreSQL finds NaN greater than any number."""
-    return Q(**{f"{field}__isnull": False, f"{field}__gte": low, f"{field}__lte": high})
 
 
 def finite(field: str) -> Q:

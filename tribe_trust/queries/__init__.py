@@ -2,6 +2,7 @@
 
 from tribe_trust.queries.explaining import Explanation, explain, facts, opinion_weights, preview_ban
 from tribe_trust.queries.health import health
+from tribe_trust.queries.personal import held_about
 from tribe_trust.queries.scores import get_topic, result, results, source_scores, with_staleness
 
 __all__ = [
@@ -10,6 +11,7 @@ __all__ = [
     "facts",
     "get_topic",
     "health",
+    "held_about",
     "opinion_weights",
     "preview_ban",
     "result",

@@ -12,12 +12,13 @@ from django.db.models import QuerySet
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import alias, writer
 from tribe_trust.common.people import person_key
+from tribe_trust.common.recording import Recorded, one_row
 from tribe_trust.exceptions import Conflict
 from tribe_trust.models import Opinion, PastOpinion, Topic
 from tribe_trust.models.facts import VALUE_FIELDS
 from tribe_trust.queries.scores import get_topic, proposition_key
 from tribe_trust.services.staleness import propositions_changed
-from tribe_trust.services.statements import Recorded, one_row, stored_columns, value_table
+from tribe_trust.services.statements import stored_columns, value_table
 
 PAIR = ("proposition", "source")
 FIELDS = (*PAIR, "timestamp", *VALUE_FIELDS)

@@ -13,6 +13,7 @@ from tribe_trust.common.clock import as_datetime
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import alias, lock, writer
 from tribe_trust.common.keys import UNSTORABLE, checked_key, key_fault
+from tribe_trust.common.recording import keys_in
 from tribe_trust.exceptions import Conflict, InvalidInput, InvalidRows, Problem
 from tribe_trust.models import AuditEntry, Proposition, Source, Topic, Verdict
 from tribe_trust.queries.scores import get_topic
@@ -38,15 +39,6 @@ def restore_topic(name: str, **settings: Any) -> int:
     elif list(topic.scale or ()) != list(settings.get("scale", ())):
         raise Conflict(f"Topic {name!r} exists already, on another scale")
     return int(topic is None)
-
-
-def keys_in(table: Table, column: str) -> list[str]:
-    from tribe_trust.common.columns import Columns
-
-    columns = Columns(table, "the records")
-    codes, labels = columns.text(column)
-    columns.check()
-    return [labels[code] for code in codes.tolist()]
 
 
 @writer

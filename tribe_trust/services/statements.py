@@ -1,13 +1,11 @@
 """Checks a table against its topic, and turns it into rows to store."""
 
 import time
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Mapping
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
-from tribe_trust.common import jobs
+from tribe_trust.common import jobs, limits
 from tribe_trust.common.clock import UNKNOWN_TIME, as_seconds
 from tribe_trust.common.db import bulk
 from tribe_trust.exceptions import InvalidInput, InvalidRows, Problem
@@ -18,31 +16,6 @@ from tribe_trust.services.topics import check_fits, locked
 
 if TYPE_CHECKING:
     from tribe_trust.core.statements import Statements
-
-# Allows for a wrong time zone. A later time would make all real evidence look old.
-FUTURE_SECONDS = 24 * 3600
-
-
-@dataclass(frozen=True)
-class Recorded:
-    """Rows that were new, and stored rows that were replaced. The rest were known, or outdated."""
-
-    rows: int = 0
-    new: int = 0
-    changed: int = 0
-
-    def __add__(self, other: "Recorded") -> "Recorded":
-        return Recorded(self.rows + other.rows, self.new + other.new, self.changed + other.changed)
-
-
-@contextmanager
-def one_row() -> Iterator[None]:
-    """Reports a fault in a one-row table without a row number."""
-    try:
-        yield
-    except InvalidRows as error:
-        _, field, cause = error.problems[0]
-        raise InvalidInput(f"{field}: {cause}", field) from None
 
 
 def value_table(answer: object, numbers: Mapping[str, object]) -> dict[str, list[Any]]:
@@ -83,7 +56,7 @@ def _checked(topic: Topic, table: Mapping[str, Any], name: str) -> "Statements":
     fixed = None if topic.open_answers or topic.scale else topic.answers
     statements = read_statements(table, name, scale=topic.scale, answers=fixed)
     if statements.time is not None:
-        late = (statements.time > time.time() + FUTURE_SECONDS).nonzero()[0].tolist()
+        late = (statements.time > time.time() + limits.FUTURE_SECONDS).nonzero()[0].tolist()
         if late:
             raise InvalidRows(Problem(row + 1, "time", "is in the future") for row in late)
     if not topic.open_answers:

@@ -6,13 +6,14 @@ from typing import Any
 from django.db.models import Q, QuerySet
 
 from tribe_trust.common import jobs
+from tribe_trust.common.constraints import between
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import alias, lock, writer
 from tribe_trust.common.keys import checked_key
 from tribe_trust.exceptions import Conflict, InvalidInput
 from tribe_trust.jobs import REFIT
 from tribe_trust.models import Fit, Opinion, PastOpinion, Proposition, Topic, Verdict
-from tribe_trust.models.facts import BLANK, between
+from tribe_trust.models.facts import BLANK
 from tribe_trust.queries.scores import get_topic, proposition_key
 from tribe_trust.services.staleness import propositions_changed
 

@@ -8,12 +8,13 @@ from typing import Any
 from tribe_trust.common.clock import UNKNOWN_TIME
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import alias, lock, writer
+from tribe_trust.common.recording import Recorded, one_row
 from tribe_trust.models import AuditEntry, Proposition, Topic, Verdict
 from tribe_trust.models.facts import VALUE_FIELDS
 from tribe_trust.queries.scores import get_topic, proposition_key
 from tribe_trust.services.audit import Audit, Snapshot
 from tribe_trust.services.staleness import propositions_changed
-from tribe_trust.services.statements import Recorded, one_row, stored_columns, value_table
+from tribe_trust.services.statements import stored_columns, value_table
 
 VERDICT_FIELDS = (*VALUE_FIELDS, "timestamp", "recorded")
 

@@ -3,8 +3,10 @@
 from django.urls import path
 
 from consuasor_advice.api.v1 import advisers, domains, experiences, ontologies, scores
-from tribe_trust.api import people
+from tribe_trust.common.api import people
 from tribe_trust.common.api.docs import documented
+from tribe_trust.queries import held_about
+from tribe_trust.services import erase_person
 
 DOMAIN = "domains/<str:domain>/"
 ONTOLOGY = "ontologies/<str:ontology>/"
@@ -31,7 +33,7 @@ urlpatterns = documented(
         path(f"{ONTOLOGY}similarity/", ontologies.Similarity.as_view(), name="similarity"),
         path(f"{ONTOLOGY}neighbours/", ontologies.Neighbours.as_view(), name="neighbours"),
         path(f"{ONTOLOGY}overrides/", ontologies.Overrides.as_view(), name="overrides"),
-        *people.patterns,
+        *people.routes(held_about, erase_person),
     ],
     "Advice API",
     "Score and rank advice by what people accepted, did and achieved. An *adviser* offers an *advisee* a "

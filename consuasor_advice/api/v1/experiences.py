@@ -8,11 +8,10 @@ from consuasor_advice import limits, queries, services, tokens
 from consuasor_advice.api import permissions
 from consuasor_advice.api.v1.shared import PERSON, AdviceView, OfferOut, Stage
 from consuasor_advice.models import Experience
-from tribe_trust.api.v1.shared import RecordedOut
 from tribe_trust.common.api.base import operation
-from tribe_trust.common.api.fields import Flag, In, Key, Many, Rows, Text, Time, Typed
+from tribe_trust.common.api.fields import Flag, In, Key, Many, RecordedOut, Rows, Text, Time, Typed
 from tribe_trust.common.api.paging import Page, PageQuery, page
-from tribe_trust.services import Recorded
+from tribe_trust.common.recording import Recorded
 
 TAG = "Experiences"
 

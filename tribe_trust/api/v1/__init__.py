@@ -2,9 +2,11 @@
 
 from django.urls import path
 
-from tribe_trust.api import people
 from tribe_trust.api.v1 import explanations, health, opinions, results, sources, topics, verdicts
+from tribe_trust.common.api import people
 from tribe_trust.common.api.docs import documented
+from tribe_trust.queries import held_about
+from tribe_trust.services import erase_person
 
 TOPIC = "topics/<str:topic>/"
 PROPOSITION = "<trust_key:proposition>/"
@@ -28,7 +30,7 @@ urlpatterns = documented(
         path(f"{TOPIC}groups/", sources.Groups.as_view(), name="groups"),
         path(f"{TOPIC}groups/<int:group>/members/", sources.Members.as_view(), name="members"),
         path("standing/", sources.Standing.as_view(), name="standing"),
-        *people.patterns,
+        *people.routes(held_about, erase_person),
         path("health/", health.Health.as_view(), name="health"),
     ],
     "Trust API",

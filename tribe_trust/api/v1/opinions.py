@@ -9,14 +9,13 @@ from tribe_trust import services
 from tribe_trust.api import permissions
 from tribe_trust.api.v1.shared import (
     PropositionsQuery,
-    RecordedOut,
     StatementOut,
     TopicView,
     ValueIn,
     as_statements,
 )
 from tribe_trust.common.api.base import operation
-from tribe_trust.common.api.fields import Answer, In, Key, Rows
+from tribe_trust.common.api.fields import Answer, In, Key, RecordedOut, Rows
 from tribe_trust.common.api.paging import Page, page
 from tribe_trust.common.db.transactions import alias
 from tribe_trust.exceptions import InvalidInput, NotFound

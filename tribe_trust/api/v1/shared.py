@@ -3,7 +3,6 @@
 from typing import Any
 
 from django.db.models import QuerySet
-from rest_framework import serializers
 
 from tribe_trust import queries
 from tribe_trust.api.access import Action, M, allowed
@@ -72,14 +71,6 @@ class StatementOut(Out):
         time = None if instance.timestamp < 0 else iso_time(instance.timestamp)
         key = instance.proposition.key  # type: ignore[attr-defined]
         return {"proposition": key, "answer": None, **instance.value, "time": time}
-
-
-class RecordedOut(Out):
-    """Rows that are neither new nor changed were known already, or older than what is stored."""
-
-    rows = serializers.IntegerField()
-    new = serializers.IntegerField()
-    changed = serializers.IntegerField()
 
 
 def as_statements(table: dict[str, list[Any]]) -> tuple[dict[str, list[Any]], bool]:

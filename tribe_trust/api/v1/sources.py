@@ -7,13 +7,13 @@ from rest_framework import serializers
 
 from tribe_trust import queries, services
 from tribe_trust.api.permissions import MODERATE, VIEW_GROUPS, VIEW_TRUST
-from tribe_trust.api.privacy import blurred
 from tribe_trust.api.v1.shared import ReasonIn, TopicView
 from tribe_trust.common.api.base import ApiView, operation
 from tribe_trust.common.api.fields import Choice, Flag, Key, Many, Number, Out, Time
 from tribe_trust.common.api.paging import Page, PageQuery, page, some_keys
 from tribe_trust.exceptions import NotFound
 from tribe_trust.models import Group, Source, SourceScore
+from tribe_trust.queries.personal import blurred
 
 TAG = "Sources"
 RECORD = ("trust", "uncertainty", "opinions", "hits", "misses")

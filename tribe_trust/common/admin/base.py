@@ -44,6 +44,10 @@ def anchor(url: str, text: object) -> str:
     return format_html('<a href="{}">{}</a>', url, text) if url else format_html("{}", text)
 
 
+def badge(text: object, tone: str = "") -> str:
+    return format_html('<span class="tt-badge {}">{}</span>', tone, text)
+
+
 def person_names(keys: Iterable[str]) -> dict[str, str]:
     """A user's name for a user's key; any other key stands for itself."""
     keys = set(keys)

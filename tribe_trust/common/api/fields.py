@@ -18,6 +18,14 @@ class Out(serializers.Serializer[Any]):
     """What a view returns, read from a dict or an object."""
 
 
+class RecordedOut(Out):
+    """Rows that are neither new nor changed were known already, or older than what is stored."""
+
+    rows = serializers.IntegerField()
+    new = serializers.IntegerField()
+    changed = serializers.IntegerField()
+
+
 class In(serializers.Serializer[Any]):
     """A body or a query string. A misspelt field in a body is refused. `example` is for the docs page."""
 

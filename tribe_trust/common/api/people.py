@@ -1,20 +1,25 @@
 """A person's data in both apps. Either app's URLs may include these routes."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, Protocol, cast
 
-from django.urls import path
+from django.urls import URLPattern, path
 from rest_framework import serializers
 from rest_framework.exceptions import PermissionDenied
 
-from tribe_trust import services
-from tribe_trust.api import permissions
-from tribe_trust.api.privacy import blurred
 from tribe_trust.common.api.base import ApiView, operation
 from tribe_trust.common.api.fields import Key, Out
 from tribe_trust.common.db.transactions import alias
 from tribe_trust.models import Source
 
 TAG = "Personal data"
+ERASE_PERSON = "tribe_trust.erase_person"
+EXPORT_PERSON = "tribe_trust.export_person"
+MODERATE = "tribe_trust.moderate_source"
+
+
+class Export(Protocol):
+    def __call__(self, key: str, *, for_themselves: bool = False) -> dict[str, Any]: ...
 
 
 class PersonOut(Out):
@@ -32,30 +37,31 @@ class PersonOut(Out):
         return instance
 
 
-class MyData(ApiView):
+class PersonView(ApiView):
+    export: Export = cast(Any, None)
+    erase: Callable[[str], None] = cast(Any, None)
+
+
+class MyData(PersonView):
     @operation(name="export_my_data", tag=TAG, reply=PersonOut, rate="costly")
     def get(self) -> dict[str, Any]:
         """Export all that is held about me.
 
         Trust is rounded, as it is in my own record.
         """
-        data = services.export_person(self.me)
-        opinions = {row["topic"]: row["opinions"] for row in data["trust"]}
-        for name in ("trust", "trust_history"):
-            data[name] = [blurred(row, opinions.get(row["topic"], 0)) for row in data[name]]
-        return data
+        return self.export(self.me, for_themselves=True)
 
 
-class Person(ApiView):
-    @operation(name="export_person", tag=TAG, reply=PersonOut, needs=permissions.EXPORT_PERSON)
+class Person(PersonView):
+    @operation(name="export_person", tag=TAG, reply=PersonOut, needs=EXPORT_PERSON)
     def get(self, key: str) -> dict[str, Any]:
         """Export all that is held about a person.
 
         A user's key is `user:` and their primary key.
         """
-        return services.export_person(key)
+        return self.export(key)
 
-    @operation(name="erase_person", tag=TAG, needs=permissions.ERASE_PERSON)
+    @operation(name="erase_person", tag=TAG, needs=ERASE_PERSON)
     def delete(self, key: str) -> None:
         """Erase a person's data, and recompute the scores.
 
@@ -63,12 +69,13 @@ class Person(ApiView):
         the ban, so it also needs `tribe_trust.moderate_source`.
         """
         banned = Source.objects.using(alias()).filter(key=key, banned=True)
-        if not self.can(permissions.MODERATE) and banned.exists():
-            raise PermissionDenied(f"Erasing lifts this source's ban, which needs {permissions.MODERATE}.")
-        services.erase_person(key)
+        if not self.can(MODERATE) and banned.exists():
+            raise PermissionDenied(f"Erasing lifts this source's ban, which needs {MODERATE}.")
+        self.erase(key)
 
 
-patterns = [
-    path("me/data/", MyData.as_view(), name="my-data"),
-    path("people/<trust_key:key>/", Person.as_view(), name="person"),
-]
+def routes(export: Export, erase: Callable[[str], None]) -> list[URLPattern]:
+    return [
+        path("me/data/", MyData.as_view(export=export), name="my-data"),
+        path("people/<trust_key:key>/", Person.as_view(export=export, erase=erase), name="person"),
+    ]

@@ -1,0 +1,29 @@
+"""Names a source on the pages of either app."""
+
+from collections.abc import Iterable
+
+from django.http import HttpRequest
+from django.utils.html import format_html
+from django.utils.translation import gettext as _
+
+from tribe_trust.common.admin.base import ServiceAdmin, anchor, badge, person_names
+from tribe_trust.models import Source
+
+
+def standing_badge(source: Source) -> str:
+    if source.banned:
+        return badge(_("Banned"), "bad")
+    return badge(_("Vouched for"), "good") if source.vouched else ""
+
+
+def source_links(page: ServiceAdmin, request: HttpRequest, sources: Iterable[Source]) -> dict[int, str]:
+    sources = list(sources)
+    names = person_names(each.key for each in sources)
+    return {
+        each.pk: format_html(
+            "{} {}",
+            anchor(page.url(request, Source, "change", each.pk), names[each.key]),
+            standing_badge(each),
+        )
+        for each in sources
+    }

@@ -1,0 +1,66 @@
+"""All that is held about one person, in both apps."""
+
+from typing import Any, cast
+
+from django.db.models import Q
+
+from tribe_trust import signals
+from tribe_trust.conf import settings
+from tribe_trust.models import AuditEntry, Opinion, PastOpinion, Source, SourceScore, TrustSnapshot
+
+
+def held_about(key: str, *, for_themselves: bool = False) -> dict[str, Any]:
+    """It names no one else. A part that may be long is an iterator of rows."""
+
+    def said(model: type[Opinion] | type[PastOpinion]) -> list[dict[str, Any]]:
+        rows = model.objects.filter(source__key=key).select_related("proposition__topic").order_by("id")
+        return [
+            {
+                "topic": row.proposition.topic.name,
+                "proposition": row.proposition.key,
+                **row.value,
+                "time": row.time,
+            }
+            for row in rows
+        ]
+
+    def scored(model: type[SourceScore] | type[TrustSnapshot], *fields: str) -> list[dict[str, Any]]:
+        rows = model.objects.filter(source__key=key).order_by("id").values_list("topic__name", *fields)
+        return [dict(zip(("topic", *fields), row, strict=True)) for row in rows]
+
+    entries = AuditEntry.objects.filter(Q(source__in=Source.objects.filter(key=key)) | Q(actor=key))
+    data: dict[str, Any] = {
+        "key": key,
+        "standing": Source.objects.filter(key=key).values("vouched", "banned").first(),
+        "opinions": said(Opinion),
+        "past_opinions": said(PastOpinion),
+        "trust": scored(SourceScore, "trust", "uncertainty", "opinions", "hits", "misses"),
+        "trust_history": scored(TrustSnapshot, "day", "trust"),
+        "audit_entries": [
+            {
+                "action": action,
+                "reason": reason,
+                "time": created,
+                "role": "moderator" if actor == key else "source",
+            }
+            for action, reason, created, actor in entries.order_by("id").values_list(
+                "action", "reason", "created", "actor"
+            )
+        ],
+    }
+    if for_themselves:
+        opinions = {row["topic"]: row["opinions"] for row in data["trust"]}
+        for name in ("trust", "trust_history"):
+            data[name] = [blurred(row, opinions.get(row["topic"], 0)) for row in data[name]]
+    for _, held in signals.exporting_person.send(Source, key=key):
+        data |= cast("dict[str, Any]", held)
+    return data
+
+
+def blurred(record: dict[str, Any], opinions: int) -> dict[str, Any]:
+    """A member's own trust rises when others agree with them, so its exact value would betray those votes."""
+    least = settings().MIN_VOTERS
+    if not least:
+        return record
+    learned = record.keys() & {"trust", "uncertainty"}
+    return record | {name: round(record[name], 1) if opinions >= least else None for name in learned}
