@@ -1,5 +1,6 @@
 """The `TRIBE_TRUST` setting. It is read on each access, so `override_settings` works."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -19,6 +20,7 @@ class Settings:
     ACCESS: str | None = None
     MIN_VOTERS: int = 5
     RATES: dict[str, int | None] = field(default_factory=dict)
+    HOST_PARAMETERS: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         require(self.WORKER in WORKERS, f"WORKER must be one of {', '.join(WORKERS)}")
@@ -44,6 +46,11 @@ class Settings:
             and self.RATES.keys() <= RATES.keys()
             and all(rate is None or (type(rate) is int and rate > 0) for rate in self.RATES.values()),
             f"RATES must map any of {', '.join(RATES)} to requests per minute, or to None",
+        )
+        require(
+            isinstance(self.HOST_PARAMETERS, list | tuple)
+            and all(isinstance(name, str) for name in self.HOST_PARAMETERS),
+            "HOST_PARAMETERS must be a list of names",
         )
 
     def rate(self, name: str) -> int | None:

@@ -204,9 +204,10 @@ def test_each_list_takes_a_constant_number_of_queries(coach):
         jobs.drain()
 
     def count(path):
-        boss.ok("get", path, {"term": "run"})
+        query = {"term": "run"} if path.endswith("neighbours/") else None
+        boss.ok("get", path, query)
         with CaptureQueriesContext(connection) as made:
-            assert boss.ok("get", path, {"term": "run"})["results"]
+            assert boss.ok("get", path, query)["results"]
         return len(made)
 
     lists = [path for _, path, declared in operations() if declared.paged]

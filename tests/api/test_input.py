@@ -3,6 +3,7 @@ from unittest import mock
 from urllib.parse import quote
 
 import pytest
+from django.core.cache.backends.dummy import DummyCache
 
 from tribe_trust import services
 from tribe_trust.common import limits
@@ -165,3 +166,29 @@ def test_writes_are_throttled_for_each_caller(spam, caller, settings, backend):
         ]
         clock.time.return_value += 45
         assert ann.delete(VOTE).status_code == 204
+
+
+@pytest.mark.parametrize("path", ["topics/spam/results/", "topics/spam/results/busy/", "health/"])
+def test_an_unknown_parameter_is_refused_unless_it_is_the_hosts(spam, boss, settings, path):
+    assert fault(boss.get(path, {"api_key": "1"}))["field"] == "api_key"
+    settings.TRIBE_TRUST = {"HOST_PARAMETERS": ["api_key"]}
+    assert boss.get(path, {"api_key": "1"}).status_code == 200
+
+
+def test_a_list_in_memory_refuses_a_bad_cursor_too(spam, boss):
+    assert fault(boss.get("topics/spam/weights/busy/?cursor=abc"))["field"] == "cursor"
+
+
+class SilentCache(DummyCache):
+    """As django-redis is with IGNORE_EXCEPTIONS while its server is down."""
+
+    def incr(self, *args, **kwargs):
+        return None
+
+
+def test_a_cache_that_answers_none_still_leaves_a_limit(spam, member, settings):
+    settings.TRIBE_TRUST = {"RATES": {"write": 2}}
+    with mock.patch.multiple(
+        "tribe_trust.common.api.throttling", cache=SilentCache("", {}), time=mock.Mock(time=lambda: 6000)
+    ):
+        assert [member.delete(VOTE).status_code for _ in range(3)] == [204, 204, 429]

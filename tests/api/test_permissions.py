@@ -116,8 +116,10 @@ def test_a_member_invents_nothing(member, votes):
 def test_a_member_sees_only_their_own_record(spam, member):
     member.put("topics/spam/my-opinions/clean/", {"answer": "yes"})
     services.revise()
-    assert member.keys("topics/spam/my-opinions/", source="voter0") == ["clean"]
-    assert [row["opinions"] for row in member.walk("me/trust/", source="voter0")] == [1]
+    assert member.keys("topics/spam/my-opinions/") == ["clean"]
+    assert [row["opinions"] for row in member.walk("me/trust/")] == [1]
+    for path in ("topics/spam/my-opinions/", "me/trust/"):
+        assert member.get(path, {"source": "voter0"}).status_code == 400
     assert member.get("topics/spam/my-opinions/busy/").status_code == 404
     assert b"voter" not in member.get("me/data/").content
 

@@ -8,9 +8,9 @@ from consuasor_advice import limits, queries, services
 from consuasor_advice.api import permissions
 from consuasor_advice.api.v1.shared import AdviceView, FactorsOut
 from consuasor_advice.queries import advisers
-from tribe_trust.common.api.base import operation
 from tribe_trust.common.api.fields import In, Key, Many, Number, Out, Time, Whole
-from tribe_trust.common.api.paging import Page, PageQuery, page_of, some_keys
+from tribe_trust.common.api.operations import operation
+from tribe_trust.common.api.paging import ListPagination, PageQuery, some_keys
 
 TAG = "Advisers"
 VIEW = permissions.VIEW_ADVISERS
@@ -88,10 +88,12 @@ class Funnel(AdviceView):
 
 
 class Advisers(AdviceView):
+    pagination_class = ListPagination
+
     @operation(name="list_advisers", tag=TAG, query=AdvisersQuery, reply=AdviserOut, paged=True, needs=VIEW)
-    def get(self, domain: str, query: dict[str, Any]) -> Page:
+    def get(self, domain: str, query: dict[str, Any]) -> list[Any]:
         """The leaderboard, by the lower bound of trust."""
-        return page_of(self.request, query, queries.leaderboard(domain, query.get("adviser")))
+        return self.page(queries.leaderboard(domain, query.get("adviser")))
 
 
 class OneAdviser(AdviceView):
@@ -107,17 +109,21 @@ class OneAdviser(AdviceView):
 
 
 class Drift(AdviceView):
+    pagination_class = ListPagination
+
     @operation(name="get_drift", tag=TAG, query=PageQuery, reply=WindowOut, paged=True, needs=VIEW)
-    def get(self, domain: str, adviser: str, query: dict[str, Any]) -> Page:
+    def get(self, domain: str, adviser: str, query: dict[str, Any]) -> list[Any]:
         """See how an adviser's outcomes moved in their latest 24 windows, oldest first."""
-        return page_of(self.request, query, queries.drift(domain, adviser))
+        return self.page(queries.drift(domain, adviser))
 
 
 class Promises(AdviceView):
+    pagination_class = ListPagination
+
     @operation(name="list_promises", tag=TAG, query=PageQuery, reply=PromiseOut, paged=True, needs=VIEW)
-    def get(self, domain: str, adviser: str, query: dict[str, Any]) -> Page:
+    def get(self, domain: str, adviser: str, query: dict[str, Any]) -> list[Any]:
         """List an adviser's promises, and how well each was kept."""
-        return page_of(self.request, query, queries.promises(domain, adviser))
+        return self.page(queries.promises(domain, adviser))
 
     @operation(name="set_promise", tag=TAG, body=PromiseIn, needs=permissions.CHANGE_PROMISE)
     def post(self, domain: str, adviser: str, body: dict[str, Any]) -> None:

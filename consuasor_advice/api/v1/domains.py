@@ -7,9 +7,9 @@ from consuasor_advice.api import permissions
 from consuasor_advice.api.v1.shared import AdviceView
 from consuasor_advice.models import Domain
 from consuasor_advice.queries.domains import domains
-from tribe_trust.common.api.base import operation
 from tribe_trust.common.api.fields import Choice, In, Key, Number, Out
-from tribe_trust.common.api.paging import Page, PageQuery, page
+from tribe_trust.common.api.operations import operation
+from tribe_trust.common.api.paging import PageQuery
 
 TAG = "Domains"
 
@@ -44,9 +44,9 @@ class Domains(AdviceView):
         paged=True,
         needs=permissions.VIEW_DOMAINS,
     )
-    def get(self, query: dict[str, Any]) -> Page:
+    def get(self, query: dict[str, Any]) -> list[Any]:
         """List the domains."""
-        return page(self.request, query, domains(), "name")
+        return self.page(domains().order_by("name"))
 
 
 class OneDomain(AdviceView):

@@ -8,22 +8,16 @@ from consuasor_advice import limits, queries, services, tokens
 from consuasor_advice.api import permissions
 from consuasor_advice.api.v1.shared import PERSON, AdviceView, OfferOut, Stage
 from consuasor_advice.models import Experience
-from tribe_trust.common.api.base import operation
-from tribe_trust.common.api.fields import Flag, In, Key, Many, RecordedOut, Rows, Text, Time, Typed
-from tribe_trust.common.api.paging import Page, PageQuery, page
+from tribe_trust.common.api.fields import Flag, In, Key, Many, Mixed, RecordedOut, Rows, Text, Time
+from tribe_trust.common.api.operations import operation
+from tribe_trust.common.api.paging import PageQuery
 from tribe_trust.common.recording import Recorded
 
 TAG = "Experiences"
 
 
-class Report(Typed):
+class Report(Mixed):
     types = (bool, str, int)
-    _spectacular_annotation = {
-        "field": {"oneOf": [{"type": kind} for kind in ("boolean", "string", "integer")]}
-    }
-
-    def to_internal_value(self, data: Any) -> Any:
-        return data
 
 
 class StagesIn(In):
@@ -112,14 +106,12 @@ class MyExperiences(AdviceView):
     @operation(
         name="list_my_experiences", tag=TAG, query=MyExperiencesQuery, reply=MyExperienceOut, paged=True
     )
-    def get(self, domain: str, query: dict[str, Any]) -> Page:
+    def get(self, domain: str, query: dict[str, Any]) -> list[Any]:
         """List the advice that I was given, newest first."""
         within = queries.get_domain(domain)
         mine = queries.experiences(within, advisee=self.me, adviser=query.get("adviser"))
-        found = page(self.request, query, filtered(mine, query), "-id")
-        for row, token in zip(
-            found.results, tokens.issue(within, map(tokens.ticket_of, found.results)), strict=True
-        ):
+        found = self.page(filtered(mine, query).order_by("-id"))
+        for row, token in zip(found, tokens.issue(within, map(tokens.ticket_of, found)), strict=True):
             row.token = token
         return found
 
@@ -133,10 +125,10 @@ class Experiences(AdviceView):
         paged=True,
         needs=permissions.VIEW_EXPERIENCES,
     )
-    def get(self, domain: str, query: dict[str, Any]) -> Page:
+    def get(self, domain: str, query: dict[str, Any]) -> list[Any]:
         """List everyone's experiences, newest first."""
         found = queries.experiences(domain, advisee=query.get("advisee"), adviser=query.get("adviser"))
-        return page(self.request, query, filtered(found, query), "-id")
+        return self.page(filtered(found, query).order_by("-id"))
 
     @operation(
         name="record_experiences",

@@ -8,9 +8,9 @@ from consuasor_advice import limits, queries, services
 from consuasor_advice.api import permissions
 from consuasor_advice.api.v1.shared import AdviceView
 from consuasor_advice.models import Ontology, Override
-from tribe_trust.common.api.base import operation
 from tribe_trust.common.api.fields import Choice, Flag, In, Key, Number, Out, Rows, Text, Time, Whole
-from tribe_trust.common.api.paging import Page, PageQuery, page, page_of
+from tribe_trust.common.api.operations import operation
+from tribe_trust.common.api.paging import ListPagination, PageQuery
 
 TAG = "Ontologies"
 VIEW = permissions.VIEW_ONTOLOGIES
@@ -93,17 +93,17 @@ class OverrideOut(Out):
 
 class Ontologies(AdviceView):
     @operation(name="list_ontologies", tag=TAG, query=PageQuery, reply=OntologyOut, paged=True, needs=VIEW)
-    def get(self, query: dict[str, Any]) -> Page:
+    def get(self, query: dict[str, Any]) -> list[Any]:
         """List the ontologies."""
-        return page(self.request, query, Ontology.objects.all(), "name")
+        return self.page(Ontology.objects.order_by("name"))
 
 
 class Terms(AdviceView):
     @operation(name="list_terms", tag=TAG, query=TermsQuery, reply=TermOut, paged=True, needs=VIEW)
-    def get(self, ontology: str, query: dict[str, Any]) -> Page:
+    def get(self, ontology: str, query: dict[str, Any]) -> list[Any]:
         """List an ontology's terms, with one row for each parent."""
         wanted = {name: query[name] for name in ("term", "parent") if name in query}
-        return page(self.request, query, queries.links(ontology).filter(**wanted), "term", "parent")
+        return self.page(queries.links(ontology).filter(**wanted).order_by("term", "parent"))
 
     @operation(
         name="save_ontology", tag=TAG, body=TermsIn, reply=OntologyOut, needs=permissions.CHANGE_ONTOLOGY
@@ -130,24 +130,26 @@ class Similarity(AdviceView):
 
 
 class Neighbours(AdviceView):
+    pagination_class = ListPagination
+
     @operation(
         name="list_neighbours", tag=TAG, query=NeighboursQuery, reply=NeighbourOut, paged=True, needs=VIEW
     )
-    def get(self, ontology: str, query: dict[str, Any]) -> Page:
+    def get(self, ontology: str, query: dict[str, Any]) -> list[Any]:
         """List the terms most like one term."""
-        return page_of(self.request, query, queries.neighbours(ontology, query["term"]))
+        return self.page(queries.neighbours(ontology, query["term"]))
 
 
 class Overrides(AdviceView):
     @operation(
         name="list_overrides", tag=TAG, query=OverridesQuery, reply=OverrideOut, paged=True, needs=VIEW
     )
-    def get(self, ontology: str, query: dict[str, Any]) -> Page:
+    def get(self, ontology: str, query: dict[str, Any]) -> list[Any]:
         """List the site's own values."""
         found = queries.get_ontology(ontology).overrides.all()
         if "term" in query:
             found = found.filter(Q(term=query["term"]) | Q(other=query["term"]))
-        return page(self.request, query, found, "term", "other", "kind")
+        return self.page(found.order_by("term", "other", "kind"))
 
     @operation(name="set_overrides", tag=TAG, body=OverridesIn, needs=permissions.CHANGE_OVERRIDE)
     def post(self, ontology: str, body: dict[str, Any]) -> None:

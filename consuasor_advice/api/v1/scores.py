@@ -10,8 +10,8 @@ from consuasor_advice.api import permissions
 from consuasor_advice.api.v1.shared import PERSON, AdviceView, FactorsOut, OfferOut, Stage
 from consuasor_advice.models import Domain
 from consuasor_advice.queries.scoring import ExplainedScore, RankedOffer
-from tribe_trust.common.api.base import operation
 from tribe_trust.common.api.fields import Choice, In, Key, Many, Number, Out, Text, Time, Whole
+from tribe_trust.common.api.operations import operation
 
 TAG = "Scores"
 

@@ -10,9 +10,9 @@ from tribe_trust import queries
 from tribe_trust.api import permissions
 from tribe_trust.api.v1.results import TAG, ResultOut, ResultView
 from tribe_trust.api.v1.shared import TopicView
-from tribe_trust.common.api.base import operation
 from tribe_trust.common.api.fields import Answer, Key, Number, Out, Text
-from tribe_trust.common.api.paging import Page, PageQuery, page_of
+from tribe_trust.common.api.operations import operation
+from tribe_trust.common.api.paging import ListPagination, PageQuery
 from tribe_trust.models import Source
 from tribe_trust.reasons import REASONS
 
@@ -72,6 +72,8 @@ class Explanation(ResultView):
 
 
 class Weights(TopicView):
+    pagination_class = ListPagination
+
     @operation(
         name="list_weights",
         tag=TAG,
@@ -80,15 +82,12 @@ class Weights(TopicView):
         paged=True,
         needs=permissions.VIEW_OPINIONS,
     )
-    def get(self, topic: str, proposition: str, query: dict[str, Any]) -> Page:
+    def get(self, topic: str, proposition: str, query: dict[str, Any]) -> list[Any]:
         """List a proposition's opinions with their weights, heaviest first."""
         found = self.topic(topic)
         table = queries.explain(found, self.proposition(found, proposition)).opinions
-        listed = page_of(self.request, query, (-table["weight"]).argsort(kind="stable"))
-        columns = {name: column[listed.results].tolist() for name, column in table.items()}
+        listed = self.page((-table["weight"]).argsort(kind="stable"))
+        columns = {name: column[listed].tolist() for name, column in table.items()}
         keys = dict(Source.objects.filter(pk__in=columns["source_id"]).values_list("pk", "key"))
         rows = [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
-        return Page(
-            [row | {"source": keys[row["source_id"]]} for row in rows if row["source_id"] in keys],
-            listed.next,
-        )
+        return [row | {"source": keys[row["source_id"]]} for row in rows if row["source_id"] in keys]

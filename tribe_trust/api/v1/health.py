@@ -6,8 +6,9 @@ from rest_framework import serializers
 
 from tribe_trust import queries
 from tribe_trust.api.permissions import VIEW_HEALTH
-from tribe_trust.common.api.base import ApiView, operation
+from tribe_trust.common.api.base import ApiView
 from tribe_trust.common.api.fields import Flag, Key, Number, Out, Text, Time
+from tribe_trust.common.api.operations import operation
 
 
 class FailureOut(Out):

@@ -14,9 +14,8 @@ from tribe_trust.api.v1.shared import (
     ValueIn,
     as_statements,
 )
-from tribe_trust.common.api.base import operation
 from tribe_trust.common.api.fields import Answer, In, Key, RecordedOut, Rows
-from tribe_trust.common.api.paging import Page, page
+from tribe_trust.common.api.operations import operation
 from tribe_trust.common.db.transactions import alias
 from tribe_trust.exceptions import InvalidInput, NotFound
 from tribe_trust.models import Opinion, Topic
@@ -64,9 +63,9 @@ def stated(topic: Topic, query: dict[str, Any]) -> QuerySet[Opinion]:
 
 class MyOpinions(TopicView):
     @operation(name="list_my_opinions", tag=TAG, query=PropositionsQuery, reply=StatementOut, paged=True)
-    def get(self, topic: str, query: dict[str, Any]) -> Page:
+    def get(self, topic: str, query: dict[str, Any]) -> list[Any]:
         """List my opinions."""
-        return page(self.request, query, stated(self.topic(topic), query | {"source": self.me}), "-id")
+        return self.page(stated(self.topic(topic), query | {"source": self.me}).order_by("-id"))
 
 
 class MyOpinion(TopicView):
@@ -119,11 +118,11 @@ class Opinions(TopicView):
         paged=True,
         needs=permissions.VIEW_OPINIONS,
     )
-    def get(self, topic: str, query: dict[str, Any]) -> Page:
+    def get(self, topic: str, query: dict[str, Any]) -> list[Any]:
         """List who said what."""
         found = self.topic(topic)
         rows = self.allowed(stated(found, query), "proposition__key", found).select_related("source")
-        return page(self.request, query, rows, "proposition_id", "source_id")
+        return self.page(rows.order_by("proposition_id", "source_id"))
 
     @operation(
         name="record_opinions",

@@ -10,9 +10,8 @@ from tribe_trust import queries
 from tribe_trust.api import permissions
 from tribe_trust.api.privacy import with_disclosure
 from tribe_trust.api.v1.shared import PropositionsQuery, TopicView
-from tribe_trust.common.api.base import operation
 from tribe_trust.common.api.fields import Choice, Flag, Key, Many, Number, Out, Time, Whole, iso_time
-from tribe_trust.common.api.paging import Page, page
+from tribe_trust.common.api.operations import operation
 from tribe_trust.common.clock import as_seconds
 from tribe_trust.conf import settings
 from tribe_trust.exceptions import InvalidInput
@@ -101,7 +100,7 @@ class ResultView(TopicView):
 
 class Results(ResultView):
     @operation(name="list_results", tag=TAG, query=ResultsQuery, reply=ResultOut, paged=True, public=True)
-    def get(self, topic: str, query: dict[str, Any]) -> Page:
+    def get(self, topic: str, query: dict[str, Any]) -> list[Any]:
         """List results.
 
         Filtering or ordering by a figure leaves out the results that are withheld.
@@ -123,8 +122,8 @@ class Results(ResultView):
                 wanted | Q(shown=False) if Status.INSUFFICIENT in statuses else wanted & Q(shown=True)
             )
         order = ["key"] if name == "proposition" else [name, "pk"]
-        listed = page(self.request, query, rows, *(sign + field for field in order))
-        return Page([disclosed(each) for each in listed.results], listed.next)
+        listed = self.page(rows.order_by(*(sign + field for field in order)))
+        return [disclosed(each) for each in listed]
 
 
 class OneResult(ResultView):

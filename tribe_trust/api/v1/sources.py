@@ -8,9 +8,10 @@ from rest_framework import serializers
 from tribe_trust import queries, services
 from tribe_trust.api.permissions import MODERATE, VIEW_GROUPS, VIEW_TRUST
 from tribe_trust.api.v1.shared import ReasonIn, TopicView
-from tribe_trust.common.api.base import ApiView, operation
+from tribe_trust.common.api.base import ApiView
 from tribe_trust.common.api.fields import Choice, Flag, Key, Many, Number, Out, Time
-from tribe_trust.common.api.paging import Page, PageQuery, page, some_keys
+from tribe_trust.common.api.operations import operation
+from tribe_trust.common.api.paging import PageQuery, some_keys
 from tribe_trust.exceptions import NotFound
 from tribe_trust.models import Group, Source, SourceScore
 from tribe_trust.queries.personal import blurred
@@ -79,17 +80,14 @@ class StandingIn(ReasonIn):
 
 class MyTrust(ApiView):
     @operation(name="list_my_trust", tag=TAG, query=PageQuery, reply=MyTrustOut, paged=True)
-    def get(self, query: dict[str, Any]) -> Page:
+    def get(self, query: dict[str, Any]) -> list[Any]:
         """List my own record on each topic.
 
         Trust is rounded, and null until I have a few opinions there, as it reflects how others voted.
         """
         rows = SourceScore.objects.filter(source__key=self.me).values("topic__name", *RECORD)
-        listed = page(self.request, query, rows, "topic__name")
-        return Page(
-            [blurred(row | {"topic": row["topic__name"]}, row["opinions"]) for row in listed.results],
-            listed.next,
-        )
+        listed = self.page(rows.order_by("topic__name"))
+        return [blurred(row | {"topic": row["topic__name"]}, row["opinions"]) for row in listed]
 
 
 class Sources(TopicView):
@@ -101,7 +99,7 @@ class Sources(TopicView):
         paged=True,
         needs=VIEW_TRUST,
     )
-    def get(self, topic: str, query: dict[str, Any]) -> Page:
+    def get(self, topic: str, query: dict[str, Any]) -> list[Any]:
         """List sources by trust."""
         bounds = {"min_trust": "trust__gte", "max_trust": "trust__lte"}
         rows = (
@@ -109,27 +107,27 @@ class Sources(TopicView):
             .filter(**{lookup: query[name] for name, lookup in bounds.items() if name in query})
             .values("id", *RECORD, **{name: F(f"source__{name}") for name in ("key", "vouched", "banned")})
         )
-        return page(self.request, query, rows, query["order"], query["order"].replace("trust", "id"))
+        return self.page(rows.order_by(query["order"], query["order"].replace("trust", "id")))
 
 
 class Groups(TopicView):
     @operation(name="list_groups", tag=TAG, query=GroupsQuery, reply=GroupOut, paged=True, needs=VIEW_GROUPS)
-    def get(self, topic: str, query: dict[str, Any]) -> Page:
+    def get(self, topic: str, query: dict[str, Any]) -> list[Any]:
         """List the rings and bursts that the last refit found, largest first."""
         rows = self.topic(topic).groups.filter(
             kind__in=[query["kind"]] if "kind" in query else Group.Kind.values
         )
-        return page(self.request, query, rows, "-size", "id")
+        return self.page(rows.order_by("-size", "id"))
 
 
 class Members(TopicView):
     @operation(
         name="list_group_members", tag=TAG, query=PageQuery, reply=SourceOut, paged=True, needs=VIEW_GROUPS
     )
-    def get(self, topic: str, group: int, query: dict[str, Any]) -> Page:
+    def get(self, topic: str, group: int, query: dict[str, Any]) -> list[Any]:
         """List the accounts of a ring or burst."""
         for found in self.topic(topic).groups.filter(pk=group):
-            return page(self.request, query, found.members.all(), "id")
+            return self.page(found.members.order_by("id"))
         raise NotFound(f"Topic {topic!r} has no ring or burst {group}")
 
 
@@ -137,14 +135,14 @@ class Standing(ApiView):
     @operation(
         name="list_standing", tag=TAG, query=StandingQuery, reply=SourceOut, paged=True, needs=MODERATE
     )
-    def get(self, query: dict[str, Any]) -> Page:
+    def get(self, query: dict[str, Any]) -> list[Any]:
         """List the sources that are banned or vouched for."""
         rows: QuerySet[Source] = Source.objects.filter(Q(banned=True) | Q(vouched=True))
         if "standing" in query:
             rows = rows.filter(**{query["standing"]: True})
         if "source" in query:
             rows = rows.filter(key__in=query["source"])
-        return page(self.request, query, rows, "-id")
+        return self.page(rows.order_by("-id"))
 
     @operation(name="set_standing", tag=TAG, body=StandingIn, reply=ChangedOut, needs=MODERATE)
     def post(self, body: dict[str, Any]) -> dict[str, bool]:

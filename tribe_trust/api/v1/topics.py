@@ -8,9 +8,9 @@ from tribe_trust import services
 from tribe_trust.api import permissions
 from tribe_trust.api.v1.shared import TopicView
 from tribe_trust.common import limits
-from tribe_trust.common.api.base import operation
 from tribe_trust.common.api.fields import Choice, Flag, In, Key, Many, Number, Out
-from tribe_trust.common.api.paging import Page, PageQuery, page
+from tribe_trust.common.api.operations import operation
+from tribe_trust.common.api.paging import PageQuery
 from tribe_trust.exceptions import Conflict
 from tribe_trust.models import Topic
 
@@ -48,9 +48,9 @@ class PropositionsIn(In):
 
 class Topics(TopicView):
     @operation(name="list_topics", tag=TAG, query=PageQuery, reply=TopicOut, paged=True)
-    def get(self, query: dict[str, Any]) -> Page:
+    def get(self, query: dict[str, Any]) -> list[Any]:
         """List the topics."""
-        return page(self.request, query, Topic.objects.all(), "name")
+        return self.page(Topic.objects.order_by("name"))
 
     @operation(name="create_topic", tag=TAG, body=TopicIn, reply=TopicOut, needs=permissions.ADD_TOPIC)
     def post(self, body: dict[str, Any]) -> Topic:

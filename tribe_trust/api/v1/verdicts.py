@@ -14,9 +14,8 @@ from tribe_trust.api.v1.shared import (
     ValueIn,
     as_statements,
 )
-from tribe_trust.common.api.base import operation
 from tribe_trust.common.api.fields import Key, RecordedOut, Rows
-from tribe_trust.common.api.paging import Page, page
+from tribe_trust.common.api.operations import operation
 from tribe_trust.common.db.transactions import alias
 from tribe_trust.exceptions import NotFound
 from tribe_trust.models import Topic, Verdict
@@ -44,11 +43,11 @@ def verdicts(topic: Topic, keys: list[str] | None) -> QuerySet[Verdict]:
 
 class Verdicts(TopicView):
     @operation(name="list_verdicts", tag=TAG, query=PropositionsQuery, reply=StatementOut, paged=True)
-    def get(self, topic: str, query: dict[str, Any]) -> Page:
+    def get(self, topic: str, query: dict[str, Any]) -> list[Any]:
         """List the verdicts."""
         found = self.topic(topic)
         rows = self.allowed(verdicts(found, query.get("proposition")), "proposition__key", found)
-        return page(self.request, query, rows, "proposition__key")
+        return self.page(rows.order_by("proposition__key"))
 
     @operation(name="record_verdicts", tag=TAG, body=VerdictsIn, reply=RecordedOut, needs=SETTLE)
     def post(self, topic: str, body: dict[str, Any]) -> services.Recorded:

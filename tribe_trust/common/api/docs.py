@@ -40,7 +40,9 @@ class Schema(BrowserView):
         from tribe_trust.common.api.schema import document
 
         server = request.get_full_path().partition("?")[0].removesuffix("/schema/")
-        return Response(document(self.title, self.description, self.patterns, server))
+        return Response(
+            document({"title": self.title, "description": self.description}, self.patterns, server, {})
+        )
 
 
 class Csrf(BrowserView):
@@ -48,7 +50,7 @@ class Csrf(BrowserView):
 
     def get(self, request: Request, **prefix: Any) -> Response:
         header = settings.CSRF_HEADER_NAME.removeprefix("HTTP_").replace("_", "-")
-        return Response({"header": header, "token": get_token(request._request)})
+        return Response({"header": header, "token": get_token(request)})
 
 
 class Docs(BrowserView):

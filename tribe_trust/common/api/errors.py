@@ -33,6 +33,12 @@ class TooLarge(exceptions.APIException):
     default_detail = "The body is larger than this site accepts."
 
 
+class LengthRequired(exceptions.APIException):
+    status_code = 411
+    default_code = "length_required"
+    default_detail = "This server cannot read a chunked body. Send it with a Content-Length."
+
+
 def as_response(error: Exception, context: object) -> Response | None:
     """None for a fault of ours, which Django then logs and answers with a 500."""
     match error:
@@ -49,7 +55,7 @@ def as_response(error: Exception, context: object) -> Response | None:
             return _invalid([{"field": "query", "message": "has too many parameters"}])
         case RequestDataTooBig():
             return as_response(TooLarge(), context)
-        case TooLarge() | exceptions.ParseError() | exceptions.UnsupportedMediaType():
+        case TooLarge() | LengthRequired() | exceptions.ParseError() | exceptions.UnsupportedMediaType():
             fault = {"field": "body", "message": str(error.detail)}
             return _refusal(error.status_code, error.default_code, str(error.detail), [fault])
         case NotFound() | Http404():

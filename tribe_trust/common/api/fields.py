@@ -27,14 +27,15 @@ class RecordedOut(Out):
 
 
 class In(serializers.Serializer[Any]):
-    """A body or a query string. A misspelt field in a body is refused. `example` is for the docs page."""
+    """A body or a query string. An unknown field is refused. `example` is for the docs page."""
 
     def to_internal_value(self, data: Any) -> Any:
         if (
             isinstance(data, dict)
             and (unknown := next((x for x in data if x not in self.fields), None)) is not None
         ):
-            raise serializers.ValidationError({unknown: [f"is not one of: {', '.join(self.fields)}"]})
+            fault = f"is not one of: {', '.join(self.fields)}" if self.fields else "is not expected here"
+            raise serializers.ValidationError({unknown: [fault]})
         return super().to_internal_value(data)
 
 
@@ -44,9 +45,12 @@ class Typed(serializers.Field):  # type: ignore[type-arg]
     types: ClassVar[tuple[type, ...]]
 
     @property
+    def named_types(self) -> list[type]:
+        return [each for each in self.types if not (each is int and float in self.types)]
+
+    @property
     def type_fault(self) -> str:
-        shown = [each for each in self.types if not (each is int and float in self.types)]
-        return f"must be {' or '.join(TYPE_NAMES[each] for each in shown)}"
+        return f"must be {' or '.join(TYPE_NAMES[each] for each in self.named_types)}"
 
     def run_validation(self, data: Any = serializers.empty) -> Any:
         given = data is not serializers.empty and data is not None
@@ -95,7 +99,14 @@ class Choice(Typed, serializers.ChoiceField):
     types = (str,)
 
 
-class Answer(Typed):
+class Mixed(Typed):
+    """Any of several JSON types, as it was given."""
+
+    def to_internal_value(self, data: Any) -> Any:
+        return data
+
+
+class Answer(Mixed):
     """One of a topic's answers, or a rating on its scale."""
 
     types = (str, float, int)

@@ -1,21 +1,23 @@
 """Pages that cost the same however deep they lie: nothing is counted, and no row is skipped over."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from datetime import datetime
 from operator import attrgetter
 from typing import Any
 
 from django.core import signing
-from django.db.models import Q, QuerySet
+from django.db.models import Q
+from rest_framework.pagination import BasePagination, CursorPagination, LimitOffsetPagination
 from rest_framework.request import Request
+from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
+from rest_framework.views import APIView
 
 from tribe_trust.common.api.fields import In, Key, Many, Text, Whole
 from tribe_trust.exceptions import InvalidInput
 
 PAGE_ROWS = 100
 MOST_PAGE_ROWS = 1000
+FOREIGN_CURSOR = "does not come from this list in this order"
 
 
 def some_keys() -> Many:
@@ -28,28 +30,56 @@ class PageQuery(In):
     cursor = Text(required=False, max_length=10_000, help_text="Taken from the `next` link.")
 
 
-@dataclass
-class Page:
-    results: list[Any]
-    next: str | None
+class Pages(BasePagination):
+    """`{"results": [...], "next": ...}`, for operations whose query is a `PageQuery`."""
+
+    def get_paginated_response(self, data: Any) -> Response:
+        return Response({"results": data, "next": self.get_next_link()})  # type: ignore[attr-defined]
+
+    def get_paginated_response_schema(self, schema: dict[str, Any]) -> dict[str, Any]:
+        link = {"type": "string", "nullable": True, "description": "The next page's address, or null."}
+        parts = {"results": schema, "next": link}
+        return {"type": "object", "properties": parts, "required": list(parts)}
 
 
-def page(request: Request, query: dict[str, Any], rows: QuerySet[Any, Any], *order: str) -> Page:
-    """`order` is as for `order_by`. Its fields must never be null, and together must be unique."""
-    if (last := _position(request, query, order)) is not None:
-        rows = rows.filter(_after(order, last))
-    found = list(rows.order_by(*order)[: query["limit"] + 1])
-    if len(found) <= query["limit"]:
-        return Page(found, None)
-    found.pop()
-    return Page(found, _link(request, order, [_cell(found[-1], field.lstrip("-")) for field in order]))
-
-
-def page_of(request: Request, query: dict[str, Any], rows: Sequence[Any]) -> Page:
+class ListPagination(Pages, LimitOffsetPagination):
     """For rows that are in memory anyway."""
-    (start,) = _position(request, query, ()) or [0]
-    stop = start + query["limit"]
-    return Page(list(rows[start:stop]), _link(request, (), [stop]) if stop < len(rows) else None)
+
+    default_limit = PAGE_ROWS
+    offset_query_param = "cursor"
+
+    def get_offset(self, request: Request) -> int:
+        if not request.query_params.get("cursor", "0").isdecimal():
+            raise InvalidInput(FOREIGN_CURSOR, "cursor")
+        return super().get_offset(request)
+
+
+class KeysetPagination(Pages, CursorPagination):
+    """Follows the queryset's own order, whose fields must never be null and together must be unique.
+
+    DRF's cursor holds the first field alone and skips over its ties, so it loops past 1,000 equal scores.
+    """
+
+    page_size = PAGE_ROWS
+    page_size_query_param = "limit"
+
+    def paginate_queryset(self, queryset: Any, request: Request, view: APIView | None = None) -> list[Any]:
+        order, size = queryset.query.order_by, self.get_page_size(request) or PAGE_ROWS
+        signer = signing.Signer(salt=f"tribe_trust.paging {request.path!a} {order}")
+        if cursor := request.query_params.get("cursor"):
+            try:
+                queryset = queryset.filter(_after(order, signer.unsign_object(cursor)))
+            except signing.BadSignature:
+                raise InvalidInput(FOREIGN_CURSOR, "cursor") from None
+        rows = list(queryset[: size + 1])
+        self.next_link = None
+        if len(rows) > size:
+            cursor = signer.sign_object([_cell(rows[size - 1], field.lstrip("-")) for field in order])
+            self.next_link = replace_query_param(request.build_absolute_uri(), "cursor", cursor)
+        return rows[:size]
+
+    def get_next_link(self) -> str | None:
+        return self.next_link
 
 
 def _after(order: Sequence[str], last: Sequence[Any]) -> Q:
@@ -62,23 +92,4 @@ def _after(order: Sequence[str], last: Sequence[Any]) -> Q:
 
 
 def _cell(row: Any, name: str) -> Any:
-    cell = row[name] if isinstance(row, dict) else attrgetter(name.replace("__", "."))(row)
-    return cell.isoformat() if isinstance(cell, datetime) else cell
-
-
-def _signer(request: Request, order: Sequence[str]) -> signing.Signer:
-    return signing.Signer(salt=f"tribe_trust.paging {request.path!a} {order}")
-
-
-def _link(request: Request, order: Sequence[str], position: list[Any]) -> str:
-    cursor = _signer(request, order).sign_object(position)
-    return replace_query_param(request.build_absolute_uri(), "cursor", cursor)
-
-
-def _position(request: Request, query: dict[str, Any], order: Sequence[str]) -> list[Any] | None:
-    if "cursor" not in query:
-        return None
-    try:
-        return list(_signer(request, order).unsign_object(query["cursor"]))
-    except signing.BadSignature:
-        raise InvalidInput("does not come from this list in this order", "cursor") from None
+    return row[name] if isinstance(row, dict) else attrgetter(name.replace("__", "."))(row)

@@ -7,8 +7,9 @@ from django.urls import URLPattern, path
 from rest_framework import serializers
 from rest_framework.exceptions import PermissionDenied
 
-from tribe_trust.common.api.base import ApiView, operation
+from tribe_trust.common.api.base import ApiView
 from tribe_trust.common.api.fields import Key, Out
+from tribe_trust.common.api.operations import operation
 from tribe_trust.common.db.transactions import alias
 from tribe_trust.models import Source
 

@@ -1,4 +1,4 @@
-"""Counts each caller's requests per minute. DRF's own throttles lose counts when requests overlap."""
+"""Counts each caller's requests per minute. `SimpleRateThrottle` would lose counts when requests overlap."""
 
 import hashlib
 import logging
@@ -6,8 +6,13 @@ import time
 
 from django.core.cache import BaseCache, cache
 from django.core.cache.backends.locmem import LocMemCache
-from rest_framework.exceptions import Throttled
+from rest_framework.permissions import SAFE_METHODS
+from rest_framework.request import Request
+from rest_framework.throttling import BaseThrottle
+from rest_framework.views import APIView
 
+from tribe_trust.common.api.operations import operation_of
+from tribe_trust.common.api.permissions import holds
 from tribe_trust.conf import settings
 
 logger = logging.getLogger(__name__)
@@ -17,23 +22,30 @@ WINDOW_SECONDS = 60
 local_counts = LocMemCache("tribe_trust.throttling", {"OPTIONS": {"MAX_ENTRIES": 100_000}})
 
 
-def throttle(rate: str, caller: str) -> None:
-    """Count one request at a rate of `TRIBE_TRUST["RATES"]`, and raise past it."""
-    allowed = settings().rate(rate)
-    if allowed is None:
-        return
-    window, elapsed = divmod(time.time(), WINDOW_SECONDS)
-    key = f"tribe_trust:{rate}:{window:.0f}:{hashlib.sha256(caller.encode(errors='replace')).hexdigest()}"
-    try:
-        count = _count(cache, key)
-    except Exception as error:
-        # The site's cache is down, or is a dummy that keeps nothing.
-        logger.debug("Requests are counted in this process only: %r", error)
-        count = _count(local_counts, key)
-    if count > allowed:
-        raise Throttled(WINDOW_SECONDS - elapsed)
+class RateThrottle(BaseThrottle):
+    """At the operation's rate in `TRIBE_TRUST["RATES"]`, or at a back end's."""
+
+    def allow_request(self, request: Request, view: APIView) -> bool:
+        declared = operation_of(view)
+        if declared is None or (declared.rate is None and request.method in SAFE_METHODS):
+            return True
+        trusted = declared.needs or holds(request, getattr(view, "backend_permission", None))
+        scope = "backend" if trusted else declared.rate or "write"
+        if (allowed := settings().rate(scope)) is None:
+            return True
+        caller = hashlib.sha256(str(request.user.pk).encode()).hexdigest()
+        key = f"tribe_trust:{scope}:{time.time() // WINDOW_SECONDS:.0f}:{caller}"
+        # A cache that is down may raise or answer None, and a dummy one keeps nothing.
+        return (_count(cache, key) or _count(local_counts, key)) <= allowed
+
+    def wait(self) -> float:
+        return WINDOW_SECONDS - time.time() % WINDOW_SECONDS
 
 
 def _count(counts: BaseCache, key: str) -> int:
-    counts.add(key, 0, 2 * WINDOW_SECONDS)
-    return counts.incr(key)
+    try:
+        counts.add(key, 0, 2 * WINDOW_SECONDS)
+        return counts.incr(key)
+    except Exception as error:
+        logger.debug("Requests are counted in this process only: %r", error)
+        return 0

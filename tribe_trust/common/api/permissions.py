@@ -1,0 +1,33 @@
+"""Who may call an operation."""
+
+from rest_framework.permissions import BasePermission
+from rest_framework.request import Request
+from rest_framework.views import APIView
+
+from tribe_trust.common.api.operations import operation_of
+
+
+def is_member(request: Request) -> bool:
+    """Signed in and active. A host's authentication may hand over an inactive user, or none at all."""
+    user = request.user
+    return bool(user and user.is_authenticated and getattr(user, "is_active", True))
+
+
+def holds(request: Request, permission: str | None) -> bool:
+    has_perm = getattr(request.user, "has_perm", None)
+    return bool(permission and is_member(request) and has_perm and has_perm(permission))
+
+
+class IsMemberOrPublic(BasePermission):
+    def has_permission(self, request: Request, view: APIView) -> bool:
+        declared = operation_of(view)
+        return is_member(request) or bool(declared and declared.public)
+
+
+class HasNeededPermission(BasePermission):
+    def has_permission(self, request: Request, view: APIView) -> bool:
+        declared = operation_of(view)
+        if declared is None or declared.needs is None:
+            return True
+        self.message = f"This needs the permission {declared.needs}."
+        return holds(request, declared.needs)
