@@ -1,6 +1,7 @@
-"""The host's own models as a source of opinions. Importing this loads no model."""
+"""The host's own models as a source of opinions."""
 
-from tribe_trust.binding.declaration import Binding, activate, bind, binding_for, bindings
+from tribe_trust.binding import checks  # noqa: F401
+from tribe_trust.binding.binder import Binding, activate, bind, binding_for, bindings
 from tribe_trust.binding.objects import HostObject, host_objects
 from tribe_trust.binding.reporting import status
 

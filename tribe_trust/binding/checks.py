@@ -9,9 +9,9 @@ from django.core.exceptions import FieldError, ValidationError
 from django.db import router
 
 from tribe_trust.binding import paths
-from tribe_trust.binding.declaration import DECLARED, Binding, binding_for
 from tribe_trust.binding.paths import Miswired
 from tribe_trust.binding.reading import answer_of
+from tribe_trust.binding.registry import DECLARED, Declared, declared_for
 from tribe_trust.binding.wiring import Wiring
 from tribe_trust.common import limits
 from tribe_trust.common.keys import key_fault
@@ -38,11 +38,11 @@ def check_bindings(**kwargs: Any) -> list[CheckMessage]:
     return messages
 
 
-def _check_topic(binding: Binding) -> None:
+def _check_topic(binding: Declared) -> None:
     name, settings = binding.topic, binding.settings
     if not isinstance(name, str) or key_fault(name) or "/" in name or name in (".", ".."):
         raise Miswired("topic must be a name that fits in a URL, without a slash", paths.BAD_OPTION)
-    if binding_for(name) is not binding:
+    if declared_for(name) is not binding:
         raise Miswired("The topic is bound twice. Each binding needs its own.", paths.DUPLICATE)
     method = settings.get("method", Topic.Method.ADAPTIVE)
     if method not in Topic.Method.values:

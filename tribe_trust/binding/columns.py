@@ -72,12 +72,14 @@ def result_column(topic: str, column: str) -> ResultColumn:
 def leading_results(
     using: str, topic: str, column: str, descending: bool, count: int
 ) -> list[tuple[str, float]]:
-    """The first keys and values, as the index on `column` holds them."""
-    way = "DESC" if descending else "ASC"
+    """The first keys and values, as the index on `column` holds them, up to where unrated objects belong."""
+    way, before = ("DESC", ">") if descending else ("ASC", "<")
+    unrated = getattr(UNRATED, column)
+    ahead, parameters = ("IS NOT NULL", []) if unrated is None else (f"{before} %s", [unrated])
     with connections[using].cursor() as cursor:
         cursor.execute(
-            f"SELECT fused.key, fused.{column} FROM {RATED} AND fused.{column} IS NOT NULL"
+            f"SELECT fused.key, fused.{column} FROM {RATED} AND fused.{column} {ahead}"
             f" ORDER BY fused.{column} {way}, fused.{TIE_BREAK} {way} LIMIT %s",
-            [topic, count],
+            [topic, *parameters, count],
         )
         return list(cursor.fetchall())

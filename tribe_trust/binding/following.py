@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from django.db import connections, transaction
 from django.db.models import Model
@@ -11,18 +11,16 @@ from django.db.models.signals import ModelSignal, post_delete, post_save, pre_de
 from tribe_trust.binding import paths, reporting
 from tribe_trust.binding.pending import locate, touch
 from tribe_trust.binding.reading import Pair
+from tribe_trust.binding.registry import Declared
 from tribe_trust.binding.watches import Watch, primary_key, senders, watches
 from tribe_trust.binding.wiring import Wiring
-
-if TYPE_CHECKING:
-    from tribe_trust.binding.declaration import Binding
 
 Receiver = Callable[..., None]
 
 CONNECTED: dict[int, list[tuple[ModelSignal, Receiver, type[Model]]]] = {}
 
 
-def follow(binding: "Binding") -> None:
+def follow(binding: Declared) -> None:
     if id(binding) in CONNECTED:
         return
     CONNECTED[id(binding)] = connected = [
@@ -34,7 +32,7 @@ def follow(binding: "Binding") -> None:
         signal.connect(receiver, sender)
 
 
-def unfollow(binding: "Binding") -> None:
+def unfollow(binding: Declared) -> None:
     for signal, receiver, sender in CONNECTED.pop(id(binding), ()):
         signal.disconnect(receiver, sender)
 

@@ -8,7 +8,8 @@ from django.db.models import Model
 from django.urls import NoReverseMatch, reverse
 
 from tribe_trust.binding import paths
-from tribe_trust.binding.declaration import binding_for
+from tribe_trust.binding.registry import declared_for
+from tribe_trust.models import Topic
 
 
 class HostObject(NamedTuple):
@@ -20,9 +21,9 @@ class HostObject(NamedTuple):
     admin_url: str
 
 
-def host_objects(topic: object, keys: Iterable[str]) -> dict[str, HostObject]:
+def host_objects(topic: Topic | str, keys: Iterable[str]) -> dict[str, HostObject]:
     """For a topic or its name, in one query. Objects that are gone are left out."""
-    binding = binding_for(topic)
+    binding = declared_for(str(topic))
     try:
         model = binding.subject_model if binding else None
     except paths.Miswired:

@@ -4,15 +4,18 @@ import logging
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from functools import partial
 from itertools import islice
-from typing import Any
+from typing import TypedDict
 
 from django.db import connections, transaction
 
-from tribe_trust.binding.declaration import bindings
 from tribe_trust.binding.paths import Miswired
+from tribe_trust.binding.registry import in_force
 from tribe_trust.binding.wiring import Wiring
+from tribe_trust.common.db.transactions import alias, write
+from tribe_trust.models import Sync
 
 logger = logging.getLogger("tribe_trust.binding")
 
@@ -34,8 +37,6 @@ def contained(topic: str, *, after: str | None = None) -> Iterator[None]:
 
 
 def _store_fault(topic: str, fault: str) -> None:
-    from tribe_trust.common.db.transactions import alias
-    from tribe_trust.models import Sync
 
     # Not `write()`, which would wait for a locked database a second time.
     try:
@@ -53,8 +54,6 @@ def _store_fault(topic: str, fault: str) -> None:
 def report_bad_rows(wiring: Wiring, problems: dict[str, str]) -> None:
     if not problems:
         return
-    from tribe_trust.common.db.transactions import write
-    from tribe_trust.models import Sync
 
     with write():
         state, _ = Sync.objects.select_for_update().get_or_create(topic=wiring.topic)
@@ -70,13 +69,23 @@ def first_problems(problems: dict[str, str]) -> dict[str, str]:
     return dict(islice(problems.items(), KEPT_PROBLEMS))
 
 
-def status() -> list[dict[str, Any]]:
-    """For each binding: its last whole sync, and the fault and the bad rows seen in or since that."""
-    from tribe_trust.models import Sync
+class BindingStatus(TypedDict):
+    topic: str
+    model: str
+    synced_at: datetime | None
+    syncing: bool
+    fault: str
+    bad_rows: int
+    # Why each of the first bad rows was left out, by its primary key.
+    problems: dict[str, str]
 
-    states = Sync.objects.in_bulk([binding.topic for binding in bindings()])
-    report = []
-    for binding in bindings():
+
+def status() -> list[BindingStatus]:
+    """For each binding: its last whole sync, and the fault and the bad rows seen in or since that."""
+
+    states = Sync.objects.in_bulk([binding.topic for binding in in_force()])
+    report: list[BindingStatus] = []
+    for binding in in_force():
         state = states.get(binding.topic) or Sync()
         try:
             model, fault = binding.wiring.model._meta.label, state.fault

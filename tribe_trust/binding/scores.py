@@ -1,17 +1,20 @@
 """The stored results of host objects, as attributes."""
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar, get_args
+from uuid import UUID
 
 from django.db.models import Model, Q, QuerySet, Subquery
 
-from tribe_trust.binding.declaration import binding_for
+from tribe_trust.binding.registry import declared_for
 from tribe_trust.common.db import bulk
 from tribe_trust.exceptions import InvalidInput
 from tribe_trust.models import Result, Status, Topic
 from tribe_trust.queries.scores import get_topic, proposition_key
 
 M = TypeVar("M", bound=Model)
+# A host object, or its key.
+Subject = Model | str | int | UUID | None
 
 
 class Trust(NamedTuple):
@@ -32,6 +35,10 @@ class Trust(NamedTuple):
 
 
 UNRATED = Trust()
+# The columns to rank by. Each has an index on (topic, column, proposition). An unrated object sorts as its
+# value in `UNRATED` does, and last where that is None.
+Ranking = Literal["low", "score"]
+RANKINGS: tuple[str, ...] = get_args(Ranking)
 
 
 def rated(topic: str) -> QuerySet[Result]:
@@ -41,7 +48,7 @@ def rated(topic: str) -> QuerySet[Result]:
     return Result.objects.filter(Q(opinions__gt=0) | Q(status=Status.SETTLED), topic=named)
 
 
-def key_of(topic: str, subject: object) -> str:
+def key_of(topic: str, subject: Subject) -> str:
     """Refuses an object of another model, whose primary key would name a stranger."""
     if isinstance(subject, Model):
         check_subject(topic, type(subject))
@@ -49,7 +56,7 @@ def key_of(topic: str, subject: object) -> str:
 
 
 def check_subject(topic: str, model: type[Model]) -> None:
-    binding = binding_for(topic)
+    binding = declared_for(topic)
     expected = binding.subject_model if binding else None
     if expected is None:
         return
@@ -63,7 +70,7 @@ def check_subject(topic: str, model: type[Model]) -> None:
 
 def load(topic: str, keys: Iterable[str]) -> dict[str, Trust]:
     found = dict.fromkeys(keys, UNRATED)
-    if binding_for(topic) is None:
+    if declared_for(topic) is None:
         # A misspelt name must not pass for a topic where nothing is rated.
         get_topic(topic)
     for chunk in bulk.chunks(list(found)):
@@ -83,7 +90,7 @@ def attach(topic: str, objects: Iterable[M], prefix: str) -> list[M]:
     return listed
 
 
-def carried(topic: str, subject: object) -> Trust | None:
+def carried(topic: str, subject: Subject) -> Trust | None:
     """What `annotate` or `attach` has put on this object, under any prefix."""
     attributes = getattr(subject, "__dict__", {})
     for name, value in attributes.items():
@@ -94,7 +101,7 @@ def carried(topic: str, subject: object) -> Trust | None:
     return None
 
 
-def trust_of(topic: str, subject: object) -> Trust:
+def trust_of(topic: str, subject: Subject) -> Trust:
     """For a host object or a key. It costs no query if the object carries its result."""
     if trust := carried(topic, subject):
         return trust

@@ -1,12 +1,20 @@
 """A result as a field of the host's own serializers."""
 
-from typing import Any
+from typing import Any, TypedDict, Unpack
 
 from django.db.models import QuerySet
 from rest_framework import serializers
 
-from tribe_trust.binding.declaration import Binding
+from tribe_trust.binding.binder import Binding
 from tribe_trust.binding.scores import Trust, carried, key_of, load
+
+
+class FieldOptions(TypedDict, total=False):
+    source: str
+    label: str
+    help_text: str
+    allow_null: bool
+    read_only: bool
 
 
 class TrustField(serializers.Serializer):  # type: ignore[type-arg]
@@ -22,15 +30,11 @@ class TrustField(serializers.Serializer):  # type: ignore[type-arg]
     low = serializers.FloatField(allow_null=True)
     high = serializers.FloatField(allow_null=True)
 
-    def __init__(self, topic: Binding | str, **options: Any) -> None:
+    def __init__(self, topic: Binding | str, **options: Unpack[FieldOptions]) -> None:
         self.topic = topic.topic if isinstance(topic, Binding) else topic
         self.loaded: dict[str, Trust] = {}
-        super().__init__(**{"source": "*", **options, "read_only": True})
-
-    def __deepcopy__(self, memo: dict[Any, Any]) -> "TrustField":
-        # DRF copies each field's arguments for every serializer, and a binding is not to be copied.
-        options = {name: value for name, value in self._kwargs.items() if name != "topic"}  # type: ignore[attr-defined]
-        return type(self)(self.topic, **options)
+        given: FieldOptions = {"source": "*", **options, "read_only": True}
+        super().__init__(**given)
 
     def to_representation(self, value: Any) -> dict[str, Any]:
         if (trust := carried(self.topic, value)) is None:

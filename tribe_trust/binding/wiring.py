@@ -1,7 +1,7 @@
 """A binding resolved against the host's models: which columns it reads, and what they mean."""
 
 from collections.abc import Collection, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from django.contrib.auth import get_user_model
 from django.db import router
@@ -9,12 +9,10 @@ from django.db.models import BooleanField, DateField, Expression, F, FloatField,
 from django.db.models.constants import LOOKUP_SEP
 
 from tribe_trust.binding import paths
+from tribe_trust.binding.declaration import Declaration
 from tribe_trust.binding.paths import Miswired, Reference, Step
 from tribe_trust.common.keys import ANONYMOUS
 from tribe_trust.common.people import USER_PREFIX
-
-if TYPE_CHECKING:
-    from tribe_trust.binding.declaration import Binding
 
 YES_NO = {True: "yes", False: "no"}
 
@@ -22,7 +20,7 @@ YES_NO = {True: "yes", False: "no"}
 class Wiring:
     """Raises Miswired where the binding does not fit. Building it runs no query."""
 
-    def __init__(self, binding: "Binding") -> None:
+    def __init__(self, binding: Declaration) -> None:
         self.binding, self.topic, self.model = binding, binding.topic, binding.model
         # Every field that bears on an opinion.
         self.steps: list[Step] = []
@@ -38,8 +36,6 @@ class Wiring:
         self.where = self._where()
         if binding.anonymous not in ("shared", "ignore"):
             raise Miswired("anonymous must be 'shared' or 'ignore'", paths.BAD_OPTION)
-        for name in binding.settings.keys() - {"method", "options", "public"}:
-            raise Miswired(f"{name!r} is not an argument of bind()", paths.BAD_OPTION)
 
     @property
     def database(self) -> str:

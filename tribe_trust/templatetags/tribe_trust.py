@@ -1,20 +1,19 @@
 """Tags for the host's own pages: `{% load tribe_trust %}`."""
 
 from collections.abc import Iterable
-from typing import Any
 
 from django import template
 from django.db.models import Manager, Model
 
 from tribe_trust.binding import scores
-from tribe_trust.binding.scores import Trust
+from tribe_trust.binding.scores import Subject, Trust
 from tribe_trust.models import Status
 
 register = template.Library()
 
 
 @register.simple_tag
-def trust_of(subject: object, topic: str) -> Trust:
+def trust_of(subject: Subject, topic: str) -> Trust:
     """`{% trust_of product "stars" as trust %}`"""
     return scores.trust_of(topic, subject)
 
@@ -26,7 +25,7 @@ def with_trust(objects: Iterable[Model], topic: str) -> list[Model]:
 
 
 @register.inclusion_tag("tribe_trust/badge.html")
-def trust_badge(subject: object, topic: str) -> dict[str, Any]:
+def trust_badge(subject: Subject, topic: str) -> dict[str, object]:
     """`{% trust_badge product "stars" %}`"""
     trust = scores.trust_of(topic, subject)
     return {"trust": trust, "topic": topic, "status": Status(trust.status).label}

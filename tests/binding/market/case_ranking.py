@@ -1,13 +1,27 @@
 import pickle
 import random
+import statistics
 
 import pytest
 from django.core.paginator import Paginator
-from django.db.models import Avg, Count, F, Window
+from django.db.models import Avg, Count, F, Q, Window
 from django.db.models.functions import RowNumber
+from django.db.models.sql import Query
 
-from tests.binding.market.models import Book, Page, Product, Review, Stall, Thumb, pages, stalls, stars
+from tests.binding.market.models import (
+    Book,
+    Page,
+    Product,
+    ProductQuerySet,
+    Review,
+    Stall,
+    Thumb,
+    pages,
+    stalls,
+    stars,
+)
 from tribe_trust import queries, services
+from tribe_trust.binding import columns, ranking, scores
 from tribe_trust.exceptions import InvalidInput
 
 pytestmark = pytest.mark.django_db
@@ -49,10 +63,10 @@ def test_every_slice_is_that_of_the_whole_order(order, sign, lows):
 
 
 def test_the_first_page_visits_only_the_leaders(lows, django_assert_num_queries):
-    with django_assert_num_queries(2) as captured:
+    with django_assert_num_queries(3) as captured:
         best = stars.top(Product.objects, 20)
     assert [each.trust_low for each in best] == [lows[pk] for pk in in_order(lows, lows)[:20]]
-    assert '"market_product"."id" IN (' in captured[1]["sql"]
+    assert '"market_product"."id" IN (' in captured[2]["sql"]
 
 
 def test_pages_hold_each_object_once(lows):
@@ -128,3 +142,27 @@ def test_another_model_is_refused(users):
         stars.annotate(Review.objects.all())
     with pytest.raises(InvalidInput, match=r"not auth\.User"):
         stars.attach(users)
+
+
+def test_the_hosts_classes_and_row_shapes_are_kept(lows):
+    class ListedOnly(Query):
+        def get_compiler(self, *args, **kwargs):
+            listed = self.clone()
+            listed.add_q(Q(shelf=1))
+            return Query.get_compiler(listed, *args, **kwargs)
+
+    ranked = stars.annotate(ProductQuerySet(Product, ListedOnly(Product))).order_by("-trust_low")
+    assert type(ranked) is ProductQuerySet
+    assert [each.shelf for each in ranked[:5]] == [1] * 5
+    assert isinstance(stars.annotate(Product.objects.values_list("pk"))[0], tuple)
+
+
+@pytest.mark.parametrize("joined", [True, False])
+def test_an_unrated_object_sorts_as_its_columns_default_does(lows, monkeypatch, joined):
+    middle = statistics.mean(low for low in lows.values() if low is not None)
+    for module in (columns, ranking, scores):
+        monkeypatch.setattr(module, "UNRATED", scores.Trust(low=middle))
+    monkeypatch.setattr(ranking, "has_plain_key", lambda model: joined)
+    expected = sorted((middle if low is None else low for low in lows.values()), reverse=True)
+    for count in (5, expected.index(middle) + 5, 300):
+        assert [each.trust_low for each in stars.top(Product.objects, count)] == expected[:count]

@@ -26,6 +26,8 @@ def refuse(form: forms.BaseForm, error: TrustError) -> None:
 class ServiceForm(ModelForm):
     """Validates by calling `write` and rolling it back, so that each rule lives in the services alone."""
 
+    refused = False
+
     def write(self) -> Model:
         raise NotImplementedError
 
@@ -37,12 +39,13 @@ class ServiceForm(ModelForm):
                 except TrustError as error:
                     refuse(self, error)
                 transaction.set_rollback(True, alias())
+        self.refused = bool(self.errors)
         return super().clean()
 
-    def _post_clean(self) -> None:
+    def add_error(self, field: str | None, error: Any) -> None:
         """After a refusal, the model's own checks would only repeat it, less clearly."""
-        if not self.errors:
-            super()._post_clean()  # type: ignore[misc]
+        if not self.refused:
+            super().add_error(field, error)
 
 
 class ReasonForm(forms.Form):

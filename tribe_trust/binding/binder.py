@@ -1,0 +1,128 @@
+"""`bind`, and what it returns."""
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import Literal, Self, TypeVar
+
+from django.apps import apps
+from django.db.models import Expression, Model, Q, QuerySet
+
+from tribe_trust.binding import ranking, scores, syncing
+from tribe_trust.binding.declaration import ModelName
+from tribe_trust.binding.following import follow, unfollow
+from tribe_trust.binding.paths import Miswired
+from tribe_trust.binding.registry import DECLARED, Declared, in_force
+from tribe_trust.binding.reporting import logger
+from tribe_trust.binding.scores import Ranking
+from tribe_trust.binding.syncing import Synced
+from tribe_trust.models import Topic
+from tribe_trust.services import revise
+
+M = TypeVar("M", bound=Model)
+Stored = TypeVar("Stored", bound=Hashable)
+
+
+class Binding(Declared):
+    """What `bind` returns. Its fields are `bind`'s arguments."""
+
+    def __deepcopy__(self, memo: dict[int, object]) -> Self:
+        # DRF copies each field's arguments for every serializer.
+        return self
+
+    def annotate(self, queryset: QuerySet[M], prefix: str = "trust") -> QuerySet[M]:
+        """Adds `trust_score`, `trust_low` and the rest. Ordering by them puts unrated objects last."""
+
+        return ranking.annotate(self.wiring, queryset, prefix)
+
+    def attach(self, objects: Iterable[M], prefix: str = "trust") -> list[M]:
+        """Sets `annotate`'s attributes on objects that are loaded already, from any database."""
+
+        return scores.attach(self.topic, objects, prefix)
+
+    def top(self, queryset: QuerySet[M], count: int = 20, by: Ranking = "low") -> list[M]:
+        """The best objects, with `annotate`'s attributes, from any database."""
+
+        return ranking.top(self.wiring, queryset, count, by)
+
+    def sync(self) -> Synced:
+        """Bring the topic in line with the host's table and revise it, as `trust_sync` does."""
+
+        synced = syncing.sync(self.wiring)
+        revise(self.topic)
+        return synced
+
+    def unbind(self) -> None:
+        """Stop following, in this process. What is stored stays."""
+
+        DECLARED[:] = [each for each in DECLARED if each is not self]
+        unfollow(self)
+
+
+def bind(
+    model: ModelName,
+    *,
+    topic: str,
+    source: str,
+    subject: str,
+    answer: str | Expression,
+    scale: Sequence[float] | None = None,
+    answers: Sequence[str | int] | Mapping[Stored, str | float] | None = None,
+    where: Q | None = None,
+    time: str | None = None,
+    author: str | None = None,
+    anonymous: Literal["shared", "ignore"] = "shared",
+    subject_model: ModelName | None = None,
+    source_model: ModelName | None = None,
+    method: Literal["adaptive", "tribe"] | None = None,
+    options: dict[str, float | None] | None = None,
+    public: bool | None = None,
+) -> Binding:
+    """Make the rows of `model` the opinions of `topic`.
+
+    Call it in `models.py`, or in a module that `AppConfig.ready()` imports.
+    `source`, `subject`, `answer`, `time` and `author` are field paths such as "review__user".
+    `answers` lists the answers, or maps the host's values to them and leaves out rows with other values.
+    `subject_model` and `source_model` say what a generic key or a plain column points to.
+    `method`, `options` and `public` are the topic's; those left out can be changed in the admin.
+    """
+    settings = {"method": method, "options": options, "public": public}
+    binding = Binding(
+        host=model,
+        topic=topic,
+        source=source,
+        subject=subject,
+        answer=answer,
+        scale=scale,
+        answers=answers,
+        where=where,
+        time=time,
+        author=author,
+        anonymous=anonymous,
+        subject_type=subject_model,
+        source_type=source_model,
+        settings={name: value for name, value in settings.items() if value is not None},
+    )
+    # A module that is imported under two names declares its bindings twice.
+    if (earlier := binding_for(topic)) and earlier == binding:
+        return earlier
+    DECLARED.append(binding)
+    if apps.models_ready:
+        activate()
+    return binding
+
+
+def bindings() -> list[Binding]:
+    return [each for each in in_force() if isinstance(each, Binding)]
+
+
+def binding_for(topic: Topic | str) -> Binding | None:
+    return next((each for each in bindings() if each.topic == str(topic)), None)
+
+
+def activate() -> None:
+    """Follow the bindings declared so far. It needs the site's models to be loaded."""
+
+    for binding in bindings():
+        try:
+            follow(binding)
+        except Miswired as error:
+            logger.error("The binding of topic %r is not followed: %s", binding.topic, error)
