@@ -1,5 +1,6 @@
 import io
 
+import openpyxl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -81,6 +82,11 @@ FILES = {
     "owl": OWL,
     "skos xml": Graph().parse(data=SKOS).serialize(format="xml"),
     "owl xml": Graph().parse(data=OWL).serialize(format="xml"),
+    "json-ld": Graph().parse(data=OWL).serialize(format="json-ld", auto_compact=True),
+    "path column": "id,Path\nx:food,Food\nx:fruit,Food > Fruit\nx:apple,Food>Fruit>Apple\nx:red,Red\n"
+    "x:apple,Red > Apple\n",
+    "levels": "id;L1;L2;L3\nx:food;Food\nx:fruit;;Fruit;\nx:apple;;;Apple\n"
+    "x:red;Red;NULL\nx:apple;Red;Apple\n",
     "triples": Graph().parse(data=SKOS).serialize(format="nt"),
 }
 
@@ -120,6 +126,99 @@ def test_entities_may_abbreviate_addresses():
     assert load(text) == {("x:b1", "#top", ""), ("#top", "", "")}
 
 
+def links(text, **how):
+    """Each link as two letters, child and parent, and the notes as one text."""
+    file = read_ontology(io.BytesIO(text.encode() if isinstance(text, str) else text), **how)
+    Ontology(file.table)
+    rows = zip(file.table["term"], file.table["parent"], strict=True)
+    return " ".join(sorted(term[-1] + parent[-1] for term, parent in rows if parent)), " ".join(file.notes)
+
+
+def part(inner):
+    return f"[owl:onProperty :part_of; {inner}]"
+
+
+# The links follow from the semantics in the OWL 2 and SKOS references.
+STATED = {
+    ":a rdfs:subClassOf :b . :d a skos:Concept; skos:broader :c .": ("ab dc", 0),
+    ":a owl:equivalentClass [owl:unionOf (:b :c)] .": ("ba ca", 0),
+    ":a owl:disjointUnionOf (:b :c) .": ("ba ca", 0),
+    "[owl:unionOf (:b :c)] rdfs:subClassOf :a .": ("ba ca", 0),
+    "[owl:intersectionOf (:b [owl:onProperty :eats; owl:someValuesFrom :c])] owl:equivalentClass :a .": (
+        "ab",
+        0,
+    ),
+    ":a rdfs:subClassOf [owl:unionOf (:b :c)] .": ("", 1),
+    "[owl:intersectionOf (:a :b)] rdfs:subClassOf :c .": ("", 1),
+    f":a rdfs:subClassOf {part('owl:allValuesFrom :b')} .": ("", 1),
+    f":a rdfs:subClassOf {part('owl:minQualifiedCardinality 1; owl:onClass :b')} .": ("ab", 0),
+    f":a rdfs:subClassOf {part('owl:minQualifiedCardinality 0; owl:onClass :b')} .": ("", 1),
+    ":in rdfs:label 'part of' . :a rdfs:subClassOf [owl:onProperty :in; owl:someValuesFrom :b] .": ("ab", 0),
+    ":a rdfs:subClassOf [owl:onProperty :hasPart; owl:someValuesFrom :b] .": ("", 1),
+    ":a owl:equivalentClass :b . :b rdfs:subClassOf :c .": ("ac bc", 1),
+    "[] owl:annotatedSource :a; owl:annotatedProperty rdfs:subClassOf; owl:annotatedTarget :b .": ("ab", 0),
+    ":a skos:broaderTransitive :b, :c . :c skos:narrowerTransitive :b .": ("ab bc", 0),
+    ":a skos:broadMatch :b, <y:z> . :c skos:narrowMatch :b .": ("ab bc", 1),
+    ":up rdfs:subPropertyOf skos:broader . :down owl:inverseOf :up . :a :up :b . :c :down :b .": ("ab bc", 0),
+    ":a <y:broaderGeneric> :b; skos:broader :a .": ("ab", 0),
+    ":d a skos:Concept, :a . :someone a :a . :set skos:member :a .": ("da", 2),
+}
+TERMS = "".join(f"[Term]\nid: x:{name}\n" for name in "cba")
+STATED_IN_OBO = {
+    "intersection_of: x:b\nintersection_of: part_of x:c\nintersection_of: eats x:a": ("ab ac", 0),
+    "union_of: x:b\nunion_of: x:c": ("ba ca", 0),
+    'is_a: x:b {gci_relation="part_of", gci_filler="x:c"} ! B': ("", 1),
+    'relationship: part_of x:b {all_only="true"}': ("", 1),
+    "relationship: R:1 x:b\n[Typedef]\nid: R:1\nis_a: R:2\n[Typedef]\nid: R:2\nxref: BFO:0000050": ("ab", 0),
+    "is_a: x:b\n[Term]\nid: x:d\nequivalent_to: x:a": ("ab db", 1),
+    "is_a: x:d\n[Term]\nid: x:d\nis_obsolete: true\n[Instance]\nid: x:i\ninstance_of: x:a": ("", 2),
+}
+
+
+@pytest.mark.parametrize("statement", [*STATED, *STATED_IN_OBO])
+def test_a_stated_parent_is_read_or_counted(statement):
+    head = PREFIXES + ":a a owl:Class . :b a owl:Class . :c a owl:Class . " if statement in STATED else TERMS
+    expected, left_out = (STATED | STATED_IN_OBO)[statement]
+    found, notes = links(head + statement)
+    assert found == expected
+    assert notes.startswith(f"Left out {left_out} ") if left_out else not notes
+
+
+def test_english_labels_come_first_whatever_states_them():
+    text = (
+        PREFIXES
+        + """@prefix xl: <http://www.w3.org/2008/05/skos-xl#> .
+    :a a owl:Class; skos:prefLabel "Chou"@fr; rdfs:label "Cabbage"@en-GB .
+    :b a skos:Concept; xl:prefLabel [xl:literalForm "Porro"@it], [xl:literalForm "Leek"@en] ."""
+    )
+    assert load(text) == {("x:a", "", "Cabbage"), ("x:b", "", "Leek")}
+
+
+@pytest.mark.parametrize("parent", ["a", "NULL", "NA", "0"])
+def test_ways_to_write_a_root(parent):
+    assert links(f"term,parent\na,{parent}\nb,a\n")[0] == "ba"
+
+
+@pytest.mark.parametrize(
+    ("rows", "form"),
+    [
+        ([["Tier 2", "Tier 1", "Tier 3"], ["b", "a", "c"], ["d", "a"]], None),
+        ([["Category", "Sub-category", "Term"], ["a", "b", "c"], ["", "d", ""]], None),
+        ([["realm", "family", "species"], ["a", "b", "c"], ["a", "d", ""]], "levels"),
+        ([["path"], ["a > b > c"], ["a > d"]], "paths"),
+        ([["Breadcrumb"], ["/a/b/c"], ["/a/d"]], None),
+    ],
+)
+def test_levels_and_paths_in_text_and_in_a_workbook(rows, form):
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    book.save(file := io.BytesIO())
+    for data in ("\n".join(map(",".join, rows)), file.getvalue()):
+        assert links(data, form=form) == ("ba cb da", "")
+
+
+CHAIN = ",".join(f'"t{n}": "t{n + 1}:a"' for n in range(300))
 BOMB = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(9))
 REFUSED = {
     "line 3, parent: unknown term 'b'": "term,parent\na\nc,b\n",
@@ -142,6 +241,11 @@ REFUSED = {
     "entity 'e2' is not plain text": f'<!DOCTYPE r [<!ENTITY e0 "aaaa">{BOMB}]>' + RDF_XML.format("&e9;"),
     "refers outside the file": '<!DOCTYPE r [<!ENTITY e SYSTEM "other.xml">]>' + RDF_XML.format("&e;"),
     "nested more than": RDF_XML.format("<skos:Concept><skos:broader>" * 2000),
+    "@context 'other.jsonld' is never fetched": '{"@context": ["other.jsonld"], "@id": "x:a"}',
+    "builds on more than": '{"@context": {' + CHAIN + "}}",
+    "JSON is nested": '{"@graph": ' + "[" * 300 + "]" * 300 + "}",
+    "triple terms": PREFIXES + ":a :b " + "<<( :a :b " * 300,
+    "line 2, term: has an empty name among": "level 1,level 2,level 3\na,,c\n",
     "OWL/XML is not read": '<Ontology xmlns="http://www.w3.org/2002/07/owl#"/>',
     "OWL syntax is not read": "Prefix(:=<x:>)\nOntology(<x:>)",
 }

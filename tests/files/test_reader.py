@@ -130,7 +130,7 @@ def test_usual_spellings_of_a_time(text):
 
 
 @pytest.mark.parametrize(
-    "text", ["March 2024", "18:30", "31/02/2024", "15 Mar 2024 18:30 EST", "15/03/2024 25:00", "soon", "nan"]
+    "text", ["March 2024", "18:30", "31/02/2024", "15 Mar 2024 18:30 IST", "15/03/2024 25:00", "soon", "inf"]
 )
 def test_a_time_is_never_guessed(text):
     with pytest.raises(InvalidRows, match=r"line 2, time: .* is not a date"):
@@ -233,7 +233,7 @@ REFUSED = {
     "line 2 is longer than": "key,answer\n" + "x" * 2_000_000,
     "line 2 cannot be read: the row is longer": "key,answer\n" + '"\n",' * 300_000,
     "more than 1,000 columns": "key,answer" + ",x" * 2000,
-    "line 2, answer: holds the spreadsheet error": "key,answer\na,#N/A\n",
+    "line 2, answer: holds the spreadsheet error": "key,answer\na,#REF!\n",
     "line 2, row: is nested too deeply": '{"key": 1, "answer": 1}\n' + "[" * 200_000,
     "line 1, row: .*NaN": '{"key": 1, "number": NaN}',
     "line 1, key: must be one value": '{"key": {}, "number": 1}',

@@ -7,10 +7,10 @@ import unicodedata
 YES = frozenset("yes true y t 1 1.0 ja oui sí si sim wahr vrai verdadero verdadeiro vero waar".split())
 NO = frozenset("no false n f 0 0.0 nein nee non não falsch faux falso onwaar".split())
 # What databases and data frames write for an empty cell. Nobody means anything else by these.
-NULL = frozenset(r"null (null) <null> [null] \n nan nat <na> (blank) (empty)".split())
+NULL = frozenset(r"null (null) <null> [null] \n nan <na> (blank) (empty)".split())
 # These often mean an empty cell, but can be values: NA is also North America.
 MAYBE_NULL = frozenset(
-    "na n/a n.a. n.a n/d #n/a #na none (none) nil undefined missing - -- --- – — ? .".split()
+    "na n/a n.a. n.a n/d #n/a #na nat none (none) nil undefined missing - -- --- – — ? .".split()
 )
 
 

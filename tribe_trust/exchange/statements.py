@@ -74,4 +74,7 @@ def _layout(topic: Topic, verdicts: bool) -> Layout:
         **{column: Kind.NUMBER for pair in pairs for column in pair},
         "time": Kind.TIME,
     }
-    return Layout(columns=columns, required=keys, one_of=(("answer",), *pairs), answers=topic.answers)
+    hint = "" if verdicts else "If each source has a column of its own, use --wide source."
+    return Layout(
+        columns=columns, required=keys, one_of=(("answer",), *pairs), answers=topic.answers, hint=hint
+    )

@@ -6,28 +6,26 @@ from itertools import islice
 from pathlib import PurePath
 from typing import IO
 
-from consuasor_advice import limits
 from consuasor_advice.exchange.ontologies.hierarchy import OntologyFile
 from consuasor_advice.exchange.ontologies.paths import read_paths
+from consuasor_advice.exchange.ontologies.table import LAYOUT, read_table
 from tribe_trust.common.files.delimited import find_header
-from tribe_trust.common.files.layout import Headers, Kind, Layout, ReadOptions
+from tribe_trust.common.files.headers import Headers
+from tribe_trust.common.files.layout import ReadOptions
 from tribe_trust.common.files.limits import HEADER_ROWS
-from tribe_trust.common.files.reader import read_whole
 from tribe_trust.common.files.streams import Source, encoding_notes, encoding_of, head_of, opened, text_lines
 from tribe_trust.exceptions import InvalidInput
 
 __all__ = ["FORMATS", "OntologyFile", "read_ontology"]
 
-FORMATS = ("table", "paths", "turtle", "rdfxml", "obo")
+FORMATS = ("table", "paths", "levels", "turtle", "rdfxml", "jsonld", "obo")
 MOST_BYTES = 200_000_000
-LAYOUT = Layout(
-    columns=dict.fromkeys(("term", "parent", "label"), Kind.KEY), required=("term", "parent"), short_rows=True
-)
 SUFFIXES = {".csv": "table", ".tsv": "table", ".ttl": "turtle", ".nt": "turtle", ".obo": "obo"}
 OPENINGS = {
     "turtle": re.compile(r"(@prefix|@base|PREFIX \S*:|BASE <|<[^<>\s?!]*>\s+(<\w+:/|a\s))"),
     "rdfxml": re.compile(r"<[?!\w]"),
     "obo": re.compile(r"format-version:|\[Term\]"),
+    "jsonld": re.compile(r'[{\[].*"@(context|graph|id)"', re.DOTALL),
     "table": re.compile(r"[{\[]"),
 }
 
@@ -43,11 +41,12 @@ def read_ontology(
         if file.seek(0, 2) > MOST_BYTES:
             raise InvalidInput(f"an ontology file may have up to {MOST_BYTES:,} bytes", "file")
         encoding = options.encoding or encoding_of(file)
-        form = form or _format_of(file, encoding, options)
+        # Paths may be a column of a table.
+        if form is None or (form == "paths" and _is_table(file, encoding, options)):
+            form = _format_of(file, encoding, options)
         file.seek(0)
-        if form == "table":
-            batch, reading = read_whole(file, LAYOUT, options, most_rows=limits.PARENT_LINKS)
-            return OntologyFile(batch.table, batch.lines, reading.notes)
+        if form in ("table", "levels"):
+            return read_table(file, options, all_levels=form == "levels")
         if form == "paths":
             notes = encoding_notes(encoding, options.encoding)
             return replace(read_paths(text_lines(file, encoding)), notes=notes)
@@ -57,20 +56,28 @@ def read_ontology(
             return read_obo(text_lines(file, encoding))
         from consuasor_advice.exchange.ontologies.rdf import read_rdf
 
-        return read_rdf(file, encoding if form == "turtle" else None)
+        return read_rdf(file, form, encoding)
+
+
+def _content(file: IO[bytes], encoding: str) -> list[str]:
+    lines = head_of(file, 100_000).decode(encoding, "replace").removeprefix("\ufeff").splitlines()
+    return list(islice((line for line in map(str.strip, lines) if line and line[0] not in "#!"), HEADER_ROWS))
+
+
+def _is_table(file: IO[bytes], encoding: str, options: ReadOptions) -> bool:
+    if options.columns or options.header or head_of(file, 4) == b"PK\x03\x04":
+        return True
+    content, headers = _content(file, encoding), Headers(LAYOUT, options)
+    names, line, _ = find_header(content, headers)
+    return not headers.missing(names) and ">" not in "".join(content[: line - 1])
 
 
 def _format_of(file: IO[bytes], encoding: str, options: ReadOptions) -> str:
-    head = head_of(file, 100_000)
-    if options.columns or head.startswith(b"PK\x03\x04"):
-        return "table"
-    lines = map(str.strip, head.decode(encoding, "replace").removeprefix("\ufeff").splitlines())
-    content = list(islice((line for line in lines if line and line[0] not in "#!"), HEADER_ROWS))
-    for form, opening in OPENINGS.items():
-        if opening.match("\n".join(content[:2])):
+    content = _content(file, encoding)
+    for form, opening in () if options.columns or options.header else OPENINGS.items():
+        if opening.match("\n".join(content)):
             return form
-    headers = Headers(LAYOUT, options)
-    if not headers.missing(find_header(content, headers).names):
+    if _is_table(file, encoding, options):
         return "table"
     suffix = PurePath(str(getattr(file, "name", ""))).suffix.lower()
     if "[Term]" in content:

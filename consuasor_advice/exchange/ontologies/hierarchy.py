@@ -9,6 +9,13 @@ from consuasor_advice import limits
 from tribe_trust.common.files.layout import Batch
 from tribe_trust.exceptions import SHOWN_PROBLEMS, InvalidInput, InvalidRows
 
+# How many steps a file may put between its own relation and a standard one.
+RELATION_DEPTH = 10
+CONDITIONAL = "the parent holds only under a condition, or is one of several"
+EQUIVALENT = "two terms are equivalent; they stay two, and one without parents takes the other's"
+HAS_PART = "a whole has a part, which need not always be part of it"
+NOT_A_TERM = "one side is an individual, a collection, an obsolete term or a term of another file"
+
 
 @dataclass(frozen=True)
 class OntologyFile:
@@ -36,15 +43,34 @@ def check_size(terms: int, links: int = 0) -> None:
 
 
 def hierarchy(
-    parents: Mapping[str, Collection[str]], labels: Mapping[str, str], lines: Mapping[str, int] | None = None
+    parents: Mapping[str, Collection[str]],
+    labels: Mapping[str, str],
+    lines: Mapping[str, int] | None = None,
+    left_out: Mapping[str, int] | None = None,
 ) -> OntologyFile:
-    rows = [(term, parent) for term, above in parents.items() for parent in sorted(above) or [""]]
+    """`left_out` counts, by reason, the statements that place a term but could not become a link."""
+    # Reasoners write that each term is under itself.
+    rows = [(term, parent) for term, above in parents.items() for parent in sorted({*above} - {term}) or [""]]
     table = {
         "term": [term for term, _ in rows],
         "parent": [parent for _, parent in rows],
         "label": [labels.get(term, "") for term, _ in rows],
     }
-    return OntologyFile(table, None if lines is None else [lines[term] for term, _ in rows])
+    notes = tuple(
+        f"Left out {count:,} {'statement' if count == 1 else 'statements'}: {reason}."
+        for reason, count in sorted((left_out or {}).items())
+        if count
+    )
+    return OntologyFile(table, None if lines is None else [lines[term] for term, _ in rows], notes)
+
+
+def share_parents(parents: dict[str, set[str]], equivalents: Collection[tuple[str, str]]) -> None:
+    """A term with no parent of its own is under the parents of its equivalents."""
+    roots = {term for term, above in parents.items() if not above}
+    for pair in equivalents:
+        for term, other in (pair, pair[::-1]):
+            if term in roots and other not in roots:
+                parents[term].update(parents.get(other, ()))
 
 
 def with_borrowed_roots(parents: Mapping[str, Collection[str]]) -> dict[str, Collection[str]]:

@@ -1,54 +1,103 @@
-"""Reads OBO. A term's parents are what it `is_a` and what it is `part_of`."""
+"""Reads OBO. A term is under what it always `is_a`, is `part_of`, or is in a `union_of`."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 
-from obonet.read import get_sections
+from obonet.read import parse_tag_line
 
-from consuasor_advice.exchange.ontologies.hierarchy import (
-    OntologyFile,
-    check_size,
-    hierarchy,
-    with_borrowed_roots,
-)
+from consuasor_advice.exchange.ontologies import hierarchy as shared
+from consuasor_advice.exchange.ontologies.hierarchy import OntologyFile, check_size
 from tribe_trust.exceptions import InvalidInput
 
-PART_OF = ("part_of", "BFO:0000050")
-TAGS = ("id", "name", "is_a", "is_obsolete", "relationship")
+LINK_TAGS = ("is_a", "part_of", "relationship", "intersection_of", "union_of", "equivalent_to", "instance_of")
+TAGS = ("id", "name", "is_obsolete", *LINK_TAGS)
+CONDITION = re.compile(
+    r'\{.*\b(gci_(relation|filler)|all_only *= *"?true|maxCardinality|[cC]ardinality *= *"?0)'
+)
 LONGEST_LINE = 2_000
 
 
-def _hierarchy_lines(lines: Iterable[str], starts: list[int]) -> Iterator[str]:
-    """Only the terms and their links, which are a small part of a file. Notes each term's line."""
-    yield "format-version: 1.4"
-    in_term, links = False, 0
+@dataclass
+class Stanza:
+    """Each of `links` is a relation, its target, and whether it holds only under a condition."""
+
+    kind: str
+    line: int
+    values: dict[str, str] = field(default_factory=dict)
+    links: list[tuple[str, str, bool]] = field(default_factory=list)
+    aliases: list[str] = field(default_factory=list)
+
+
+def _stanzas(lines: Iterable[str]) -> Iterator[Stanza]:
+    stanza, count, links = Stanza("", 0), 0, 0
     for number, line in enumerate(map(str.strip, lines), 1):
         if line.startswith("["):
-            if in_term := line.startswith("[Term]"):
-                starts.append(number)
-                yield from ("", "[Term]")
-        elif line and not line.startswith("!"):
-            tag, colon, value = line[:LONGEST_LINE].partition(":")
-            if in_term and not colon:
+            yield stanza
+            stanza, count = Stanza(line[1:].partition("]")[0], number), count + 1
+        elif stanza.kind and line and not line.startswith("!"):
+            tag, colon, text = line.partition(":")
+            if not colon:
                 raise InvalidInput(f"line {number} is not an OBO line, 'tag: value'", "file")
-            if in_term and tag in TAGS:
-                links += tag not in ("id", "name")
-                check_size(len(starts), links)
-                yield f"{tag}: {' '.join(value.split())}"
+            if (tag := tag.strip()) in TAGS or (tag, stanza.kind) == ("xref", "Typedef"):
+                value = parse_tag_line(f"{tag}: {' '.join(text[:LONGEST_LINE].split())}").value or ""
+                words = value.split()[:2] or [""]
+                if tag in LINK_TAGS:
+                    relation = words[0] if words[1:] and tag in ("relationship", "intersection_of") else tag
+                    target = words[0] if relation == tag else words[1]
+                    stanza.links.append((relation, target, bool(CONDITION.search(text[:LONGEST_LINE]))))
+                elif tag == "xref":
+                    stanza.aliases.append(words[0])
+                else:
+                    stanza.values[tag] = value
+                check_size(count, links := links + (tag in LINK_TAGS))
+    yield stanza
+
+
+def _relations(typedefs: list[Stanza], *names: str) -> set[str]:
+    """The named relations, and those that the file defines as the same or as narrower."""
+    found = set(names)
+    for _ in range(shared.RELATION_DEPTH):
+        for each in typedefs:
+            above = [target for relation, target, _ in each.links if relation in ("is_a", "equivalent_to")]
+            if found.intersection([each.values.get("name", "").replace(" ", "_"), *each.aliases, *above]):
+                found.add(each.values.get("id", ""))
+    return found
 
 
 def read_obo(lines: Iterable[str]) -> OntologyFile:
-    starts: list[int] = []
-    stanzas = get_sections(_hierarchy_lines(lines, starts))[1]
-    parents: dict[str, set[str]] = {}
-    labels, first_lines = {}, {}
-    for line, stanza in zip(starts, stanzas, strict=True):
-        if not (term := stanza.get("id")):
-            raise InvalidInput(f"line {line}: the term has no id", "file")
-        if stanza.get("is_obsolete") != "true":
-            relations = (text.partition(" ") for text in stanza.get("relationship", ()))
-            wholes = [target for kind, _, target in relations if kind in PART_OF]
-            parents.setdefault(term, set()).update(stanza.get("is_a", ()), wholes)
-            labels[term], first_lines[term] = re.sub(r"\\(.)", r"\1", stanza.get("name", "")), line
-    terms = with_borrowed_roots(parents)
-    return hierarchy(terms, labels, dict.fromkeys(terms, 1) | first_lines)
+    stanzas = list(_stanzas(lines))
+    typedefs, terms = ([each for each in stanzas if each.kind == kind] for kind in ("Typedef", "Term"))
+    upward = {"is_a", "intersection_of"} | _relations(typedefs, "part_of", "BFO:0000050", "OBO_REL:part_of")
+    has_part = _relations(typedefs, "has_part", "BFO:0000051")
+    if nameless := [each.line for each in terms if not each.values.get("id")]:
+        raise InvalidInput(f"line {nameless[0]}: the term has no id", "file")
+    obsolete = {each.values["id"] for each in terms if each.values.get("is_obsolete") == "true"}
+    terms = [each for each in terms if each.values["id"] not in obsolete]
+    parents: dict[str, set[str]] = {each.values["id"]: set() for each in terms}
+    left_out = Counter({shared.NOT_A_TERM: sum(len(s.links) for s in stanzas if s.kind == "Instance")})
+    equivalents = []
+    for stanza in terms:
+        term = stanza.values["id"]
+        for relation, target, conditional in stanza.links:
+            if relation in has_part:
+                left_out[shared.HAS_PART] += 1
+            elif relation not in upward and relation not in ("union_of", "equivalent_to", "instance_of"):
+                continue
+            elif conditional:
+                left_out[shared.CONDITIONAL] += 1
+            elif relation == "equivalent_to":
+                equivalents.append((term, target))
+            elif relation == "union_of" and target in parents:
+                parents[target].add(term)
+            elif relation == "union_of" or target in obsolete:
+                left_out[shared.NOT_A_TERM] += 1
+            else:
+                parents[term].add(target)
+    shared.share_parents(parents, equivalents)
+    left_out[shared.EQUIVALENT] = len(equivalents)
+    labels = {s.values["id"]: re.sub(r"\\(.)", r"\1", s.values["name"]) for s in terms if "name" in s.values}
+    rooted = shared.with_borrowed_roots(parents)
+    first_lines = dict.fromkeys(rooted, 1) | {each.values["id"]: each.line for each in terms}
+    return shared.hierarchy(rooted, labels, first_lines, left_out)

@@ -1,170 +1,201 @@
-"""Reads SKOS concepts and OWL or RDFS classes. A term's key is its IRI."""
+"""Reads SKOS concepts and OWL or RDFS classes, alone or mixed. A term's key is its IRI."""
 
-import io
-from collections import defaultdict
-from collections.abc import Iterator
-from typing import IO, Any
-from xml.sax import SAXParseException
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from typing import IO
 
-from rdflib import OWL, RDF, RDFS, SKOS, Graph, URIRef
-from rdflib.plugins.parsers.notation3 import BadSyntax
-from rdflib.store import Store
-
-from consuasor_advice.exchange.ontologies.hierarchy import (
-    OntologyFile,
-    check_size,
-    hierarchy,
-    with_borrowed_roots,
-)
-from consuasor_advice.exchange.ontologies.rdfxml import parse_rdfxml
-from tribe_trust.common.files.streams import text_lines
+from consuasor_advice import limits
+from consuasor_advice.exchange.ontologies import hierarchy as shared
+from consuasor_advice.exchange.ontologies.graph import OWL, RDF, RDFS, SKOS, XL, Graph, is_blank
+from consuasor_advice.exchange.ontologies.hierarchy import OntologyFile, check_size
+from consuasor_advice.exchange.ontologies.triples import triples
 from tribe_trust.exceptions import InvalidInput
 
-# Relative IRIs resolve against this and lose it again, so that keys do not depend on where the file is.
-BASE = "http://base.invalid/"
-LONGEST_IRI = 10_000
-PART_OF = URIRef("http://purl.obolibrary.org/obo/BFO_0000050")
-CLASSES = {OWL.Class, RDFS.Class}
-EVERYTHING = {OWL.Thing, OWL.Nothing, RDFS.Resource}
-KEPT = (
-    *(
-        RDF.type,
-        RDF.first,
-        RDF.rest,
-        RDFS.subClassOf,
-        RDFS.label,
-        SKOS.broader,
-        SKOS.narrower,
-        SKOS.prefLabel,
-    ),
-    *(OWL.deprecated, OWL.equivalentClass, OWL.intersectionOf, OWL.onProperty, OWL.someValuesFrom),
-)
-LABELS = {RDFS.label, SKOS.prefLabel}
-TYPES = {SKOS.Concept, *CLASSES}
+Link = tuple[str, str]
+
+# Vocabularies coin their own properties, so these are told by name or label, in lower case and without marks.
+PROPERTIES = {
+    "subclass": "subclassof|p279",
+    "broader": "broader(?!transitive).*|(has)?broader|specializes",
+    "narrower": "narrower(?!transitive).*|(has)?narrower|generalizes",
+    "ancestor": "broadertransitive",
+    "descendant": "narrowertransitive",
+    "part of": "(is)?partof|bfo0000050|p361|broadmatch",
+    "has part": "haspart|bfo0000051|narrowmatch",
+}
+INVERSES = {"subclass": "narrower", "broader": "narrower", "ancestor": "descendant", "part of": "has part"}
+INVERSES |= {down: up for up, down in INVERSES.items()}
+CLASSES = (OWL + "Class", RDFS + "Class")
+UNIONS = (OWL + "unionOf", OWL + "disjointUnionOf")
+MOST_STEPS = 10 * limits.PARENT_LINKS
 
 
-class Statements(Store):
-    """Keeps only what makes the hierarchy: a whole graph would take many times the memory."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.objects: dict[Any, dict[Any, list[Any]]] = {predicate: defaultdict(list) for predicate in KEPT}
-        self.types, self.links = self.objects[RDF.type], 0
-
-    def add(self, triple: Any, context: Any, quoted: bool = False) -> None:
-        subject, predicate, value = triple
-        # A long prefix is copied into every name that uses it.
-        if max(map(len, triple)) > LONGEST_IRI and any(_is_too_long(node) for node in triple):
-            raise InvalidInput(f"an IRI is longer than {LONGEST_IRI:,} characters", "file")
-        kept = self.objects.get(predicate)
-        if kept is None or (kept is self.types and value not in TYPES):
-            return
-        if predicate in LABELS:
-            kept[subject] = [min([value, *kept[subject]], key=_preference)]
-        else:
-            kept[subject].append(value)
-            self.links += kept is not self.types
-        check_size(len(kept), self.links)
-
-    def of(self, subject: Any, predicate: URIRef) -> list[Any]:
-        return self.objects[predicate].get(subject, [])
-
-    def links_of(self, predicate: URIRef) -> list[tuple[Any, Any]]:
-        return [(subject, value) for subject, values in self.objects[predicate].items() for value in values]
+def read_rdf(file: IO[bytes], form: str, encoding: str) -> OntologyFile:
+    return _Hierarchy(Graph(triples(file, form, encoding))).read()
 
 
-class _Unbound(Graph):
-    def bind(self, *args: Any, **kwargs: Any) -> None:
-        """Prefixes are only kept for writing, and rdflib takes quadratic time to keep them."""
+def _meanings(graph: Graph) -> dict[str, str]:
+    """Which of PROPERTIES each property is, by its name or by what the file declares of it."""
+    same = list(graph.pairs(OWL + "equivalentProperty"))
+    same += [*(pair[::-1] for pair in same), *graph.pairs(RDFS + "subPropertyOf")]
+    inverse = list(graph.pairs(OWL + "inverseOf"))
+    inverse += [pair[::-1] for pair in inverse]
+    declared = (node for pair in (*same, *inverse) for node in pair)
+    meanings = {}
+    for node in {*graph.objects, *declared, *(used for _, used in graph.pairs(OWL + "onProperty"))}:
+        for name in (graph.labels.get(node, ""), re.split("[#/:]", node)[-1]):
+            plain = re.sub("[^a-z0-9]", "", name.lower())
+            for key, pattern in PROPERTIES.items():
+                if re.fullmatch(pattern, plain):
+                    meanings[node] = key
+    for _ in range(shared.RELATION_DEPTH):
+        meanings = {one: meanings[other] for one, other in same if other in meanings} | meanings
+        meanings = {one: INVERSES[meanings[other]] for one, other in inverse if other in meanings} | meanings
+    return meanings
 
 
-def _is_too_long(node: Any) -> bool:
-    return isinstance(node, URIRef) and len(node) > LONGEST_IRI
+class _Hierarchy:
+    def __init__(self, graph: Graph) -> None:
+        self.graph, self.steps = graph, 0
+        self.left_out: Counter[str] = Counter()
+        # An annotated axiom states its link, even where the file does not repeat it.
+        for axiom, predicate in list(graph.pairs(OWL + "annotatedProperty")):
+            targets = [node for node in graph.of(axiom, OWL + "annotatedTarget") if not is_blank(node)]
+            for source in graph.of(axiom, OWL + "annotatedSource")[:1]:
+                graph.objects[predicate][source] += targets
+        self.meanings = _meanings(graph)
+        # A vocabulary's own kinds of concept are not terms.
+        self.concept_types = {SKOS + "Concept"}
+        self.concept_types.update(
+            kind for kind, above in graph.pairs(RDFS + "subClassOf") if above == SKOS + "Concept"
+        )
 
+    def _named(self, node: str) -> bool:
+        return not (node.startswith(("_:", RDF, RDFS, OWL, SKOS, XL)) or node in self.concept_types)
 
-def _preference(label: Any) -> tuple[bool, str, str]:
-    language = getattr(label, "language", None) or ""
-    return language.split("-")[0] != "en", language, str(label)
+    def _stated(self, up: str, down: str = "") -> list[Link]:
+        """Child and parent, from the properties that mean `up` and from those that mean `down`."""
+        ups, downs = ([node for node in self.meanings if self.meanings[node] == key] for key in (up, down))
+        return [*self.graph.pairs(*ups), *(pair[::-1] for pair in self.graph.pairs(*downs))]
 
+    def _step(self, count: int) -> None:
+        self.steps += count
+        if self.steps > MOST_STEPS:
+            raise InvalidInput(f"the parents take more than {MOST_STEPS:,} steps to work out", "file")
 
-def read_rdf(file: IO[bytes], encoding: str | None) -> OntologyFile:
-    """Turtle in the given encoding, or without one RDF/XML, which declares its own."""
-    statements = _parsed(file, encoding)
-    links = statements.links_of(SKOS.broader)
-    links += [(child, parent) for parent, child in statements.links_of(SKOS.narrower)]
-    declared = [node for node, types in statements.types.items() if SKOS.Concept in types]
-    if not (links or declared):
-        links = list(_class_links(statements))
-        declared = list(statements.types)
-        linked = {node for link in links for node in link}
-        retired = {
-            n for n, flag in statements.links_of(OWL.deprecated) if str(flag) in ("true", "1")
-        } - linked
-        declared = [node for node in declared if node not in retired]
+    def _listed(self, *predicates: str) -> Iterator[Link]:
+        for node in {node for node, _ in self.graph.pairs(*predicates)}:
+            self._step(len(members := self.graph.members(node, *predicates)))
+            yield from ((node, member) for member in members)
 
-    def named(node: Any) -> bool:
-        return isinstance(node, URIRef) and node not in EVERYTHING
+    def _class_links(self) -> list[Link]:
+        """Takes expressions apart. A union is over its members, and an intersection under its members."""
+        graph, links, seen = self.graph, [], set()
+        defined = [pair for pair in graph.pairs(OWL + "equivalentClass") if any(map(is_blank, pair))]
+        # The other half of a definition gives no further parent unless it is a union, and is not counted.
+        pending = [(*pair, True) for pair in self._stated("subclass")]
+        pending += [(*half, not is_blank(half[0])) for pair in defined for half in (pair, pair[::-1])]
+        pending += [
+            (node, inner, True) for node, inner in self._listed(OWL + "intersectionOf") if self._named(node)
+        ]
+        pending += [(inner, node, False) for node, inner in self._listed(*UNIONS) if self._named(node)]
+        unions = {pair for pair in defined for pair in (pair, pair[::-1]) if graph.of(pair[1], *UNIONS)}
+        while pending:
+            child, parent, counted = pending.pop()
+            if (child, parent) in seen:
+                continue
+            seen.add((child, parent))
+            if is_blank(child):
+                inner = [(member, parent) for member in graph.members(child, *UNIONS)]
+            elif is_blank(parent):
+                inner = [(child, member) for member in self._above(parent)]
+            else:
+                links.append((child, parent))
+                continue
+            self._step(len(inner))
+            pending += [(*pair, counted) for pair in inner]
+            if counted and not inner and (child, parent) not in unions:
+                self._count_left_out(parent)
+        return links
 
-    links = [link for link in links if all(map(named, link))]
-    # A file that declares no types cannot tell an unknown parent from a root.
-    described = [p for _, p in links if not declared or any(statements.of(p, label) for label in LABELS)]
-    nodes = {*filter(named, declared), *(child for child, _ in links), *described}
-    if not nodes:
-        raise InvalidInput("the file has no SKOS concepts and no OWL classes", "file")
-    parents: dict[str, set[str]] = {key: set() for key in sorted(map(_key, nodes))}
-    for child, parent in links:
-        parents[_key(child)].add(_key(parent))
-    labels = {
-        _key(node): " ".join(label.split())
-        for predicate in (RDFS.label, SKOS.prefLabel)
-        for node, label in statements.links_of(predicate)
-    }
-    return hierarchy(with_borrowed_roots(parents), labels)
+    def _restricts(self, node: str) -> set[str | None]:
+        return {self.meanings.get(used) for used in self.graph.of(node, OWL + "onProperty")}
 
+    def _above(self, expression: str) -> list[str]:
+        """What every member of the expression is, or is part of."""
+        graph = self.graph
+        above = graph.members(expression, OWL + "intersectionOf")
+        if self._restricts(expression) & {"part of", "broader", "ancestor"}:
+            above += graph.of(expression, OWL + "someValuesFrom", OWL + "hasValue")
+            if set(graph.of(expression, OWL + "qualifiedCardinality", OWL + "minQualifiedCardinality")) - {
+                "0"
+            }:
+                above += graph.of(expression, OWL + "onClass")
+        return above
 
-def _key(node: Any) -> str:
-    return str(node).removeprefix(BASE)
+    def _count_left_out(self, parent: str) -> None:
+        """Restrictions on other relations, such as what a class eats, state no parent."""
+        meanings = self._restricts(parent)
+        if meanings & {"has part", "narrower", "descendant"}:
+            self.left_out[shared.HAS_PART] += 1
+        elif meanings != {None} and not self.graph.of(parent, OWL + "oneOf", OWL + "complementOf"):
+            self.left_out[shared.CONDITIONAL] += 1
 
+    def _terms(self, links: list[Link]) -> set[str]:
+        graph, types = self.graph, list(self.graph.pairs(RDF + "type"))
+        terms = {node for node, kind in types if kind in self.concept_types}
+        terms.update(node for node, _ in graph.pairs(SKOS + "topConceptOf"))
+        terms.update(node for _, node in graph.pairs(SKOS + "hasTopConcept"))
+        retired = {node for node, flag in graph.pairs(OWL + "deprecated") if flag in ("true", "1")}
+        retired.difference_update(*links)
+        terms.update(node for node, kind in types if kind in CLASSES and node not in retired)
+        terms = set(filter(self._named, terms))
+        # A file that declares no types cannot tell an unknown parent from a root.
+        described = [parent for _, parent in links if not terms or parent in graph.labels]
+        return terms.union(described, (child for child, _ in links))
 
-def _class_links(statements: Statements) -> Iterator[tuple[Any, Any]]:
-    """A class is under its superclasses, the classes it is an intersection of, and what it is part of."""
-    pending = statements.links_of(RDFS.subClassOf) + statements.links_of(OWL.intersectionOf)
-    pending += [link for link in statements.links_of(OWL.equivalentClass) if not isinstance(link[1], URIRef)]
-    pending = [link for link in pending if isinstance(link[0], URIRef)]
-    seen = set()
-    while pending:
-        child, node = link = pending.pop()
-        if link in seen or node == RDF.nil:
-            continue
-        seen.add(link)
-        check_size(0, len(seen))
-        if not isinstance(node, URIRef):
-            steps = [OWL.intersectionOf, RDF.first, RDF.rest]
-            steps += [OWL.someValuesFrom] if PART_OF in statements.of(node, OWL.onProperty) else []
-            pending += [(child, inner) for step in steps for inner in statements.of(node, step)]
-        elif node != child:  # Reasoners write that each class is its own subclass.
-            yield link
+    def _nearest(self, ancestors: Iterable[Link], parents: dict[str, set[str]]) -> None:
+        """Adds the links to ancestors that no other link implies."""
+        stated = defaultdict(set)
+        for child, ancestor in ancestors:
+            stated[child].add(ancestor)
+        for child, candidates in list(stated.items()):
+            implied: set[str] = set()
+            level = candidates | parents[child]
+            while level := level - {child}:
+                above = [node for each in level for node in (*stated.get(each, ()), *parents.get(each, ()))]
+                self._step(len(above))
+                level = set(above) - implied
+                implied |= level
+            parents[child] |= candidates - implied
 
+    def _between_named(self, links: list[Link]) -> list[Link]:
+        self.left_out[shared.NOT_A_TERM] += sum(any(map(is_blank, link)) for link in links)
+        return [link for link in links if all(map(self._named, link)) and link[0] != link[1]]
 
-def _parsed(file: IO[bytes], encoding: str | None) -> Statements:
-    statements = Statements()
-    graph = _Unbound(statements, bind_namespaces="none")
-    try:
-        if encoding is None:
-            parse_rdfxml(file, graph, BASE)
-        else:
-            text = io.StringIO(newline=None)
-            text.writelines(text_lines(file, encoding))
-            graph.parse(data=text.getvalue(), format="turtle", publicID=BASE)
-    except InvalidInput:
-        raise
-    except BadSyntax as error:
-        raise InvalidInput(f"line {error.lines + 1} is not valid Turtle: {error._why}", "file") from None
-    except SAXParseException as error:
-        raise InvalidInput(
-            f"line {error.getLineNumber()} is not valid XML: {error.getMessage()}", "file"
-        ) from None
-    except Exception as error:  # rdflib reports bad input by assertion, index and recursion errors too.
-        form = "Turtle" if encoding else "RDF/XML"
-        raise InvalidInput(f"the file is not valid {form}: {error!s:.200}", "file") from error
-    return statements
+    def read(self) -> OntologyFile:
+        graph = self.graph
+        links = self._between_named(self._class_links() + self._stated("broader", "narrower"))
+        ancestors = self._between_named(self._stated("ancestor", "descendant"))
+        parents: dict[str, set[str]] = {term: set() for term in sorted(self._terms(links + ancestors))}
+        # These also relate things that are not terms, so they make no term.
+        typed = [link for link in graph.pairs(RDF + "type") if link[1] in parents]
+        listed = [pair[::-1] for pair in self._listed(OWL + "oneOf")]
+        grouped = [pair[::-1] for pair in graph.pairs(SKOS + "member")]
+        loose = {*self._stated("part of", "has part"), *typed, *listed, *grouped}
+        links += (kept := [link for link in loose if link[0] in parents and link[1] in parents])
+        self.left_out[shared.NOT_A_TERM] += len(loose) - len(kept)
+        if not parents:
+            raise InvalidInput("the file has no SKOS concepts and no OWL classes", "file")
+        check_size(len(parents), len(links))
+        for child, parent in links:
+            parents[child].add(parent)
+        self._nearest(ancestors, parents)
+        same = graph.pairs(OWL + "equivalentClass", OWL + "sameAs", SKOS + "exactMatch")
+        equivalents = {
+            (min(pair), max(pair)) for pair in same if pair[0] != pair[1] and parents.keys() >= set(pair)
+        }
+        shared.share_parents(parents, equivalents)
+        self.left_out[shared.EQUIVALENT] = len(equivalents)
+        return shared.hierarchy(shared.with_borrowed_roots(parents), graph.labels, None, self.left_out)

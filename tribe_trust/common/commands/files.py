@@ -9,7 +9,7 @@ from typing import Any
 from tribe_trust.common import jobs
 from tribe_trust.common.commands.base import TrustCommand
 from tribe_trust.common.files.importing import Imported
-from tribe_trust.common.files.layout import DATES, DECIMALS, ReadOptions, parse_pairs
+from tribe_trust.common.files.layout import DATES, DECIMALS, QUOTES, ReadOptions, parse_pairs
 from tribe_trust.common.files.writer import FORMATS
 
 
@@ -31,6 +31,14 @@ class ImportCommand(TrustCommand):
             help="the file's name for a column",
         )
         add("--fill", action="append", default=[], metavar="COLUMN=VALUE", help="one value for every row")
+        add("--header", metavar="COLUMN,...", help="the columns in order, for a file that has no header")
+        for option, metavar, text in (
+            ("--ignore", "NAME", "a column of the file to leave out"),
+            ("--missing", "TEXT", "what the file writes for an empty cell, such as NA"),
+            ("--literal", "TEXT", "a value that only looks like an empty cell"),
+        ):
+            add(option, action="append", default=[], metavar=metavar, help=text)
+        add("--quotes", choices=QUOTES, help="whether quotes enclose cells, or are part of the text")
         add("--dates", choices=DATES, help="how to read times that could be read two ways")
         add("--decimal", choices=DECIMALS, metavar="MARK", help="the decimal mark: . or ,")
         add("--encoding", help="needed unless the text is UTF-8, UTF-16 or Windows-1252")
@@ -41,6 +49,9 @@ class ImportCommand(TrustCommand):
         return ReadOptions(
             columns=parse_pairs(arguments["column"], "--column"),
             fill=parse_pairs(arguments["fill"], "--fill"),
+            header=arguments["header"].split(",") if arguments["header"] else (),
+            wide=arguments.get("wide"),
+            **{name: arguments[name] for name in ("ignore", "missing", "literal", "quotes")},
             **{name: arguments[name] for name in ("dates", "decimal", "encoding", "sheet")},
         )
 

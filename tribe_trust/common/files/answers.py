@@ -1,4 +1,4 @@
-"""Gives each answer one spelling, whatever its case and spacing."""
+"""Gives each answer one spelling."""
 
 import re
 import unicodedata
@@ -7,10 +7,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from tribe_trust.common import limits
-from tribe_trust.common.files.layout import folded
+from tribe_trust.common.spellings import folded, yes_or_no
 
-SPREADSHEET_ERROR = re.compile(r"#(N/A|DIV/0!|NAME\?|NULL!|NUM!|REF!|VALUE!|SPILL!)")
-YES_NO = {"yes", "no"}
+SPREADSHEET_ERROR = re.compile(r"#(DIV/0!|NAME\?|NULL!|NUM!|REF!|VALUE!|SPILL!)")
 
 
 def sameness(answer: str) -> str:
@@ -31,7 +30,10 @@ class Answers:
         # Ties go to the lower-case spelling, so that the order of the rows plays no part.
         ranked = sorted(counts, key=lambda cell: (-counts[cell], len(cell), cell.swapcase()))
         keys = list(map(sameness, ranked))
-        yes_no = {*keys, *self.spellings} <= {"", *YES_NO}
+        truths = {key: yes_or_no(key) for key in (*keys, *self.spellings) if key}
+        # Beside other answers, `1` or `n` is an answer of its own, as N is among T, F and N.
+        binary = None not in truths.values() and not set("fn") <= set(truths) <= set("tfn")
+        truths = {key: truths[key] for key in truths if binary or key in ("yes", "no", "true", "false")}
         spelled: dict[str, Any] = {}
         for cell, key in zip(ranked, keys, strict=True):
             if cell in self.exact:
@@ -39,8 +41,10 @@ class Answers:
             elif SPREADSHEET_ERROR.fullmatch(cell):
                 spelled[cell] = ValueError(f"holds the spreadsheet error {cell}")
             else:
-                tidy = key if yes_no else unicodedata.normalize("NFC", " ".join(cell.split()))
-                spelled[cell] = self.spellings.get(key, tidy)
+                alike = [key, *(other for other in truths if truths[other] is truths.get(key))]
+                tidy = unicodedata.normalize("NFC", " ".join(cell.split()))
+                tidy = key if binary and key in ("yes", "no") else tidy
+                spelled[cell] = next((self.spellings[k] for k in alike if k in self.spellings), tidy)
                 if len(self.spellings) <= limits.ANSWERS:
                     self.spellings[key] = spelled[cell]
         return list(map(spelled.__getitem__, cells))

@@ -1,16 +1,19 @@
-"""Reads text whose cells are separated by commas, semicolons, tabs or bars."""
+"""Reads text whose cells are separated by commas, semicolons, tabs, bars or double colons."""
 
 import csv
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
 from typing import NamedTuple
 
 from tribe_trust.common.files import limits
-from tribe_trust.common.files.layout import Batch, Headers, Problems
+from tribe_trust.common.files.headers import Headers, plain
+from tribe_trust.common.files.layout import Batch, Problems
 from tribe_trust.exceptions import InvalidInput, Problem
 
-DELIMITERS = ",;\t|"
+# The csv module splits at one character, so this one stands in for "::".
+COLONS = "\x1f"
+DELIMITERS = ",;\t|" + COLONS
 # Ends a table that was copied from Markdown.
 CODE_FENCE = "```"
 
@@ -21,15 +24,29 @@ class HeaderRow(NamedTuple):
     delimiter: str
 
 
-def find_header(head: Sequence[str], headers: Headers) -> HeaderRow:
-    """The first row, under any delimiter, that is most like the header."""
-    rows = [HeaderRow([], 1, ",")]
-    for delimiter in DELIMITERS:
-        reader = csv.reader(head, delimiter=delimiter, skipinitialspace=True)
+def _split(head: Sequence[str], delimiters: str) -> list[HeaderRow]:
+    rows = []
+    for delimiter in delimiters:
+        lines = [line.replace("::", COLONS) for line in head] if delimiter == COLONS else head
+        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
         with suppress(csv.Error):
             for row in reader:
                 rows.append(HeaderRow(row[: limits.COLUMNS + 1], reader.line_num, delimiter))
-    rows.sort(key=lambda row: row.line)
+    return sorted(rows, key=lambda row: row.line)
+
+
+def find_header(head: Sequence[str], headers: Headers) -> HeaderRow:
+    """The first row, under any delimiter, that is most like the header."""
+    if names := list(headers.options.header):
+        start = next((n for n, line in enumerate(head) if line.strip() and line[:2] not in ("# ", "% ")), 0)
+        rows = _split(head[start : start + 1], "\t" + COLONS + ",;| ")
+        first = next((row for row in rows if len(row.names) >= len(names)), HeaderRow([], 0, ","))
+        unnamed = [f"column {index + 1}" for index in range(len(names), len(first.names))]
+        repeated = list(map(plain, first.names[: len(names)])) == list(map(plain, names))
+        return HeaderRow(names + unnamed, start + repeated, first.delimiter)
+    # In a file with no header, some row of data would match columns that are called 1, 2 and 3.
+    numbered = "".join(headers.options.columns.values()).isdecimal() and not headers.options.wide
+    rows = _split(head[:1] if numbered else head, DELIMITERS) or [HeaderRow([], 1, ",")]
     fitting = [row for row in rows if not headers.missing(row.names)]
     candidates = [row for row in fitting if row.line == fitting[0].line] or rows
     return max(candidates, key=lambda row: headers.likeness(row.names))
@@ -38,77 +55,102 @@ def find_header(head: Sequence[str], headers: Headers) -> HeaderRow:
 class Delimited:
     def __init__(self, lines: Iterator[str], headers: Headers, problems: Problems) -> None:
         head = list(islice(lines, limits.HEADER_ROWS))
-        self.header = header = find_header(head, headers)
-        if len(header.names) > limits.COLUMNS:
-            raise InvalidInput(f"line {header.line} has more than {limits.COLUMNS:,} columns", "file")
-        self.positions = headers.positions(header.names, f"line {header.line}")
-        self._refuse_data_above(head)
+        self.header = find_header(head, headers)
+        names, line, delimiter = self.header
+        if len(names) > limits.COLUMNS:
+            raise InvalidInput(f"line {line} has more than {limits.COLUMNS:,} columns", "file")
+        self.positions = headers.positions(names, f"line {line}" if line else "--header")
+        self.width = max((index + 1 for index, name in enumerate(names) if name.strip()), default=1)
+        # Sorting a file moves its header down among the rows, which must not pass for titles.
+        above = [text.split(delimiter) for text in head[: max(0, line - 1)][-2:]]
+        if len(names) > 2 and sum(len(row) == len(names) and all(map(str.strip, row)) for row in above) == 2:
+            raise InvalidInput(f"line {line} is the header, but rows of data stand above it", "file")
         needed = [] if headers.layout.short_rows else headers.needed
         self.needed = sorted((index, name) for name, index in self.positions.items() if name in needed)
-        # Spaces after the delimiter belong to a key, unless the header is spaced in the same way.
-        text = "".join(head[header.line - 1 : header.line])
-        self.spaced = text.count(header.delimiter + " ") >= max(1, len(list(filter(None, header.names))) - 1)
-        self.lines, self.problems = chain(head[header.line :], lines), problems
-        self.characters = self.row_start = 0
+        # Spaces after the delimiter belong to a key, unless the first row is spaced in the same way.
+        text = "".join(head[line:][:1] if headers.options.header else head[line - 1 : line])
+        self.spaced = delimiter == " " or text.count(delimiter + " ") >= max(1, sum(map(bool, names)) - 1)
+        self.lines: Iterator[str] = chain(head[line:], lines)
+        if delimiter == COLONS:
+            self.lines = (text.replace("::", COLONS) for text in self.lines)
+        self.quotes, self.problems = headers.options.quotes, problems
+        # The lines of the row being read, and those that a stray quote took and that are read again.
+        self.held: list[str] = []
+        self.again: list[str] = []
+        self.characters = 0
 
-    def _refuse_data_above(self, head: Sequence[str]) -> None:
-        """Sorting a file moves its header down among the rows, which must not pass for titles."""
-        names, line, delimiter = self.header
-        above = [text.split(delimiter) for text in head[: line - 1][-2:]]
-        full = [row for row in above if len(row) == len(names) and all(map(str.strip, row))]
-        if len(names) > 2 and len(full) == 2:
-            raise InvalidInput(f"line {line} is the header, but rows of data stand above it", "file")
-
-    def _counted(self, lines: Iterable[str]) -> Iterator[str]:
-        for line in lines:
-            self.characters += len(line)
-            if self.characters - self.row_start > limits.ROW_CHARACTERS:
+    def _fed(self) -> Iterator[str]:
+        held, again, start = self.held, self.again, 0
+        while text := again.pop() if again else next(self.lines, ""):
+            start = start if held else self.characters
+            held.append(text)
+            self.characters += len(text)
+            if self.characters - start > limits.ROW_CHARACTERS:
                 raise csv.Error(f"the row is longer than {limits.ROW_CHARACTERS:,} characters")
-            yield line
+            yield text
 
     def batches(self, size: int) -> Iterator[Batch]:
-        reader = csv.reader(
-            self._counted(self.lines),
-            delimiter=self.header.delimiter,
-            skipinitialspace=self.spaced,
-            strict=True,
-        )
-        names = self.header.names
-        width = max(index for index, name in enumerate(names) if name.strip()) + 1 if any(names) else 1
-        first = line = self.header.line + 1
+        (names, line, delimiter), width, held = self.header, self.width, self.held
+        quote = None if self.quotes == "text" else '"'
+        dialect = {"delimiter": delimiter, "skipinitialspace": self.spaced, "quotechar": quote}
         # One flat list of cells: a list per row would keep the garbage collector busy.
         cells: list[str] = []
         lines: list[int] = []
-        try:
-            for row in reader:
-                self.row_start = self.characters
-                usual = len(row) == width and row[0].strip() and row != names
-                if usual or self._repair(row, width, line):
-                    cells += row
-                    lines.append(line)
-                line = first + reader.line_num
-                if len(lines) >= size or self.characters > limits.BATCH_CHARACTERS:
-                    yield self._batch(cells, width, lines)
-                    cells, lines = [], []
-                    self.characters = self.row_start = 0
-        except csv.Error as error:
+        reader = None
+        while True:
+            reader = reader or csv.reader(self._fed(), strict=True, **dialect)  # type: ignore[arg-type]
+            try:
+                row = next(reader)
+            except StopIteration:
+                break
+            except csv.Error as error:
+                reader, row = None, self._unquoted(line + 1, error)
+            if len(held) > 1 and not self.quotes:
+                self._refuse_swallowed_rows(line + 1)
+            if (len(row) == width and row[0].strip() and row != names) or self._repair(row, line + 1):
+                cells += row
+                lines.append(line + 1)
+            line += len(held)
+            held.clear()
+            if len(lines) >= size or self.characters > limits.BATCH_CHARACTERS:
+                yield Batch({name: cells[index::width] for name, index in self.positions.items()}, lines)
+                cells, lines, self.characters = [], [], 0
+        yield Batch({name: cells[index::width] for name, index in self.positions.items()}, lines)
+
+    def _unquoted(self, line: int, error: csv.Error) -> list[str]:
+        """Many programs never quote. Where a line's quotes cannot be CSV's, they are part of its text."""
+        first, delimiter = self.held[0], self.header.delimiter
+        row = first.rstrip("\r\n").split(delimiter)
+        paired = delimiter in "\t" + COLONS or all(cell.count('"') % 2 == 0 for cell in row)
+        if self.quotes or self.spaced or len(row) != len(self.header.names) or not paired or '"' not in first:
+            fix = "Look for a quote that is not closed or not doubled, or use --quotes text."
+            raise InvalidInput(f"line {line} cannot be read: {error}. {fix}", "file")
+        self.again += self.held[:0:-1]
+        del self.held[1:]
+        return row
+
+    def _refuse_swallowed_rows(self, line: int) -> None:
+        """A cell may hold line breaks, but not if its first and last lines are rows in their own right."""
+        delimiter, least = self.header.delimiter, self.needed[-1][0] if self.needed else self.width - 1
+        # In prose, a space follows a comma.
+        prose = delimiter + " " if delimiter in ",;" and not self.spaced else "\0"
+        counts = [text.count(delimiter) - text.count(prose) for text in (self.held[0], self.held[-1])]
+        if min(counts) >= least and sum(counts) >= self.width - 1 + max(1, least):
             raise InvalidInput(
-                f"line {line} cannot be read: {error}. Look for a quote that is not closed or not doubled.",
-                "file",
-            ) from None
-        yield self._batch(cells, width, lines)
+                f"line {line} opens a quote that takes in the rows up to line {line + len(self.held) - 1}. "
+                "If they are rows, use --quotes text. If they are one cell, use --quotes csv.",
+                "quotes",
+            )
 
-    def _batch(self, cells: list[str], width: int, lines: list[int]) -> Batch:
-        return Batch({column: cells[index::width] for column, index in self.positions.items()}, lines)
-
-    def _repair(self, row: list[str], width: int, line: int) -> bool:
+    def _repair(self, row: list[str], line: int) -> bool:
         """Fits the row to the header, and says whether it holds data."""
+        names, width = self.header.names, self.width
         # Files that were joined end to end repeat their header.
-        if row == self.header.names or "".join(row).strip() in ("", CODE_FENCE):
+        if row == names or "".join(row).strip() in ("", CODE_FENCE):
             return False
-        if len(row) > len(self.header.names) and "".join(row[len(self.header.names) :]).strip():
+        if "".join(row[len(names) :]).strip():
             cause = f"has {len(row)} cells and the header {width}; quote a value that holds "
-            self.problems.add(Problem(line, "row", cause + repr(self.header.delimiter)))
+            self.problems.add(Problem(line, "row", cause + repr(self.header.delimiter.replace(COLONS, "::"))))
             return False
         if lacking := [column for index, column in self.needed if index >= len(row)]:
             self.problems.add(Problem(line, lacking[0], f"is missing: the row ends after cell {len(row)}"))

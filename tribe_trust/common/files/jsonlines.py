@@ -6,7 +6,8 @@ from functools import lru_cache
 from typing import Any, NoReturn
 
 from tribe_trust.common.files import limits
-from tribe_trust.common.files.layout import Batch, Headers, Kind, Problems
+from tribe_trust.common.files.headers import Headers
+from tribe_trust.common.files.layout import Batch, Kind, Problems
 from tribe_trust.exceptions import InvalidInput, Problem
 
 
@@ -85,6 +86,9 @@ def _flattened(batch: Batch, headers: Headers, problems: Problems) -> Batch:
             parts = cell if kind is Kind.TERMS and isinstance(cell, list) else [cell]
             if any(isinstance(part, list | dict) for part in parts):
                 problems.add(Problem(batch.lines[row], column, "must be one value, not a list or object"))
+                cells[row] = ""
+            elif kind is Kind.KEY and isinstance(cell, float) and abs(cell) >= limits.LARGEST_EXACT:
+                problems.add(Problem(batch.lines[row], column, f"{cell} is rounded; write the key as text"))
                 cells[row] = ""
             else:
                 cells[row] = "|".join(map(text_of, parts)) if parts else "-"

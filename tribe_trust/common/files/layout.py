@@ -1,23 +1,25 @@
 """What an importer expects of a file, and what the user says about it."""
 
 import codecs
-import re
-import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from itertools import compress
 from typing import Any
 
 from tribe_trust.common.files import limits
+from tribe_trust.common.spellings import folded
 from tribe_trust.exceptions import InvalidInput, InvalidRows, Problem
 
-DATES = ("dmy", "mdy", "seconds", "excel")
+DATES = ("dmy", "mdy", "ymd", "seconds", "excel")
 DECIMALS = (".", ",")
+QUOTES = ("csv", "text")
 
 
 class Kind(Enum):
     KEY = auto()
     TERMS = auto()  # Keys joined by "|". JSON may give a list.
+    NAME = auto()  # Text that may be missing.
     ANSWER = auto()
     NUMBER = auto()
     TIME = auto()
@@ -28,7 +30,8 @@ class Layout:
     """A file needs every `required` column, and all the columns of one group in `one_of`.
 
     `answers` are the spellings already in use. `short_rows` lets a row stop before its last
-    needed cell, which is otherwise taken for a file that was cut off.
+    needed cell, which is otherwise taken for a file that was cut off. `rename` gives our names
+    to a header's usual other ones, and `hint` ends the message about a missing column.
     """
 
     columns: Mapping[str, Kind]
@@ -36,6 +39,8 @@ class Layout:
     one_of: Sequence[Sequence[str]] = ()
     answers: Sequence[str] = ()
     short_rows: bool = False
+    rename: Callable[[list[str]], list[str]] = list
+    hint: str = ""
 
     def missing(self, present: Iterable[str]) -> list[str]:
         found = set(present)
@@ -45,17 +50,23 @@ class Layout:
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
-    """`columns` maps our column name to the file's. `fill` gives a column one value on every row."""
+    """The options of the import commands. `columns` maps our column name to the file's."""
 
     columns: Mapping[str, str] = field(default_factory=dict)
     fill: Mapping[str, str] = field(default_factory=dict)
+    header: Sequence[str] = ()
+    wide: str | None = None
+    ignore: Sequence[str] = ()
+    missing: Sequence[str] = ()
+    literal: Sequence[str] = ()
+    quotes: str | None = None
     encoding: str | None = None
     sheet: str | None = None
     dates: str | None = None
     decimal: str | None = None
 
     def __post_init__(self) -> None:
-        for name, allowed in (("dates", DATES), ("decimal", DECIMALS)):
+        for name, allowed in (("dates", DATES), ("decimal", DECIMALS), ("quotes", QUOTES)):
             if getattr(self, name) not in (None, *allowed):
                 raise InvalidInput(f"{name} must be one of: {' '.join(allowed)}", name)
         if self.encoding is not None:
@@ -63,6 +74,14 @@ class ReadOptions:
                 "".encode(codecs.lookup(self.encoding).name)
             except (LookupError, ValueError):
                 raise InvalidInput(f"{self.encoding!r:.60} is not a text encoding", "encoding") from None
+
+
+class AmbiguousCell(InvalidInput):
+    """The cell reads two ways, and nothing else in its batch tells which is meant."""
+
+    def __init__(self, cell: Any, doubt: str, option: str) -> None:
+        super().__init__(f"{cell!r:.60} {doubt}", option)
+        self.cell = cell
 
 
 @dataclass(frozen=True)
@@ -78,9 +97,11 @@ class Batch:
 
     def without(self, problems: Iterable[Problem]) -> "Batch":
         bad = {problem.row for problem in problems}
-        kept = [row for row, line in enumerate(self.lines) if line not in bad]
-        table = {name: [cells[row] for row in kept] for name, cells in self.table.items()}
-        return Batch(table, [self.lines[row] for row in kept])
+        return self.where([line not in bad for line in self.lines])
+
+    def where(self, kept: Sequence[bool]) -> "Batch":
+        table = {name: list(compress(cells, kept)) for name, cells in self.table.items()}
+        return Batch(table, list(compress(self.lines, kept)))
 
 
 class Problems:
@@ -99,11 +120,6 @@ class Problems:
             raise InvalidRows(sorted(self.found)[: limits.PROBLEMS], "line")
 
 
-def folded(text: str) -> str:
-    """Text without the differences of case, width and spacing that a reader would not notice."""
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
-
-
 def parse_pairs(pairs: Iterable[str], option: str) -> dict[str, str]:
     """Reads `column=value` texts, as typed for the `columns` and `fill` options."""
     parsed = {}
@@ -113,62 +129,3 @@ def parse_pairs(pairs: Iterable[str], option: str) -> dict[str, str]:
             raise InvalidInput(f"{option} takes COLUMN=VALUE, not {pair!r:.60}", option)
         parsed[folded(column)] = value
     return parsed
-
-
-class Headers:
-    """Matches a file's column names to a layout's."""
-
-    def __init__(self, layout: Layout, options: ReadOptions) -> None:
-        self.layout, self.options = layout, options
-        for column in (*options.columns, *options.fill):
-            if column not in layout.columns:
-                raise InvalidInput(
-                    f"{column!r:.60} is not a column; choose from: {', '.join(layout.columns)}", "columns"
-                )
-        self.wanted = {
-            column: self._plain(options.columns.get(column, column))
-            for column in layout.columns
-            if column not in options.fill
-        }
-        # A name that is mapped to one of our columns no longer stands for its namesake.
-        mapped = {self._plain(name) for name in options.columns.values()}
-        for column in mapped.intersection(self.wanted).difference(options.columns, layout.required):
-            del self.wanted[column]
-        self.needed = {*layout.required, *(column for group in layout.one_of for column in group)}
-        self.ignored: list[str] = []
-
-    @staticmethod
-    def _plain(name: str) -> str:
-        return re.sub(r"[ -]", "_", folded(name.replace("\ufeff", "")))
-
-    def _found(self, names: Sequence[str]) -> list[str]:
-        plain = set(map(self._plain, names))
-        return [column for column, name in self.wanted.items() if name in plain]
-
-    def missing(self, names: Sequence[str]) -> list[str]:
-        found = self._found(names)
-        mapped = [column for column in self.options.columns if column in self.wanted and column not in found]
-        return mapped or self.layout.missing([*found, *self.options.fill])
-
-    def likeness(self, names: Sequence[str]) -> tuple[bool, int, int]:
-        """Sorts candidate rows: the header, or failing that the row most like one, is greatest."""
-        return not self.missing(names), len(self._found(names)), sum(map(bool, names))
-
-    def positions(self, names: Sequence[str], where: str) -> dict[str, int]:
-        """Where each of our columns is. Raises if `names` will not do as the header."""
-        if missing := self.missing(names):
-            column = missing[0]
-            has = ", ".join(repr(name[:40]) for name in names[:20] if name) or "nothing"
-            raise InvalidInput(
-                f"no column {self.options.columns.get(column, column)!r}: {where} has {has}. "
-                f"Add a header row that names it, or map it with --column {column}=NAME.",
-                column,
-            )
-        plain = list(map(self._plain, names))
-        positions = {column: plain.index(self.wanted[column]) for column in self._found(names)}
-        for column in positions:
-            if plain.count(self.wanted[column]) > 1:
-                raise InvalidInput(f"{where} has two columns named {self.wanted[column]!r}", column)
-        used = set(positions.values())
-        self.ignored = [name for index, name in enumerate(names) if name.strip() and index not in used]
-        return positions

@@ -10,6 +10,8 @@ UNPACKED_BYTES = 500_000_000
 # A real workbook unpacks to about ten times its size. Small ones are exempt from the ratio.
 UNPACKED_RATIO = 50
 SMALL_WORKBOOK_BYTES = 2_000_000
+# A spreadsheet, or a floating-point number, keeps 15 digits.
+LARGEST_EXACT = 1e15
 PROBLEMS = 1_000
 FACT_KEYS = 30
 # A batch ends at whichever it reaches first.

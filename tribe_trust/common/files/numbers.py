@@ -1,27 +1,15 @@
 """Reads a column of numbers, with either decimal mark and any usual grouping of thousands."""
 
-import re
+import math
 import unicodedata
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any
 
-from tribe_trust.exceptions import InvalidInput
+from tribe_trust.common.files.layout import DECIMALS, AmbiguousCell
 
-PLAIN = re.compile(r"[0-9.+-]*")
-SPELLINGS = {
-    mark: re.compile(rf"[+-]?(?:[1-9]\d{{0,2}}(?:[{group} '’]\d{{3}})+|\d*)(?:[{mark}]\d*)?(?:[eE][+-]?\d+)?")
-    for mark, group in (".,", ",.")
-}
-TO_PLAIN = {".": str.maketrans("", "", ", '’"), ",": str.maketrans(",", ".", ". '’")}
-
-
-class AmbiguousCell(InvalidInput):
-    """The cell reads two ways, and nothing else in its batch tells which is meant."""
-
-    def __init__(self, cell: str, message: str, field: str) -> None:
-        super().__init__(message, field)
-        self.cell = cell
+# By decimal mark, what turns a number into Python's spelling of it.
+TO_PYTHON = {".": str.maketrans(", '’−_", "____-?"), ",": str.maketrans(". '’−_,", "____-?.")}
 
 
 def each_distinct(cells: list[Any], convert: Callable[[Any], Any]) -> list[Any]:
@@ -37,12 +25,19 @@ def each_distinct(cells: list[Any], convert: Callable[[Any], Any]) -> list[Any]:
     return list(map(values.__getitem__, cells))
 
 
-def number_with(mark: str, text: str) -> float | None:
-    text = unicodedata.normalize("NFKC", text).strip().replace("−", "-")
-    if SPELLINGS[mark].fullmatch(text):
+def readings(cell: Any) -> dict[str, float]:
+    """The cell's value under each decimal mark that suits it."""
+    found = {}
+    for mark, table in TO_PYTHON.items():
+        text = (
+            unicodedata.normalize("NFKC", cell).strip().translate(table) if type(cell) is str else str(cell)
+        )
+        whole, _, fraction = text.lstrip("+-").partition(".")
         with suppress(ValueError):
-            return float(text.translate(TO_PLAIN[mark]))
-    return None
+            grouped = "_" not in text or (whole == f"{int(whole):_}" and "_" not in fraction)
+            if grouped and math.isfinite(value := float(text)):
+                found[mark] = value
+    return found
 
 
 class Numbers:
@@ -55,7 +50,7 @@ class Numbers:
         self.mark, self.comma_likely = mark, comma_likely
 
     def __call__(self, cells: list[Any]) -> list[Any]:
-        if (values := self.plain(cells)) is not None:
+        if values := self.plain(cells):
             return values
         self.learn(cells)
         return each_distinct(cells, self.number)
@@ -63,39 +58,30 @@ class Numbers:
     def plain(self, cells: list[Any]) -> list[float] | None:
         """The fast path, for a column that holds nothing but digits and points."""
         with suppress(ValueError, TypeError):
+            if set(map(type, cells)) <= {int, float} and max(map(abs, cells)) < 1e300:
+                return list(map(float, cells))
             joined = "".join(cells)
             point = self.mark == "." or (self.mark is None and not self.comma_likely)
-            if PLAIN.fullmatch(joined) and (point or "." not in joined):
+            if not joined.encode().translate(None, b"0123456789.+-") and (point or "." not in joined):
                 values = list(map(float, cells))
                 self.mark = "." if "." in joined else self.mark
                 return values
         return None
 
     def learn(self, cells: Iterable[Any]) -> None:
-        for cell in () if self.mark else dict.fromkeys(cells):
-            if isinstance(cell, str) and ("." in cell or "," in cell):
-                marks = [mark for mark in SPELLINGS if number_with(mark, cell) is not None]
-                if len(marks) == 1:
-                    self.mark = marks[0]
-                    return
+        marked = (cell for cell in dict.fromkeys(cells) if any(mark in str(cell) for mark in DECIMALS))
+        self.mark = self.mark or next(
+            (min(found) for found in map(readings, marked) if len(found) == 1), None
+        )
 
     def number(self, cell: Any) -> float | None:
-        if not isinstance(cell, str):
-            try:
-                return float(cell)
-            except OverflowError:
-                raise ValueError("is too large") from None
-        if not cell.strip():
+        if not str(cell).strip():
             return None
-        value = number_with(self.mark or ".", cell)
-        if value is None:
-            swapped = self.mark and any(number_with(mark, cell) is not None for mark in SPELLINGS)
+        if (mark := self.mark or ".") not in (found := readings(cell)):
             raise ValueError(
-                f"{cell!r:.60} is not a number" + (f" with the decimal mark {self.mark!r}" if swapped else "")
+                f"{cell!r:.60} is not a number" + f" with the decimal mark {mark!r}" * bool(found)
             )
-        if self.mark is None and ("," in cell or (self.comma_likely and "." in cell)):
-            other = number_with(",", cell)
-            if other not in (None, value):
-                fix = "Give the decimal mark: --decimal . or --decimal ,"
-                raise AmbiguousCell(cell, f"{cell!r:.60} may be {value:g} or {other:g}. {fix}", "decimal")
-        return value
+        if not self.mark and len(set(found.values())) > 1 and (self.comma_likely or "," in cell):
+            fix = "Give the decimal mark: --decimal . or --decimal ,"
+            raise AmbiguousCell(cell, f"may be {found['.']:g} or {found[',']:g}. {fix}", "decimal")
+        return found[mark]

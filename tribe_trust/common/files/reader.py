@@ -6,13 +6,12 @@ from dataclasses import dataclass
 from typing import IO, Any
 
 from tribe_trust.common.files import limits
-from tribe_trust.common.files.answers import Answers
+from tribe_trust.common.files.cells import Column
 from tribe_trust.common.files.delimited import Delimited
+from tribe_trust.common.files.headers import Headers
 from tribe_trust.common.files.jsonlines import json_batches
-from tribe_trust.common.files.layout import Batch, Headers, Kind, Layout, Problems, ReadOptions
-from tribe_trust.common.files.numbers import AmbiguousCell, Numbers
+from tribe_trust.common.files.layout import AmbiguousCell, Batch, Layout, Problems, ReadOptions
 from tribe_trust.common.files.streams import Source, encoding_notes, encoding_of, head_of, opened, text_lines
-from tribe_trust.common.files.times import Times
 from tribe_trust.exceptions import InvalidInput, InvalidRows, Problem
 
 Table = dict[str, list[Any]]
@@ -95,8 +94,7 @@ class _Reader:
         self.headers = Headers(layout, options)
         self.problems = Problems()
         self.notes: list[str] = []
-        self.spaced: set[str] = set()
-        self.comma_likely = False
+        self.mark = ""
 
     def _raw_batches(self, size: int) -> Iterator[Batch]:
         head = head_of(self.file, 8)
@@ -108,7 +106,7 @@ class _Reader:
 
             workbook = Workbook(self.file, self.headers, self.problems)
             self._note_header(workbook.header_line)
-            return workbook.batches(size)
+            return workbook.batches(size // max(1, len(self.headers.spread)))
         encoding = self.options.encoding or encoding_of(self.file)
         self.notes += encoding_notes(encoding, self.options.encoding)
         first = next((line for line in text_lines(self.file, encoding) if line.strip()), "").lstrip()
@@ -120,54 +118,54 @@ class _Reader:
             )
         lines = text_lines(self.file, encoding)
         if first.startswith(("{", "//")):
+            if self.options.wide or self.options.header:
+                raise InvalidInput("--wide and --header are not for JSON Lines", "file")
+            self.mark = "{"
             return json_batches(lines, self.headers, self.problems, size)
         delimited = Delimited(lines, self.headers, self.problems)
-        self.comma_likely = delimited.header.delimiter == ";"
+        self.mark = delimited.header.delimiter
         self._note_header(delimited.header.line)
-        return delimited.batches(size)
+        return delimited.batches(size // max(1, len(self.headers.spread)))
 
     def _note_header(self, line: int) -> None:
-        if line > 1:
+        if keys := ", ".join(map(repr, self.headers.spread.values())):
+            self.notes.append(f"Each of these columns is a {self.options.wide}: {keys:.300}.")
+        if line > 1 and not self.options.header:
             self.notes.append(f"The header is on line {line}; what stands above it was skipped.")
 
-    def _note_spaces(self, column: str, keys: list[str], lines: list[int]) -> None:
-        """A stray space makes another key, and is hard to see."""
-        if column in self.spaced or " " not in "".join(keys):
-            return
-        for line, key in zip(lines, keys, strict=True):
-            if key.strip() not in (key, ""):
-                self.spaced.add(column)
-                self.notes.append(f"Keys keep their spaces, as the {column} {key!r:.60} on line {line} does.")
-                return
-
-    def _converter(self, kind: Kind) -> Callable[[list[Any]], list[Any]] | None:
-        numbers = Numbers(self.options.decimal, comma_likely=self.comma_likely)
-        converters: dict[Kind, Callable[[list[Any]], list[Any]]] = {
-            Kind.ANSWER: Answers(self.layout.answers),
-            Kind.NUMBER: numbers,
-            Kind.TIME: Times(self.options.dates, numbers),
+    def _lengthened(self, wide: Batch) -> Batch:
+        """A row for each filled cell under a source's, or a proposition's, name."""
+        spread = self.headers.spread
+        filled = [
+            (row, name) for row in range(len(wide.lines)) for name in spread if wide.table[name][row] != ""
+        ]
+        table = {
+            name: [wide.table[name][row] for row, _ in filled] for name in wide.table if name not in spread
         }
-        return converters.get(kind)
+        table[str(self.options.wide)] = [spread[name] for _, name in filled]
+        table["answer"] = [wide.table[name][row] for row, name in filled]
+        return Batch(table, [wide.lines[row] for row, _ in filled])
 
     def batches(self, size: int) -> Iterator[Batch]:
-        raw = self._raw_batches(size)
-        converters = {column: self._converter(kind) for column, kind in self.layout.columns.items()}
-        for batch in raw:
-            batch.table.update(
-                {name: [value] * len(batch.lines) for name, value in self.options.fill.items()}
-            )
-            for column, cells in batch.table.items():
-                if (convert := converters[column]) is None:
-                    self._note_spaces(column, cells, batch.lines)
-                if not (cells and convert):
-                    continue
+        raw, options = self._raw_batches(size), self.options
+        columns = {
+            name: Column(name, self.layout, options, self.notes, self.mark) for name in self.layout.columns
+        }
+        for batch in map(self._lengthened, raw) if options.wide else raw:
+            table, lines = batch.table, batch.lines
+            table.update({name: [value] * len(lines) for name, value in options.fill.items()})
+            for name, cells in table.items() if lines else ():
                 try:
-                    values = batch.table[column] = convert(cells)
+                    table[name] = columns[name](cells, lines)
                 except AmbiguousCell as error:
-                    line = batch.lines[cells.index(error.cell)]
-                    raise InvalidInput(f"line {line}, {column}: {error}", error.field) from None
-                if ValueError in set(map(type, values)):
-                    for line, value in zip(batch.lines, values, strict=True):
-                        if isinstance(value, ValueError):
-                            self.problems.add(Problem(line, column, str(value)))
-            yield batch.without(self.problems.found) if self.problems.found else batch
+                    raise InvalidInput(
+                        f"line {lines[cells.index(error.cell)]}, {name}: {error}", error.field
+                    ) from None
+                if ValueError in set(map(type, table[name])):
+                    bad = (
+                        pair for pair in zip(lines, table[name], strict=True) if type(pair[1]) is ValueError
+                    )
+                    self.problems.add(*(Problem(line, name, str(error)) for line, error in bad))
+            good = batch.without(self.problems.found) if self.problems.found else batch
+            # A gap in a grid is no statement at all, whereas a row with no answer is an abstention.
+            yield good.where([a not in ("", None) for a in good.table["answer"]]) if options.wide else good

@@ -16,7 +16,7 @@ from tribe_trust.exceptions import InvalidInput
 Source: TypeAlias = str | os.PathLike[str] | IO[bytes] | Any
 
 HEAD_BYTES = 4_000_000
-ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 
 
 @contextmanager
@@ -48,10 +48,15 @@ def head_of(file: IO[bytes], size: int) -> bytes:
 
 
 def encoding_of(file: IO[bytes]) -> str:
-    import chardet
+    from charset_normalizer import from_bytes
 
-    found = chardet.detect(head_of(file, HEAD_BYTES), max_bytes=HEAD_BYTES, include_encodings=ENCODINGS)
-    return (found["encoding"] or "utf-8").lower().replace("ascii", "utf-8")
+    head = head_of(file, HEAD_BYTES)
+    if len(head) == HEAD_BYTES and (end := head.rfind(b"\n")) > 0:
+        head = head[: end + end % 2]  # No character is cut in two there.
+    # Keys are not prose, so odd text is let through, and UTF-8 comes first wherever it fits.
+    fits = from_bytes(head, cp_isolation=ENCODINGS, threshold=1, preemptive_behaviour=False)
+    names = [fit.encoding.replace("_", "-") for fit in fits]
+    return names[0] if names and "utf-8" not in names else "utf-8"
 
 
 def encoding_notes(encoding: str, given: str | None) -> tuple[str, ...]:

@@ -3,30 +3,19 @@
 import re
 import unicodedata
 from contextlib import suppress
-from datetime import UTC, date, datetime, timedelta
-from functools import lru_cache
+from datetime import UTC, datetime
 from typing import Any
 
-from dateutil import parser
+from tribe_trust.common.files import dates, numbers
+from tribe_trust.common.files.layout import AmbiguousCell
+from tribe_trust.common.limits import TIME
 
-from tribe_trust.common.files.numbers import AmbiguousCell, Numbers, each_distinct
-
-DAY = 86_400
 EPOCH = datetime(1970, 1, 1)
 # A spreadsheet counts days from 1900. These are 1970 and 2100.
 SERIAL_DAYS = (25_569, 73_051)
-# From 1979, so that a date and time written as 202401311830 is not taken for milliseconds.
-MILLISECONDS = (3e11, 1e13)
 LONGEST = 80
-NUMERIC = re.compile(r"\s*[+-]?(\d+|\d{1,3}([ ,.\xa0\u202f]\d{3})+)([.,]\d*)?([eE][+-]?\d+)?\s*")
-COMPACT_DAY = re.compile(r"(19[7-9]|20\d)\d(0[1-9]|1[0-2])[0-3]\d")
-NUMBERED_DAY = re.compile(r"(\d\d?)([./-]) ?(\d\d?)\2 ?(\d{4}|(?<!-)\d\d)")
-YEAR_FIRST_DAY = re.compile(r"(\d{4})[./年-] ?(\d\d?)[./月-] ?(\d\d?)[.日]?")
-CLOCK = re.compile(
-    r"(?:(?<=\d)T|\bat )?(?<!\d)(\d\d?):(\d\d)(?::(\d\d(?:[.,]\d+)?))?\s*(?:([ap])\.?m\b\.?)?"
-    r"\s*(?:Z\b|UTC|GMT)?\s*(?:([+-])(\d\d?):?(\d\d)?(?!\d))?(?: UTC| GMT)?",
-    re.IGNORECASE,
-)
+# What Go, .NET and MySQL write for a time that was never set.
+UNSET = ("0001-01-01", "0000-00-00", "1/1/0001", "01/01/0001", "01.01.0001")
 
 
 def iso_seconds(text: str) -> float:
@@ -34,121 +23,101 @@ def iso_seconds(text: str) -> float:
     return moment.timestamp() if moment.tzinfo else (moment - EPOCH).total_seconds()
 
 
-def split_clock(text: str) -> tuple[str, float]:
-    """The part that names the day, and the seconds to add to that day's start in UTC."""
-    if not (clock := CLOCK.search(text)):
-        return text.strip(), 0
-    hours, minutes, seconds, half, sign, zone_hours, zone_minutes = clock.groups("")
-    hour, second = int(hours), float(seconds.replace(",", ".") or 0)
-    if hour > (12 if half else 23) or int(minutes) > 59 or second >= 61:
-        raise ValueError(text)
-    if half:
-        hour = hour % 12 + 12 * (half in "pP")
-    zone = int(f"{sign}1") * (int(zone_hours or 0) * 60 + int(zone_minutes or 0))
-    day = f"{text[: clock.start()]} {text[clock.end() :]}".strip(" ,")
-    return day, (hour * 60 + int(minutes) - zone) * 60 + second
+def _is_number(cell: Any) -> bool:
+    text = str(cell)
+    return text.isdecimal() or (":" not in text and "/" not in text and bool(numbers.readings(cell)))
 
 
-@lru_cache(maxsize=4096)
-def readings(day: str) -> dict[str, date]:
-    """The dates that the text may name, by order of day and month. The order is "" if it plays no part."""
-    if match := YEAR_FIRST_DAY.fullmatch(day):
-        return {"": date(*map(int, match.groups()))}
-    if match := NUMBERED_DAY.fullmatch(day):
-        first, second, year = int(match[1]), int(match[3]), int(match[4])
-        year += 0 if len(match[4]) == 4 else 2000 if year < 70 else 1900
-        found = {}
-        for order, month, number in (("dmy", second, first), ("mdy", first, second)):
-            with suppress(ValueError):
-                found[order] = date(year, month, number)
-        return found
-    if not re.search("[A-Za-z]{3}", day):
-        return {}
-    # dateutil fills what is missing from a default. Two defaults show whether anything was.
-    one, two = (parser.parse(day, default=datetime(2000 + n, n, n, n), ignoretz=True) for n in (1, 3))
-    return {"": one.date()} if two - one == timedelta(hours=2) else {}
+def _is_compact(cell: Any) -> bool:
+    """As in 20240315 and 202403151830."""
+    text = str(cell).strip()
+    return len(text) in (8, 12, 14) and "1970" < text < "2100" and bool(dates.readings(text))
 
 
 class Times:
-    """`dates` is the user's option. Without it, the first date that reads only one way fixes the order."""
+    """`given` is the user's option. Without it, the first date that reads only one way fixes the order."""
 
-    def __init__(self, dates: str | None, numbers: Numbers) -> None:
-        self.numbers = numbers
-        self.order = dates if dates in ("dmy", "mdy") else None
-        self.unit = dates if dates in ("seconds", "excel") else None
+    def __init__(self, given: str | None, column: numbers.Numbers) -> None:
+        self.numbers = column
+        self.unit = given if given in ("seconds", "excel") else None
+        self.order = None if self.unit else given
 
     def __call__(self, cells: list[Any]) -> list[Any]:
-        if self.unit is None:
-            self._learn_unit(cells)
-        if self.unit == "seconds" and (values := self.numbers.plain(cells)):
-            if max(values) < MILLISECONDS[0]:
-                return values
-        elif self.unit is None:
-            with suppress(ValueError, TypeError, OverflowError):
-                return list(map(iso_seconds, cells))
-        self.numbers.learn(filter(self._is_number, cells))
-        if self.order is None:
-            self._learn_order(cells)
-        return each_distinct(cells, self._seconds)
+        with suppress(ValueError, TypeError, OverflowError):
+            quick = self.numbers.plain(cells) if self._unit(cells) == "seconds" else None
+            quick = quick or ([] if self.unit else list(map(iso_seconds, cells)))
+            if min(quick) >= 0 and max(quick) <= TIME:
+                return quick
+        if self._unit(cells):
+            self.numbers.learn(filter(_is_number, cells))
+        for cell in () if self.order else dict.fromkeys(cells):
+            with suppress(ValueError):
+                if not _is_number(cell) and len(found := self._dates(cell)) == 1 and "" not in found:
+                    [self.order] = found
+                    break
+        return numbers.each_distinct(cells, self._checked)
 
-    @staticmethod
-    def _is_number(cell: Any) -> bool:
-        return not isinstance(cell, str) or (len(cell) < LONGEST and bool(NUMERIC.fullmatch(cell)))
-
-    def _learn_unit(self, cells: list[Any]) -> None:
-        numeric = list(filter(self._is_number, cells))
-        if not numeric:
-            return
-        if all(COMPACT_DAY.fullmatch(str(cell).strip()) for cell in numeric):
+    def _unit(self, cells: list[Any]) -> str | None:
+        """What the column's numbers count, once it has shown one."""
+        if self.unit or not any(map(_is_number, cells)):
+            return self.unit
+        values = (value for cell in filter(_is_number, cells) for value in numbers.readings(cell).values())
+        if all(map(_is_compact, filter(_is_number, cells))):
             self.unit = "compact"
-            return
-        self.numbers.learn(numeric[:100])
-        for cell in numeric:
-            value = each_distinct([cell], self.numbers.number)[0]
-            if isinstance(value, float) and not SERIAL_DAYS[0] <= value < SERIAL_DAYS[1]:
-                self.unit = "seconds"
-                return
-        raise AmbiguousCell(
-            numeric[0],
-            f"{numeric[0]!r} may be a spreadsheet's day number or seconds since 1970. "
-            "Say which: --dates excel or --dates seconds",
-            "dates",
-        )
+        elif any(value and not SERIAL_DAYS[0] <= value < SERIAL_DAYS[1] for value in values):
+            self.unit = "seconds"
+        return self.unit
 
-    def _learn_order(self, cells: list[Any]) -> None:
-        for cell in dict.fromkeys(cells):
-            if isinstance(cell, str) and len(cell) < LONGEST and NUMBERED_DAY.match(cell.strip()):
-                with suppress(ValueError, OverflowError):
-                    orders = readings(split_clock(cell)[0])
-                    if len(orders) == 1 and "" not in orders:
-                        [self.order] = orders
-                        return
-
-    def _seconds(self, cell: Any) -> float | None:
-        if self.unit != "compact" and self._is_number(cell):
-            value = self.numbers.number(cell) or 0.0
-            if self.unit == "excel":
-                return round((value - SERIAL_DAYS[0]) * DAY, 3)
-            return value / 1000 if MILLISECONDS[0] <= value < MILLISECONDS[1] else value
-        text = unicodedata.normalize("NFKC", str(cell)).strip()
-        if not text:
+    def _checked(self, cell: Any) -> float | None:
+        if not str(cell).strip() or str(cell).lstrip().startswith(UNSET):
             return None
+        seconds = self._number(cell) if self.unit != "compact" and _is_number(cell) else self._date(cell)
+        if not 0 <= seconds <= TIME:
+            raise ValueError(
+                f"{cell!r:.60} is not between 1970 and 2286. If it means no time, use --missing."
+            )
+        return seconds
+
+    def _number(self, cell: Any) -> float:
+        if self.unit is None and any(numbers.readings(cell).values()):
+            fix = "Say which: --dates excel or --dates seconds"
+            raise AmbiguousCell(cell, f"may be a spreadsheet's day or seconds since 1970. {fix}", "dates")
+        value = self.numbers.number(cell) or 0.0
+        if self.unit == "excel":
+            return round((value - SERIAL_DAYS[0]) * 86_400, 3)
+        # Milli-, micro- or nanoseconds, from 1979 on.
+        return next((value / per for per in (1e3, 1e6, 1e9) if 3e8 <= value / per < TIME), value)
+
+    def _dates(self, cell: Any) -> dict[str, float]:
+        text = unicodedata.normalize("NFKC", str(cell)).strip()
+        with suppress(ValueError, OverflowError):
+            # Digits alone may be a date and a time, which Python would split in the wrong place.
+            if not text.isdecimal():
+                return {"": iso_seconds(text)}
         try:
-            return iso_seconds(text)
-        except (ValueError, OverflowError):
-            pass
-        try:
-            day, seconds = split_clock(text if len(text) < LONGEST else "")
-            found = readings(day)
-        except (ValueError, ArithmeticError):
-            found = {}
+            found = dates.readings(text) if len(text) < LONGEST else {}
+        except dates.UnknownZoneError as zone:
+            fix = "write its offset, as in +05:30"
+            raise ValueError(
+                f"{cell!r:.60} is not a date: {zone} does not name one time zone; {fix}"
+            ) from None
         if not found:
             raise ValueError(f"{cell!r:.60} is not a date; write it as in 2024-01-31 18:30")
-        # Nobody puts the month first between points.
-        order = "" if "" in found else self.order or ("dmy" if "." in day else next(iter(found)))
-        if order not in found:
-            raise ValueError(f"{cell!r:.60} is not a date in the order of the others, {order}")
-        if not self.order and "." not in day and len(set(found.values())) > 1:
-            fix = "Give the order: --dates dmy or --dates mdy"
-            raise AmbiguousCell(cell, f"{cell!r} may be {found['dmy']} or {found['mdy']}. {fix}", "dates")
-        return datetime.combine(found[order], EPOCH.time(), UTC).timestamp() + seconds
+        if self.order:
+            return found
+        # Unless told, the year may come first only between dashes, and the month never between points.
+        marks = "".join(re.findall(r"\d([./-])", text)[:1])
+        unlikely = ["ymd"] * (marks != "-" or "" in found) + ["mdy"] * (marks == ".")
+        return {order: found[order] for order in found if order not in unlikely} or found
+
+    def _date(self, cell: Any) -> float:
+        found = self._dates(cell)
+        if (seconds := found.get(self.order or "", found.get(""))) is not None:
+            return seconds
+        if self.order:
+            raise ValueError(f"{cell!r:.60} is not a date in the order of the others, {self.order}")
+        if len(set(found.values())) > 1:
+            days = " or ".join(f"{datetime.fromtimestamp(each, UTC):%Y-%m-%d}" for each in found.values())
+            fix = " or ".join(f"--dates {order}" for order in found)
+            raise AmbiguousCell(cell, f"may be {days}. Give the order: {fix}", "dates")
+        return min(found.values())

@@ -12,11 +12,10 @@ import openpyxl
 
 from tribe_trust.common.columns import text_of
 from tribe_trust.common.files import limits
-from tribe_trust.common.files.layout import Batch, Headers, Kind, Problems, folded
+from tribe_trust.common.files.headers import Headers
+from tribe_trust.common.files.layout import Batch, Kind, Problems
+from tribe_trust.common.spellings import folded
 from tribe_trust.exceptions import InvalidInput, Problem
-
-# A spreadsheet keeps 15 digits of a number.
-LARGEST_EXACT = 1e15
 
 
 @contextmanager
@@ -82,6 +81,8 @@ class Workbook:
         return max(found, key=lambda candidate: self.headers.likeness(candidate[2]))
 
     def _header(self, sheet: Any) -> tuple[int, list[str]]:
+        if self.headers.options.header:
+            return 0, list(self.headers.options.header)
         cells = sheet.iter_rows(max_row=limits.HEADER_ROWS, max_col=limits.COLUMNS, values_only=True)
         rows: list[tuple[int, list[str]]] = [(1, [])]
         for line, row in enumerate(cells, 1):
@@ -136,13 +137,13 @@ class Workbook:
             cell = self._result(line, column)
             if cell.value is None and cell.data_type == "n":
                 cause = "is a formula with no stored result; open the workbook in a spreadsheet and save it"
-        value, kind = cell.value, self.headers.layout.columns[column]
-        if cell.data_type == "e":
+        value, kind = cell.value, self.headers.kind(column)
+        if cell.data_type == "e" and value not in self.headers.options.missing:
             cause = f"holds the spreadsheet error {value}"
         elif type(value) in (int, float):
             if kind in (Kind.NUMBER, Kind.TIME):
                 return value
-            if abs(value) >= LARGEST_EXACT:
+            if abs(value) >= limits.LARGEST_EXACT:
                 cause = f"{value} is stored as a number, so its last digits are lost; format the cell as text"
             elif re.fullmatch("0{2,255}", cell.number_format):
                 return text_of(value).zfill(len(cell.number_format))

@@ -24,6 +24,11 @@ class Command(ImportCommand):
         parser.add_argument(
             "--scale", nargs=2, type=float, metavar=("LOW", "HIGH"), help="answers are ratings"
         )
+        parser.add_argument(
+            "--wide",
+            choices=("source", "proposition"),
+            help="the file has one column of answers for each source, or for each proposition",
+        )
         parser.add_argument("--method", choices=Topic.Method.values, help="a new topic's is adaptive")
 
     def handle(self, *args: Any, topic: str | None, **options: Any) -> None:
