@@ -9,7 +9,9 @@ from itertools import count
 
 from benchmarks import harness
 
-SETTINGS = "TRIBE_TRUST = {'WORKER': 'cron', 'RATES': dict.fromkeys(['write', 'costly', 'backend'])}"
+SETTINGS = (
+    "TRIBE_TRUST = {'WORKER': 'cron', 'RATES': dict.fromkeys(['write', 'costly', 'export', 'backend'])}"
+)
 VOTES_EACH = 6
 TRIES = 7
 

@@ -7,7 +7,7 @@ from typing import Any
 from tribe_trust.common.settings import load, require
 
 WORKERS = ("inline", "celery", "cron")
-RATES = {"write": 120, "costly": 120, "backend": 12_000}
+RATES = {"write": 120, "costly": 120, "export": 3, "backend": 12_000}
 
 
 @dataclass(frozen=True, kw_only=True)

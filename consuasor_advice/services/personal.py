@@ -2,6 +2,7 @@
 
 import secrets
 import time
+from collections.abc import Iterator
 from typing import Any
 
 from django.db.models import Q, QuerySet
@@ -52,14 +53,14 @@ def _known_as(key: str) -> Q:
     return Q(domain__in=Domain.objects.values("id"), key=key)
 
 
-def _rows(parts: tuple[str, ...], **whose: Any) -> list[dict[str, Any]]:
+def _rows(parts: tuple[str, ...], **whose: Any) -> Iterator[dict[str, Any]]:
     found = Experience.objects.filter(**whose).order_by("id")
-    return [
+    return (
         {"domain": domain, **dict(zip(parts, keys, strict=True)), "time": as_datetime(time)}
         for domain, time, *keys in found.values_list(
             "domain__name", "timestamp", *(f"{part}__key" for part in parts)
-        )
-    ]
+        ).iterator()
+    )
 
 
 def _void_tokens(key: str) -> None:

@@ -45,9 +45,6 @@ def test_the_docs_page_casts_a_vote(page, member):
     page.goto("/api/trust/v1/docs/")
     page.get_by_text("Cast or change my opinion.").click()
     page.get_by_role("button", name="Try it out").click()
-    page.get_by_placeholder("topic").fill("spam")
-    page.get_by_placeholder("proposition").fill("busy")
-    page.locator("textarea").fill('{"answer": "no"}')
     page.get_by_role("button", name="Execute").click()
     browsing.expect(page.locator(".live-responses-table tbody .response-col_status")).to_have_text(
         "200", timeout=30_000

@@ -1,5 +1,8 @@
+import json
 import random
+import tracemalloc
 from datetime import datetime
+from unittest import mock
 
 import pytest
 
@@ -205,3 +208,20 @@ def test_health(spam, boss):
     report = boss.read("health/")
     assert (report["healthy"], report["backlog"], report["failures"][0]["error"]) == (False, 1, "boom")
     assert report["oldest_stale_seconds"] >= 0
+
+
+def test_a_busy_members_data_takes_little_memory_and_is_rarely_given(spam, member):
+    size = 20_000
+    table = {"source": [member.key] * size, "proposition": list(range(size)), "answer": ["no"] * size}
+    services.record_opinions(spam, table)
+    member.get("topics/")
+    tracemalloc.start()
+    response = member.get("me/data/")
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 5_000_000
+    rows = json.loads(response.getvalue())["opinions"]
+    assert sorted(int(row["proposition"]) for row in rows) == list(range(size))
+    services.erase_person(member.key)
+    with mock.patch("tribe_trust.common.api.throttling.time", time=lambda: 6000):
+        assert [member.get("me/data/").status_code for _ in range(4)] == [200, 200, 200, 429]

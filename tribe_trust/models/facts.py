@@ -1,6 +1,7 @@
 """What was said and decided. Everything else can be rebuilt from these rows."""
 
 import sys
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
@@ -23,6 +24,12 @@ def finite(field: str) -> Q:
 
 def only(*fields: str) -> Q:
     return Q(answer="", **{f"{field}__isnull": True for field in NUMBER_FIELDS if field not in fields})
+
+
+def stated_value(cells: Sequence[Any]) -> dict[str, Any]:
+    """The filled ones of `VALUE_FIELDS`, named as in files and the API, where a rating is an `answer`."""
+    filled = {name: cell for name, cell in zip(VALUE_FIELDS, cells, strict=True) if cell not in (None, "")}
+    return {"answer": filled["rating"]} if "rating" in filled else filled
 
 
 BLANK = only()
@@ -172,9 +179,7 @@ class Statement(models.Model):
 
     @property
     def value(self) -> dict[str, Any]:
-        """The filled columns, named as in files and the API, where a rating is an `answer`."""
-        filled = {name: cell for name in VALUE_FIELDS if (cell := getattr(self, name)) not in (None, "")}
-        return {"answer": filled["rating"]} if "rating" in filled else filled
+        return stated_value([getattr(self, name) for name in VALUE_FIELDS])
 
 
 class OpinionQuerySet(models.QuerySet["Opinion"]):

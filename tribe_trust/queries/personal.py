@@ -1,28 +1,30 @@
 """All that is held about one person, in both apps."""
 
+from collections.abc import Iterator
 from typing import Any, cast
 
 from django.db.models import Q
 
 from tribe_trust import signals
+from tribe_trust.common.clock import as_datetime
 from tribe_trust.conf import settings
 from tribe_trust.models import AuditEntry, Opinion, PastOpinion, Source, SourceScore, TrustSnapshot
+from tribe_trust.models.facts import VALUE_FIELDS, stated_value
 
 
 def held_about(key: str, *, for_themselves: bool = False) -> dict[str, Any]:
     """It names no one else. A part that may be long is an iterator of rows."""
 
-    def said(model: type[Opinion] | type[PastOpinion]) -> list[dict[str, Any]]:
-        rows = model.objects.filter(source__key=key).select_related("proposition__topic").order_by("id")
-        return [
-            {
-                "topic": row.proposition.topic.name,
-                "proposition": row.proposition.key,
-                **row.value,
-                "time": row.time,
+    def said(model: type[Opinion] | type[PastOpinion]) -> Iterator[dict[str, Any]]:
+        rows = model.objects.filter(source__key=key).order_by("id")
+        columns = ("proposition__topic__name", "proposition__key", "timestamp", *VALUE_FIELDS)
+        for topic, proposition, seconds, *cells in rows.values_list(*columns).iterator():
+            yield {
+                "topic": topic,
+                "proposition": proposition,
+                **stated_value(cells),
+                "time": as_datetime(seconds),
             }
-            for row in rows
-        ]
 
     def scored(model: type[SourceScore] | type[TrustSnapshot], *fields: str) -> list[dict[str, Any]]:
         rows = model.objects.filter(source__key=key).order_by("id").values_list("topic__name", *fields)

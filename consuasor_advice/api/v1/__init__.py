@@ -3,6 +3,7 @@
 from django.urls import path
 
 from consuasor_advice.api.v1 import advisers, domains, experiences, ontologies, scores
+from consuasor_advice.api.v1.examples import examples
 from tribe_trust.common.api import people
 from tribe_trust.common.api.docs import documented
 from tribe_trust.queries import held_about
@@ -38,4 +39,5 @@ urlpatterns = documented(
     "Advice API",
     "Score and rank advice by what people accepted, did and achieved. An *adviser* offers an *advisee* a "
     "*plan* for a *goal*. A plan or goal is a set of terms, written `a|b`, and `-` is nothing.",
+    examples,
 )

@@ -25,10 +25,12 @@ class StagesIn(In):
     committed = Report(required=False, help_text="True if accepted, false if declined, or another plan.")
     executed = Report(required=False, help_text="True if done as advised, false if not, or another plan.")
     outcome = Report(required=False, help_text="True if the goal was reached, false if not, or another goal.")
+    example = {"token": "...", "committed": True}
 
 
 class ShownIn(In):
     tokens = Many(Text(max_length=limits.TOKEN_LENGTH), max_length=limits.OFFERS)
+    example = {"tokens": ["..."]}
 
 
 class ExperienceIn(In):

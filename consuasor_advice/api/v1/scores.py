@@ -37,6 +37,7 @@ class RerankIn(AskerIn):
     offers = Many(OfferIn(), max_length=limits.OFFERS)
     adviser = Key(required=False, help_text="For the offers that name none.")
     goal = Key(required=False, help_text="For the offers that name none.")
+    example = {"adviser": "coach", "goal": "fit", "offers": [{"plan": "run"}]}
 
 
 class EvidenceOut(OfferOut):

@@ -3,6 +3,7 @@
 from django.urls import path
 
 from tribe_trust.api.v1 import explanations, health, opinions, results, sources, topics, verdicts
+from tribe_trust.api.v1.examples import examples
 from tribe_trust.common.api import people
 from tribe_trust.common.api.docs import documented
 from tribe_trust.queries import held_about
@@ -36,4 +37,5 @@ urlpatterns = documented(
     "Trust API",
     "Cast opinions, and read what is true, how sure that is, and whom to trust. "
     "A *topic* is a family of *propositions* with the same answers or scale. A *source* gives opinions.",
+    examples,
 )

@@ -1,16 +1,22 @@
 """What has been concluded."""
 
+import hashlib
+import json
 import time
 from typing import Any
 
 from django.db.models import Q, QuerySet
+from django.http import HttpResponseBase
+from django.utils.cache import get_conditional_response, patch_vary_headers
 from rest_framework import serializers
+from rest_framework.response import Response
 
 from tribe_trust import queries
 from tribe_trust.api import permissions
 from tribe_trust.api.privacy import with_disclosure
-from tribe_trust.api.v1.shared import PropositionsQuery, TopicView
-from tribe_trust.common.api.fields import Choice, Flag, Key, Many, Number, Out, Time, Whole, iso_time
+from tribe_trust.api.v1.opinions import stated
+from tribe_trust.api.v1.shared import PropositionsQuery, StatementOut, TopicView
+from tribe_trust.common.api.fields import Choice, Flag, In, Key, Many, Number, Out, Time, Whole, iso_time
 from tribe_trust.common.api.operations import operation
 from tribe_trust.common.clock import as_seconds
 from tribe_trust.conf import settings
@@ -18,6 +24,7 @@ from tribe_trust.exceptions import InvalidInput
 from tribe_trust.models import Status, Topic
 
 TAG = "Results"
+PUBLIC_SECONDS = 10
 NUMBERS = ("probability", "uncertainty", "score", "low", "high", "opinions")
 ORDERS = ("proposition", "score", "low", "probability", "uncertainty", "opinions")
 FILTERS = {
@@ -31,7 +38,11 @@ FILTERS = {
 UNKNOWN = {"status": Status.INSUFFICIENT.value, **dict.fromkeys(("answer", *NUMBERS, "as_of", "age_seconds"))}
 
 
-class ResultsQuery(PropositionsQuery):
+class MineQuery(In):
+    mine = Flag(default=False, help_text="Adds `my_opinion` to each result. It needs a signed-in caller.")
+
+
+class ResultsQuery(MineQuery, PropositionsQuery):
     status = Many(Choice(Status.values), max_length=len(Status), required=False, help_text="Any of these.")
     answer = Key(required=False)
     min_score = Number(required=False)
@@ -60,6 +71,7 @@ class ResultOut(Out):
     age_seconds = Number(allow_null=True)
     stale = Flag(help_text="A newer vote, a verdict or a refit is still to be counted.")
     withheld = Flag(help_text="Too few have voted to keep their votes secret, so the figures are null.")
+    my_opinion = StatementOut(required=False, allow_null=True, help_text="Only with `mine=true`.")
 
     def to_representation(self, instance: dict[str, Any]) -> dict[str, Any]:
         return instance
@@ -97,10 +109,26 @@ class ResultView(TopicView):
         self.proposition(topic, proposition)
         return {"proposition": proposition, **UNKNOWN, "stale": True, "withheld": False}
 
+    def with_mine(self, topic: Topic, results: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        mine = stated(topic, {"proposition": [each["proposition"] for each in results], "source": self.me})
+        said = {each["proposition"]: each for each in StatementOut(mine, many=True).data}
+        return [each | {"my_opinion": said.get(each["proposition"])} for each in results]
+
+    def revalidated(self, response: Response, results: list[dict[str, Any]]) -> HttpResponseBase:
+        """The tag is made from what the caller is shown, so it says nothing of what is withheld.
+
+        It is weak, as it leaves out the age. A stranger gets here only on a public topic.
+        """
+        shown = [response.data.get("next"), *(each | {"age_seconds": None} for each in results)]
+        response["ETag"] = f'W/"{hashlib.sha256(json.dumps(shown).encode()).hexdigest()[:32]}"'
+        response["Cache-Control"] = "private, no-cache" if self.user else f"public, max-age={PUBLIC_SECONDS}"
+        patch_vary_headers(response, ["Authorization", "Cookie"])
+        return get_conditional_response(self.request, response["ETag"], response=response) or response
+
 
 class Results(ResultView):
     @operation(name="list_results", tag=TAG, query=ResultsQuery, reply=ResultOut, paged=True, public=True)
-    def get(self, topic: str, query: dict[str, Any]) -> list[Any]:
+    def get(self, topic: str, query: dict[str, Any]) -> HttpResponseBase:
         """List results.
 
         Filtering or ordering by a figure leaves out the results that are withheld.
@@ -123,14 +151,21 @@ class Results(ResultView):
             )
         order = ["key"] if name == "proposition" else [name, "pk"]
         listed = self.page(rows.order_by(*(sign + field for field in order)))
-        return [disclosed(each) for each in listed]
+        results = [disclosed(each) for each in listed]
+        if query["mine"]:
+            results = self.with_mine(found, results)
+        return self.revalidated(self.get_paginated_response(results), results)
 
 
 class OneResult(ResultView):
-    @operation(name="get_result", tag=TAG, reply=ResultOut, public=True)
-    def get(self, topic: str, proposition: str) -> dict[str, Any]:
+    @operation(name="get_result", tag=TAG, query=MineQuery, reply=ResultOut, public=True)
+    def get(self, topic: str, proposition: str, query: dict[str, Any]) -> HttpResponseBase:
         """Get one proposition's result."""
-        return self.result(self.topic(topic), proposition)
+        found = self.topic(topic)
+        results = [self.result(found, proposition)]
+        if query["mine"]:
+            results = self.with_mine(found, results)
+        return self.revalidated(Response(results[0]), results)
 
 
 def _check_order(topic: Topic, name: str) -> None:

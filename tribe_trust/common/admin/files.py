@@ -15,6 +15,7 @@ from django.utils.translation import gettext_lazy as _
 from tribe_trust.common import limits
 from tribe_trust.common.admin.base import ServiceAdmin, may, page_of, require
 from tribe_trust.common.admin.forms import refuse
+from tribe_trust.common.streaming import streamed
 from tribe_trust.exceptions import InvalidRows, TrustError
 
 FORMATS = {"csv": "CSV", "jsonl": "JSON Lines"}
@@ -184,6 +185,4 @@ def _download(
     # Without a byte-order mark, Excel does not read a CSV file as UTF-8.
     text = chain(["\ufeff"] * (form == "csv"), kind.run(target, form))
     name = content_disposition_header(True, f"{slugify(target, allow_unicode=True)}-{kind.name}.{form}")
-    return StreamingHttpResponse(
-        text, content_type=CONTENT_TYPES[form], headers={"Content-Disposition": name}
-    )
+    return streamed(request, text, content_type=CONTENT_TYPES[form], headers={"Content-Disposition": name})

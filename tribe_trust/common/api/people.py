@@ -1,22 +1,32 @@
 """A person's data in both apps. Either app's URLs may include these routes."""
 
-from collections.abc import Callable
-from typing import Any, Protocol, cast
+from collections.abc import Callable, Iterator
+from itertools import islice
+from tempfile import SpooledTemporaryFile
+from typing import IO, Any, Protocol, cast
 
+from django.core.files import File
+from django.http import HttpResponse, HttpResponseBase
 from django.urls import URLPattern, path
 from rest_framework import serializers
 from rest_framework.exceptions import PermissionDenied
+from rest_framework.request import Request
+from rest_framework.utils.encoders import JSONEncoder
 
 from tribe_trust.common.api.base import ApiView
 from tribe_trust.common.api.fields import Key, Out
+from tribe_trust.common.api.media import Renderer
 from tribe_trust.common.api.operations import operation
 from tribe_trust.common.db.transactions import alias
+from tribe_trust.common.streaming import streamed
 from tribe_trust.models import Source
 
 TAG = "Personal data"
 ERASE_PERSON = "tribe_trust.erase_person"
 EXPORT_PERSON = "tribe_trust.export_person"
 MODERATE = "tribe_trust.moderate_source"
+IN_MEMORY_BYTES = 1_000_000
+ROWS_AT_ONCE = 1_000
 
 
 class Export(Protocol):
@@ -34,9 +44,6 @@ class PersonOut(Out):
     trust_history = serializers.ListField(child=serializers.DictField())
     audit_entries = serializers.ListField(child=serializers.DictField())
 
-    def to_representation(self, instance: dict[str, Any]) -> dict[str, Any]:
-        return instance
-
 
 class PersonView(ApiView):
     export: Export = cast(Any, None)
@@ -44,23 +51,23 @@ class PersonView(ApiView):
 
 
 class MyData(PersonView):
-    @operation(name="export_my_data", tag=TAG, reply=PersonOut, rate="costly")
-    def get(self) -> dict[str, Any]:
+    @operation(name="export_my_data", tag=TAG, reply=PersonOut, rate="export")
+    def get(self) -> HttpResponseBase:
         """Export all that is held about me.
 
         Trust is rounded, as it is in my own record.
         """
-        return self.export(self.me, for_themselves=True)
+        return _download(self.request, self.export(self.me, for_themselves=True))
 
 
 class Person(PersonView):
     @operation(name="export_person", tag=TAG, reply=PersonOut, needs=EXPORT_PERSON)
-    def get(self, key: str) -> dict[str, Any]:
+    def get(self, key: str) -> HttpResponseBase:
         """Export all that is held about a person.
 
         A user's key is `user:` and their primary key.
         """
-        return self.export(key)
+        return _download(self.request, self.export(key))
 
     @operation(name="erase_person", tag=TAG, needs=ERASE_PERSON)
     def delete(self, key: str) -> None:
@@ -80,3 +87,34 @@ def routes(export: Export, erase: Callable[[str], None]) -> list[URLPattern]:
         path("me/data/", MyData.as_view(export=export), name="my-data"),
         path("people/<trust_key:key>/", Person.as_view(export=export, erase=erase), name="person"),
     ]
+
+
+def _download(request: Request, held: dict[str, Any]) -> HttpResponseBase:
+    """Written to a file first, so that a slow reader keeps no query open."""
+    file = SpooledTemporaryFile(IN_MEMORY_BYTES)  # noqa: SIM115
+    for part in _json(held):
+        file.write(part)
+    if file.tell() <= IN_MEMORY_BYTES:
+        return HttpResponse(_read(file), Renderer.media_type)
+    return streamed(request, _read(file), Renderer.media_type, {"Content-Length": str(file.tell())})
+
+
+def _read(file: IO[bytes]) -> Iterator[bytes]:
+    with file:
+        yield from File(file).chunks()
+
+
+def _json(held: dict[str, Any]) -> Iterator[bytes]:
+    encode = JSONEncoder(separators=(",", ":")).encode
+    for place, (name, part) in enumerate(held.items()):
+        yield f"{',' if place else '{'}{encode(name)}:".encode()
+        if not isinstance(part, Iterator):
+            yield encode(part).encode()
+            continue
+        yield b"["
+        comma = ""
+        while rows := list(islice(part, ROWS_AT_ONCE)):
+            yield (comma + encode(rows)[1:-1]).encode()
+            comma = ","
+        yield b"]"
+    yield b"}"

@@ -1,12 +1,9 @@
-const docs = SwaggerUIBundle({
+SwaggerUIBundle({
   url: new URL("../schema/", location).href,
   dom_id: "#docs",
   deepLinking: true,
   defaultModelsExpandDepth: 0,
   validatorUrl: null,
-  onComplete() {
-    document.title = docs.specSelectors.info().get("title");
-  },
   async requestInterceptor(request) {
     if (request.method && request.method !== "GET") {
       const { header, token } = await (await fetch("../csrf/")).json();
