@@ -9,9 +9,7 @@ from itertools import count
 
 from benchmarks import harness
 
-SETTINGS = (
-    "TRIBE_TRUST = {'WORKER': 'cron', 'RATES': dict.fromkeys(['write', 'costly', 'export', 'backend'])}"
-)
+SETTINGS = "TRIBE_TRUST = {'WORKER': 'cron', 'RATES': dict.fromkeys(['write', 'costly', 'backend'])}"
 VOTES_EACH = 6
 TRIES = 7
 
