@@ -4,16 +4,21 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
+from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from consuasor_advice.models import Domain, Override
-from tribe_trust.common.admin.files import Download, Upload
+from tribe_trust.common.admin.files import Column, Download, Upload
 
 
 def _import(function: str, file: Any, target: object, user: object, **how: Any) -> Any:
     from consuasor_advice.exchange import tables
 
     return getattr(tables, function)(file, target, **how)
+
+
+def _ontology(file: Any, target: object, user: object, *, format: str, **how: Any) -> Any:
+    return _import("import_ontology", file, target, user, form=format or None, **how)
 
 
 def _restore(file: Any, target: object, user: object, *, options: object, dry_run: bool) -> Any:
@@ -44,17 +49,41 @@ DOMAIN_UPLOADS = (
     Upload(
         name="experiences",
         label=_("Experiences"),
-        columns=_(
-            "CSV, Excel or JSON Lines with the columns adviser, advisee, goal and plan "
-            "and, if known, committed, executed, outcome and time."
-        ),
+        about=_("Advice and what came of it, as CSV, Excel or JSON Lines."),
+        columns=[
+            Column("adviser", _("Who gave the advice."), ["coach-1", "coach-2"]),
+            Column("advisee", _("Who received it."), ["member-1", "member-2"]),
+            Column(
+                "goal",
+                _("What it was meant to achieve: a term, or several joined by |."),
+                ["fitness", "fitness"],
+            ),
+            Column(
+                "plan",
+                _("What was advised: a term, or several joined by |."),
+                ["running", "cycling|swimming"],
+            ),
+            Column(
+                "committed",
+                _("Optional. What they agreed to do: yes, no or terms. Empty is not known yet."),
+                ["yes", "cycling"],
+            ),
+            Column("executed", _("Optional. What they did: yes, no or terms."), ["yes", "no"]),
+            Column("outcome", _("Optional. What was achieved: yes, no or terms."), ["yes", ""]),
+            Column(
+                "time", _("Optional. When the advice was given."), ["2024-03-15 18:30", "2024-03-16 09:00"]
+            ),
+            Column(
+                "id", _("Optional. Your own key for the row, by which a later file updates it."), ["1", "2"]
+            ),
+        ],
         permissions=["consuasor_advice.advise_for_others"],
         run=partial(_import, "import_experiences"),
     ),
     Upload(
         name="backup",
         label=_("A backup"),
-        columns=_("As downloaded here. It names its own domains."),
+        about=_("As downloaded here. It names its own domains."),
         permissions=[],
         run=_restore,
     ),
@@ -64,19 +93,50 @@ DOMAIN_DOWNLOADS = (
     _table("advisers", _("Leaderboard"), "adviser"),
     Download(name="backup", label=_("Backup"), permissions=[], run=_backup, formats=["jsonl"]),
 )
+FORMAT = forms.ChoiceField(
+    label=_("Format"),
+    required=False,
+    choices=[
+        ("", _("Work it out")),
+        ("table", _("Terms and parents")),
+        ("paths", _("Paths, as in A > B > C")),
+        ("levels", _("One column for each level")),
+        ("turtle", "Turtle"),
+        ("rdfxml", "RDF/XML"),
+        ("jsonld", "JSON-LD"),
+        ("obo", "OBO"),
+    ],
+)
+REPLACE = forms.BooleanField(label=_("Remove the values that the file lacks"), required=False)
 ONTOLOGY_UPLOADS = (
     Upload(
         name="ontology",
         label=_("Terms, to replace those that it has"),
-        columns=_("A table with the columns term, parent and label, a list of paths, SKOS, OWL or OBO."),
+        about=_("A table as below or with one column for each level, a list of paths, SKOS, OWL or OBO."),
+        columns=[
+            Column("term", _("The term's key."), ["sport", "running", "cycling"]),
+            Column(
+                "parent",
+                _("The term above it, with one row for each parent. Empty for a root."),
+                ["", "sport", "sport"],
+            ),
+            Column("label", _("Optional. The name to show."), ["Sport", "Running", "Cycling"]),
+        ],
+        fields={"format": FORMAT},
         permissions=["consuasor_advice.change_ontology"],
-        run=partial(_import, "import_ontology"),
+        run=_ontology,
     ),
     *(
         Upload(
             name=kind,
             label=label,
-            columns=_("Overrides, with the columns term, other and value."),
+            about=_("Your own values, in place of the computed ones."),
+            columns=[
+                Column("term", _("A term's key."), ["running"]),
+                Column("other", _("The key of the term that it is compared with."), ["cycling"]),
+                Column("value", _("From 0 to 1."), ["0.7"]),
+            ],
+            fields={"replace": REPLACE},
             permissions=["consuasor_advice.add_override", "consuasor_advice.change_override"],
             run=partial(_import, "import_overrides", kind=kind),
         )

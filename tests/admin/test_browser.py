@@ -120,6 +120,7 @@ def test_check_a_file_and_import_it_without_choosing_it_again(page, spam, url):
         page.locator("[type=file]").set_input_files(
             {"name": "a.csv", "mimeType": "text/csv", "buffer": text.encode()}
         )
+        expect(page.locator("#report")).to_have_text("")
         page.get_by_role("button", name="Check the file").click()
         expect(page.locator("#report")).to_contain_text(report)
     assert Opinion.objects.count() == 24

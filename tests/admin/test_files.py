@@ -1,6 +1,9 @@
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from consuasor_advice import services as advice
+from consuasor_advice.admin.files import FORMAT
+from consuasor_advice.exchange.ontologies import FORMATS
 from tribe_trust import services
 from tribe_trust.models import AuditEntry, Opinion, Topic
 
@@ -65,3 +68,46 @@ def test_a_backup_restores_a_deleted_topic(spam, upload, admin_client, url):
     services.delete_topic(spam)
     upload(admin_client, backup.decode(), kind="backup", target="")
     assert (Topic.objects.get().name, Opinion.objects.count()) == ("spam", 24)
+
+
+def test_messages_name_the_fields_that_settle_them(upload, admin_client):
+    text = "item,time,dan\npost0,06/07/2024,yes\npost1,,NA\n"
+    fields = {}
+    for fix, field in [
+        ("“Layout: One column for each source”", {"opinions_wide": "source"}),
+        ("“Dates: Day first” or “Dates: Month first”", {"dates": "dmy"}),
+        ("“Means empty: NA” or “Is a real value: NA”", {"missing": "NA"}),
+    ]:
+        [message] = upload(admin_client, text, **fields).context["form"].non_field_errors()
+        assert fix in message
+        assert "--" not in message
+        fields |= field
+    upload(admin_client, text, **fields)
+    assert Opinion.objects.filter(source__key="dan").count() == 1
+
+
+def test_a_checked_file_is_imported_without_choosing_it_again(upload, admin_client, spam, url):
+    kept = upload(admin_client, "Zoë,post0,yes\n", "check").context["form"].kept
+    form = {"kind": "opinions", "target": spam.pk, "header": "source, proposition, answer", "import": ""}
+    assert "file" in admin_client.post(url("topic_files"), {**form, "kept": kept[1:]}).context["form"].errors
+    upload(admin_client, "other,post0,yes\n", kept=kept, header=form["header"])
+    assert not Opinion.objects.filter(source__key="Zoë").exists()
+    admin_client.post(url("topic_files"), {**form, "kept": kept})
+    assert Opinion.objects.filter(source__key="Zoë").exists()
+
+
+@pytest.mark.parametrize("kind", ["opinions", "verdicts", "experiences", "ontology", "similarity"])
+def test_each_sample_file_imports(admin_client, spam, url, kind):
+    if kind in ("opinions", "verdicts"):
+        page, target = url("topic_files"), spam
+    elif kind == "experiences":
+        page, target = url("domain_files", app="consuasor_advice"), advice.ensure_domain("d")
+    else:
+        page, target = url("ontology_files", app="consuasor_advice"), advice.ensure_ontology("o")
+    file = SimpleUploadedFile("sample.csv", admin_client.get(page, {"sample": kind}).content)
+    checked = admin_client.post(page, {"kind": kind, "target": target.pk, "file": file})
+    assert "0 changed, 0 known" in checked.context["summary"]
+
+
+def test_the_page_offers_every_format_of_ontology():
+    assert [name for name, _ in FORMAT.choices if name] == list(FORMATS)

@@ -1,18 +1,21 @@
 """The files that go into and come out of a topic. The readers are heavy, so they load on first use."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from tribe_trust.common.admin.files import Download, Upload
+from tribe_trust.common.admin.files import Column, Download, Upload
 from tribe_trust.models import Topic
 
 
-def _statements(file: Any, topic: Topic, user: object, **how: Any) -> Any:
+def _statements(file: Any, topic: Topic, user: object, *, wide: str = "", **how: Any) -> Any:
     from tribe_trust.exchange.statements import import_statements
 
+    how["options"] = replace(how["options"], wide=wide or None)
     return import_statements(file, topic, by=user, **how)
 
 
@@ -34,27 +37,60 @@ def _backup(topic: Topic, form: str) -> Iterator[str]:
     return export_facts(topic)
 
 
+PROPOSITION = Column(
+    "proposition", _("What is judged: any key, such as a post's number."), ["post-1", "post-1", "post-2"]
+)
+TIME = Column(
+    "time",
+    _("Optional. When it was said, in UTC unless a zone is given."),
+    ["2024-03-15 18:30", "2024-03-16 09:00", ""],
+)
+WIDE = forms.ChoiceField(
+    label=_("Layout"),
+    required=False,
+    choices=[
+        ("", _("One row for each opinion")),
+        ("source", _("One column for each source")),
+        ("proposition", _("One column for each proposition")),
+    ],
+)
 UPLOADS = (
     Upload(
         name="opinions",
         label=_("Opinions"),
-        columns=_(
-            "CSV, Excel or JSON Lines with the columns source, proposition, answer and, if known, time."
-        ),
+        about=_("What people said, as CSV, Excel or JSON Lines."),
+        columns=[
+            Column(
+                "source", _("Who said it: any key, such as a user name."), ["rater-1", "rater-2", "rater-1"]
+            ),
+            PROPOSITION,
+            Column(
+                "answer",
+                _("One of the topic's answers, or a number on its scale. Empty is an abstention."),
+                ["yes", "no", "yes"],
+            ),
+            TIME,
+        ],
+        fields={"wide": WIDE},
         permissions=["tribe_trust.write_for_others"],
         run=_statements,
     ),
     Upload(
         name="verdicts",
         label=_("Verdicts"),
-        columns=_("The columns proposition, answer and, if known, time."),
+        about=_("Answers that are known to be right."),
+        columns=[
+            replace(PROPOSITION, examples=["post-1", "post-2", "post-3"]),
+            Column("answer", _("The right answer."), ["yes", "no", "yes"]),
+            TIME,
+        ],
         permissions=["tribe_trust.settle_proposition"],
         run=partial(_statements, verdicts=True),
     ),
     Upload(
         name="backup",
         label=_("A backup"),
-        columns=_("As downloaded here. It names its own topics."),
+        about=_("As downloaded here. It names its own topics."),
         permissions=[],
         run=_restore,
     ),

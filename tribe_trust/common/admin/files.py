@@ -1,25 +1,29 @@
 """The page for uploads and downloads, which each app fills with its own kinds of file."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any
 
 from django import forms
-from django.http import Http404, HttpRequest, HttpResponseBase, HttpResponseRedirect, StreamingHttpResponse
-from django.template.defaultfilters import filesizeformat
+from django.http import (
+    Http404,
+    HttpRequest,
+    HttpResponse,
+    HttpResponseBase,
+    HttpResponseRedirect,
+    StreamingHttpResponse,
+)
 from django.utils.http import content_disposition_header, urlencode
 from django.utils.text import slugify
 from django.utils.translation import gettext_lazy as _
 
-from tribe_trust.common import limits
 from tribe_trust.common.admin.base import ServiceAdmin, may, page_of, require
-from tribe_trust.common.admin.forms import refuse
+from tribe_trust.common.admin.upload_form import UploadForm
 from tribe_trust.common.streaming import streamed
 from tribe_trust.exceptions import InvalidRows, TrustError
 
 FORMATS = {"csv": "CSV", "jsonl": "JSON Lines"}
-READ_OPTIONS = ("encoding", "sheet", "dates", "decimal")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,12 +42,26 @@ class Kind:
         )
 
 
+@dataclass(frozen=True)
+class Column:
+    """`examples` are its cells in the sample file."""
+
+    name: str
+    holds: Any
+    examples: Sequence[str]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Upload(Kind):
-    """`run(file, target, user, options=, dry_run=)` imports it. A backup has no target."""
+    """`run(file, target, user, options=, dry_run=)` imports it. A backup has no target.
 
-    columns: Any
+    `fields` are this kind's own options, which `run` gets by name.
+    """
+
+    about: Any
     run: Callable[..., Any]
+    columns: Sequence[Column] = ()
+    fields: Mapping[str, forms.Field] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,73 +72,6 @@ class Download(Kind):
     formats: Sequence[str] = tuple(FORMATS)
 
 
-class UploadForm(forms.Form):
-    kind = forms.ChoiceField(label=_("The file holds"), widget=forms.RadioSelect)
-    target: "forms.ModelChoiceField[Any]" = forms.ModelChoiceField(None, label=_("Into"), required=False)
-    file = forms.FileField(label=_("File"))
-    columns = forms.CharField(
-        label=_("Column names"),
-        required=False,
-        widget=forms.Textarea(attrs={"rows": 2}),
-        help_text=_("If the file has its own names, one pair on each line: ours=theirs."),
-    )
-    dates = forms.ChoiceField(
-        label=_("Dates"),
-        required=False,
-        choices=[
-            ("", _("Work it out")),
-            ("dmy", _("Day first")),
-            ("mdy", _("Month first")),
-            ("seconds", _("Seconds since 1970")),
-            ("excel", _("Excel day numbers")),
-        ],
-    )
-    decimal = forms.ChoiceField(
-        label=_("Decimal mark"), required=False, choices=[("", _("Work it out")), (".", "1.5"), (",", "1,5")]
-    )
-    encoding = forms.CharField(label=_("Text encoding"), required=False, max_length=limits.KEY_LENGTH)
-    sheet = forms.CharField(label=_("Excel sheet"), required=False, max_length=limits.KEY_LENGTH)
-
-    def __init__(self, *args: Any, kinds: Sequence[Upload], targets: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        self.kinds = {kind.name: kind for kind in kinds}
-        fields: dict[str, Any] = self.fields
-        fields["kind"].choices = [(kind.name, kind.label) for kind in kinds]
-        fields["kind"].initial = next(iter(self.kinds), None)
-        fields["target"].queryset = targets
-
-    def clean_file(self) -> Any:
-        file = self.cleaned_data["file"]
-        if file.size > limits.UPLOAD_BYTES:
-            raise forms.ValidationError(
-                _("Uploads stop at %(size)s. Import larger files with the management commands."),
-                params={"size": filesizeformat(limits.UPLOAD_BYTES)},
-            )
-        return file
-
-    def clean(self) -> None:
-        kind = self.kinds.get(self.cleaned_data.get("kind", ""))
-        if kind and kind.permissions and not self.cleaned_data.get("target"):
-            self.add_error("target", _("Choose where the file goes."))
-
-    def run(self, user: object, dry_run: bool) -> Any:
-        from tribe_trust.common.files.layout import ReadOptions, parse_pairs
-
-        data = self.cleaned_data
-        given: dict[str, Any] = {name: data[name] or None for name in READ_OPTIONS}
-        options = ReadOptions(
-            columns=parse_pairs(filter(None, map(str.strip, data["columns"].splitlines())), "columns"),
-            **given,
-        )
-        return self.kinds[data["kind"]].run(
-            data["file"], data["target"], user, options=options, dry_run=dry_run
-        )
-
-    @property
-    def advanced(self) -> list[forms.BoundField]:
-        return [self[name] for name in ("columns", *READ_OPTIONS)]
-
-
 def files_page(
     page: ServiceAdmin, request: HttpRequest, uploads: Sequence[Upload], downloads: Sequence[Download]
 ) -> HttpResponseBase:
@@ -129,17 +80,19 @@ def files_page(
     if "download" in request.GET:
         return _download(page, request, downloads)
     kinds, targets = [kind for kind in uploads if kind.allowed(request)], page.get_queryset(request)
+    if "sample" in request.GET:
+        return _sample(request.GET["sample"], uploads)
     report: dict[str, Any] = {}
     if request.method == "POST":
         require(bool(kinds))
         form = UploadForm(request.POST, request.FILES, kinds=kinds, targets=targets)
         if form.is_valid():
             try:
-                report["summary"] = str(form.run(request.user, dry_run="import" not in request.POST))
+                report["summary"] = form.run(request.user, dry_run="import" not in request.POST)
             except InvalidRows as error:
-                report["problems"] = error.problems
+                report["problems"] = [p._replace(cause=form.in_own_words(p.cause)) for p in error.problems]
             except TrustError as error:
-                refuse(form, error)
+                form.refuse(error)
         if "summary" in report and "import" in request.POST:
             page.message_user(request, report["summary"])
             return HttpResponseRedirect(request.get_full_path())
@@ -159,6 +112,19 @@ def files_page(
         page=shown,
         add_url=add_url,
         **report,
+    )
+
+
+def _sample(name: str, uploads: Sequence[Upload]) -> HttpResponse:
+    from tribe_trust.common.files.writer import CONTENT_TYPES, table_text
+
+    if not (columns := next((kind.columns for kind in uploads if kind.name == name), ())):
+        raise Http404
+    rows = zip(*(column.examples for column in columns), strict=True)
+    return HttpResponse(
+        table_text([column.name for column in columns], rows),
+        content_type=CONTENT_TYPES["csv"],
+        headers={"Content-Disposition": content_disposition_header(True, f"sample-{name}.csv")},
     )
 
 

@@ -126,6 +126,6 @@ def parse_pairs(pairs: Iterable[str], option: str) -> dict[str, str]:
     for pair in pairs:
         column, equals, value = pair.partition("=")
         if not equals:
-            raise InvalidInput(f"{option} takes COLUMN=VALUE, not {pair!r:.60}", option)
+            raise InvalidInput(f"{option} takes COLUMN=VALUE, not {pair!r:.60}", option.lstrip("-"))
         parsed[folded(column)] = value
     return parsed

@@ -23,6 +23,14 @@ def iso_seconds(text: str) -> float:
     return moment.timestamp() if moment.tzinfo else (moment - EPOCH).total_seconds()
 
 
+def _in_seconds(value: float) -> float:
+    """Milli-, micro- and nanoseconds are told by their size, from 1979 on."""
+    for per in () if value < TIME else (1e3, 1e6, 1e9):
+        if 3e8 <= value / per < TIME:
+            return value / per
+    return value
+
+
 def _is_number(cell: Any) -> bool:
     text = str(cell)
     return text.isdecimal() or (":" not in text and "/" not in text and bool(numbers.readings(cell)))
@@ -43,30 +51,31 @@ class Times:
         self.order = None if self.unit else given
 
     def __call__(self, cells: list[Any]) -> list[Any]:
+        self.cells = dict.fromkeys(cells)
+        if not self.unit and any(map(_is_number, self.cells)):
+            self._learn_unit()
         with suppress(ValueError, TypeError, OverflowError):
-            quick = self.numbers.plain(cells) if self._unit(cells) == "seconds" else None
-            quick = quick or ([] if self.unit else list(map(iso_seconds, cells)))
+            plain = self.unit == "seconds" and self.numbers.plain(cells)
+            quick = list(map(_in_seconds, plain) if plain else () if self.unit else map(iso_seconds, cells))
             if min(quick) >= 0 and max(quick) <= TIME:
                 return quick
-        if self._unit(cells):
-            self.numbers.learn(filter(_is_number, cells))
-        for cell in () if self.order else dict.fromkeys(cells):
-            with suppress(ValueError):
-                if not _is_number(cell) and len(found := self._dates(cell)) == 1 and "" not in found:
-                    [self.order] = found
-                    break
+        if self.unit:
+            self.numbers.learn(filter(_is_number, self.cells))
         return numbers.each_distinct(cells, self._checked)
 
-    def _unit(self, cells: list[Any]) -> str | None:
-        """What the column's numbers count, once it has shown one."""
-        if self.unit or not any(map(_is_number, cells)):
-            return self.unit
-        values = (value for cell in filter(_is_number, cells) for value in numbers.readings(cell).values())
-        if all(map(_is_compact, filter(_is_number, cells))):
+    def _learn_unit(self) -> None:
+        values = (value for cell in self.cells for value in numbers.readings(cell).values())
+        if all(map(_is_compact, filter(_is_number, self.cells))):
             self.unit = "compact"
         elif any(value and not SERIAL_DAYS[0] <= value < SERIAL_DAYS[1] for value in values):
             self.unit = "seconds"
-        return self.unit
+
+    def _order_shown(self) -> str | None:
+        for cell in self.cells:
+            with suppress(ValueError):
+                if not _is_number(cell) and len(found := self._dates(cell)) == 1 and "" not in found:
+                    return min(found)
+        return None
 
     def _checked(self, cell: Any) -> float | None:
         if not str(cell).strip() or str(cell).lstrip().startswith(UNSET):
@@ -83,16 +92,13 @@ class Times:
             fix = "Say which: --dates excel or --dates seconds"
             raise AmbiguousCell(cell, f"may be a spreadsheet's day or seconds since 1970. {fix}", "dates")
         value = self.numbers.number(cell) or 0.0
-        if self.unit == "excel":
-            return round((value - SERIAL_DAYS[0]) * 86_400, 3)
-        # Milli-, micro- or nanoseconds, from 1979 on.
-        return next((value / per for per in (1e3, 1e6, 1e9) if 3e8 <= value / per < TIME), value)
+        return round((value - SERIAL_DAYS[0]) * 86_400, 3) if self.unit == "excel" else _in_seconds(value)
 
     def _dates(self, cell: Any) -> dict[str, float]:
         text = unicodedata.normalize("NFKC", str(cell)).strip()
         with suppress(ValueError, OverflowError):
             # Digits alone may be a date and a time, which Python would split in the wrong place.
-            if not text.isdecimal():
+            if text[:4].isdecimal() and not text.isdecimal():
                 return {"": iso_seconds(text)}
         try:
             found = dates.readings(text) if len(text) < LONGEST else {}
@@ -103,7 +109,7 @@ class Times:
             ) from None
         if not found:
             raise ValueError(f"{cell!r:.60} is not a date; write it as in 2024-01-31 18:30")
-        if self.order:
+        if self.order or ("" in found and len(found) == 1):
             return found
         # Unless told, the year may come first only between dashes, and the month never between points.
         marks = "".join(re.findall(r"\d([./-])", text)[:1])
@@ -112,6 +118,8 @@ class Times:
 
     def _date(self, cell: Any) -> float:
         found = self._dates(cell)
+        if not self.order and "" not in found and (len(found) == 1 or len(set(found.values())) > 1):
+            self.order = self._order_shown()
         if (seconds := found.get(self.order or "", found.get(""))) is not None:
             return seconds
         if self.order:

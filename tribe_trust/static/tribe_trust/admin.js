@@ -11,7 +11,19 @@ document.addEventListener("keydown", (event) => {
   }
 });
 
-// Checks an upload without leaving the page, so that the file is still chosen for the import.
+// A report describes the file and options that were sent, so it goes when they change.
+let edits = 0;
+document.addEventListener("input", ({ target }) => {
+  const report = target.form?.querySelector("#report");
+  if (!report) return;
+  edits += 1;
+  report.querySelector(".good")?.remove();
+  if (target.type !== "file") return;
+  report.replaceChildren();
+  target.form.querySelectorAll("#kept, [name=kept]").forEach((kept) => kept.remove());
+});
+
+// Sends an upload without leaving the page, so that the file stays chosen.
 document.addEventListener("submit", async (event) => {
   const { target: form, submitter: button } = event;
   const report = document.getElementById(button?.dataset.report);
@@ -19,9 +31,16 @@ document.addEventListener("submit", async (event) => {
   event.preventDefault();
   button.disabled = true;
   try {
-    const response = await fetch(form.action, { method: "POST", body: new FormData(form) });
+    const sent = edits;
+    const body = new FormData(form);
+    body.set(button.name, button.value);
+    const response = await fetch(form.action, { method: "POST", body, redirect: "manual" });
+    if (response.type === "opaqueredirect") return location.assign(location.pathname + location.search);
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
-    report.replaceChildren(...page.getElementById(report.id).childNodes);
+    const answer = page.getElementById(report.id);
+    if (sent !== edits) return;
+    report.replaceChildren(...answer.childNodes);
+    if ("asks" in answer.dataset) form.querySelector("details").open = true;
     report.scrollIntoView({ block: "nearest" });
   } catch {
     form.submit();
