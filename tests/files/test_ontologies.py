@@ -205,6 +205,7 @@ def test_ways_to_write_a_root(parent):
         ([["Tier 2", "Tier 1", "Tier 3"], ["b", "a", "c"], ["d", "a"]], None),
         ([["Category", "Sub-category", "Term"], ["a", "b", "c"], ["", "d", ""]], None),
         ([["realm", "family", "species"], ["a", "b", "c"], ["a", "d", ""]], "levels"),
+        ([["L1", "L2", "L3"], ["A", "b", "c"], ["a", "d"], ["a", "b"]], None),
         ([["path"], ["a > b > c"], ["a > d"]], "paths"),
         ([["Breadcrumb"], ["/a/b/c"], ["/a/d"]], None),
     ],

@@ -208,11 +208,13 @@ def test_one_column_for_each_proposition(load):
     assert stored == {("kim", "x"): 4.5, ("lou", "y"): 1}
     with pytest.raises(CommandError, match="name each source once"):
         load("item,kim,kim\nx,1,2\n", "--wide", "source")
+    with pytest.raises(CommandError, match="--column proposition=NAME"):
+        load("kim,item\n1,x\n1,y\n", "--wide", "source")
 
 
 @seeded
 @given(
-    st.lists(st.sampled_from(["Zoë", "™", "£5", "€10", "“so”", "ÅSA", "½"]), min_size=1),
+    st.lists(st.sampled_from(["Zoë", "™", "£5", "€10", "“so”", "ÅSA", "\x1b[1m", "½"]), min_size=1),
     st.sampled_from(["utf-8", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]),
 )
 def test_text_is_decoded_as_it_was_written(keys, encoding):

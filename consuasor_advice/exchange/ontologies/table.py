@@ -1,12 +1,14 @@
 """Reads a hierarchy from a table: a term and its parent on each row, a path, or one column for each level."""
 
 import re
+from collections import Counter
 from dataclasses import replace
 from typing import IO
 
 from consuasor_advice import limits
 from consuasor_advice.exchange.ontologies.hierarchy import OntologyFile
 from consuasor_advice.exchange.ontologies.paths import from_paths, from_texts
+from tribe_trust.common.files.answers import sameness
 from tribe_trust.common.files.layout import Batch, Kind, Layout, ReadOptions
 from tribe_trust.common.files.reader import read_whole
 from tribe_trust.common.spellings import is_missing, may_be_missing
@@ -90,4 +92,18 @@ def _paths(rows: Batch) -> dict[int, list[str]]:
         if filled := [depth for depth, name in enumerate(names) if name.strip()]:
             inherited = (above + [""] * filled[0])[: filled[0]]
             paths[line] = above = inherited + names[filled[0] : filled[-1] + 1]
-    return paths
+    return _spelled_alike(paths)
+
+
+def _spelled_alike(paths: dict[int, list[str]]) -> dict[int, list[str]]:
+    """A name is typed again on each row below it, so among siblings its commonest spelling wins."""
+    spellings: dict[tuple[int, str], Counter[str]] = {}
+    places: dict[int, list[Counter[str]]] = {}
+    for line, names in paths.items():
+        parent = 0
+        for name in names:
+            counts = spellings.setdefault((parent, sameness(name)), Counter())
+            counts[name] += 1
+            places.setdefault(line, []).append(counts)
+            parent = id(counts)
+    return {line: [counts.most_common(1)[0][0] for counts in path] for line, path in places.items()}

@@ -30,6 +30,8 @@ class Headers:
         self.ignored: list[str] = []
         # For each column of answers in a wide file: its name in a batch, and the key that heads it.
         self.spread: dict[str, str] = {}
+        # Our name for the first column of a wide file, if nothing else says where that column is.
+        self.assumed = ""
 
     def kind(self, column: str) -> Kind:
         return self.layout.columns["answer" if column in self.spread else column]
@@ -56,7 +58,8 @@ class Headers:
         """Where each of our columns is. Raises if `names` will not do as the header."""
         positions, missing, have = self._found(names), self.missing(names), self._plain(names)
         if self.options.wide and missing and missing[0] not in self.options.columns:
-            positions[missing.pop()] = 0
+            self.assumed = missing.pop()
+            positions[self.assumed] = 0
         if missing:
             has = ", ".join(repr(name[:40]) for name in names[:20] if name) or "nothing"
             raise InvalidInput(

@@ -135,7 +135,10 @@ class _Reader:
 
     def _lengthened(self, wide: Batch) -> Batch:
         """A row for each filled cell under a source's, or a proposition's, name."""
-        spread = self.headers.spread
+        spread, key = self.headers.spread, self.headers.assumed
+        if key and len(set(wide.table[key])) < len(wide.lines):
+            fix = f"Name the right one with --column {key}=NAME."
+            raise InvalidInput(f"the first column repeats itself, so it may not be the {key}. {fix}", key)
         filled = [
             (row, name) for row in range(len(wide.lines)) for name in spread if wide.table[name][row] != ""
         ]

@@ -16,7 +16,7 @@ from tribe_trust.exceptions import InvalidInput
 Source: TypeAlias = str | os.PathLike[str] | IO[bytes] | Any
 
 HEAD_BYTES = 4_000_000
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+ENCODINGS = ["utf_8", "cp1252", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 
 
 @contextmanager
@@ -53,10 +53,11 @@ def encoding_of(file: IO[bytes]) -> str:
     head = head_of(file, HEAD_BYTES)
     if len(head) == HEAD_BYTES and (end := head.rfind(b"\n")) > 0:
         head = head[: end + end % 2]  # No character is cut in two there.
-    # Keys are not prose, so odd text is let through, and UTF-8 comes first wherever it fits.
-    fits = from_bytes(head, cp_isolation=ENCODINGS, threshold=1, preemptive_behaviour=False)
-    names = [fit.encoding.replace("_", "-") for fit in fits]
-    return names[0] if names and "utf-8" not in names else "utf-8"
+    # Keys are not prose, so the earliest of ENCODINGS wins, unless it leaves the NULs of misread UTF-16.
+    fits = from_bytes(head, cp_isolation=ENCODINGS, threshold=3, preemptive_behaviour=False)
+    clean = [fit for fit in fits if str(fit).count("\0") <= 2 * str(fit).count("\n")]
+    best = min(clean, key=lambda fit: (not fit.bom, min(2, ENCODINGS.index(fit.encoding))), default=None)
+    return best.encoding.replace("_", "-") if best else "utf-8"
 
 
 def encoding_notes(encoding: str, given: str | None) -> tuple[str, ...]:
