@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 from datetime import UTC, datetime, timedelta
 
 import openpyxl
@@ -131,7 +132,13 @@ def test_long_keys_that_are_whole_are_kept():
             "2024-07-02 12:04:09 +0000 UTC",
         ),
         *("July 2nd, 2024 at 12:04:09 p.m.", "02-Jul-24 13:04:09 UTC+1", "2024年7月2日 12:04:09"),
-        *("20240702120409", "1719921849000000", "1719921849000000000", "Tue Jul 02 12:04:09 +0000 2024"),
+        *(
+            "20240702120409",
+            "2 Jul 2024 07:04:09 -05:00 CDT",
+            "1719921849000000",
+            "1719921849000000000",
+            "Tue Jul 02 12:04:09 +0000 2024",
+        ),
     ],
 )
 @pytest.mark.parametrize("dates", [None, "dmy", "mdy"])
@@ -154,9 +161,10 @@ def test_a_short_year_may_come_first():
     assert column("time", "24-07-13", "24-Jul-13", dates="ymd") == [utc(2024, 7, 13)] * 2
 
 
-def test_a_time_out_of_range_is_quoted():
-    with pytest.raises(InvalidInput, match="'1900-01-01' is not between 1970"):
-        column("time", "1900-01-01")
+@pytest.mark.parametrize("text", ["1900-01-01", "1.71992E+12", "2 Jul 2024 12:04 CET+1", "Mon Mar 2024"])
+def test_a_time_that_cannot_be_known_is_quoted(text):
+    with pytest.raises(InvalidInput, match=re.escape(f"line 2, time: '{text}'")):
+        column("time", text)
 
 
 @seeded

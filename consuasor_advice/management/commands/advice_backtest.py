@@ -18,7 +18,10 @@ from tribe_trust.exceptions import InvalidRows
 if TYPE_CHECKING:
     from consuasor_advice.core.backtest import Backtest
 
-FILE_OPTIONS = ("actions", "goals", "success", "column", "fill", "dates", "decimal", "encoding", "sheet")
+FILE_OPTIONS = (
+    *("actions", "goals", "success", "column", "fill", "header", "ignore", "missing", "literal"),
+    *("quotes", "dates", "decimal", "encoding", "sheet"),
+)
 
 
 class Command(ImportCommand):

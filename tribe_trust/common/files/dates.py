@@ -16,7 +16,7 @@ ZONES = {
     **{"MDT": -6, "MST": -7, "PDT": -7, "PST": -8, "AKDT": -8, "AKST": -9, "HST": -10},
 }
 # dateutil reverses the sign of GMT+1, and does not expect a zone's name beside an offset.
-OFFSET = re.compile(r"(?:UTC|GMT) ?(?=[+-]\d)|(?<=[+-]\d{4}) (?:\(.*\)|[A-Z]{3,5}$)")
+OFFSET = re.compile(r"(?:UTC|GMT) ?(?=[+-]\d)|(?:(?<=[+-]\d{4})|(?<=[+-]\d\d:\d\d)) (?:\(.*\)|[A-Z]{3,5}$)")
 CLOCK = re.compile(r"(?<![\d:+-])([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?(?![\d:])")
 WORDS = parser.parserinfo()
 
@@ -26,7 +26,7 @@ class UnknownZoneError(Exception):
 
 
 def _offset(name: str | None, seconds: int | None) -> int | None:
-    if name and seconds is None and name not in ZONES:
+    if name and (seconds or (seconds is None and name not in ZONES)):
         raise UnknownZoneError(name)
     return int(ZONES[name] * 3600) if name and seconds is None else seconds
 
@@ -61,7 +61,7 @@ def _readings(before: str, clock: str, after: str) -> dict[str, float]:
                 parser.parse(
                     text, default=default, dayfirst=order == "dmy", yearfirst=order == "ymd", tzinfos=_offset
                 )
-                for default in (datetime(2000, 1, 1), datetime(2004, 3, 3))
+                for default in (datetime(2000, 1, 1), datetime(2004, 3, 20))
             )
             # It also swaps the parts when the order that it was given does not fit.
             first = {"dmy": one.day, "mdy": one.month, "ymd": one.year % 100}.get(order)

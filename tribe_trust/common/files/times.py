@@ -91,6 +91,8 @@ class Times:
         if self.unit is None and any(numbers.readings(cell).values()):
             fix = "Say which: --dates excel or --dates seconds"
             raise AmbiguousCell(cell, f"may be a spreadsheet's day or seconds since 1970. {fix}", "dates")
+        if 0 < str(cell).find("E+") < 8:
+            raise ValueError(f"{cell!r} was rounded by a spreadsheet. Export the column as text.")
         value = self.numbers.number(cell) or 0.0
         return round((value - SERIAL_DAYS[0]) * 86_400, 3) if self.unit == "excel" else _in_seconds(value)
 
