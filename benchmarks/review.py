@@ -16,32 +16,34 @@ import numpy as np
 from tribe_trust.core import Adaptive, Tribe
 from tribe_trust.core.attacks import attack
 from tribe_trust.core.encoding import Encoded, encode
-from tribe_trust.core.method import Method, fit
-from tribe_trust.core.review import priority
+from tribe_trust.core.kinds import kind_of
+from tribe_trust.core.methods import Method
 
 RANDOM_SHARE = 0.2  # as in the admin
 STEP, STEPS = 0.02, 15
 BUDGETS = (5, 10, 15)  # steps of random review, whose error the queue has to reach
 SEEDS = 3
+CHOICE, STARS = kind_of("choice"), kind_of("rating", scale=(1, 5))
 
 
 def error_curve(facts: Encoded, method: Method, random_share: float, seed: int) -> list[float]:
     rng, truth = np.random.default_rng(seed), facts.verdicts.latest()
     facts = replace(facts, history=facts.history.latest())
+    model = facts.kind.model(method)
     settled, curve = np.zeros(len(truth), bool), []
     for step in range(1, STEPS + 2):
-        shard = replace(facts, verdicts=truth[settled]).shard()
-        state = fit(method, facts.frame, [shard])
-        conclusion = method.conclude(facts.frame, state, shard, explain=False)
+        known = replace(facts, verdicts=truth[settled]).facts()
+        conclusion = model.conclude(known, model.fit(known).state, explain=False)
         chances = conclusion.distribution[truth.proposition]
-        if facts.scale:
+        if not facts.kind.factual:
             wrong = np.abs(chances[:, 0] - truth.mass[:, 0])
         else:
             wrong = (chances + 1e-9 * rng.random(chances.shape)).argmax(1) != truth.answer
         curve.append(np.mean(wrong * ~settled))
         count = round(step * STEP * len(truth)) - settled.sum()
         drawn = rng.binomial(count, random_share)
-        worth = priority(facts.frame, state, shard, conclusion)[truth.proposition]
+        voters = np.bincount(known.opinions.proposition, minlength=known.propositions)
+        worth = facts.kind.priority(known, conclusion, voters)[truth.proposition]
         settled[np.lexsort((rng.random(len(truth)), -worth, settled))[: count - drawn]] = True
         settled[rng.choice(np.flatnonzero(~settled), drawn, replace=False)] = True
     return curve
@@ -75,14 +77,14 @@ def simulated() -> Iterator[tuple[str, Encoded]]:
             rng.random(len(source)) < skill, truth[proposition], rng.integers(answers, size=len(source))
         )
         votes, verdicts = keys | {"answer": said.tolist()}, {"proposition": range(1000), "answer": truth}
-        yield f"{answers} answers", encode(votes, verdicts)
+        yield f"{answers} answers", encode(votes, verdicts, CHOICE)
         for name in ("ring", "brigade", "camouflage") if answers == 2 else ():
             hostile = attack(votes, name, verdicts)
             joined = {column: [*map(str, votes[column]), *hostile[column]] for column in votes}
-            yield name, encode(joined, verdicts)
+            yield name, encode(joined, verdicts, CHOICE)
     quality = rng.uniform(1.5, 4.5, 1000)
     stars = rng.normal(quality[proposition], 1.6 - skill).round().clip(1, 5)
-    yield "stars", encode(keys | {"answer": stars}, {"proposition": range(1000), "answer": quality}, (1, 5))
+    yield "stars", encode(keys | {"answer": stars}, {"proposition": range(1000), "answer": quality}, STARS)
 
 
 def real(folder: Path) -> Iterator[tuple[str, Encoded]]:
@@ -91,7 +93,7 @@ def real(folder: Path) -> Iterator[tuple[str, Encoded]]:
             return {name: cells for name, *cells in zip(*csv.reader(file), strict=True)}
 
     for each in sorted(path.parent for path in folder.glob("*/truth.csv")):
-        yield each.name, encode(table(each / "opinions.csv"), table(each / "truth.csv"))
+        yield each.name, encode(table(each / "opinions.csv"), table(each / "truth.csv"), CHOICE)
 
 
 def report(title: str, sets: Iterator[tuple[str, Encoded]]) -> None:

@@ -29,7 +29,7 @@ def best_of(work: Callable[[], object], repeats: int = 5) -> float:
 def opinions(count: int, answers: int = 2) -> tuple[np.ndarray, np.ndarray]:
     """Discounted beliefs and stiffness. Nearly every proposition of twenty such opinions is in conflict."""
     rng = np.random.default_rng(0)
-    trust, stiffness = Tribe().standing(rng.integers(0, 50, count), rng.integers(0, 5, count))
+    trust, stiffness = Tribe().trust_and_stiffness(rng.integers(0, 50, count), rng.integers(0, 5, count))
     return rng.dirichlet([*[0.5] * answers, 0.3], count)[:, :-1] * trust[:, None], stiffness
 
 

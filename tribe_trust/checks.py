@@ -20,7 +20,7 @@ def check_settings(**kwargs: Any) -> list[CheckMessage]:
     errors: list[CheckMessage] = []
     for name, options in (("adaptive", current.ADAPTIVE), ("tribe", current.TRIBE)):
         if options:
-            from tribe_trust.core.fusion import named_method
+            from tribe_trust.core.methods import named_method
 
             try:
                 named_method(name, options)

@@ -14,7 +14,6 @@ RATES = {"write": 120, "costly": 120, "export": 3, "backend": 12_000}
 class Settings:
     WORKER: str = "inline"
     REFIT_SECONDS: float = 600
-    SHARD_OPINIONS: int | None = None
     ADAPTIVE: dict[str, Any] = field(default_factory=dict)
     TRIBE: dict[str, Any] = field(default_factory=dict)
     ACCESS: str | None = None
@@ -27,10 +26,6 @@ class Settings:
         require(
             isinstance(self.REFIT_SECONDS, int | float) and self.REFIT_SECONDS >= 0,
             "REFIT_SECONDS must be a number, 0 or more",
-        )
-        require(
-            self.SHARD_OPINIONS is None or (isinstance(self.SHARD_OPINIONS, int) and self.SHARD_OPINIONS > 0),
-            "SHARD_OPINIONS must be a whole number above 0",
         )
         require(isinstance(self.ADAPTIVE, dict), "ADAPTIVE must be a dict")
         require(isinstance(self.TRIBE, dict), "TRIBE must be a dict")

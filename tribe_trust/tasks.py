@@ -31,7 +31,7 @@ def tick() -> None:
 
 @shared_task(ignore_result=True)  # type: ignore[untyped-decorator]
 def revise(topic: str | None = None) -> None:
-    """Refit one topic, or all. Large ones are shared among the workers."""
+    """Refit one topic, or all."""
     with jobs.postponed():
         services.request_refit(topic)
     drain()

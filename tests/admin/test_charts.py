@@ -6,7 +6,7 @@ from scipy.stats import binomtest
 
 from tribe_trust.admin.wording import trust_range
 from tribe_trust.common import charts
-from tribe_trust.models import SourceScore
+from tribe_trust.models import SourceScore, Topic
 
 
 @pytest.mark.parametrize(
@@ -26,6 +26,8 @@ def test_a_line_is_spaced_by_time_and_has_a_table():
     assert [cell.text for cell in figure.iter("td")] == ["100%", "50%", "0%"]
 
 
-def test_the_range_of_trust_is_wilsons():
+@pytest.mark.parametrize(("method", "prior"), [("tribe", 2), ("adaptive", 3)])
+def test_the_range_of_trust_is_wilsons(method, prior):
     expected = binomtest(16, 20).proportion_ci(0.9, "wilson")
-    assert trust_range(SourceScore(trust=0.8, uncertainty=2 / 20)) == pytest.approx(expected, abs=1e-4)
+    score = SourceScore(topic=Topic(method=method), trust=0.8, uncertainty=prior / 20)
+    assert trust_range(score) == pytest.approx(expected, abs=1e-4)

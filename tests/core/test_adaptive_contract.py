@@ -1,4 +1,4 @@
-"""Properties that must hold on any input: no effect of names, order, shards, or of concluding live."""
+"""Properties that must hold on any input: no effect of names, order, blocks, or of concluding live."""
 
 from dataclasses import replace
 
@@ -7,13 +7,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.core.votes import World, accounts, fused, rulings, table
+from tests.core.votes import World, accounts, encoded, fused, rulings, table
 from tribe_trust.core import Adaptive, fuse
 from tribe_trust.core.adaptive import ballots
 from tribe_trust.core.attacks import attack
-from tribe_trust.core.encoding import encode
-from tribe_trust.core.facts import Claims, Shard
-from tribe_trust.core.method import Roster, State, fit
+from tribe_trust.core.facts import Claims, Facts, Roster
+from tribe_trust.core.model import State
 from tribe_trust.reasons import REASONS
 
 METHOD = Adaptive()
@@ -32,12 +31,9 @@ def site(request):
     return rows, [(*verdict, 9e7) for verdict in world.verdicts(25)], scale
 
 
-def part(facts, wanted):
-    def within(claims):
-        rows = claims[np.isin(claims.proposition, wanted)]
-        return replace(rows, proposition=np.searchsorted(wanted, rows.proposition))
-
-    return Shard.of(len(wanted), within(facts.history), within(facts.verdicts))
+def fitted(encoding):
+    facts, model = encoding.facts(), encoding.kind.model(METHOD)
+    return facts, model, model.fit(facts)
 
 
 def groups_of(result, name=str):
@@ -66,63 +62,55 @@ def test_names_and_row_order_do_not_matter(site):
     assert groups_of(result, flip) == groups_of(expected) != []
 
 
-def test_shards_and_blocks_give_the_same_fit(site, monkeypatch):
+def test_blocks_and_threads_give_the_same_fit(site, monkeypatch):
     rows, verdicts, scale = site
-    facts = encode(table(rows), rulings(verdicts), scale)
-    whole = fit(METHOD, facts.frame, [facts.shard()])
+    whole = fused(rows, verdicts, scale=scale)
     monkeypatch.setattr(ballots, "BLOCK", 1)
-    shards = [part(facts, np.arange(start, 150, 3)) for start in range(3)] + [part(facts, np.arange(0))]
-    pieces = fit(METHOD, facts.frame, shards)
-    for name, expected in (whole.sources | whole.topic).items():
-        assert np.allclose((pieces.sources | pieces.topic)[name], expected, atol=1e-8), name
-    one, two = (METHOD.describe(facts.frame, state).groups for state in (whole, pieces))
-    assert [(g.sources.tolist(), g.evidence) for g in one] == [(g.sources.tolist(), g.evidence) for g in two]
+    pieces = fused(rows, verdicts, scale=scale)
+    assert pieces.sources["trust"] == pytest.approx(whole.sources["trust"], abs=1e-8)
+    assert pieces.opinions["weight"] == pytest.approx(whole.opinions["weight"], abs=1e-8)
+    assert pieces.groups == whole.groups
 
 
 def test_one_proposition_concludes_alike_from_its_sources_stored_rows(site):
     rows, verdicts, scale = site
-    facts = encode(table(rows), rulings(verdicts), scale)
-    shard = facts.shard()
-    state = fit(METHOD, facts.frame, [shard])
-    expected = METHOD.conclude(facts.frame, state, shard, explain=True)
-    for item in (0, 70, facts.propositions.index("99")):
-        alone = part(facts, np.array([item]))
-        voters, source = np.unique(alone.opinions.source, return_inverse=True)
-        frame = replace(facts.frame, roster=Roster.of_strangers(len(voters)))
-        stored = State(
-            sources={name: column[voters] for name, column in state.sources.items()}, topic=state.topic
-        )
-        found = METHOD.conclude(
-            frame, stored, replace(alone, opinions=replace(alone.opinions, source=source)), explain=True
+    encoding = encoded(table(rows), rulings(verdicts), scale)
+    facts, model, fit = fitted(encoding)
+    expected = model.conclude(facts, fit.state, explain=True)
+    for item in (0, 70, encoding.propositions.index("99")):
+        about = facts.opinions.proposition == item
+        voters, source = np.unique(facts.opinions.source[about], return_inverse=True)
+        opinions = replace(facts.opinions[about], source=source, proposition=0 * source)
+        alone = Facts.of(Roster.of_strangers(len(voters)), 1, opinions, Claims.empty())
+        rows = {name: column[voters] for name, column in vars(fit.state.sources).items()}
+        found = model.conclude(
+            alone, State(replace(fit.state.sources, **rows), fit.state.topic), explain=True
         )
         assert found.distribution[0] == pytest.approx(expected.distribution[item])
-        assert list(found.opinions["reason"]) == list(
-            expected.opinions["reason"][shard.opinions.proposition == item]
-        )
+        assert list(found.opinions["reason"]) == list(expected.opinions["reason"][about])
 
 
 def test_live_votes_meet_a_brigade_and_a_ban_that_the_fit_never_saw():
     world = World(50)
-    facts = encode(table(world.crowd("h", 4, 0.9)), rulings(world.verdicts(5)))
-    state = fit(METHOD, facts.frame, [facts.shard()])
-    frame = replace(facts.frame, roster=Roster.of_strangers(5000))
-    rows = METHOD.newcomers(frame, state.topic)
+    _, model, fit = fitted(encoded(table(world.crowd("h", 4, 0.9)), rulings(world.verdicts(5))))
+    roster, source = Roster.of_strangers(5000), np.arange(5000)
+    rows = {name: column.copy() for name, column in vars(model.newcomers(roster, fit.state.topic)).items()}
     for name, column in rows.items():
-        column[:4] = state.sources[name]
-    source = np.arange(5000)
+        column[:4] = getattr(fit.state.sources, name)
     votes = Claims(source=source, proposition=0 * source, answer=(source >= 4) * 1, time=source + 4e9)
-    shard, live = Shard.of(1, votes, Claims.empty()), State(sources=rows, topic=state.topic)
-    found = METHOD.conclude(frame, live, shard, explain=True)
+    facts = Facts.of(roster, 1, votes, Claims.empty())
+    live = State(replace(fit.state.sources, **rows), fit.state.topic)
+    found = model.conclude(facts, live, explain=True)
     assert found.distribution[0, 0] > 0.95
     assert set(found.opinions["reason"][4:]) == {"burst"}
-    banning = replace(frame, roster=replace(frame.roster, banned=source < 4))
-    assert METHOD.conclude(banning, live, shard, explain=False).distribution[0, 0] < 0.5
+    banning = replace(facts, roster=replace(roster, banned=source < 4))
+    assert model.conclude(banning, live, explain=False).distribution[0, 0] < 0.5
 
 
 @pytest.mark.parametrize("answers", [2, 10, 100])
 def test_a_source_s_stored_rows_are_small(answers):
-    facts = encode(table([("a", str(item), str(item)) for item in range(answers)]))
-    assert sum(column.nbytes for column in fit(METHOD, facts.frame, [facts.shard()]).sources.values()) < 128
+    *_, fit = fitted(encoded(table([("a", str(item), str(item)) for item in range(answers)])))
+    assert sum(column.nbytes for column in vars(fit.state.sources).values()) < 128
 
 
 keys, times = st.sampled_from("abcdefgh"), st.none() | st.floats(0, 1e10)

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from django.core.management import CommandError, call_command
 
+from tests.core.votes import encoded
 from tribe_trust import services
 from tribe_trust.core import Tribe
 from tribe_trust.core.backtest import Score, Trial, backtest
-from tribe_trust.core.encoding import encode
 from tribe_trust.core.replay import Replay
 from tribe_trust.exceptions import InvalidInput
 
@@ -27,10 +27,11 @@ def errors(trial):
 
 
 def replay_of(opinions, verdicts, scale=None):
-    facts = encode(opinions, verdicts, scale)
+    facts = encoded(opinions, verdicts, scale)
     ruled = facts.verdicts.latest()
     shown = np.ones(len(ruled), bool)
     return Replay(
+        roster=facts.roster,
         propositions=len(facts.propositions),
         history=facts.history,
         verdicts=ruled,
@@ -72,7 +73,7 @@ def test_later_ratings_are_unseen_and_by_sources_new_to_the_proposition():
     rng = np.random.default_rng(0)
     sizes = {"source": 30, "proposition": 20, "answer": 6, "time": 1000}
     replay = replay_of({name: rng.integers(0, size, 400) for name, size in sizes.items()}, None, (0, 5))
-    rounds = list(replay.next_ratings(np.arange(30) > 3))
+    rounds = list(replay.next_opinions(np.arange(30) > 3))
     assert len(rounds) == 5
     for each in rounds:
         past, targets = each.past.opinions, each.targets

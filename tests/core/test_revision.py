@@ -15,7 +15,7 @@ cp = pytest.importorskip("cvxpy")
 
 
 def draw(rng, count, answers, *, plain=False, records=(0, 0, 1, 3, 10)):
-    trust, stiffness = Tribe().standing(rng.choice(records, count), rng.choice(records, count))
+    trust, stiffness = Tribe().trust_and_stiffness(rng.choice(records, count), rng.choice(records, count))
     spread = rng.dirichlet([*[0.3] * answers, 0.1], count)[:, :-1]
     return trust[:, None] * (np.eye(answers)[spread.argmax(1)] if plain else spread), stiffness
 
@@ -61,7 +61,7 @@ def test_a_veteran_beside_newcomers_matches_a_convex_solver(answers):
     rng = np.random.default_rng(1)
     for _ in range(20):
         belief, stiffness = draw(rng, 6, answers, records=[0])
-        trust, stiffness[0] = Tribe().standing(800_000, 200_000)
+        trust, stiffness[0] = Tribe().trust_and_stiffness(800_000, 200_000)
         belief[0] *= trust / 0.9
         alpha = revise(belief, stiffness)
         assert alpha[0] == 1

@@ -5,9 +5,6 @@ import pytest
 from pytest import approx  # noqa: PT013
 
 from tribe_trust.core import Tribe, fuse
-from tribe_trust.core.encoding import encode
-from tribe_trust.core.facts import Shard
-from tribe_trust.core.method import fit
 from tribe_trust.core.operators import OPERATORS
 from tribe_trust.core.subjective import Opinion, combine, revise
 from tribe_trust.exceptions import InvalidInput
@@ -88,22 +85,6 @@ def test_a_scale_has_a_beta_interval():
     low, high = beta(13.5 + 1, 4.5 + 1).interval(0.95)
     assert [result[name][0] for name in ("score", "low", "high")] == approx([3.9, 1 + 4 * low, 1 + 4 * high])
     assert fuse(votes(a=1, b=5), method="tribe", scale=(1, 5)).propositions["status"][0] == "contested"
-
-
-def test_shards_give_what_one_fit_gives():
-    rng = np.random.default_rng(0)
-    said = {
-        name: rng.integers(0, size, 500)
-        for name, size in [("source", 20), ("proposition", 40), ("answer", 4)]
-    }
-    facts = encode(said, {"proposition": range(0, 40, 2), "answer": rng.integers(0, 4, 20)})
-    halves = [
-        Shard.of(40, *(rows[(rows.proposition < 17) == side] for rows in (facts.history, facts.verdicts)))
-        for side in (True, False)
-    ]
-    whole, parts = (fit(Tribe(), facts.frame, shards).sources for shards in ([facts.shard()], halves))
-    assert whole["hits"].sum() > 0
-    assert all((whole[name] == parts[name]).all() for name in whole)
 
 
 @pytest.mark.parametrize("operator", OPERATORS)

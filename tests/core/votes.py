@@ -3,6 +3,8 @@
 import numpy as np
 
 from tribe_trust.core import fuse
+from tribe_trust.core.encoding import encode
+from tribe_trust.core.kinds import kind_of
 
 
 def table(rows, names=("source", "proposition", "answer", "time")):
@@ -16,6 +18,10 @@ def rulings(rows):
 
 def fused(rows, verdicts=(), **options):
     return fuse(table(rows), rulings(verdicts), **options)
+
+
+def encoded(opinions, verdicts=None, scale=None, **known):
+    return encode(opinions, verdicts, kind_of(None, scale=scale), **known)
 
 
 def row_of(columns, **keys):

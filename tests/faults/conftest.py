@@ -14,7 +14,7 @@ from config.stack import CELERY
 from tribe_trust import services
 from tribe_trust.common import jobs
 from tribe_trust.common.jobs.waking import waker
-from tribe_trust.models import Fit, Mark, Refit
+from tribe_trust.models import Fit, Mark
 
 
 class Site:
@@ -57,7 +57,7 @@ class Site:
             waker.wake()
             unseen = Fit.objects.filter(revisions__gt=F("revisions_seen"))
             pending = Mark.objects.all()
-            return not any(rows.exists() for rows in (pending, Refit.objects, unseen, pending.all()))
+            return not any(rows.exists() for rows in (pending, unseen, pending.all()))
 
         servers.wait_until(idle, "the workers to catch up")
 

@@ -28,13 +28,8 @@ def votes(prefix="new"):
     return Opinion.objects.filter(source__key__startswith=prefix).count()
 
 
-@pytest.mark.parametrize(
-    ("table", "shard"),
-    [(Result, None), (SourceScore, None), (SourceScore, 150)],
-    ids=["live", "refit", "shared"],
-)
-def test_a_worker_is_killed_mid_task(site, broker, roadblock, settings, same_as, table, shard):
-    settings.TRIBE_TRUST |= {"SHARD_OPINIONS": shard}
+@pytest.mark.parametrize("table", [Result, SourceScore], ids=["live", "refit"])
+def test_a_worker_is_killed_mid_task(site, broker, roadblock, same_as, table):
     worker = site.worker()
     with roadblock(table) as caught:
         vote(10)
@@ -81,8 +76,7 @@ def test_the_broker_accepts_and_never_answers(site, broker_port, same_as, caplog
     same_as("t")
 
 
-def test_tasks_are_delivered_twice(site, broker, settings, same_as):
-    settings.TRIBE_TRUST |= {"SHARD_OPINIONS": 150}
+def test_tasks_are_delivered_twice(site, broker, same_as):
     vote(10)
     with current_app.connection_for_write() as own:
         for number, name in enumerate(["revise", "drain", "tick"]):
@@ -148,8 +142,7 @@ def check_writers():
     assert queries.result("t", "hot").opinions == WRITERS * ROUNDS + 1
 
 
-def test_sixteen_writers_during_a_refit(site, broker, settings, same_as):
-    settings.TRIBE_TRUST |= {"SHARD_OPINIONS": 150}
+def test_sixteen_writers_during_a_refit(site, broker, same_as):
     site.worker()
     services.request_refit("t")
     writers = site.python("-m", "tests.faults.writers")

@@ -25,7 +25,7 @@ def vote(number):
 
 if __name__ == "__main__":
     django.setup()
-    import tribe_trust.services.shared_refit  # noqa: F401  (once here, instead of in each process)
+    import tribe_trust.services.refit  # noqa: F401  (once here, instead of in each process)
 
     processes = [multiprocessing.get_context("fork").Process(target=vote, args=[n]) for n in range(WRITERS)]
     for process in processes:

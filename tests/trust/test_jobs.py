@@ -95,21 +95,6 @@ def test_an_unknown_topic_is_a_message():
 
 
 @pytest.mark.django_db(transaction=True)
-def test_without_workers_a_large_refit_is_spread_over_requests(crowd, settings, monkeypatch):
-    settings.TRIBE_TRUST = {"SHARD_OPINIONS": 100}
-    monkeypatch.setattr("tribe_trust.common.jobs.dispatch.INLINE_SECONDS", 0.02)
-    services.create_topic("t", method="tribe")
-    with jobs.postponed():
-        services.record_opinions("t", crowd()[0])
-    for number in range(500):
-        services.cast("t", f"n{number}", f"q{number}", "a")
-        assert queries.result("t", f"q{number}").answer == "a"
-        if queries.source_scores("t").exists():
-            break
-    assert queries.source_scores("t", ["s0"]).exists()
-
-
-@pytest.mark.django_db(transaction=True)
 def test_without_workers_a_crowded_proposition_waits_its_turn():
     services.create_topic("t", answers=["a", "b"])
     services.cast("t", "s", "p", "a")

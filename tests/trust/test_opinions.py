@@ -105,7 +105,7 @@ def test_an_open_topic_gains_answers_unless_it_holds_evidence():
     services.create_topic("u")
     services.cast("u", "a", "p", "dog")
     services.cast("u", "b", "p", "cat")
-    assert queries.get_topic("u").answers == ["cat", "dog"]
+    assert queries.get_topic("u").answers == ["dog", "cat"]
     with pytest.raises(InvalidInput, match="yes and no"):
         services.cast("u", "c", "p", belief=1, disbelief=0)
 

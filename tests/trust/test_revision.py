@@ -7,7 +7,7 @@ from tribe_trust.common import jobs
 from tribe_trust.common.jobs.queue import JOBS, work
 from tribe_trust.core import fuse
 from tribe_trust.jobs import PROPOSITION
-from tribe_trust.models import Fit, Mark, Refit, Result, TrustSnapshot
+from tribe_trust.models import Fit, Mark, Result, TrustSnapshot
 
 pytestmark = pytest.mark.django_db
 
@@ -46,11 +46,10 @@ def test_revise_stores_what_fuse_gives_and_clears_the_backlog(expected, same_as)
     assert not Mark.objects.exists()
 
 
-def test_a_refit_shared_in_steps_gives_the_same(expected, same_as, settings, drain):
-    settings.TRIBE_TRUST = {"SHARD_OPINIONS": 60}
+def test_a_topic_read_in_parts_gives_the_same(expected, same_as, monkeypatch, drain):
+    monkeypatch.setattr("tribe_trust.queries.loading.PART_OPINIONS", 60)
     drain()
     same_as("t", expected)
-    assert not Refit.objects.exists()
 
 
 def test_live_revision_from_stored_trust_gives_the_same(expected, same_as):
@@ -78,29 +77,26 @@ def test_opinion_weights_are_those_of_fuse(expected):
     )
 
 
-def test_a_vote_during_a_shared_refit_is_not_overwritten(crowd, settings, drain):
-    settings.TRIBE_TRUST = {"SHARD_OPINIONS": 100}
+def test_a_vote_during_a_refit_is_not_overwritten(crowd, drain):
     services.create_topic("t")
     services.record_opinions("t", crowd()[0])
     services.revise()
     before = queries.result("t", "p1").opinions
-    services.request_refit("t")
-    while not Refit.objects.filter(round__gt=0).exists():
-        for job in JOBS.values():
-            work(job)
-    services.cast("t", "late", "p1", "a")
+
+    def vote_meanwhile(opinions_read):
+        services.cast("t", "late", "p1", "a")
+        work(JOBS[PROPOSITION])
+
+    services.revise("t", progress=vote_meanwhile)
     drain()
     assert queries.result("t", "p1").opinions == before + 1
 
 
-def test_a_change_of_method_restarts_a_shared_refit(crowd, settings, drain, same_as):
-    settings.TRIBE_TRUST = {"SHARD_OPINIONS": 100}
+def test_a_change_of_method_during_a_refit_is_not_lost(crowd, drain, same_as):
     services.create_topic("t")
     services.record_opinions("t", crowd()[0])
-    while not Refit.objects.filter(round__gt=0).exists():
-        for job in JOBS.values():
-            work(job)
-    services.configure_topic("t", method="tribe", options={"operator": "averaging"})
+    change = {"method": "tribe", "options": {"operator": "averaging"}}
+    services.revise("t", progress=lambda opinions_read: services.configure_topic("t", **change))
     drain()
     same_as("t")
 

@@ -1,6 +1,5 @@
 """One proposition's result and what lies behind it, for its own page and for the review queue."""
 
-import math
 from typing import Any
 
 from django.http import HttpRequest
@@ -18,7 +17,6 @@ from tribe_trust.queries.breakdown import Breakdown, breakdown
 
 # Weighing more opinions than this takes long enough that it waits for a click.
 WEIGHED_AT_ONCE = 1000
-RATING_BUTTONS = 11
 SHOWN_ANSWERS = 10
 
 
@@ -33,7 +31,7 @@ def findings(request: HttpRequest, proposition: Proposition) -> dict[str, Any]:
         "topic": topic,
         "result": result,
         "headline": wording.headline(topic, result),
-        "choices": _choices(topic),
+        "choices": topic.rules.verdict_buttons(),
     }
     if result is None:
         return found
@@ -64,7 +62,7 @@ def opinion_rows(page: ServiceAdmin, request: HttpRequest, weighed: Breakdown) -
 
 def _weighed(topic: Topic, result: Result, weighed: Breakdown) -> dict[str, Any]:
     tally = weighed.tally
-    if len(tally) > SHOWN_ANSWERS and not topic.scale:
+    if len(tally) > SHOWN_ANSWERS and topic.answers:
         tally = sorted((row for row in tally if row.votes), key=lambda row: -row.votes)
     votes, weight = len(weighed) or 1, sum(row.weight for row in tally) or 1
     raw = [Bar(wording.answer(row.answer), row.votes / votes, count(row.votes), "quiet") for row in tally]
@@ -77,17 +75,7 @@ def _weighed(topic: Topic, result: Result, weighed: Breakdown) -> dict[str, Any]
         "weighed": weighed,
         "raw": charts.bars(_("Votes as cast"), raw),
         "counted": charts.bars(_("Votes weighted by trust"), counted),
-        "mean": topic.scale and wording.number(sum(row.answer * row.votes for row in tally) / votes),
         "surprising": result.status != Status.SETTLED and result.answer not in ("", heaviest),
         "distribution": likeliest,
         "reasons": [(size, wording.reason(code)) for code, size in weighed.reasons.items()],
     }
-
-
-def _choices(topic: Topic) -> list[tuple[str, str]]:
-    """Each verdict that gets a button, with the key that presses it."""
-    if not topic.scale:
-        return [(answer, str(index) if index < 10 else "") for index, answer in enumerate(topic.answers, 1)]
-    low, high = math.ceil(topic.scale[0]), math.floor(topic.scale[1])
-    whole = range(low, high + 1) if high - low < RATING_BUTTONS else ()
-    return [(str(rating), str(rating) if 0 <= rating < 10 else "") for rating in whole]

@@ -59,7 +59,7 @@ class TopicAdmin(ServiceAdmin):
         "A topic is one question, asked of many things: is this listing a scam? How good is this seller?"
     )
     when_empty = _("Add a topic for the first question that your members vote on.")
-    list_display = ("name", "kind", "method", "public", "overview")
+    list_display = ("name", "kind", "accepts", "method", "public", "overview")
     search_fields = ("name",)
     fieldsets = (
         (None, {"fields": ("name", "public")}),
@@ -94,10 +94,9 @@ class TopicAdmin(ServiceAdmin):
             row.overview_url = self.url(request, Dashboard, "change", row.pk)
 
     @admin.display(description=_("answers"))
-    def kind(self, topic: Topic) -> str:
-        if topic.scale:
-            return " – ".join(map(wording.number, topic.scale))
-        return ", ".join(topic.answers[:5] + ["…"] * (len(topic.answers) > 5 or topic.open_answers))
+    def accepts(self, topic: Topic) -> str:
+        text, values = topic.rules.accepts()
+        return text % {name: wording.answer(value) for name, value in values.items()}
 
     @admin.display(description=_("overview"))
     def overview(self, topic: Any) -> str:

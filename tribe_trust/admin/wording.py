@@ -16,12 +16,6 @@ from tribe_trust.reasons import REASONS
 # With more uncertainty than this, trust is mostly the guess made for any newcomer.
 UNPROVEN = 0.5
 Z_90 = 1.645
-LIKELIHOODS = (
-    (0.99, gettext_lazy("Almost certainly “%(answer)s”")),
-    (0.9, gettext_lazy("Very likely “%(answer)s”")),
-    (0.7, gettext_lazy("Probably “%(answer)s”")),
-    (0.0, gettext_lazy("Leaning towards “%(answer)s”")),
-)
 TRUST_LEVELS = (
     (0.8, gettext_lazy("Trusted"), "good"),
     (0.7, gettext_lazy("Fairly trusted"), ""),
@@ -73,14 +67,10 @@ def headline(topic: Topic, result: Result | None) -> str:
         return _("Not worked out yet")
     if not result.opinions and result.status != Status.SETTLED:
         return _("No opinions yet")
-    if topic.scale and result.score is not None:
-        return _("%(score)s out of %(top)s") % {"score": number(result.score), "top": number(topic.scale[1])}
-    if not result.answer:
-        return _("A tie") if result.voters else _("Only banned sources have voted")
-    if result.status == Status.SETTLED:
-        return _("Settled as “%(answer)s”") % {"answer": result.answer}
-    phrase = next(text for least, text in LIKELIHOODS if (result.probability or 0) >= least)
-    return phrase % {"answer": result.answer}
+    if not result.voters and result.status != Status.SETTLED:
+        return _("Only banned sources have voted")
+    text, values = topic.rules.headline(result)
+    return _(text) % {name: answer(value) for name, value in values.items()}
 
 
 def status(value: str) -> str:
@@ -101,8 +91,10 @@ def trust(score: SourceScore) -> str:
 
 
 def trust_range(score: SourceScore) -> tuple[float, float]:
-    """Wilson's 90% interval. An uncertainty of u stands for 2 / u observations, the prior included."""
-    spread = Z_90**2 * score.uncertainty / 2
+    """Wilson's 90% interval, for the observations that the method's uncertainty stands for."""
+    from tribe_trust.queries.fitted import method_of
+
+    spread = Z_90**2 * score.uncertainty / method_of(score.topic).prior_weight
     middle = score.trust + spread / 2
     reach = math.sqrt(max(spread * score.trust * (1 - score.trust), 0) + spread**2 / 4)
     return max((middle - reach) / (1 + spread), 0), min((middle + reach) / (1 + spread), 1)

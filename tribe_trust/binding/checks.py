@@ -52,7 +52,7 @@ def _check_topic(binding: Declared) -> None:
     ):
         raise Miswired("public must be True or False, and options a dict", paths.BAD_OPTION)
     if settings.get("options"):
-        from tribe_trust.core.fusion import named_method
+        from tribe_trust.core.methods import named_method
 
         try:
             named_method(method, settings["options"])

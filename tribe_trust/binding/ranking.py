@@ -37,7 +37,7 @@ def top(wiring: Wiring, queryset: QuerySet[M], count: int, by: str) -> list[M]:
         raise InvalidInput(f"by must be one of: {', '.join(RANKINGS)}", "by")
     if not isinstance(count, int) or count < 0:
         raise InvalidInput("count must be a whole number, 0 or more", "count")
-    if not (wiring.binding.scale or set(wiring.answers) <= {"yes", "no"}):
+    if by not in wiring.kind.columns:
         raise InvalidInput(f"Topic {wiring.topic!r} has no score: it is neither a scale nor yes and no")
     queryset = queryset.all()
     check_subject(wiring.topic, queryset.model)

@@ -97,7 +97,7 @@ def existing(model: type[Model], keys: Iterable[str], column: str = "pk") -> dic
 
 def _pooled(wiring: Wiring, answers: list[Any]) -> Any:
     """The median rating or the commonest answer, so that the last visitor does not speak for them all."""
-    if wiring.binding.scale:
+    if isinstance(answers[0], float):
         return statistics.median(answers)
     return Counter(reversed(answers)).most_common(1)[0][0]
 

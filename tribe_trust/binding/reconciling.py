@@ -142,7 +142,7 @@ class Reconciler:
     ) -> dict[Pair, tuple[int, Any]]:
         """The id and answer of each opinion that stands."""
         propositions = self._propositions(subjects)
-        fields = ["id", "proposition", "source", "rating" if self.wiring.binding.scale else "answer"]
+        fields = ["id", "proposition", "source", self.wiring.kind.answer_field]
         if sources is None:
             rows = bulk.lookup(Opinion, {"proposition": list(propositions)}, fields)
             people = dict(bulk.lookup(Source, {"id": list({row[2] for row in rows})}, ["id", "key"]))

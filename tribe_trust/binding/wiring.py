@@ -1,7 +1,8 @@
 """A binding resolved against the host's models: which columns it reads, and what they mean."""
 
 from collections.abc import Collection, Mapping
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 from django.contrib.auth import get_user_model
 from django.db import router
@@ -13,6 +14,9 @@ from tribe_trust.binding.declaration import Declaration
 from tribe_trust.binding.paths import Miswired, Reference, Step
 from tribe_trust.common.keys import ANONYMOUS
 from tribe_trust.common.people import USER_PREFIX
+
+if TYPE_CHECKING:
+    from tribe_trust.core.kinds import Kind
 
 YES_NO = {True: "yes", False: "no"}
 
@@ -40,6 +44,12 @@ class Wiring:
     @property
     def database(self) -> str:
         return router.db_for_write(self.model)
+
+    @cached_property
+    def kind(self) -> "Kind":
+        from tribe_trust.core.kinds import kind_of  # NumPy must not load with the site
+
+        return kind_of(self.binding.settings.get("kind"), self.answers or None, self.binding.scale)
 
     @property
     def topic_settings(self) -> dict[str, Any]:
@@ -157,8 +167,8 @@ class Wiring:
         if not given or isinstance(given, str) or not isinstance(given, Collection):
             raise Miswired("give scale=(low, high) for ratings, or answers=[...]", paths.BAD_ANSWERS)
         if isinstance(given, Mapping):
-            return column, given, sorted({answer_text(each) for each in given.values()})
-        return column, None, sorted(set(map(answer_text, given)))
+            return column, given, list(dict.fromkeys(map(answer_text, given.values())))
+        return column, None, list(dict.fromkeys(map(answer_text, given)))
 
     def _where(self) -> Q:
         where = self.binding.where

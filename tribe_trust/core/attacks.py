@@ -12,6 +12,7 @@ import numpy as np
 from tribe_trust.common.columns import Floats, Ints, Table
 from tribe_trust.core.encoding import encode
 from tribe_trust.core.facts import Claims
+from tribe_trust.core.kinds import kind_of
 from tribe_trust.exceptions import InvalidInput
 
 
@@ -22,9 +23,9 @@ class Campaign:
     They cast `size` votes per honest one, and lie together on the `targets` share of propositions.
     Elsewhere they cast `cover` times as many, with the crowd or, if `expert`, for the right answer.
     `slips` is the share of their votes cast at random. `votes` is the number of votes per account:
-    "standing" accounts stay throughout, "mimic" ones are as active as the honest. `crews` separate
+    "lasting" accounts stay throughout, "mimic" ones are as active as the honest. `crews` separate
     sets of accounts share out the propositions. With `late`, the targets are the newest propositions.
-    `decoys` are further votes per honest one, from standing accounts that always lie.
+    `decoys` are further votes per honest one, from lasting accounts that always lie.
     """
 
     about: str
@@ -33,14 +34,14 @@ class Campaign:
     cover: float = 1.0
     expert: bool = False
     slips: float = 0.05
-    votes: int | Literal["standing", "mimic"] = "standing"
+    votes: int | Literal["lasting", "mimic"] = "lasting"
     crews: int = 1
     late: bool = False
     decoys: float = 0.0
 
 
 ATTACKS = {
-    "ring": Campaign(about="Standing accounts cast 60% of all votes, and always lie.", targets=1),
+    "ring": Campaign(about="Lasting accounts cast 60% of all votes, and always lie.", targets=1),
     "whitewash": Campaign(about="A ring that drops each account after two votes.", targets=1, votes=2),
     "brigade": Campaign(
         about="One-vote accounts, three to one, on a quarter of the propositions.", size=3, cover=0, votes=1
@@ -136,7 +137,7 @@ def _turns(honest: Claims, size: int, rng: np.random.Generator) -> Floats:
 
 def _accounts(campaign: Campaign, counts: Ints, honest: Claims, rng: np.random.Generator) -> Ints:
     total = int(counts.sum())
-    if campaign.votes == "standing":
+    if campaign.votes == "lasting":
         pool = max(counts.max(initial=0), int(3 * total / max(int(np.count_nonzero(counts)), 1)))
         drawn = [rng.choice(pool, count, replace=False) for count in counts[counts > 0]]
         return np.concatenate([np.empty(0, np.intp), *drawn])
@@ -160,8 +161,9 @@ def attack(
     if isinstance(campaign, str) and campaign not in ATTACKS:
         raise InvalidInput(f"attack must be one of {', '.join(ATTACKS)}, not {campaign!r:.60}", "attack")
     campaign = ATTACKS[campaign] if isinstance(campaign, str) else campaign
-    facts = encode(opinions, truth, scale)
-    bounds, labels, propositions = facts.scale, facts.answers, facts.propositions
+    facts = encode(opinions, truth, kind_of(None, scale=scale))
+    bounds = None if scale is None else (float(scale[0]), float(scale[1]))
+    labels, propositions = facts.kind.answers, facts.propositions
     if not bounds and len(labels) < 2:
         raise InvalidInput("an attack needs a history with at least two different answers", "answer")
     rng = np.random.default_rng(seed)

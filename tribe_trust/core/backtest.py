@@ -11,9 +11,11 @@ from tribe_trust.common.columns import Floats, Ints, Table
 from tribe_trust.core import attacks, baselines
 from tribe_trust.core.adaptive import Adaptive
 from tribe_trust.core.baselines import Estimator, estimator_of
-from tribe_trust.core.encoding import Encoded, encode
-from tribe_trust.core.method import Method, Roster
-from tribe_trust.core.outcomes import TIE, expectations
+from tribe_trust.core.encoding import encode
+from tribe_trust.core.facts import Roster
+from tribe_trust.core.kinds import Kind, kind_of
+from tribe_trust.core.kinds.choice import TIE
+from tribe_trust.core.methods import Method
 from tribe_trust.core.replay import Replay, Round
 from tribe_trust.core.tribe import Tribe
 from tribe_trust.exceptions import InvalidInput
@@ -68,6 +70,7 @@ def backtest(
     method: Method | None = None,
     scale: Sequence[float] | None = None,
     *,
+    kind: str | None = None,
     answers: Sequence[str] | None = None,
     banned: Collection[str] = (),
     attack: str | None = None,
@@ -86,42 +89,33 @@ def backtest(
         raise InvalidInput("the verdict share must be from 0 to 1", "verdict_share")
     if seed < 0:
         raise InvalidInput("seed must not be negative", "seed")
-    facts = encode(opinions, verdicts, scale, answers=answers, banned=banned)
+    declared = kind_of(kind, answers, scale)
+    facts = encode(opinions, verdicts, declared, banned=banned)
     members = set(facts.sources)
     if attack is not None:
         opinions = _joined(opinions, attacks.attack(opinions, attack, verdicts, scale, seed))
-        facts = encode(opinions, verdicts, scale, answers=answers, banned=banned)
-    ruled = facts.verdicts.latest().stated()
+        facts = encode(opinions, verdicts, declared, banned=banned)
+    ruled, rules = facts.verdicts.latest().stated(), facts.kind
     replay = Replay(
+        roster=replace(Roster.of_strangers(len(facts.sources)), anonymous=facts.roster.anonymous),
         propositions=len(facts.propositions),
         # Only our methods know of bans, so those opinions are taken from all.
-        history=facts.history[~facts.frame.roster.banned[facts.history.source]],
+        history=facts.history[~facts.roster.banned[facts.history.source]],
         verdicts=ruled,
         shown=np.random.default_rng([seed, 1]).random(len(ruled)) < verdict_share,
         rounds=rounds,
         seed=seed,
     )
-    roster = replace(Roster.of_strangers(len(facts.sources)), anonymous=facts.frame.roster.anonymous)
-    facts = replace(facts, frame=replace(facts.frame, roster=roster))
     # A verdict with as much for as against names no right answer.
-    clear = (
-        np.ones(len(ruled), bool)
-        if facts.scale or ruled.mass is None
-        else ruled.mass[:, 0] != ruled.mass[:, 1]
-    )
-    tasks = {"verdicts": replay.next_verdicts(clear)}
-    if facts.scale:
-        tasks["later ratings"] = replay.next_ratings(
-            np.array([key in members for key in facts.sources], bool)
-        )
-    estimators = _estimators(method, facts.frame.scale)
-    trials = [_trial(task, each, facts, estimators, progress) for task, each in tasks.items()]
+    tasks = {"verdicts": replay.next_verdicts(np.not_equal(rules.said(ruled), None))}  # type: ignore[call-overload]
+    needed = "verdicts on two or more propositions that had opinions at the time"
+    if not rules.factual:
+        genuine = np.array([key in members for key in facts.sources], bool)
+        tasks[f"later {rules.name}s"] = replay.next_opinions(genuine)
+        needed = "propositions that were rated more than once"
+    estimators = _estimators(method, rules)
+    trials = [_trial(task, each, rules, estimators, progress) for task, each in tasks.items()]
     if not any(trials):
-        needed = (
-            "propositions that were rated more than once"
-            if facts.scale
-            else "verdicts on two or more propositions that had opinions at the time"
-        )
         raise InvalidInput(f"there is nothing to predict: a backtest needs {needed}", "verdicts")
     return [trial for trial in trials if trial]
 
@@ -133,7 +127,7 @@ def _joined(one: Table, two: Table) -> dict[str, list[Any]]:
     return {column: cells(one, column) + cells(two, column) for column in {*one, *two}}
 
 
-def _estimators(own: Method | None, scale: bool) -> dict[str, Estimator]:
+def _estimators(own: Method | None, kind: Kind) -> dict[str, Estimator]:
     ours: dict[str, Method] = {DEFAULT: Adaptive(), "tribe": Tribe()}
     return {
         **{
@@ -141,24 +135,14 @@ def _estimators(own: Method | None, scale: bool) -> dict[str, Estimator]:
             for name, each in ours.items()
         },
         **baselines.PAPER,
-        **(baselines.ON_SCALES if scale else baselines.ON_CHOICES),
+        **{name: baselines.SIMPLE[name] for name in kind.baselines},
     }
-
-
-def _losses(predicted: Floats, actual: Floats, scale: tuple[float, float] | None) -> Floats:
-    """Two losses per case. A tie is scored as a fair draw among the tied answers."""
-    if scale:
-        miss = np.abs(predicted[:, 0] - actual[:, 0]) * (scale[1] - scale[0])
-        return np.stack([miss**2, miss])
-    top = predicted >= predicted.max(1, keepdims=True) - TIE
-    right = top[np.arange(len(top)), actual.argmax(1)] / top.sum(1)
-    return np.stack([1 - right, ((predicted - actual) ** 2).sum(1)])
 
 
 def _trial(
     task: str,
     rounds: Iterable[Round],
-    facts: Encoded,
+    kind: Kind,
     estimators: dict[str, Estimator],
     progress: Callable[[int], object],
 ) -> Trial | None:
@@ -166,19 +150,19 @@ def _trial(
     about = []
     for each in rounds:
         about.append(each.targets.proposition)
-        actual = expectations(each.targets, facts.frame.answers)
+        actual = each.targets.expectations(kind.width)
         for name, estimate in estimators.items():
-            predicted = estimate(facts.frame, each.past, each.asked)[about[-1]]
-            parts[name].append(_losses(predicted, actual, facts.scale))
+            predicted = estimate(kind, each.past, each.asked)[about[-1]]
+            parts[name].append(kind.losses(predicted, actual))
         progress(1)
     if not about:
         return None
     losses, proposition = {name: np.hstack(part) for name, part in parts.items()}, np.concatenate(about)
-    errors = {name: float(loss[0].mean()) ** (0.5 if facts.scale else 1) for name, loss in losses.items()}
+    errors = {name: float(loss[0].mean()) ** (1 if kind.factual else 0.5) for name, loss in losses.items()}
     scores = []
     for name, loss in losses.items():
         margin = _margin(losses[DEFAULT][0] - loss[0], proposition)
-        if facts.scale:
+        if not kind.factual:
             margin /= max(errors[DEFAULT] + errors[name], TIE)  # a − b = (a² − b²) / (a + b)
         lead = errors[DEFAULT] - errors[name]
         scores.append(
@@ -186,7 +170,7 @@ def _trial(
         )
     return Trial(
         task=task,
-        measures=("RMS error", "mean error") if facts.scale else ("error rate", "Brier score"),
+        measures=kind.measures,
         cases=len(proposition),
         scores=sorted(scores, key=lambda score: score.error),
     )

@@ -1,6 +1,6 @@
 """Other ways to fuse opinions, to compare ours with: the TRIBE paper's four, and what sites use.
 
-An estimator learns from the shard `past` and gives a distribution for each proposition of `asked`.
+An estimator learns from `past` and gives a distribution for each proposition of `asked`.
 The evidence-based ones count a plain vote or a rating as one piece of evidence. None knows of bans.
 """
 
@@ -11,12 +11,13 @@ import numpy as np
 from scipy.special import betainc
 
 from tribe_trust.common.columns import Floats
-from tribe_trust.core.facts import PRIOR_WEIGHT, Shard
-from tribe_trust.core.method import Frame, Method, fit
+from tribe_trust.core.facts import PRIOR_WEIGHT, Facts
+from tribe_trust.core.kinds import Kind
+from tribe_trust.core.methods import Method
 from tribe_trust.core.operators import Batch, fuse_batch
 from tribe_trust.core.tribe import Tribe, discounted, expectation
 
-Estimator = Callable[[Frame, Shard, Shard], Floats]
+Estimator = Callable[[Kind, Facts, Facts], Floats]
 
 BRS_QUANTILE = 0.01
 PRIOR_WEIGHTS = np.geomspace(0.125, 256, 23)  # that the Bayesian mean chooses from
@@ -26,11 +27,9 @@ SIDES = Tribe(prior_trust=0.5, delta_positive=0.4999, delta_negative=0.5001)
 
 
 def estimator_of(method: Method) -> Estimator:
-    def estimate(frame: Frame, past: Shard, asked: Shard) -> Floats:
-        conclusion = method.conclude(frame, fit(method, frame, [past]), asked, explain=False)
-        if conclusion.interval is None:
-            return conclusion.distribution
-        return _pair(conclusion.interval[:, 0])
+    def estimate(kind: Kind, past: Facts, asked: Facts) -> Floats:
+        model = kind.model(method)
+        return model.conclude(asked, model.fit(past).state, explain=False).distribution
 
     return estimate
 
@@ -39,14 +38,14 @@ def _pair(first: Floats) -> Floats:
     return np.stack([first, 1 - first], axis=1)
 
 
-def _trust(ledger: Tribe, frame: Frame, past: Shard, asked: Shard) -> Floats:
-    trust: Floats = ledger.describe(frame, fit(ledger, frame, [past])).sources["trust"]
+def _trust(ledger: Tribe, kind: Kind, past: Facts, asked: Facts) -> Floats:
+    trust: Floats = kind.model(ledger).fit(past).sources["trust"]
     return trust[asked.opinions.source]
 
 
-def _evidence(frame: Frame, asked: Shard) -> tuple[Batch, Floats]:
+def _evidence(kind: Kind, asked: Facts) -> tuple[Batch, Floats]:
     """The opinions, and their evidence in the shape of their belief (equation 2)."""
-    batch = discounted(asked.opinions, np.ones(len(asked.opinions)), asked.propositions, frame.answers)
+    batch = discounted(asked.opinions, np.ones(len(asked.opinions)), asked.propositions, kind.width)
     divisor = np.where(batch.uncertainty > 0, batch.uncertainty / PRIOR_WEIGHT, 1)
     return batch, batch.belief / divisor[:, None]
 
@@ -58,20 +57,20 @@ def _expected(batch: Batch, evidence: Floats, prior: float = PRIOR_WEIGHT) -> Fl
     return shares
 
 
-def consensus(frame: Frame, past: Shard, asked: Shard) -> Floats:
-    return _expected(*_evidence(frame, asked))
+def consensus(kind: Kind, past: Facts, asked: Facts) -> Floats:
+    return _expected(*_evidence(kind, asked))
 
 
-def discounting(frame: Frame, past: Shard, asked: Shard) -> Floats:
-    trust = _trust(NEUTRAL, frame, past, asked)
-    belief, uncertainty = fuse_batch(discounted(asked.opinions, trust, asked.propositions, frame.answers))
-    return belief + uncertainty[:, None] / frame.answers
+def discounting(kind: Kind, past: Facts, asked: Facts) -> Floats:
+    trust = _trust(NEUTRAL, kind, past, asked)
+    belief, uncertainty = fuse_batch(discounted(asked.opinions, trust, asked.propositions, kind.width))
+    return belief + uncertainty[:, None] / kind.width
 
 
-def brs(frame: Frame, past: Shard, asked: Shard) -> Floats:
+def brs(kind: Kind, past: Facts, asked: Facts) -> Floats:
     """Iterated filtering (Whitby et al. 2005): drops opinions under which the consensus is implausible."""
-    batch, evidence = _evidence(frame, asked)
-    favour = evidence + PRIOR_WEIGHT / frame.answers
+    batch, evidence = _evidence(kind, asked)
+    favour = evidence + PRIOR_WEIGHT / kind.width
     against = evidence.sum(1, keepdims=True) + PRIOR_WEIGHT - favour
     answer = np.broadcast_to(batch.answer, evidence.shape)
     result = _expected(batch, evidence)
@@ -88,10 +87,10 @@ def brs(frame: Frame, past: Shard, asked: Shard) -> Floats:
     return result
 
 
-def travos(frame: Frame, past: Shard, asked: Shard) -> Floats:
+def travos(kind: Kind, past: Facts, asked: Facts) -> Floats:
     """Moves each opinion's mean and deviation towards ignorance by its distrust (Teacy et al. 2006)."""
-    batch, evidence = _evidence(frame, asked)
-    trust, even = _trust(SIDES, frame, past, asked)[:, None], 1 / frame.answers
+    batch, evidence = _evidence(kind, asked)
+    trust, even = _trust(SIDES, kind, past, asked)[:, None], 1 / kind.width
 
     def deviation(mean: Floats | float, strength: Floats | float) -> Floats:
         return np.asarray(np.sqrt(mean * (1 - mean) / (strength + 1)))
@@ -104,24 +103,24 @@ def travos(frame: Frame, past: Shard, asked: Shard) -> Floats:
     return _expected(batch, (mean * strength - PRIOR_WEIGHT * even).clip(0))
 
 
-def majority(frame: Frame, past: Shard, asked: Shard) -> Floats:
+def majority(kind: Kind, past: Facts, asked: Facts) -> Floats:
     """Each source has one vote, for the answer that it believes in most."""
-    batch, _ = _evidence(frame, asked)
+    batch, _ = _evidence(kind, asked)
     return _expected(batch, (batch.belief == batch.belief.max(1, keepdims=True)) * 1.0, prior=1e-12)
 
 
-def _totals(shard: Shard) -> tuple[Floats, Floats]:
-    opinions, size = shard.opinions, shard.propositions
+def _totals(facts: Facts) -> tuple[Floats, Floats]:
+    opinions, size = facts.opinions, facts.propositions
     sums = np.bincount(opinions.proposition, expectation(opinions), size)
     return sums.astype(float), np.bincount(opinions.proposition, minlength=size).astype(float)
 
 
-def mean(frame: Frame, past: Shard, asked: Shard) -> Floats:
+def mean(kind: Kind, past: Facts, asked: Facts) -> Floats:
     sums, counts = _totals(asked)
     return _pair(np.where(counts > 0, sums / counts.clip(1), 0.5))
 
 
-def bayesian_mean(frame: Frame, past: Shard, asked: Shard) -> Floats:
+def bayesian_mean(kind: Kind, past: Facts, asked: Facts) -> Floats:
     """Shrinks towards the mean of all ratings, by the weight that best predicts left-out past ratings."""
     ratings, (sums, counts) = expectation(past.opinions), _totals(past)
     centre = ratings.mean() if len(ratings) else 0.5
@@ -137,5 +136,4 @@ PAPER: dict[str, Estimator] = {
     "brs": brs,
     "travos": travos,
 }
-ON_CHOICES: dict[str, Estimator] = {"majority": majority}
-ON_SCALES: dict[str, Estimator] = {"mean": mean, "bayesian mean": bayesian_mean}
+SIMPLE: dict[str, Estimator] = {"majority": majority, "mean": mean, "bayesian mean": bayesian_mean}

@@ -1,87 +1,115 @@
-"""Turns a caller's tables into the arrays that methods work on."""
+"""Checks a caller's tables, and turns them into the arrays that models work on."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from tribe_trust.common import limits
-from tribe_trust.common.columns import Columns, Table, text_of
+from tribe_trust.common.columns import BLANK, Bools, Coded, Columns, Floats, Ints, Table, text_of
 from tribe_trust.common.keys import ANONYMOUS
-from tribe_trust.core.facts import YES_NO, Claims, Shard, masses
-from tribe_trust.core.method import Frame, Roster
-from tribe_trust.core.statements import Statements, checked_scale, ordered_answers, read_statements, recode
+from tribe_trust.core.facts import YES_NO, Claims, Facts, Roster
+from tribe_trust.core.kinds import Kind
 from tribe_trust.exceptions import InvalidInput
+from tribe_trust.fields import PAIRED
+
+
+@dataclass(frozen=True, kw_only=True)
+class Statements:
+    """A checked table of opinions or verdicts. `numbers` has the stored fields that are in use."""
+
+    source: Coded
+    proposition: Coded
+    answer: Coded
+    numbers: dict[str, Floats]
+    time: Floats | None
+
+    @property
+    def answers(self) -> list[str]:
+        """The answers that these rows use or imply."""
+        return [*self.answer.labels, *(YES_NO if self.numbers.keys() & set(PAIRED) else ())]
+
+
+def read_statements(table: Table, name: str, kind: Kind) -> Statements:
+    """`name` is "opinions" or "verdicts". The library and the services share these rules."""
+    columns = Columns(table, name)
+    proposition = columns.text("proposition")
+    source = columns.text("source") if name == "opinions" else Coded(0 * proposition.codes, [""])
+    answer, numbers = kind.read(columns)
+    time = columns.times() if "time" in columns else None
+    columns.check()
+    if time is not None and np.isnan(time).all():
+        time = None
+    return Statements(source=source, proposition=proposition, answer=answer, numbers=numbers, time=time)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Encoded:
-    """`history` has every row as given. Indices point into the three lists of keys."""
+    """`history` has every row as given. Indices point into the lists of keys, and the kind's answers."""
 
-    frame: Frame
+    kind: Kind
+    roster: Roster
     history: Claims
     verdicts: Claims
     sources: list[str]
     propositions: list[str]
-    answers: tuple[str, ...]
-    scale: tuple[float, float] | None
 
-    def shard(self) -> Shard:
-        return Shard.of(len(self.propositions), self.history, self.verdicts)
+    def facts(self) -> Facts:
+        return Facts.of(self.roster, len(self.propositions), self.history, self.verdicts)
 
 
 def encode(
     opinions: Table,
-    verdicts: Table | None = None,
-    scale: Sequence[float] | None = None,
+    verdicts: Table | None,
+    kind: Kind,
     *,
-    answers: Sequence[str] | None = None,
     vouched: Collection[str] = (),
     banned: Collection[str] = (),
     elsewhere: Table | None = None,
 ) -> Encoded:
     """The arguments are those of `fuse`."""
-    bounds = None if scale is None else checked_scale(scale)
-    declared = None if answers is None else list(map(text_of, answers))
-    said = read_statements(opinions, scale=bounds, answers=declared)
-    ruled = (
-        None if verdicts is None else read_statements(verdicts, "verdicts", scale=bounds, answers=declared)
-    )
+    said = read_statements(opinions, "opinions", kind)
+    ruled = None if verdicts is None else read_statements(verdicts, "verdicts", kind)
     tables = [said, ruled] if ruled else [said]
-    labels = ordered_answers([*(declared or ()), *(answer for table in tables for answer in table.answers)])
-    if not bounds and labels != YES_NO and any(table.numbers for table in tables):
+    kind = kind.admitting([answer for table in tables for answer in table.answers])
+    if not kind.pairs and any(table.numbers.keys() & set(PAIRED) for table in tables):
         raise InvalidInput("evidence and beliefs only fit a topic whose answers are yes and no", "answer")
     propositions = said.proposition.labels
     if ruled and (unvoted := set(ruled.proposition.labels).difference(propositions)):
         propositions = sorted([*propositions, *unvoted])
 
     def claims(table: Statements) -> Claims:
-        answer = recode(table.answer, labels)
+        answer = _recode(table.answer, kind.answers)
         return Claims(
             source=table.source.codes,
-            proposition=recode(table.proposition, propositions),
+            proposition=_recode(table.proposition, propositions),
             answer=answer,
-            mass=masses(answer, table.numbers, bounds),
+            mass=kind.masses(answer, table.numbers),
             time=table.time,
         )
 
-    roster = _roster(said.source.labels, vouched, banned, elsewhere)
     return Encoded(
-        frame=Frame(answers=max(2, len(labels)), scale=bool(bounds), roster=roster),
+        kind=kind,
+        roster=_roster(said.source.labels, vouched, banned, elsewhere),
         history=claims(said),
         verdicts=claims(ruled) if ruled else Claims.empty(),
         sources=said.source.labels,
         propositions=propositions,
-        answers=labels,
-        scale=bounds,
     )
+
+
+def _recode(column: Coded, labels: Sequence[str]) -> Ints:
+    """The column's indices into a list that holds all of its labels."""
+    if column.labels is labels:
+        return column.codes
+    position = dict(zip(labels, range(len(labels)), strict=True))
+    return np.array([*map(position.__getitem__, column.labels), BLANK], np.intp)[column.codes]
 
 
 def _roster(
     sources: list[str], vouched: Collection[str], banned: Collection[str], elsewhere: Table | None
 ) -> Roster:
-    def among(keys: Collection[str], name: str) -> Any:
+    def among(keys: Collection[str], name: str) -> Bools:
         if isinstance(keys, str):
             raise InvalidInput(f"{name} must be a collection of source keys, not one text", name)
         return np.fromiter(map(set(map(text_of, keys)).__contains__, sources), bool, len(sources))

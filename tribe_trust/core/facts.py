@@ -1,6 +1,7 @@
 """Opinions and verdicts as index arrays: the form in which every method sees them."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,12 @@ from tribe_trust.common.columns import BLANK, Bools, Floats, Ints
 
 YES_NO = ("yes", "no")
 PRIOR_WEIGHT = 2.0
+HIT = 0.25  # TRIBE's δp
+
+
+def is_hit(distance: Floats | float) -> Bools:
+    """Whether two statements agree. `distance` runs from 0 (the same) to 1 (opposite)."""
+    return np.less_equal(distance, HIT + 1e-9)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,16 +38,44 @@ class Claims:
         nothing = np.empty(0, np.intp)
         return cls(source=nothing, proposition=nothing, answer=nothing)
 
+    @classmethod
+    def joined(cls, parts: Sequence["Claims"]) -> "Claims":
+        """End to end. A part that has no `mass` or `time` gets them if another has."""
+        mass, time = None, None
+        if any(part.mass is not None for part in parts):
+            mass = np.concatenate([_plain(part.answer) if part.mass is None else part.mass for part in parts])
+        if any(part.time is not None for part in parts):
+            time = np.concatenate([part.times(np.nan) for part in parts])
+        return cls(
+            source=np.concatenate([part.source for part in parts]),
+            proposition=np.concatenate([part.proposition for part in parts]),
+            answer=np.concatenate([part.answer for part in parts]),
+            mass=mass,
+            time=time,
+        )
+
     def __len__(self) -> int:
         return len(self.source)
+
+    def times(self, unknown: float) -> Floats:
+        return np.full(len(self), unknown) if self.time is None else np.nan_to_num(self.time, nan=unknown)
+
+    def expectations(self, answers: int) -> Floats:
+        """The probability that each row gives to each answer."""
+        if self.mass is None:
+            return np.eye(answers)[self.answer]
+        return self.mass[:, :2] + self.mass[:, 2:] / 2
 
     def __getitem__(self, rows: Ints | Bools | slice) -> "Claims":
         parts: dict[str, Any] = {name: part[rows] for name, part in vars(self).items() if part is not None}
         return Claims(**parts)
 
+    def is_stated(self) -> Bools:
+        """False for abstentions and withdrawals."""
+        return self.answer != BLANK if self.mass is None else ~np.isnan(self.mass[:, 0])
+
     def stated(self) -> "Claims":
-        """Without abstentions and withdrawals."""
-        keep = self.answer != BLANK if self.mass is None else ~np.isnan(self.mass[:, 0])
+        keep = self.is_stated()
         return self if keep.all() else self[keep]
 
     def latest(self) -> "Claims":
@@ -51,20 +86,25 @@ class Claims:
         order = np.argsort(pair)
         last = np.append(np.diff(pair[order]) != 0, True)
         if not last.all():
-            times = () if self.time is None else (np.nan_to_num(self.time, nan=-1),)
-            order = np.lexsort((*times, pair))[last]
+            # Few rows repeat, so only those are sorted again, by time and row.
+            places = np.flatnonzero(~last | np.append(False, ~last[:-1]))
+            rows = order[places]
+            order[places] = rows[np.lexsort((rows, self[rows].times(-1), pair[rows]))]
+            order = order[last]
         return self[order]
 
 
-def masses(answer: Ints, numbers: dict[str, Floats], scale: tuple[float, float] | None) -> Floats | None:
-    """The `mass` of rows given as ratings, evidence or beliefs. None if all are plain votes."""
-    if scale:
-        share = (numbers["rating"] - scale[0]) / (scale[1] - scale[0])
-        return np.stack([share, 1 - share, 0 * share], axis=1)
-    if not numbers:
-        return None
+def _plain(answer: Ints) -> Floats:
     mass = np.full((len(answer), 3), np.nan)
     mass[answer == 0], mass[answer == 1] = (1, 0, 0), (0, 1, 0)
+    return mass
+
+
+def masses(answer: Ints, numbers: dict[str, Floats]) -> Floats | None:
+    """The `mass` of yes/no rows, some of them given as evidence or beliefs. None if all are plain votes."""
+    if not numbers:
+        return None
+    mass = _plain(answer)
     if "positive" in numbers:
         parts = np.stack([numbers["positive"], numbers["negative"], np.full(len(answer), PRIOR_WEIGHT)], 1)
         given = ~np.isnan(parts[:, 0])
@@ -79,33 +119,62 @@ def masses(answer: Ints, numbers: dict[str, Floats], scale: tuple[float, float] 
 
 
 @dataclass(frozen=True, kw_only=True)
-class Shard:
-    """All that is known about some of a topic's propositions, which it numbers from 0.
+class Roster:
+    """What is known about each source apart from its opinions on this topic."""
 
-    Sources are numbered across the whole topic. `judged` holds, for each proposition with a
-    verdict, the opinions that stood when it was given: a later vote, change or withdrawal is
-    not in it. All three are sorted by proposition, then source.
+    vouched: Bools
+    banned: Bools
+    # Agreements and disagreements with verdicts on other topics.
+    hits_elsewhere: Floats
+    misses_elsewhere: Floats
+    # Anyone can speak through this source, so no record may raise it above a newcomer.
+    anonymous: Bools
+
+    @classmethod
+    def of_strangers(cls, size: int) -> "Roster":
+        no, none = np.zeros(size, bool), np.zeros(size)
+        return cls(vouched=no, banned=no, hits_elsewhere=none, misses_elsewhere=none, anonymous=no)
+
+    def __len__(self) -> int:
+        return len(self.vouched)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Facts:
+    """All that is known about some or all of a topic's propositions, which it numbers from 0.
+
+    `judged` holds, for each proposition with a verdict, the opinions that stood when it was given:
+    a later vote, change or withdrawal is not in it. All claims are sorted by proposition, then source.
     """
 
+    roster: Roster
     propositions: int
     opinions: Claims
     verdicts: Claims
     judged: Claims
-    # A method may keep here what it derives from the shard alone. It can be empty in any round.
-    cache: dict[str, Any] = field(default_factory=dict, compare=False)
 
     @classmethod
-    def of(cls, propositions: int, history: Claims, verdicts: Claims) -> "Shard":
+    def of(cls, roster: Roster, propositions: int, history: Claims, verdicts: Claims) -> "Facts":
         verdicts = verdicts.latest().stated()
-        settled_at = np.full(propositions, -np.inf)
-        settled_at[verdicts.proposition] = (
-            np.inf if verdicts.time is None else np.nan_to_num(verdicts.time, nan=np.inf)
-        )
-        cast_at = -1 if history.time is None else np.nan_to_num(history.time, nan=-1)
-        judged = history[cast_at <= settled_at[history.proposition]]
         return cls(
+            roster=roster,
             propositions=propositions,
             opinions=history.latest().stated(),
             verdicts=verdicts,
-            judged=judged.latest().stated(),
+            judged=held_at_verdict(propositions, history, verdicts),
         )
+
+    def answerable(self) -> Claims:
+        """What sources answer for: their opinions, or where there is a verdict, those that it judged."""
+        if self.opinions.time is None or not len(self.verdicts):
+            return self.opinions
+        unsettled = ~np.isin(self.opinions.proposition, self.verdicts.proposition, kind="table")
+        both = Claims.joined([self.opinions[unsettled], self.judged])
+        return both[np.argsort(both.proposition, kind="stable")]
+
+
+def held_at_verdict(propositions: int, history: Claims, verdicts: Claims) -> Claims:
+    settled_at = np.full(propositions, -np.inf)
+    settled_at[verdicts.proposition] = verdicts.times(np.inf)
+    cast_at = -1 if history.time is None else history.times(-1)
+    return history[cast_at <= settled_at[history.proposition]].latest().stated()

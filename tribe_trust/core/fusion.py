@@ -1,20 +1,23 @@
 """`fuse`: tables in, tables out."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TypedDict
 
 import numpy as np
 
-from tribe_trust.common.columns import Table
-from tribe_trust.core.adaptive import Adaptive
+from tribe_trust.common.columns import Floats, Table
 from tribe_trust.core.encoding import encode
-from tribe_trust.core.method import Arrays, Method, fit
-from tribe_trust.core.outcomes import proposition_columns
-from tribe_trust.core.tribe import Tribe
-from tribe_trust.exceptions import InvalidInput
+from tribe_trust.core.kinds import kind_of
+from tribe_trust.core.methods import Method, named_method
+from tribe_trust.core.model import Arrays
 
-METHODS: dict[str, type[Method]] = {"adaptive": Adaptive, "tribe": Tribe}
+
+class GroupFound(TypedDict):
+    kind: str
+    sources: list[str]
+    strength: float
+    evidence: dict[str, float]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,18 +27,10 @@ class Result:
     propositions: Arrays
     sources: Arrays
     opinions: Arrays
-    groups: list[dict[str, Any]]
+    groups: list[GroupFound]
     answers: tuple[str, ...]
-    distribution: Any
-
-
-def named_method(name: str, options: Mapping[str, Any] | None = None) -> Method:
-    if name not in METHODS:
-        raise InvalidInput(f"method must be one of {', '.join(METHODS)}, not {name!r:.60}", "method")
-    try:
-        return METHODS[name](**options or {})
-    except TypeError as error:
-        raise InvalidInput(f"wrong options for the {name} method: {error}", "options") from None
+    distribution: Floats | None
+    converged: bool
 
 
 def fuse(
@@ -44,6 +39,7 @@ def fuse(
     method: str | Method = "adaptive",
     scale: Sequence[float] | None = None,
     *,
+    kind: str | None = None,
     answers: Sequence[str] | None = None,
     vouched: Collection[str] = (),
     banned: Collection[str] = (),
@@ -55,29 +51,34 @@ def fuse(
     the columns `source`, `hits` and `misses`: each source's record on other topics.
     """
     method = named_method(method) if isinstance(method, str) else method
-    facts = encode(
-        opinions, verdicts, scale, answers=answers, vouched=vouched, banned=banned, elsewhere=elsewhere
+    encoded = encode(
+        opinions, verdicts, kind_of(kind, answers, scale), vouched=vouched, banned=banned, elsewhere=elsewhere
     )
-    frame, shard, labels, bounds = facts.frame, facts.shard(), facts.answers, facts.scale
-    source_keys, proposition_keys = np.array(facts.sources, object), np.array(facts.propositions, object)
-    del facts
-    state = fit(method, frame, [shard])
-    shard.cache.clear()
-    conclusion = method.conclude(frame, state, shard, explain=True)
-    description = method.describe(frame, state)
-    columns = proposition_columns(shard, conclusion, labels, bounds)
+    rules, facts = encoded.kind, encoded.facts()
+    sources, propositions = np.array(encoded.sources, object), np.array(encoded.propositions, object)
+    del encoded
+    model = rules.model(method)
+    fit = model.fit(facts)
+    conclusion = model.conclude(facts, fit.state, explain=True)
+    columns = rules.results(facts, conclusion)
     return Result(
         distribution=columns.pop("distribution", None),
-        propositions={"proposition": proposition_keys, **columns},
-        sources={"source": source_keys, **description.sources},
+        propositions={"proposition": propositions, **columns},
+        sources={"source": sources, **fit.sources},
         opinions={
-            "source": source_keys[shard.opinions.source],
-            "proposition": proposition_keys[shard.opinions.proposition],
+            "source": sources[facts.opinions.source],
+            "proposition": propositions[facts.opinions.proposition],
             **conclusion.opinions,
         },
         groups=[
-            {"kind": group.kind, "sources": source_keys[group.sources].tolist(), "evidence": group.evidence}
-            for group in description.groups
+            GroupFound(
+                kind=each.kind,
+                sources=sources[each.sources].tolist(),
+                strength=each.strength,
+                evidence=each.evidence,
+            )
+            for each in fit.groups
         ],
-        answers=labels,
+        answers=rules.answers,
+        converged=fit.converged,
     )

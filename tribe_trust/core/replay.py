@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tribe_trust.common.columns import Bools, Floats, Ints
-from tribe_trust.core.facts import Claims, Shard
+from tribe_trust.core.facts import Claims, Facts, Roster, held_at_verdict
 
 UNKNOWN = -1.0  # an opinion without a time is the earliest, as everywhere
 
@@ -15,8 +15,8 @@ UNKNOWN = -1.0  # an opinion without a time is the earliest, as everywhere
 class Round:
     """Methods learn from `past` and conclude on `asked`. They are then held to `targets`."""
 
-    past: Shard
-    asked: Shard
+    past: Facts
+    asked: Facts
     targets: Claims
 
 
@@ -27,6 +27,7 @@ class Replay:
     Rows that time does not order are put in a random one. The first part of the history is only learned.
     """
 
+    roster: Roster
     propositions: int
     history: Claims
     verdicts: Claims
@@ -36,38 +37,39 @@ class Replay:
 
     def next_verdicts(self, wanted: Bools) -> Iterator[Round]:
         """Asks for each wanted verdict, given the opinions that stood just before it."""
-        verdicts, cast_at = self.verdicts, _times(self.history)
-        judged = Shard.of(self.propositions, self.history, verdicts).judged
+        verdicts, cast_at = self.verdicts, self.history.times(UNKNOWN)
+        judged = held_at_verdict(self.propositions, self.history, verdicts)
         # A verdict without a time is taken to follow its proposition's last opinion.
         last = np.full(self.propositions, UNKNOWN)
         np.maximum.at(last, self.history.proposition, cast_at)
-        given_at = np.where(_times(verdicts) == UNKNOWN, last[verdicts.proposition], _times(verdicts))
+        given_at = np.where(
+            verdicts.times(UNKNOWN) == UNKNOWN, last[verdicts.proposition], verdicts.times(UNKNOWN)
+        )
         answerable = np.isin(verdicts.proposition, judged.proposition) & wanted
         for earlier, rows in self._parts(given_at, answerable):
             targets = verdicts[rows]
             asked = judged[np.isin(judged.proposition, targets.proposition)]
             known = self.history[cast_at <= given_at[rows[0]]]
             yield Round(
-                past=Shard.of(self.propositions, known, verdicts[earlier[self.shown[earlier]]]),
-                asked=Shard.of(self.propositions, asked, Claims.empty()),
+                past=Facts.of(self.roster, self.propositions, known, verdicts[earlier[self.shown[earlier]]]),
+                asked=Facts.of(self.roster, self.propositions, asked, Claims.empty()),
                 targets=targets,
             )
 
-    def next_ratings(self, genuine: Bools) -> Iterator[Round]:
-        """Asks for each `genuine` source's first rating of a proposition that others rated before."""
-        history, cast_at = self.history, _times(self.history)
-        assert history.mass is not None
+    def next_opinions(self, genuine: Bools) -> Iterator[Round]:
+        """Asks for each `genuine` source's first opinion on a proposition that others spoke on before."""
+        history, cast_at = self.history, self.history.times(UNKNOWN)
         pair = history.proposition * len(genuine) + history.source
         order = np.argsort(cast_at, kind="stable")
         first = np.zeros(len(history), bool)
         first[order[np.unique(pair[order], return_index=True)[1]]] = True
-        wanted = first & genuine[history.source] & ~np.isnan(history.mass[:, 0])
-        settled_at = _times(self.verdicts)
+        wanted = first & genuine[history.source] & history.is_stated()
+        settled_at = self.verdicts.times(UNKNOWN)
         for earlier, rows in self._parts(cast_at, wanted):
             now = cast_at[rows[0]]
             # A verdict that cannot be placed before now may have been drawn from the ratings to come.
             dated = self.shown & (settled_at != UNKNOWN) & (settled_at < now)
-            past = Shard.of(self.propositions, history[np.sort(earlier)], self.verdicts[dated])
+            past = Facts.of(self.roster, self.propositions, history[np.sort(earlier)], self.verdicts[dated])
             rated = np.isin(history.proposition[rows], past.opinions.proposition)
             rows = rows[rated & ~np.isin(pair[rows], pair[earlier])]
             if len(rows):
@@ -79,7 +81,3 @@ class Replay:
         for places in np.array_split(np.flatnonzero(wanted[order]), self.rounds + 1)[1:]:
             if len(places):
                 yield order[: places[0]], order[places]
-
-
-def _times(claims: Claims) -> Floats:
-    return np.full(len(claims), UNKNOWN) if claims.time is None else np.nan_to_num(claims.time, nan=UNKNOWN)

@@ -9,8 +9,8 @@ from tribe_trust.common.columns import BLANK, Floats, Ints
 from tribe_trust.core import baselines
 from tribe_trust.core.adaptive import Adaptive
 from tribe_trust.core.baselines import Estimator, estimator_of
-from tribe_trust.core.facts import Claims, Shard, masses
-from tribe_trust.core.method import Frame, Roster
+from tribe_trust.core.facts import YES_NO, Claims, Facts, Roster, masses
+from tribe_trust.core.kinds import kind_of
 from tribe_trust.core.tribe import Tribe
 from tribe_trust.exceptions import InvalidInput
 
@@ -51,7 +51,7 @@ def society(liar_share: float, leaving: float, seed: int) -> Society:
 def _claims(source: Ints, proposition: Ints, evidence: Ints) -> Claims:
     answer = np.full(source.size, BLANK)
     counts = dict(zip(("positive", "negative"), evidence.reshape(-1, 2).T * 1.0, strict=True))
-    mass = masses(answer, counts, None)
+    mass = masses(answer, counts)
     return Claims(source=source.ravel(), proposition=proposition, answer=answer, mass=mass).latest()
 
 
@@ -64,20 +64,21 @@ def errors(societies: Sequence[Society], estimators: Mapping[str, Estimator]) ->
     propositions = np.arange(truth.size)
     opinions = _claims(source, propositions.repeat(SOURCES), evidence[:, :, :SOURCES])
     verdicts = _claims(0 * propositions, propositions, evidence[:, :, SOURCES])
-    totals = {name: np.zeros(count) for name in estimators}
+    kind, totals = kind_of("choice", YES_NO), {name: np.zeros(count) for name in estimators}
     for step in range(STEPS):
         first, after = step * count, (step + 1) * count
-        frame = Frame(answers=2, scale=False, roster=Roster.of_strangers(int(source[: step + 1].max()) + 1))
-        past = Shard(
+        roster = Roster.of_strangers(int(source[: step + 1].max()) + 1)
+        past = Facts(
+            roster=roster,
             propositions=after,
             opinions=opinions[: after * SOURCES],
             verdicts=verdicts[:first],
             judged=opinions[: first * SOURCES],
         )
         now = opinions[first * SOURCES : after * SOURCES]
-        asked = Shard.of(count, replace(now, proposition=now.proposition - first), Claims.empty())
+        asked = Facts.of(roster, count, replace(now, proposition=now.proposition - first), Claims.empty())
         for name, estimate in estimators.items():
-            totals[name] += np.abs(estimate(frame, past, asked)[:, 0] - truth[step])
+            totals[name] += np.abs(estimate(kind, past, asked)[:, 0] - truth[step])
     return {name: total / STEPS for name, total in totals.items()}
 
 

@@ -176,7 +176,7 @@ def revise(
     counts = [_numbers(record, "records", limits.EVIDENCE) for record in records]
     if len(counts) != len(opinions) or any(len(count) != 2 for count in counts):
         raise InvalidInput("records must hold one (hits, misses) for each opinion", "records")
-    trust, stiffness = method.standing(*np.transpose(counts))
+    trust, stiffness = method.trust_and_stiffness(*np.transpose(counts))
     beliefs = trust[:, None] * [opinion.beliefs for opinion in opinions]
     alpha = revise_multinomial(beliefs, stiffness, np.zeros(len(opinions), np.intp))
     rows = np.transpose([trust, trust * alpha, speculative_evidence(stiffness, alpha)]).tolist()

@@ -3,19 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import betaincinv
 
 from tribe_trust.common.columns import Floats, Ints
-from tribe_trust.core.facts import PRIOR_WEIGHT, Claims, Shard
-from tribe_trust.core.method import (
-    CONTESTED,
-    DECIDED,
-    INSUFFICIENT,
-    Arrays,
-    Conclusion,
-    Description,
-    Frame,
-    State,
-)
+from tribe_trust.core.facts import HIT, PRIOR_WEIGHT, Claims, Facts, Roster
+from tribe_trust.core.model import CONTESTED, DECIDED, INSUFFICIENT, Arrays, Conclusion, Fit, State
 from tribe_trust.core.operators import Batch, check_operator, fuse_batch
 from tribe_trust.core.revision import revise_binomial, revise_votes, speculative_evidence, stiffness_of
 from tribe_trust.exceptions import InvalidInput
@@ -29,7 +21,6 @@ RANGES = {
     "delta_negative": (0.5, 1),
     "kappa": (0, 10),
 }
-COUNTS = ("opinions", "hits", "misses")
 REASONS = np.array(["", "conflict", "banned"], object)
 # Ratings one step apart on a five-point scale differ by exactly δp: rounding must not decide.
 SLACK = 1e-12
@@ -46,7 +37,7 @@ class Tribe:
     prior_trust: float = 0.9  # a in equation 6: the trust in a source without a record
     prior_weight: float = PRIOR_WEIGHT  # the 2 in equation 6: how many verdicts that prior is worth
     base_rate: float = 0.5  # a in equation 3: of the first of two answers, or as a share of a scale
-    delta_positive: float = 0.25  # δp: an opinion this close to the verdict is a hit
+    delta_positive: float = HIT  # δp: an opinion this close to the verdict is a hit
     delta_negative: float = 0.75  # δn: one this far from it is a miss
     kappa: float = 2.0  # κ: how much harder it is to doubt a trusted source
     operator: str = "cumulative"
@@ -66,50 +57,80 @@ class Tribe:
                 raise InvalidInput(f"{name} must not be 0.5, which parts agreement from disagreement", name)
         check_operator(self.operator)
 
-    def start(self, frame: Frame) -> State:
-        return State(sources=self.newcomers(frame, {}), topic={})
+    def trust_and_stiffness(self, hits: Floats, misses: Floats) -> tuple[Floats, Floats]:
+        """The trust (equation 6) and stiffness (equation 7) of sources with these records."""
+        good = hits + float(self.prior_weight * self.prior_trust)
+        bad = misses + float(self.prior_weight * (1 - self.prior_trust))
+        return good / (good + bad), stiffness_of(good + bad, bad / (good + bad), self.kappa)
 
-    def newcomers(self, frame: Frame, topic: Arrays) -> Arrays:
-        return {name: np.zeros(len(frame.roster), np.intp) for name in COUNTS}
 
-    def survey(self, frame: Frame, state: State, shard: Shard) -> Arrays:
-        judged = shard.judged
-        verdicts = shard.verdicts[np.searchsorted(shard.verdicts.proposition, judged.proposition)]
-        gap = self._gap(judged, verdicts)
-        counted = {
-            "opinions": shard.opinions.source,
-            "hits": judged.source[gap <= self.delta_positive + SLACK],
-            "misses": judged.source[gap >= self.delta_negative - SLACK],
-        }
-        return {name: np.bincount(sources, minlength=len(frame.roster)) for name, sources in counted.items()}
+@dataclass(frozen=True)
+class Ledger:
+    """Each source's record on verdicts."""
 
-    def update(self, frame: Frame, state: State, totals: Arrays) -> State:
-        return State(sources=totals, topic={}, done=True)
+    hits: Floats
+    misses: Floats
 
-    def describe(self, frame: Frame, state: State) -> Description:
-        hits, misses = state.sources["hits"], state.sources["misses"]
-        trust, _ = self.standing(hits, misses)
-        return Description(
+
+@dataclass(frozen=True)
+class Nothing:
+    """TRIBE learns nothing about a topic."""
+
+
+@dataclass(frozen=True)
+class TribeModel:
+    """If `graded`, the first answer's probability is a score, and gets an interval."""
+
+    method: Tribe
+    answers: int
+    graded: bool = False
+
+    def prior(self) -> Nothing:
+        return Nothing()
+
+    def newcomers(self, roster: Roster, topic: Nothing) -> Ledger:
+        return Ledger(np.zeros(len(roster)), np.zeros(len(roster)))
+
+    def fit(self, facts: Facts) -> Fit[Ledger, Nothing]:
+        judged, method = facts.judged, self.method
+        gap = self._gap(
+            judged, facts.verdicts[np.searchsorted(facts.verdicts.proposition, judged.proposition)]
+        )
+        opinions, hits, misses = (
+            np.bincount(sources, minlength=len(facts.roster))
+            for sources in (
+                facts.opinions.source,
+                judged.source[gap <= method.delta_positive + SLACK],
+                judged.source[gap >= method.delta_negative - SLACK],
+            )
+        )
+        ledger = Ledger(hits.astype(float), misses.astype(float))
+        return Fit(
+            state=State(ledger, Nothing()),
             sources={
-                "trust": trust * ~frame.roster.banned,
-                "uncertainty": self.prior_weight / (hits + misses + self.prior_weight),
-                **{name: state.sources[name] for name in COUNTS},
-            }
+                "trust": method.trust_and_stiffness(ledger.hits, ledger.misses)[0] * ~facts.roster.banned,
+                "uncertainty": method.prior_weight / (hits + misses + method.prior_weight),
+                "opinions": opinions,
+                "hits": hits,
+                "misses": misses,
+            },
         )
 
-    def conclude(self, frame: Frame, state: State, shard: Shard, *, explain: bool) -> Conclusion:
-        heard = ~frame.roster.banned[shard.opinions.source]
-        opinions = shard.opinions if heard.all() else shard.opinions[heard]
-        trust, stiffness = self.standing(state.sources["hits"], state.sources["misses"])
+    def conclude(self, facts: Facts, state: State[Ledger, Nothing], *, explain: bool) -> Conclusion:
+        heard = ~facts.roster.banned[facts.opinions.source]
+        opinions = facts.opinions if heard.all() else facts.opinions[heard]
+        trust, stiffness = self.method.trust_and_stiffness(state.sources.hits, state.sources.misses)
         trust, stiffness = trust[opinions.source], stiffness[opinions.source]
         alpha = self._revise(opinions, trust, stiffness)
         revised = trust * alpha
-        batch = discounted(opinions, revised, shard.propositions, frame.answers)
-        belief, uncertainty = fuse_batch(batch, self.operator)
-        base_rates = [self.base_rate, 1 - self.base_rate] if frame.answers == 2 else 1 / frame.answers
+        batch = discounted(opinions, revised, facts.propositions, self.answers)
+        belief, uncertainty = fuse_batch(batch, self.method.operator)
+        base_rates = (
+            [self.method.base_rate, 1 - self.method.base_rate] if self.answers == 2 else 1 / self.answers
+        )
         distribution = belief + uncertainty[:, None] * base_rates
 
-        if frame.scale:
+        if self.graded:
             agreed = batch.total(revised) >= DECISIVE * batch.total(trust)
         else:
             agreed = distribution.max(1) >= DECISIVE - SLACK
@@ -125,7 +146,7 @@ class Tribe:
             }
             reason: Ints = np.full(len(heard), 2)
             reason[heard] = alpha < 1
-            if opinions is not shard.opinions:
+            if opinions is not facts.opinions:
                 rows = np.flatnonzero(heard)
                 columns = {name: np.bincount(rows, part, len(heard)) * 1.0 for name, part in columns.items()}
             columns["reason"] = REASONS[reason]
@@ -133,21 +154,17 @@ class Tribe:
             distribution=distribution,
             uncertainty=uncertainty,
             status=status,
-            interval=_interval(distribution[:, 0], uncertainty) if frame.scale else None,
+            interval=_interval(distribution[:, 0], uncertainty) if self.graded else np.empty((0, 2)),
             opinions=columns,
         )
-
-    def standing(self, hits: Floats, misses: Floats) -> tuple[Floats, Floats]:
-        """The trust (equation 6) and stiffness (equation 7) of sources with these records."""
-        good = hits + float(self.prior_weight * self.prior_trust)
-        bad = misses + float(self.prior_weight * (1 - self.prior_trust))
-        return good / (good + bad), stiffness_of(good + bad, bad / (good + bad), self.kappa)
 
     def _gap(self, opinions: Claims, verdicts: Claims) -> Floats:
         """The paper's Δ, row by row. Two plain votes are 0 or 1 apart, however many answers there are."""
         if opinions.mass is None and verdicts.mass is None:
             return np.asarray(opinions.answer != verdicts.answer, float)
-        return np.abs(expectation(opinions, self.base_rate) - expectation(verdicts, self.base_rate))
+        return np.abs(
+            expectation(opinions, self.method.base_rate) - expectation(verdicts, self.method.base_rate)
+        )
 
     def _revise(self, opinions: Claims, trust: Floats, stiffness: Floats) -> Floats:
         if opinions.mass is None:
@@ -181,11 +198,9 @@ def discounted(opinions: Claims, trust: Floats, propositions: int, answers: int)
 
 def _interval(score: Floats, uncertainty: Floats) -> Floats:
     """The central part of the beta distribution that the fused opinion stands for."""
-    from scipy.special import betaincinv  # slow to import, and only scales need it
-
     strength = PRIOR_WEIGHT / uncertainty.clip(SLACK)
     share = score.clip(SLACK, 1 - SLACK)
     low, high = betaincinv(
         share * strength, (1 - share) * strength, [[0.5 - COVERAGE / 2], [0.5 + COVERAGE / 2]]
     )
-    return np.stack([score, np.minimum(low, score), np.maximum(high, score)], axis=1)
+    return np.stack([np.minimum(low, score), np.maximum(high, score)], axis=1)

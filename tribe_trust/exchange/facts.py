@@ -23,8 +23,8 @@ from tribe_trust.common.files.reader import Progress
 from tribe_trust.common.files.streams import Source as File
 from tribe_trust.common.files.streams import opened
 from tribe_trust.common.files.writer import PIECE_ROWS
+from tribe_trust.fields import PAIRED
 from tribe_trust.models import AuditEntry, Opinion, PastOpinion, Proposition, Source, Topic, Verdict
-from tribe_trust.models.facts import NUMBER_FIELDS
 from tribe_trust.queries import get_topic
 from tribe_trust.services import restoring
 from tribe_trust.services.topics import SETTABLE
@@ -68,8 +68,8 @@ def _statements(kind: str, model: Any, topic: Topic, **extra: str) -> Iterator[R
     fields = {
         "proposition": "proposition__key",
         **extra,
-        "answer": "rating" if topic.scale else "answer",
-        **{name: name for name in NUMBER_FIELDS if name != "rating"},
+        "answer": topic.rules.answer_field,
+        **{name: name for name in PAIRED},
         "time": NullIf(F("timestamp"), UNKNOWN_TIME),
     }
     order = ("proposition_id", *extra, "timestamp")

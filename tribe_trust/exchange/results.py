@@ -16,7 +16,7 @@ SOURCE_FIELDS = ("trust", "uncertainty", "opinions", "hits", "misses")
 
 def _propositions(topic: Topic) -> Rows:
     fields = ["answer", "probability", "uncertainty", "status", "opinions"]
-    fields += ["score", "low", "high"] if topic.scale else []
+    fields += [name for name in topic.rules.columns if name not in fields]
     rows = queries.results(topic).order_by("key").values_list("key", *fields).iterator(PIECE_ROWS)
     return ["proposition", *fields], ((key, answer or None, *rest) for key, answer, *rest in rows)
 

@@ -11,10 +11,9 @@ from tribe_trust.common.files.layout import Batch, Kind, Layout, ReadOptions
 from tribe_trust.common.files.reader import Progress, read_batches
 from tribe_trust.common.files.streams import Source, opened
 from tribe_trust.exceptions import Conflict, NotFound
+from tribe_trust.fields import NUMBER_FIELDS, PAIRS
 from tribe_trust.models import Topic
 from tribe_trust.queries import get_topic
-
-PAIRS = (("positive", "negative"), ("belief", "disbelief"))
 
 
 def import_statements(
@@ -22,6 +21,7 @@ def import_statements(
     topic: Topic | str,
     *,
     verdicts: bool = False,
+    kind: str | None = None,
     scale: Sequence[float] | None = None,
     method: str | None = None,
     by: object = None,
@@ -33,7 +33,7 @@ def import_statements(
     imported = Imported(what="verdicts" if verdicts else "opinions", dry_run=dry_run)
     with opened(source) as file, all_or_nothing(dry_run):
         refuse_archive(file)
-        stored, created = _topic(str(topic), scale, method)
+        stored, created = _topic(str(topic), kind, scale, method)
 
         def record(batch: Batch) -> None:
             if verdicts:
@@ -52,8 +52,10 @@ def import_statements(
     return imported
 
 
-def _topic(name: str, scale: Sequence[float] | None, method: str | None) -> tuple[Topic, bool]:
-    given = {"scale": scale, "method": method}
+def _topic(
+    name: str, kind: str | None, scale: Sequence[float] | None, method: str | None
+) -> tuple[Topic, bool]:
+    given = {"kind": kind, "scale": scale, "method": method}
     settings: dict[str, Any] = {setting: value for setting, value in given.items() if value is not None}
     try:
         topic = get_topic(name, using=alias())
@@ -67,10 +69,11 @@ def _topic(name: str, scale: Sequence[float] | None, method: str | None) -> tupl
 
 def _layout(topic: Topic, verdicts: bool) -> Layout:
     keys = ("proposition",) if verdicts else ("source", "proposition")
-    pairs = () if topic.scale else PAIRS
+    kind = topic.rules
+    pairs = PAIRS if kind.may_be_open else ()
     columns = {
         **dict.fromkeys(keys, Kind.KEY),
-        "answer": Kind.NUMBER if topic.scale else Kind.ANSWER,
+        "answer": Kind.NUMBER if kind.answer_field in NUMBER_FIELDS else Kind.ANSWER,
         **{column: Kind.NUMBER for pair in pairs for column in pair},
         "time": Kind.TIME,
     }

@@ -11,7 +11,7 @@ from tribe_trust.models.facts import (
     Topic,
     Verdict,
 )
-from tribe_trust.models.work import Mark, Refit, RefitShard, Sync
+from tribe_trust.models.work import Mark, Sync
 
 __all__ = [
     "AuditEntry",
@@ -22,8 +22,6 @@ __all__ = [
     "Opinion",
     "PastOpinion",
     "Proposition",
-    "Refit",
-    "RefitShard",
     "Result",
     "Source",
     "SourceScore",

@@ -159,6 +159,8 @@ class Group(models.Model):
     topic = models.ForeignKey(Topic, models.CASCADE, related_name="groups")
     kind = models.CharField(_("kind"), max_length=20, choices=Kind)
     size = models.IntegerField(_("accounts"))
+    # How many times less likely it is by chance, as log10.
+    strength = models.FloatField(_("strength of evidence"), default=0)
     evidence = models.JSONField(_("evidence"), default=dict)
     members = models.ManyToManyField(Source, related_name="groups")
     # The oldest member's id, by which a group keeps its own id from one refit to the next.

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from django.db import models
 from django.db.models import F, Q
@@ -13,9 +13,10 @@ from django.utils.translation import gettext_lazy as _
 from tribe_trust.common import limits
 from tribe_trust.common.clock import UNKNOWN_TIME, as_datetime
 from tribe_trust.common.constraints import between
+from tribe_trust.fields import BELIEF, EVIDENCE, NUMBER_FIELDS, VALUE_FIELDS
 
-NUMBER_FIELDS = ("rating", "positive", "negative", "belief", "disbelief")
-VALUE_FIELDS = ("answer", *NUMBER_FIELDS)
+if TYPE_CHECKING:
+    from tribe_trust.core.kinds import Kind
 
 
 def finite(field: str) -> Q:
@@ -43,6 +44,7 @@ class Topic(models.Model):
         TRIBE = "tribe", _("TRIBE as published")
 
     name = models.CharField(_("name"), max_length=limits.KEY_LENGTH, unique=True)
+    kind = models.CharField(_("kind"), max_length=20, default="choice")
     answers = models.JSONField(_("answers"), default=list, blank=True)
     open_answers = models.BooleanField(
         _("open answers"), default=False, help_text=_("Imports and back ends may bring new answers.")
@@ -77,8 +79,11 @@ class Topic(models.Model):
         )
 
     @property
-    def is_yes_no(self) -> bool:
-        return bool(self.answers == ["yes", "no"])
+    def rules(self) -> "Kind":
+        """Its kind, with its answers or scale."""
+        from tribe_trust.core.kinds import KINDS  # NumPy must not load with the site
+
+        return KINDS[self.kind](answers=tuple(self.answers), open_answers=self.open_answers, scale=self.scale)
 
 
 class Dashboard(Topic):
@@ -157,10 +162,10 @@ class Statement(models.Model):
                 name="%(app_label)s_%(class)s_value",
                 condition=Q(**{f"{field}__isnull": True for field in NUMBER_FIELDS})
                 | only("rating") & finite("rating")
-                | only("positive", "negative")
+                | only(*EVIDENCE)
                 & between("positive", 0, limits.EVIDENCE)
                 & between("negative", 0, limits.EVIDENCE)
-                | only("belief", "disbelief")
+                | only(*BELIEF)
                 & between("belief", 0, 1)
                 & between("disbelief", 0, 1)
                 & Q(belief__lte=1 + 2e-9 - F("disbelief")),

@@ -3,7 +3,6 @@
 from django.db import models
 
 from tribe_trust.common import limits
-from tribe_trust.models.facts import Topic
 
 
 class Mark(models.Model):
@@ -46,43 +45,3 @@ class Sync(models.Model):
 
     def __str__(self) -> str:
         return self.topic
-
-
-class Refit(models.Model):
-    """A refit in progress that is too large for one task. Round 0 reads the facts."""
-
-    topic = models.OneToOneField(Topic, models.CASCADE, primary_key=True, related_name="refit")
-    signature = models.JSONField()
-    started = models.FloatField()
-    revisions_seen = models.BigIntegerField()
-    again = models.BooleanField(default=False)
-    # The first proposition id that no shard covers yet, or null once all are covered.
-    uncovered = models.BigIntegerField(null=True, default=0)
-    round = models.IntegerField(default=0)
-    last_round = models.BooleanField(default=False)
-    state = models.BinaryField(default=b"")
-    totals = models.BinaryField(default=b"")
-
-    class Meta:
-        default_permissions = ()
-
-    def __str__(self) -> str:
-        return f"{self.topic} round {self.round}"
-
-
-class RefitShard(models.Model):
-    """One task's share of a refit: the propositions with ids from `start` up to `stop`."""
-
-    refit = models.ForeignKey(Refit, models.CASCADE, related_name="shards")
-    start = models.BigIntegerField()
-    stop = models.BigIntegerField(null=True)
-    facts = models.BinaryField(default=b"")
-    output = models.BinaryField(default=b"")
-    answered = models.IntegerField(default=-1)
-    merged = models.IntegerField(default=-1)
-
-    class Meta:
-        default_permissions = ()
-
-    def __str__(self) -> str:
-        return f"{self.refit} from {self.start}"

@@ -7,8 +7,6 @@ from typing import Any, NamedTuple
 from tribe_trust.models import Proposition, Source
 from tribe_trust.queries.explaining import explain
 
-RATING_BANDS = 10
-
 
 class Tally(NamedTuple):
     """`answer` is an answer, a rating, or None for opinions that lean to neither side."""
@@ -30,6 +28,10 @@ class Breakdown:
     def __len__(self) -> int:
         return len(self.columns["weight"])
 
+    def mean(self) -> float:
+        """Of ratings, unweighted."""
+        return float(self.columns["answer"].mean())
+
     def __getitem__(self, rows: slice) -> list[dict[str, Any]]:
         """These opinions, each with its `source`, in one query."""
         cells = {name: column[rows].tolist() for name, column in self.columns.items()}
@@ -45,12 +47,8 @@ def breakdown(proposition: Proposition) -> Breakdown:
 
     topic = proposition.topic
     explanation = explain(topic, proposition)
-    said, weight = explanation.opinions["answer"], explanation.opinions["weight"]
-    if topic.scale and len(np.unique(said)) > RATING_BANDS + 1:
-        low, step = topic.scale[0], (topic.scale[1] - topic.scale[0]) / RATING_BANDS
-        said = low + np.round((said - low) / step) * step
-    given = set(said.tolist())
-    answers = sorted(given, reverse=True) if topic.scale else [*topic.answers, *given & {None}]
+    said, answers = topic.rules.banded(explanation.opinions["answer"])
+    weight = explanation.opinions["weight"]
     tally = [Tally(each, int((said == each).sum()), float(weight[said == each].sum())) for each in answers]
     reasons = Counter(explanation.opinions["reason"].tolist())
     order = np.argsort(-weight, kind="stable")

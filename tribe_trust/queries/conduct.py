@@ -5,14 +5,13 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from tribe_trust.common.clock import UNKNOWN_TIME
+from tribe_trust.fields import VALUE_FIELDS
 from tribe_trust.models import Opinion, PastOpinion, Proposition, Source, Topic
-from tribe_trust.models.facts import VALUE_FIELDS, Statement
+from tribe_trust.models.facts import Statement
 
 RECENT_OPINIONS = 1000
 COMPARED_PROPOSITIONS = 100
 COMPARED_OPINIONS = 3000
-# Two ratings are the same answer within this share of the scale.
-SAME_RATING = 0.2
 LEAST_SHARED = 5
 LEAST_AGREEMENT = 0.9
 LEAST_DISSENT = 3
@@ -53,12 +52,6 @@ def side(
     return None if lean == 0 else "yes" if lean > 0 else "no"
 
 
-def agree(topic: Topic, one: Side, two: Side) -> bool:
-    if topic.scale and isinstance(one, float) and isinstance(two, float):
-        return abs(one - two) <= SAME_RATING * (topic.scale[1] - topic.scale[0])
-    return one is not None and one == two
-
-
 def _side_of(statement: Statement) -> Side:
     return side(*(getattr(statement, field) for field in VALUE_FIELDS))
 
@@ -88,7 +81,7 @@ def hits_and_misses(source: Source, count: int) -> list[Judged]:
         )
         said = before or opinion
         if said.value:
-            hit = agree(proposition.topic, _side_of(said), _side_of(verdict)) if before else None
+            hit = proposition.topic.rules.agree(_side_of(said), _side_of(verdict)) if before else None
             judged.append(Judged(proposition, said, hit))
     return judged
 
@@ -105,21 +98,22 @@ def look_alikes(source: Source, count: int) -> list[LookAlike]:
         *(f"proposition__result__{name}" for name in ("opinions", "answer", "score")),
     )
     rows = list(recent.values_list(*fields, *VALUE_FIELDS)[:COMPARED_PROPOSITIONS])
-    topics = Topic.objects.in_bulk({row[1] for row in rows})
-    own: dict[int, tuple[Topic, Side, bool]] = {}
+    kinds = {topic.pk: topic.rules for topic in Topic.objects.filter(pk__in={row[1] for row in rows})}
+    own = {}
     budget = COMPARED_OPINIONS
     for proposition, topic_id, opinions, answer, score, *value in rows:
         if opinions is not None and opinions <= budget:
             budget -= opinions
-            topic, said = topics[topic_id], side(*value)
-            own[proposition] = topic, said, not agree(topic, said, score if topic.scale else answer or said)
+            kind, said = kinds[topic_id], side(*value)
+            concluded = {"answer": answer or said, "score": score}[kind.main]
+            own[proposition] = kind, said, kind.dissents(said, concluded)
 
     shared, same, dissent = Counter[int](), Counter[int](), Counter[int]()
     others = Opinion.objects.stated().filter(proposition__in=list(own)).exclude(source=source)
     for proposition, other, *value in others.values_list("proposition", "source", *VALUE_FIELDS):
-        topic, said, dissenting = own[proposition]
+        kind, said, dissenting = own[proposition]
         shared[other] += 1
-        if agree(topic, said, side(*value)):
+        if kind.agree(said, side(*value)):
             same[other] += 1
             dissent[other] += dissenting
     alike = [

@@ -11,14 +11,10 @@ from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import alias
 from tribe_trust.exceptions import NotFound
 from tribe_trust.models import Opinion, PastOpinion, Proposition, Source, Topic, Verdict
-from tribe_trust.models.facts import NUMBER_FIELDS
-from tribe_trust.queries.scores import get_topic, proposition_key
+from tribe_trust.queries.scores import PropositionLike, get_topic, proposition_key
 
 if TYPE_CHECKING:
     from tribe_trust.common.columns import Ints
-    from tribe_trust.queries.shards import Loaded
-
-EXPORT_OPINIONS = 500_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,21 +29,21 @@ class Explanation:
     opinions: dict[str, Any]
 
 
-def explain(topic: Topic | str, proposition: object) -> Explanation:
-    from tribe_trust.queries import shards
+def explain(topic: Topic | str, proposition: PropositionLike) -> Explanation:
+    from tribe_trust.queries import loading
     from tribe_trust.queries.fitted import Fitted
 
     topic, key = get_topic(topic, using=alias()), proposition_key(proposition)
-    loaded = shards.load(topic, Proposition.objects.filter(topic=topic, key=key))
+    loaded = loading.load(topic, Proposition.objects.filter(topic=topic, key=key))
     if not len(loaded.proposition_ids):
         raise NotFound(f"Topic {topic.name!r} has no proposition {key!r}")
-    columns, conclusion = Fitted.stored(topic, loaded.source_ids).conclude(loaded, explain=True)
-    shares = [] if topic.scale else columns["distribution"][0].tolist()
+    columns, conclusion = Fitted.stored(topic, loaded).conclude(explain=True)
+    shares = columns["distribution"][0].tolist() if "distribution" in columns else []
     return Explanation(
-        distribution=dict(zip(topic.answers, shares, strict=True)),
+        distribution=dict(zip(topic.answers, shares, strict=False)),
         opinions={
-            "source_id": loaded.source_ids[loaded.shard.opinions.source],
-            "answer": _said(topic, loaded),
+            "source_id": loaded.source_ids[loaded.facts.opinions.source],
+            "answer": topic.rules.said(loaded.facts.opinions),
             **conclusion.opinions,
         },
     )
@@ -55,16 +51,16 @@ def explain(topic: Topic | str, proposition: object) -> Explanation:
 
 def opinion_weights(topic: Topic | str) -> Iterator[dict[str, Any]]:
     """Every opinion's weight, as a series of tables like `fuse(...).opinions`."""
-    from tribe_trust.queries import shards
+    from tribe_trust.queries import loading
     from tribe_trust.queries.fitted import Fitted
 
     topic = get_topic(topic, using=alias())
-    for loaded in shards.load_all(topic, EXPORT_OPINIONS):
-        _, conclusion = Fitted.stored(topic, loaded.source_ids).conclude(loaded, explain=True)
+    for loaded in loading.load_in_parts(topic):
+        _, conclusion = Fitted.stored(topic, loaded).conclude(explain=True)
         yield {
-            "source": _keys(Source, loaded.source_ids)[loaded.shard.opinions.source],
-            "proposition": _keys(Proposition, loaded.proposition_ids)[loaded.shard.opinions.proposition],
-            "answer": _said(topic, loaded),
+            "source": _keys(Source, loaded.source_ids)[loaded.facts.opinions.source],
+            "proposition": _keys(Proposition, loaded.proposition_ids)[loaded.facts.opinions.proposition],
+            "answer": topic.rules.said(loaded.facts.opinions),
             **conclusion.opinions,
         }
 
@@ -76,15 +72,14 @@ def preview_ban(
 
     Everyone else keeps their stored trust; the refit after a real ban may move it.
     """
-    from tribe_trust.queries import shards
+    from tribe_trust.queries import loading
     from tribe_trust.queries.fitted import Fitted
 
     topic = get_topic(topic, using=alias())
-    loaded = shards.load(topic, list(proposition_ids))
-    fitted = Fitted.stored(topic, loaded.source_ids)
+    loaded = loading.load(topic, list(proposition_ids))
+    fitted = Fitted.stored(topic, loaded)
     before, after = (
-        each.conclude(loaded)[0]["score" if topic.scale else "answer"].tolist()
-        for each in (fitted, fitted.banning(loaded, source_ids))
+        each.conclude()[0][topic.rules.main].tolist() for each in (fitted, fitted.banning(source_ids))
     )
     rows = zip(loaded.proposition_ids.tolist(), before, after, strict=True)
     return [dict(zip(("id", "before", "after"), row, strict=True)) for row in rows]
@@ -95,7 +90,7 @@ def facts(topic: Topic | str) -> dict[str, Any]:
     from tribe_trust.queries.fitted import method_of
 
     topic = get_topic(topic)
-    value = ["rating"] if topic.scale else ["answer", *(NUMBER_FIELDS[1:] if topic.is_yes_no else ())]
+    value = topic.rules.fields
 
     def table(keys: list[str], *models: Any) -> dict[str, list[Any]]:
         fields = [*(f"{key}__key" for key in keys), "timestamp", *value]
@@ -113,22 +108,11 @@ def facts(topic: Topic | str) -> dict[str, Any]:
         "verdicts": table(["proposition"], Verdict),
         "method": method_of(topic),
         "scale": topic.scale,
-        "answers": None if topic.scale else topic.answers,
+        "kind": topic.kind,
+        "answers": topic.answers or None,
         "vouched": list(Source.objects.filter(vouched=True).values_list("key", flat=True)),
         "banned": list(Source.objects.filter(banned=True).values_list("key", flat=True)),
     }
-
-
-def _said(topic: Topic, loaded: "Loaded") -> Any:
-    import numpy as np
-
-    opinions = loaded.shard.opinions
-    if opinions.mass is None:
-        return np.array(topic.answers, object)[opinions.answer]
-    belief, disbelief, _ = opinions.mass.T
-    if topic.scale:
-        return np.round(topic.scale[0] + belief * (topic.scale[1] - topic.scale[0]), 10)
-    return np.array([None, "yes", "no"], object)[np.sign(belief - disbelief).astype(int)]
 
 
 def _keys(model: type[Model], ids: "Ints") -> Any:

@@ -1,22 +1,22 @@
-"""A topic's method with its stored trust, ready to conclude without a refit."""
+"""A topic's model with its stored state, ready to conclude without a refit."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from tribe_trust.common.columns import Ints
 from tribe_trust.common.db import blobs, bulk
 from tribe_trust.common.db.transactions import alias
-from tribe_trust.common.keys import ANONYMOUS
 from tribe_trust.conf import settings
-from tribe_trust.core.fusion import named_method
-from tribe_trust.core.method import Arrays, Conclusion, Frame, Method, Roster, State
-from tribe_trust.core.outcomes import proposition_columns
-from tribe_trust.core.review import priority
-from tribe_trust.models import Fit, Source, SourceScore, Topic
-from tribe_trust.queries.shards import Loaded
+from tribe_trust.core.methods import Method, named_method
+from tribe_trust.core.model import AnyModel, Arrays, Conclusion, State
+from tribe_trust.models import Fit, SourceScore, Topic
+from tribe_trust.queries.loading import Loaded
+
+# Raise it when a model's state changes shape or meaning. Older fits are then ignored, and made again.
+STATE_FORMAT = 2
 
 
 def method_options(topic: Topic) -> dict[str, Any]:
@@ -27,70 +27,48 @@ def method_of(topic: Topic) -> Method:
     return named_method(topic.method, method_options(topic))
 
 
+def model_of(topic: Topic) -> AnyModel:
+    return topic.rules.model(method_of(topic))
+
+
 def signature(topic: Topic) -> dict[str, Any]:
-    """All that stored trust depends on, apart from the facts."""
-    scale = topic.scale and list(topic.scale)
+    """All that a stored state depends on, apart from the facts."""
     return {
+        "format": STATE_FORMAT,
+        "kind": topic.kind,
         "method": topic.method,
         "options": method_options(topic),
-        "answers": topic.answers,
-        "scale": scale,
+        "range": list(topic.rules.extremes),
     }
 
 
-def read_roster(topic: Topic, source_ids: Ints) -> Roster:
-    ids = source_ids.tolist()
-    standing, record = np.zeros((3, len(ids)), bool), np.zeros((2, len(ids)))
-    if rows := bulk.lookup(Source, {"id": ids}, ["id", "vouched", "banned", "key"]):
-        found = np.array([(*row[:3], row[3] == ANONYMOUS) for row in rows], np.intp).T
-        standing[:, np.searchsorted(source_ids, found[0])] = found[1:]
-    if rows := bulk.lookup(SourceScore, {"source": ids}, ["source", "topic", "hits", "misses"]):
-        source, _, *counts = np.array(sorted(row for row in rows if row[1] != topic.pk)).reshape(-1, 4).T
-        position = np.searchsorted(source_ids, source)
-        record[:] = [np.bincount(position, count, len(ids)) for count in counts]
-    return Roster(
-        vouched=standing[0],
-        banned=standing[1],
-        hits_elsewhere=record[0],
-        misses_elsewhere=record[1],
-        anonymous=standing[2],
-    )
-
-
-def frame_of(topic: Topic, roster: Roster) -> Frame:
-    return Frame(answers=max(2, len(topic.answers)), scale=bool(topic.scale), roster=roster)
-
-
-def source_records(sources: Arrays, count: int) -> Any:
+def source_records(sources: object, count: int) -> NDArray[np.void]:
     """`State.sources` as one fixed-size record per source."""
-    records = np.empty(count, [(name, array.dtype, array.shape[1:]) for name, array in sources.items()])
-    for name, array in sources.items():
+    columns = vars(sources)
+    records = np.empty(count, [(name, array.dtype, array.shape[1:]) for name, array in columns.items()])
+    for name, array in columns.items():
         records[name] = array
     return records
 
 
 @dataclass(frozen=True, kw_only=True)
 class Fitted:
-    """`version` is that of the stored fit which `state` came from."""
+    """`state` has the rows of `loaded`'s sources. `version` is that of the stored fit which it came from."""
 
     topic: Topic
-    frame: Frame
-    state: State
+    loaded: Loaded
+    state: State[Any, Any]
     version: int = 0
 
-    @property
-    def method(self) -> Method:
-        return method_of(self.topic)
-
     @classmethod
-    def stored(cls, topic: Topic, source_ids: Ints) -> "Fitted":
-        frame = frame_of(topic, read_roster(topic, source_ids))
-        method = method_of(topic)
-        fits = Fit.objects.using(alias()).filter(topic=topic)
+    def stored(cls, topic: Topic, loaded: Loaded) -> "Fitted":
+        model, roster, source_ids = model_of(topic), loaded.facts.roster, loaded.source_ids
+        fits, prior = Fit.objects.using(alias()).filter(topic=topic), model.prior()
         while True:
             version, fitted_for, blob = fits.values_list("version", "signature", "state").get()
             if fitted_for != signature(topic):
-                return cls(topic=topic, frame=frame, state=method.start(frame), version=version)
+                state = State(model.newcomers(roster, prior), prior)
+                return cls(topic=topic, loaded=loaded, state=state, version=version)
             # By source alone, or a planner that believes the topic empty would scan it for each one.
             found = bulk.lookup(SourceScore, {"source": source_ids.tolist()}, ["source", "state", "topic"])
             rows = [row for row in found if row[2] == topic.pk]
@@ -98,28 +76,32 @@ class Fitted:
             if fits.filter(version=version).exists():
                 break
         stored = blobs.unpack(blob)
-        layout = stored["layout"]["sources"].dtype
-        records = np.empty(len(source_ids), layout)
-        if len(rows) < len(records):
-            records[:] = source_records(method.newcomers(frame, stored["topic"]), len(records))[
-                list(layout.names or ())
-            ]
+        learned = replace(prior, **{name: array[()] for name, array in stored["topic"].items()})
+        sources = model.newcomers(roster, learned)
+        records = np.frombuffer(b"".join(row[1] for row in rows), stored["layout"]["sources"].dtype)
         position = np.searchsorted(source_ids, [row[0] for row in rows])
-        records[position] = np.frombuffer(b"".join(row[1] for row in rows), layout)
-        sources = {name: np.ascontiguousarray(records[name]) for name in layout.names or ()}
-        state = State(sources=sources, topic=stored["topic"], done=True)
-        return cls(topic=topic, frame=frame, state=state, version=version)
+        columns = {name: column.copy() for name, column in vars(sources).items()}
+        for name, column in columns.items():
+            column[position] = records[name]
+        return cls(
+            topic=topic, loaded=loaded, state=State(replace(sources, **columns), learned), version=version
+        )
 
-    def banning(self, loaded: Loaded, source_ids: Collection[int]) -> "Fitted":
-        banned = self.frame.roster.banned | np.isin(loaded.source_ids, list(source_ids))
-        return replace(self, frame=replace(self.frame, roster=replace(self.frame.roster, banned=banned)))
+    def banning(self, source_ids: Collection[int]) -> "Fitted":
+        facts = self.loaded.facts
+        banned = facts.roster.banned | np.isin(self.loaded.source_ids, list(source_ids))
+        facts = replace(facts, roster=replace(facts.roster, banned=banned))
+        return replace(self, loaded=replace(self.loaded, facts=facts))
 
-    def conclude(self, loaded: Loaded, *, explain: bool = False) -> tuple[Arrays, Conclusion]:
+    def conclude(self, *, explain: bool = False) -> tuple[Arrays, Conclusion]:
         """The columns of the propositions' results, and the conclusion behind them."""
-        conclusion = self.method.conclude(self.frame, self.state, loaded.shard, explain=explain)
-        columns = proposition_columns(loaded.shard, conclusion, self.topic.answers, self.topic.scale)
-        columns["id"] = loaded.proposition_ids
-        counted = loaded.shard.opinions.proposition[~self.frame.roster.banned[loaded.shard.opinions.source]]
-        columns["voters"] = np.bincount(counted, minlength=loaded.shard.propositions)
-        columns["priority"] = priority(self.frame, self.state, loaded.shard, conclusion)
-        return columns, conclusion
+        kind, facts = self.topic.rules, self.loaded.facts
+        conclusion = model_of(self.topic).conclude(facts, self.state, explain=explain)
+        counted = facts.opinions.proposition[~facts.roster.banned[facts.opinions.source]]
+        voters = np.bincount(counted, minlength=facts.propositions)
+        stored = {
+            "id": self.loaded.proposition_ids,
+            "voters": voters,
+            "priority": kind.priority(facts, conclusion, voters),
+        }
+        return kind.results(facts, conclusion) | stored, conclusion

@@ -6,6 +6,7 @@ from typing import Any
 from django.db.models import Count, Min, Q
 
 from tribe_trust.conf import settings
+from tribe_trust.jobs import REFIT
 from tribe_trust.models import Fit, Mark, Sync
 
 # Work that has been due for this long means that no worker is draining it.
@@ -28,8 +29,9 @@ def health() -> dict[str, Any]:
     syncs = list(Sync.objects.order_by("topic").values("topic", "finished_at", "bad_rows", "fault"))
     overdue = any(now - job["due"] > OVERDUE_SECONDS for job in jobs)
     fits = Fit.objects.order_by("topic__name").values_list(
-        "topic__name", "finished_at", "seconds", "opinions", "topic__refit"
+        "topic__name", "finished_at", "seconds", "opinions", "topic"
     )
+    refitting = set(Mark.objects.filter(job=REFIT).values_list("target", flat=True))
     return {
         "healthy": not (failures or overdue or any(sync["fault"] for sync in syncs)),
         "worker": settings().WORKER,
@@ -45,8 +47,8 @@ def health() -> dict[str, Any]:
                 "last_refit": at,
                 "seconds": seconds,
                 "opinions": size,
-                "refitting": refit is not None,
+                "refitting": topic in refitting,
             }
-            for name, at, seconds, size, refit in fits
+            for name, at, seconds, size, topic in fits
         ],
     }

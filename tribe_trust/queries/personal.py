@@ -8,8 +8,9 @@ from django.db.models import Q
 from tribe_trust import signals
 from tribe_trust.common.clock import as_datetime
 from tribe_trust.conf import settings
+from tribe_trust.fields import VALUE_FIELDS
 from tribe_trust.models import AuditEntry, Opinion, PastOpinion, Source, SourceScore, TrustSnapshot
-from tribe_trust.models.facts import VALUE_FIELDS, stated_value
+from tribe_trust.models.facts import stated_value
 
 
 def held_about(key: str, *, for_themselves: bool = False) -> dict[str, Any]:

@@ -73,11 +73,7 @@ def preview_group_ban(
             budget -= opinions
             keys[proposition] = key
 
-    def moved(before: Any, after: Any) -> float:
-        return float(
-            abs(after - before) / (topic.scale[1] - topic.scale[0]) if topic.scale else before != after
-        )
-
+    moved = topic.rules.distance
     changes = [
         Change(row["id"], keys[row["id"]], row["before"], row["after"])
         for chunk in bulk.chunks(list(keys), QUICK_OPINIONS)

@@ -1,6 +1,7 @@
 """Stored results and trust."""
 
 from collections.abc import Iterable
+from uuid import UUID
 
 from django.db.models import Exists, Model, OuterRef, Q, QuerySet
 
@@ -8,7 +9,10 @@ from tribe_trust.common.keys import checked_key, key_fault
 from tribe_trust.common.people import person_key
 from tribe_trust.exceptions import NotFound
 from tribe_trust.jobs import PROPOSITION, REFIT
-from tribe_trust.models import Mark, Proposition, Refit, Result, SourceScore, Topic
+from tribe_trust.models import Mark, Proposition, Result, SourceScore, Topic
+
+# A key, or one of the host's objects, which stands for its primary key.
+PropositionLike = str | int | UUID | Model
 
 
 def get_topic(topic: Topic | str, *, using: str | None = None) -> Topic:
@@ -24,19 +28,18 @@ def get_topic(topic: Topic | str, *, using: str | None = None) -> Topic:
     raise NotFound(f"There is no topic {name!r:.300}")
 
 
-def proposition_key(proposition: object) -> str:
-    """A host object stands for its primary key."""
+def proposition_key(proposition: PropositionLike | None) -> str:
     if isinstance(proposition, Model):
         proposition = proposition.key if isinstance(proposition, Proposition) else proposition.pk
     return checked_key(proposition, "proposition")
 
 
-def results(topic: Topic | str, propositions: Iterable[object] | None = None) -> QuerySet[Result]:
+def results(topic: Topic | str, propositions: Iterable[PropositionLike] | None = None) -> QuerySet[Result]:
     found = Result.objects.filter(topic=get_topic(topic))
     return found if propositions is None else found.filter(key__in=map(proposition_key, propositions))
 
 
-def result(topic: Topic | str, proposition: object) -> Result | None:
+def result(topic: Topic | str, proposition: PropositionLike) -> Result | None:
     """None until the proposition has been revised once."""
     return next(iter(results(topic, [proposition])), None)
 
@@ -46,7 +49,6 @@ def with_staleness(found: QuerySet[Result]) -> QuerySet[Result]:
     return found.annotate(
         stale=Q(Exists(Mark.objects.filter(job=PROPOSITION, target=OuterRef("pk"))))
         | Q(Exists(Mark.objects.filter(job=REFIT, target=OuterRef("topic"))))
-        | Q(Exists(Refit.objects.filter(topic=OuterRef("topic"))))
     )
 
 

@@ -10,7 +10,7 @@ from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import alias, is_locked
 from tribe_trust.jobs import PROPOSITION
 from tribe_trust.models import Fit, Proposition, Topic
-from tribe_trust.queries import shards
+from tribe_trust.queries import loading
 from tribe_trust.queries.fitted import Fitted
 from tribe_trust.services.publishing import PUBLISHING
 from tribe_trust.services.results import write_results
@@ -27,7 +27,7 @@ def revise_propositions(ids: list[int]) -> None:
         if is_locked(PUBLISHING, topic_id):
             jobs.mark(PROPOSITION, by_topic[topic_id], delay=1)
         elif not any(_revise(topic_id, by_topic[topic_id]) for _ in range(TRIES)):
-            raise shards.Outdated(f"Topic {topic_id} kept changing")
+            raise loading.Outdated(f"Topic {topic_id} kept changing")
     refit_if_due(Fit.objects.filter(pk__in=by_topic))
 
 
@@ -35,11 +35,11 @@ def _revise(topic_id: int, ids: list[int]) -> bool:
     """False if the topic or its fit changed meanwhile."""
     topic, as_of = Topic.objects.using(alias()).get(pk=topic_id), timezone.now()
     try:
-        loaded = shards.load(topic, ids)
-    except shards.Outdated:
+        loaded = loading.load(topic, ids)
+    except loading.Outdated:
         return False
-    fitted = Fitted.stored(topic, loaded.source_ids)
-    columns, _ = fitted.conclude(loaded)
+    fitted = Fitted.stored(topic, loaded)
+    columns, _ = fitted.conclude()
     fit = Fit.objects.using(alias()).filter(topic=topic, version=fitted.version)
     # This also locks the fit, so that no refit is published until these results are.
     if not fit.update(revisions=F("revisions") + len(ids)):

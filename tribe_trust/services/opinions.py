@@ -14,9 +14,9 @@ from tribe_trust.common.db.transactions import alias, writer
 from tribe_trust.common.people import person_key
 from tribe_trust.common.recording import Recorded, one_row
 from tribe_trust.exceptions import Conflict
+from tribe_trust.fields import VALUE_FIELDS
 from tribe_trust.models import Opinion, PastOpinion, Topic
-from tribe_trust.models.facts import VALUE_FIELDS
-from tribe_trust.queries.scores import get_topic, proposition_key
+from tribe_trust.queries.scores import PropositionLike, get_topic, proposition_key
 from tribe_trust.services.staleness import propositions_changed
 from tribe_trust.services.statements import stored_columns, value_table
 
@@ -29,7 +29,7 @@ Row = tuple[Any, ...]
 def cast(
     topic: Topic | str,
     source: object,
-    proposition: object,
+    proposition: PropositionLike,
     answer: object = None,
     *,
     time: datetime | float | None = None,
@@ -64,7 +64,7 @@ def record_opinions(
 
 
 @writer
-def withdraw(topic: Topic | str, source: object, proposition: object) -> bool:
+def withdraw(topic: Topic | str, source: object, proposition: PropositionLike) -> bool:
     """Returns whether there was an opinion to withdraw."""
     topic = get_topic(topic, using=alias())
     _check_writable(topic, by_host=False)

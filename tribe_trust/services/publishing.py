@@ -4,7 +4,6 @@ import hashlib
 import logging
 import time
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, cast
@@ -18,7 +17,9 @@ from tribe_trust.common.clock import as_datetime
 from tribe_trust.common.columns import Ints
 from tribe_trust.common.db import blobs, bulk
 from tribe_trust.common.db.transactions import alias, lock
-from tribe_trust.core.method import Arrays, Description, Roster
+from tribe_trust.core import model
+from tribe_trust.core.facts import Roster
+from tribe_trust.core.model import Arrays
 from tribe_trust.jobs import PROPOSITION
 from tribe_trust.models import Fit, Group, Source, SourceScore, Topic, TrustSnapshot
 from tribe_trust.queries.fitted import Fitted, signature, source_records
@@ -32,6 +33,9 @@ NEWCOMER_OPINIONS = 5
 # Live revisions wait for a small refit to be written. A larger one holds this lock, and they step aside.
 PUBLISHING = "publishing"
 BRIEF_OPINIONS = 20_000
+RESULT_ROWS = 100_000
+
+Learned = model.Fit[Any, Any]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,18 +55,18 @@ def borrowed_digest(roster: Roster) -> str:
     return hashlib.sha256(roster.hits_elsewhere.tobytes() + roster.misses_elsewhere.tobytes()).hexdigest()
 
 
-def publish(fitted: Fitted, source_ids: Ints, results: Iterable[Arrays], start: Start) -> Fit:
+def publish(fitted: Fitted, learned: Learned, results: Arrays, start: Start) -> Fit:
     """Call it inside a transaction. A refit that started later and finished first is left standing."""
-    topic = fitted.topic
-    description = fitted.method.describe(fitted.frame, fitted.state)
-    opinions, trust = description.sources["opinions"], description.sources["trust"]
+    topic, source_ids = fitted.topic, fitted.loaded.source_ids
+    opinions, trust = learned.sources["opinions"], learned.sources["trust"]
     if opinions.sum() > BRIEF_OPINIONS:
         lock(PUBLISHING, [topic.pk])
     fit = Fit.objects.using(alias()).select_for_update(no_key=True).get(topic=topic)
     if fit.started > start.started:
         return fit
     statuses: Counter[str] = Counter()
-    for columns in results:
+    for begin in range(0, len(results["id"]), RESULT_ROWS):
+        columns = {name: column[begin : begin + RESULT_ROWS] for name, column in results.items()}
         revisions = write_results(topic, columns, cast("datetime", as_datetime(start.started)))
         # These were revised live from facts that the refit may not have read.
         jobs.mark(
@@ -71,13 +75,13 @@ def publish(fitted: Fitted, source_ids: Ints, results: Iterable[Arrays], start: 
         statuses.update(columns["status"].tolist())
     keys = dict(bulk.lookup(Source, {"id": source_ids.tolist()}, ["id", "key"]))
     records = source_records(fitted.state.sources, len(source_ids))
-    _write_sources(topic, source_ids, keys, description, records)
-    _write_groups(topic, source_ids, keys, description)
+    _write_sources(topic, source_ids, keys, learned, records)
+    _write_groups(topic, source_ids, keys, learned)
 
     fit.version += 1
     fit.signature = signature(topic)
-    fit.state = blobs.pack(topic=fitted.state.topic, layout={"sources": records[:0]})
-    fit.borrowed = borrowed_digest(fitted.frame.roster)
+    fit.state = blobs.pack(topic=vars(fitted.state.topic), layout={"sources": records[:0]})
+    fit.borrowed = borrowed_digest(fitted.loaded.facts.roster)
     fit.started, fit.revisions_seen = start.started, start.revisions_seen
     fit.finished_at, fit.seconds = timezone.now(), time.time() - start.started
     fit.opinions, fit.propositions, fit.sources = int(opinions.sum()), statuses.total(), len(source_ids)
@@ -92,7 +96,7 @@ def publish(fitted: Fitted, source_ids: Ints, results: Iterable[Arrays], start: 
 
 
 def _write_sources(
-    topic: Topic, source_ids: Ints, keys: dict[int, str], description: Description, records: Any
+    topic: Topic, source_ids: Ints, keys: dict[int, str], learned: Learned, records: Any
 ) -> None:
     scores = SourceScore.objects.using(alias()).filter(topic=topic)
     charted = dict(scores.values_list("source", "charted_trust"))
@@ -103,7 +107,7 @@ def _write_sources(
     for begin in range(0, len(existing), bulk.STATEMENT_ROWS):
         rows = existing[begin : begin + bulk.STATEMENT_ROWS]
         ids = source_ids[rows].tolist()
-        columns = {name: column[rows].tolist() for name, column in description.sources.items()}
+        columns = {name: column[rows].tolist() for name, column in learned.sources.items()}
         extras = {name: columns.pop(name) for name in list(columns) if name not in SCORE_FIELDS}
         moved = {
             each: trust
@@ -133,19 +137,20 @@ def _write_sources(
             announce(signals.trust_changed, topic, "source", changes)
 
 
-def _write_groups(topic: Topic, source_ids: Ints, keys: dict[int, str], description: Description) -> None:
+def _write_groups(topic: Topic, source_ids: Ints, keys: dict[int, str], learned: Learned) -> None:
     membership = Group.members.through
     stored = {(group.kind, group.anchor): group for group in Group.objects.using(alias()).filter(topic=topic)}
-    if not (stored or description.groups):
+    if not (stored or learned.groups):
         return
     membership.objects.filter(group__topic=topic).delete()
     kept = []
-    for found in description.groups:
+    for found in learned.groups:
         if members := [each for each in source_ids[found.sources].tolist() if each in keys]:
             group = stored.pop((found.kind, min(members)), None) or Group(
                 topic=topic, kind=found.kind, anchor=min(members)
             )
             group.size, group.evidence = len(members), {name: float(x) for name, x in found.evidence.items()}
+            group.strength = found.strength
             group.save()
             kept += [(group.pk, each) for each in members]
     Group.objects.filter(topic=topic, pk__in=[group.pk for group in stored.values()]).delete()

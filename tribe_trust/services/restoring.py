@@ -36,7 +36,7 @@ def restore_topic(name: str, **settings: Any) -> int:
     topic = Topic.objects.using(alias()).filter(name=checked_key(name, "name")).first()
     if topic is None:
         create_topic(name, **settings)
-    elif list(topic.scale or ()) != list(settings.get("scale", ())):
+    elif topic.scale != (tuple(settings.get("scale", ())) or None):
         raise Conflict(f"Topic {name!r} exists already, on another scale")
     return int(topic is None)
 

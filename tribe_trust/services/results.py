@@ -12,11 +12,13 @@ from django.utils import timezone
 from tribe_trust import signals
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import after_commit
-from tribe_trust.core.method import Arrays
+from tribe_trust.core.model import Arrays
 from tribe_trust.models import Proposition, Result, Topic
 
 # A score that moves by less than this share of its scale has not changed for the host.
 SCORE_STEP = 1e-3
+OLD_FIELDS = ("proposition", "answer", "score", "revision")
+NUMBER_COLUMNS = ("probability", "score", "low", "high")
 
 
 def announce(signal: Signal, topic: Topic, subject: str, changes: Sequence[tuple[str, Any, Any]]) -> None:
@@ -37,10 +39,7 @@ def write_results(
         exists = np.isin(columns["id"], list(keys))
         columns = {name: column[exists] for name, column in columns.items()}
     ids = columns["id"].tolist()
-    old = {
-        row[0]: row
-        for row in bulk.lookup(Result, {"proposition": ids}, ["proposition", "answer", "score", "revision"])
-    }
+    old = {row[0]: row for row in bulk.lookup(Result, {"proposition": ids}, OLD_FIELDS)}
     rows: dict[str, list[Any]] = {
         "proposition": ids,
         "key": [keys[each] for each in ids],
@@ -69,33 +68,17 @@ def write_results(
 
 
 def _numbers(topic: Topic, columns: Arrays) -> dict[str, list[Any]]:
-    nothing = [None] * len(columns["id"])
-    if topic.scale:
-        return {"probability": nothing, **{name: columns[name].tolist() for name in ("score", "low", "high")}}
-    numbers = {
-        "probability": columns["probability"].tolist(),
-        "score": nothing,
-        "low": nothing,
-        "high": nothing,
-    }
-    if topic.is_yes_no:
-        yes, reach = columns["distribution"][:, 0], columns["uncertainty"] / 2
-        bounds = {"score": yes, "low": yes - reach, "high": yes + reach}
-        numbers |= {name: bound.clip(0, 1).tolist() for name, bound in bounds.items()}
-    return numbers
+    filled, nothing = topic.rules.columns, [None] * len(columns["id"])
+    return {name: columns[name].tolist() if name in filled else nothing for name in NUMBER_COLUMNS}
 
 
 def _changes(
     topic: Topic, rows: dict[str, list[Any]], old: dict[int, tuple[Any, ...]]
 ) -> list[tuple[str, Any, Any]]:
-    changes = []
-    for each, key, answer, score in zip(
-        *(rows[name] for name in ("proposition", "key", "answer", "score")), strict=True
-    ):
-        _, old_answer, old_score, _ = old.get(each, (each, "", None, 0))
-        if not topic.scale:
-            if answer != old_answer:
-                changes.append((key, old_answer or None, answer or None))
-        elif old_score is None or abs(score - old_score) >= SCORE_STEP * (topic.scale[1] - topic.scale[0]):
-            changes.append((key, old_score, score))
+    kind, changes = topic.rules, []
+    for each, key, now in zip(rows["proposition"], rows["key"], rows[kind.main], strict=True):
+        before = old[each][OLD_FIELDS.index(kind.main)] if each in old else None
+        before, now = (None if value == "" else value for value in (before, now))
+        if before != now and kind.distance(before, now) >= SCORE_STEP:
+            changes.append((key, before, now))
     return changes

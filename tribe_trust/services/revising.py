@@ -39,7 +39,7 @@ def _revise(topic: Topic, progress: Callable[[int], object]) -> Fit:
 def _borrows_anew(fit: Fit) -> bool:
     import numpy as np
 
-    from tribe_trust.queries.fitted import read_roster
+    from tribe_trust.queries.loading import read_roster
     from tribe_trust.services.publishing import borrowed_digest
 
     ids = np.sort(

@@ -68,7 +68,6 @@ def refit_if_due(fits: QuerySet[Fit]) -> None:
     changed = Q(opinions__lte=unseen / REFIT_SHARE) | Q(started__lte=now - settings().REFIT_SECONDS)
     due = fits.using(alias()).filter(
         Q(revisions__gt=F("revisions_seen")) & changed | Q(started__lte=now - IDLE_REFIT_SECONDS),
-        topic__refit__isnull=True,
     )
     jobs.mark(REFIT, list(due.exclude(pk__in=marks(REFIT).values("target")).values_list("pk", flat=True)))
 

@@ -9,24 +9,25 @@ from tribe_trust.common import jobs, limits
 from tribe_trust.common.clock import UNKNOWN_TIME, as_seconds
 from tribe_trust.common.db import bulk
 from tribe_trust.exceptions import InvalidInput, InvalidRows, Problem
+from tribe_trust.fields import ONE_OF, PAIRED
 from tribe_trust.jobs import REFIT
 from tribe_trust.models import Proposition, Topic
 from tribe_trust.services.standing import source_ids
 from tribe_trust.services.topics import check_fits, locked
 
 if TYPE_CHECKING:
-    from tribe_trust.core.statements import Statements
+    from tribe_trust.core.encoding import Statements
 
 
 def value_table(answer: object, numbers: Mapping[str, object]) -> dict[str, list[Any]]:
     """One row's value, which must not be blank."""
     from tribe_trust.common.columns import text_of
 
-    for name in numbers.keys() - {"positive", "negative", "belief", "disbelief"}:
-        raise InvalidInput(f"{name} is not one of: positive, negative, belief, disbelief", name)
+    for name in numbers.keys() - set(PAIRED):
+        raise InvalidInput(f"{name} is not one of: {', '.join(PAIRED)}", name)
     if not any(text_of(cell).strip() for cell in (answer, *numbers.values())):
-        raise InvalidInput("give one of: answer, positive and negative, belief and disbelief", "answer")
-    paired = ("positive", "negative", "belief", "disbelief") if numbers else ()
+        raise InvalidInput(ONE_OF, "answer")
+    paired = PAIRED if numbers else ()
     return {"answer": [answer], **{name: [numbers.get(name)] for name in paired}}
 
 
@@ -49,26 +50,20 @@ def stored_columns(topic: Topic, table: Mapping[str, Any], name: str) -> dict[st
 
 
 def _checked(topic: Topic, table: Mapping[str, Any], name: str) -> "Statements":
-    from tribe_trust.core.statements import ordered_answers, read_statements
+    from tribe_trust.core.encoding import read_statements
 
     if hasattr(table, "keys") and "time" in table and isinstance(table["time"], list):
         table = {**table, "time": [as_seconds(t) if isinstance(t, datetime) else t for t in table["time"]]}
-    fixed = None if topic.open_answers or topic.scale else topic.answers
-    statements = read_statements(table, name, scale=topic.scale, answers=fixed)
+    statements = read_statements(table, name, topic.rules)
     if statements.time is not None:
         late = (statements.time > time.time() + limits.FUTURE_SECONDS).nonzero()[0].tolist()
         if late:
             raise InvalidRows(Problem(row + 1, "time", "is in the future") for row in late)
-    if not topic.open_answers:
-        return statements
-    if statements.numbers and not set(topic.answers) <= {"yes", "no"}:
-        # Read against the topic's own answers, it fails and names the rows.
-        read_statements(table, name, answers=topic.answers)
-    if not set(statements.answers) <= set(topic.answers):
+    if topic.open_answers and not set(statements.answers) <= set(topic.answers):
         current = locked(topic)
-        was_yes_no = current.is_yes_no
-        current.answers = list(ordered_answers([*current.answers, *statements.answers]))
-        if was_yes_no:
+        before = current.rules
+        current.answers = list(before.admitting(statements.answers).answers)
+        if current.rules.fields != before.fields:
             check_fits(current)
         current.save(update_fields=["answers"])
         jobs.mark(REFIT, [topic.pk])

@@ -1,7 +1,7 @@
 """Topics and their propositions."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TypedDict, Unpack
 
 from django.db.models import Q, QuerySet
 
@@ -14,29 +14,34 @@ from tribe_trust.exceptions import Conflict, InvalidInput
 from tribe_trust.jobs import REFIT
 from tribe_trust.models import Fit, Opinion, PastOpinion, Proposition, Topic, Verdict
 from tribe_trust.models.facts import BLANK
-from tribe_trust.queries.scores import get_topic, proposition_key
+from tribe_trust.queries.scores import PropositionLike, get_topic, proposition_key
 from tribe_trust.services.staleness import propositions_changed
 
-SETTABLE = ("answers", "open_answers", "scale", "method", "options", "public", "bound_to")
+
+class TopicSettings(TypedDict, total=False):
+    kind: str | None
+    answers: Sequence[str] | None
+    open_answers: bool
+    scale: Sequence[float] | None
+    method: str
+    options: dict[str, float | str | None]
+    public: bool
+    bound_to: str
+
+
+SETTABLE = tuple(TopicSettings.__annotations__)
+# What the recorded facts must fit, and what a stored fit depends on.
+MEANING = {"kind", "answers", "scale"}
+FITTING = MEANING | {"method", "options"}
 
 
 @writer
-def create_topic(
-    name: str,
-    *,
-    answers: Sequence[str] | None = None,
-    scale: Sequence[float] | None = None,
-    **settings: Any,
-) -> Topic:
-    """Give `answers` for a choice, `scale` for ratings, or neither to take the answers from the data.
-
-    The other settings are `method`, `options` (of the method) and `public`.
-    """
+def create_topic(name: str, **settings: Unpack[TopicSettings]) -> Topic:
+    """Without `kind`, a `scale` makes it a rating. A choice with no `answers` takes them from the data."""
     topic = Topic(name=checked_key(name, "name"))
     if "/" in topic.name or topic.name in (".", ".."):
         raise InvalidInput("name is part of URLs, so it must not contain a slash or be just dots", "name")
-    open_answers = answers is None and scale is None
-    _apply(topic, {"answers": answers or (), "scale": scale, "open_answers": open_answers, **settings})
+    _apply(topic, {"open_answers": settings.get("answers") is None, **settings})
     lock("topics", [0])
     if Topic.objects.using(alias()).filter(name=topic.name).exists():
         raise Conflict(f"Topic {topic.name!r} exists already")
@@ -46,7 +51,7 @@ def create_topic(
 
 
 @writer
-def ensure_topic(name: str, **settings: Any) -> Topic:
+def ensure_topic(name: str, **settings: Unpack[TopicSettings]) -> Topic:
     """Create the topic, or bring it in line with these settings."""
     topics = Topic.objects.using(alias()).filter(name=checked_key(name, "name"))
     if not topics.exists():
@@ -57,7 +62,7 @@ def ensure_topic(name: str, **settings: Any) -> Topic:
 
 
 @writer
-def configure_topic(topic: Topic | str, **changes: Any) -> Topic:
+def configure_topic(topic: Topic | str, **changes: Unpack[TopicSettings]) -> Topic:
     """Takes `create_topic`'s settings. A change that recorded opinions or verdicts do not fit is refused."""
     topic = get_topic(topic, using=alias())
     before = _settings(topic)
@@ -68,10 +73,10 @@ def configure_topic(topic: Topic | str, **changes: Any) -> Topic:
     before = _settings(topic)
     _apply(topic, changes)
     changed = {name for name, value in _settings(topic).items() if value != before[name]}
-    if changed & {"answers", "scale"}:
+    if changed & MEANING:
         check_fits(topic)
     topic.save()
-    if changed & {"answers", "scale", "method", "options"}:
+    if changed & FITTING:
         jobs.mark(REFIT, [topic.pk])
     return topic
 
@@ -81,18 +86,18 @@ def locked(topic: Topic) -> Topic:
 
 
 def check_fits(topic: Topic, *, only_verdicts: bool = False) -> None:
-    if topic.scale:
-        fits = BLANK | between("rating", *topic.scale)
-    else:
-        fits = BLANK | Q(answer__in=topic.answers)
-        if topic.is_yes_no:
-            fits |= Q(positive__isnull=False) | Q(belief__isnull=False)
+    kind = topic.rules
+    fits = BLANK | Q(answer__in=kind.answers)
+    if kind.scale:
+        fits |= between("rating", *kind.scale)
+    for first, _ in kind.pairs if kind.answers else ():
+        fits |= Q((f"{first}__isnull", False))
     for model in (Verdict,) if only_verdicts else (Verdict, Opinion, PastOpinion):
         misfits = model.objects.using(alias()).filter(proposition__topic=topic).exclude(fits)
         for misfit in misfits[:1]:
-            field = "scale" if topic.scale else "answers"
             raise InvalidInput(
-                f"Topic {topic.name!r} holds '{misfit}', which does not fit the new {field}", field
+                f"Topic {topic.name!r} holds '{misfit}', which does not fit the new {kind.setting}",
+                kind.setting,
             )
 
 
@@ -100,28 +105,23 @@ def _settings(topic: Topic) -> dict[str, Any]:
     return {name: getattr(topic, name) for name in SETTABLE}
 
 
-def _apply(topic: Topic, changes: dict[str, Any]) -> None:
-    from tribe_trust.common.columns import text_of
-    from tribe_trust.core.statements import checked_scale, ordered_answers
+def _apply(topic: Topic, changes: Mapping[str, Any]) -> None:
+    from tribe_trust.core.kinds import kind_of
     from tribe_trust.queries.fitted import method_of
 
-    for name, value in changes.items():
-        if name not in SETTABLE:
-            raise InvalidInput(f"{name} is not one of a topic's settings: {', '.join(SETTABLE)}", name)
-        if name == "scale":
-            topic.scale_low, topic.scale_high = (None, None) if value is None else checked_scale(value)
-        elif name == "answers":
-            if isinstance(value, str):
-                raise InvalidInput("answers must be a list", name)
-            topic.answers = list(ordered_answers([checked_key(text_of(each), name) for each in value or ()]))
-        else:
-            setattr(topic, name, value)
-    if topic.scale:
-        topic.open_answers = False
-        if topic.answers:
-            raise InvalidInput(f"Topic {topic.name!r} has answers, so it cannot have a scale too", "scale")
-    elif not (topic.answers or topic.open_answers):
+    for name in changes.keys() - set(SETTABLE):
+        raise InvalidInput(f"{name} is not one of a topic's settings: {', '.join(SETTABLE)}", name)
+    wanted = _settings(topic) | dict(changes)
+    if not changes.get("kind") and (wanted["scale"] is None) != (topic.scale is None):
+        wanted["kind"] = None
+    kind = kind_of(wanted["kind"] or None, wanted["answers"] or None, wanted["scale"])
+    topic.kind, topic.answers = kind.name, list(kind.answers)
+    topic.scale_low, topic.scale_high = kind.scale or (None, None)
+    topic.open_answers = wanted["open_answers"] and kind.may_be_open
+    if not (kind.extremes or topic.open_answers):
         raise InvalidInput("A topic needs answers, open answers or a scale", "answers")
+    for name in ("method", "options", "public", "bound_to"):
+        setattr(topic, name, wanted[name])
     if topic.method not in Topic.Method.values:
         raise InvalidInput(f"method must be one of {', '.join(Topic.Method.values)}", "method")
     if not isinstance(topic.options, dict):
@@ -140,7 +140,7 @@ def delete_topic(topic: Topic | str) -> None:
 
 
 @writer
-def add_propositions(topic: Topic | str, propositions: Iterable[object]) -> None:
+def add_propositions(topic: Topic | str, propositions: Iterable[PropositionLike]) -> None:
     """Open propositions for members to vote on. Trusted writers need not: they create what they name."""
     topic = get_topic(topic, using=alias())
     ids = bulk.ids_for(Proposition, sorted(set(map(proposition_key, propositions))), {"topic": topic.pk})

@@ -9,9 +9,9 @@ from tribe_trust.common.clock import UNKNOWN_TIME
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import alias, lock, writer
 from tribe_trust.common.recording import Recorded, one_row
+from tribe_trust.fields import VALUE_FIELDS
 from tribe_trust.models import AuditEntry, Proposition, Topic, Verdict
-from tribe_trust.models.facts import VALUE_FIELDS
-from tribe_trust.queries.scores import get_topic, proposition_key
+from tribe_trust.queries.scores import PropositionLike, get_topic, proposition_key
 from tribe_trust.services.audit import Audit, Snapshot
 from tribe_trust.services.staleness import propositions_changed
 from tribe_trust.services.statements import stored_columns, value_table
@@ -22,7 +22,7 @@ VERDICT_FIELDS = (*VALUE_FIELDS, "timestamp", "recorded")
 @writer
 def settle(
     topic: Topic | str,
-    proposition: object,
+    proposition: PropositionLike,
     answer: object = None,
     *,
     by: object = None,
@@ -44,7 +44,7 @@ def settle(
 
 @writer
 def unsettle(
-    topic: Topic | str, proposition: object, *, by: object = None, reason: str = ""
+    topic: Topic | str, proposition: PropositionLike, *, by: object = None, reason: str = ""
 ) -> AuditEntry | None:
     topic, audit = get_topic(topic, using=alias()), Audit(by, reason)
     found = Proposition.objects.using(alias()).filter(topic=topic, key=proposition_key(proposition))

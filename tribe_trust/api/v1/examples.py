@@ -12,7 +12,7 @@ def examples(view: ApiView) -> dict[str, object]:
     found: dict[str, object] = {}
     for topic in Topic.objects.order_by("bound_to", "pk")[:TOPICS_TRIED]:
         visible = allowed(topic.propositions.order_by("key"), "key", view.user, topic, "view")
-        answers = topic.scale or topic.answers
+        answers = topic.rules.extremes
         if answers and (proposition := allowed(visible, "key", view.user, topic, "vote").first()):
             return {"topic": topic.name, "proposition": proposition.key, "answer": answers[-1]}
         if not found and (proposition := visible.first()):

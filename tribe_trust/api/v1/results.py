@@ -169,7 +169,5 @@ class OneResult(ResultView):
 
 
 def _check_order(topic: Topic, name: str) -> None:
-    if name in ("score", "low") and not (topic.scale or topic.is_yes_no):
-        raise InvalidInput("only scales and yes/no topics have a score", "order")
-    if name == "probability" and topic.scale:
-        raise InvalidInput("a scale has a score, and no probability", "order")
+    if name in ("score", "low", "probability") and name not in topic.rules.columns:
+        raise InvalidInput(f"this topic's results have no {name}", "order")

@@ -11,8 +11,9 @@ from tribe_trust.common.api.base import ApiView
 from tribe_trust.common.api.fields import Answer, In, Key, Number, Out, Text, Time, iso_time
 from tribe_trust.common.api.paging import PageQuery, some_keys
 from tribe_trust.exceptions import InvalidRows, NotFound, Problem
+from tribe_trust.fields import PAIRED
 from tribe_trust.models import Proposition, Topic
-from tribe_trust.models.facts import NUMBER_FIELDS, Statement
+from tribe_trust.models.facts import Statement
 
 YES_NO = "On a yes/no topic, instead of `answer`."
 
@@ -76,7 +77,7 @@ class StatementOut(Out):
 def as_statements(table: dict[str, list[Any]]) -> tuple[dict[str, list[Any]], bool]:
     """The table with every value column, and whether its rows come without times."""
     size = len(table["proposition"])
-    pairs = NUMBER_FIELDS[1:] if table.keys() & set(NUMBER_FIELDS) else ()
+    pairs = PAIRED if table.keys() & set(PAIRED) else ()
     times = table.get("time", [None])
     untimed = all(time is None for time in times)
     if not untimed and None in times:

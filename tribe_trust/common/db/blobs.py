@@ -6,10 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from django.db.models import Model
 from numpy.typing import NDArray
-
-from tribe_trust.common.db.transactions import alias, connection
 
 
 def pack(**groups: Mapping[str, Any]) -> bytes:
@@ -33,20 +30,3 @@ def unpack(blob: bytes | memoryview) -> defaultdict[str, dict[str, NDArray[Any]]
             array.flags.writeable = False
             groups[group][name] = array
     return groups
-
-
-def read(model: type[Model], pk: int, field: str) -> dict[str, dict[str, NDArray[Any]]]:
-    """Not through a model instance, whose reference cycles would keep the bytes in memory."""
-    blob = model._default_manager.using(alias()).values_list(field, flat=True).get(pk=pk)
-    return unpack(blob) if blob else {}
-
-
-def write(model: type[Model], pk: int, **fields: Any) -> None:
-    if (database := connection()).vendor == "postgresql":
-        # Its default compression takes longer than the work that the bytes are for.
-        with database.cursor() as cursor:
-            cursor.execute(
-                "SELECT set_config(name, 'lz4', true) FROM pg_settings "
-                "WHERE name = 'default_toast_compression' AND 'lz4' = ANY(enumvals)"
-            )
-    model._default_manager.filter(pk=pk).update(**fields)

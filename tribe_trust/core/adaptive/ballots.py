@@ -1,118 +1,125 @@
-"""A shard's opinions in the form that the method computes on, in blocks that bound its memory."""
+"""Opinions in the form that the models compute on: blocks that fit a cache, spread over the cores."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property, reduce
 from itertools import pairwise
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tribe_trust.common.columns import Bools, Floats, Ints
-from tribe_trust.core.facts import Claims, Shard
-from tribe_trust.core.method import Frame
+from tribe_trust.core.facts import Claims, Facts, is_hit
 
-BLOCK = 1 << 15
-# Up to this many answers, a source has a weight for each. Beyond it, one weight serves all.
-DETAILED = 10
-NEAR = 0.25  # a rating within this share of the scale agrees with a verdict
+T = TypeVar("T")
+R = TypeVar("R")
 
-
-def width(frame: Frame) -> int:
-    return frame.answers if frame.answers <= DETAILED and not frame.scale else 1
-
-
-def _backing(frame: Frame, claims: Claims) -> tuple[Ints, Floats, Floats]:
-    """Each row's answer, strength and value."""
-    whole = np.broadcast_to(1.0, len(claims))
-    if claims.mass is None:
-        return claims.answer, whole, whole
-    lead = claims.mass[:, 0] - claims.mass[:, 1]
-    return (lead < 0).astype(np.intp), whole if frame.scale else np.abs(lead), claims.mass[:, 0]
+BLOCK = 1 << 16
+THREADS = min(os.cpu_count() or 1, 4)
 
 
 class Ballots:
     """The opinions on a run of propositions, which it numbers from 0.
 
-    Each row backs one `answer` with a `strength` of at most 1, however much evidence it claims. A rating
-    has its share of the scale as `value`. `truth` and `firmness` are each proposition's verdict, in the
-    same terms. `judged` lists the rows that have a verdict, and `hit` says which of those agree with it.
+    Each row backs one `answer` with a `strength` of at most 1, however much evidence it claims. If they
+    are `graded`, the answer is the half of the scale and `value` the share of it. `truth`, `firmness`
+    and `ruling` say the same of each proposition's verdict. `judged` lists the rows that have a
+    verdict, and `hit` says which of those agree with it.
     """
 
-    def __init__(self, frame: Frame, claims: Claims, verdicts: Claims, first: int, after: int) -> None:
-        claims, verdicts = (
-            rows[slice(*np.searchsorted(rows.proposition, [first, after]))] for rows in (claims, verdicts)
+    def __init__(self, claims: Claims, verdicts: Claims, span: slice, answers: int, graded: bool) -> None:
+        self.span, self.size, self.answers = span, span.stop - span.start, answers
+        self.rows, ruled = (
+            slice(*np.searchsorted(each.proposition, [span.start, span.stop])) for each in (claims, verdicts)
         )
-        self.size, self.answers = after - first, frame.answers
-        self.source, self.proposition, self.time = claims.source, claims.proposition - first, claims.time
-        self.answer, self.strength, self.value = _backing(frame, claims)
+        claims, verdicts = claims[self.rows], verdicts[ruled]
+        self.source, self.proposition, self.time = claims.source, claims.proposition - span.start, claims.time
+        self.answer, self.strength, self.value = _backing(claims, graded)
         self.cell = self.answer * self.size + self.proposition
-        counts = np.bincount(self.proposition, minlength=self.size)
-        self.voted, self.starts = counts > 0, np.append(0, counts.cumsum())
 
-        ruled = verdicts.proposition - first
-        self.truth, self.firmness, ruling = np.zeros(self.size, np.intp), *np.zeros((2, self.size))
-        self.truth[ruled], self.firmness[ruled], ruling[ruled] = _backing(frame, verdicts)
+        where = verdicts.proposition - span.start
+        self.truth, (self.firmness, self.ruling) = np.zeros(self.size, np.intp), np.zeros((2, self.size))
+        self.truth[where], self.firmness[where], self.ruling[where] = _backing(verdicts, graded)
         self.settled = self.firmness > 0
         self.judged = np.flatnonzero(self.settled[self.proposition] & (self.strength > 0))
         where = self.proposition[self.judged]
-        if frame.scale:
-            self.hit = np.abs(self.value[self.judged] - ruling[where]) <= NEAR + 1e-9
-        else:
-            self.hit = self.answer[self.judged] == self.truth[where]
+        self.hit = (
+            is_hit(np.abs(self.value[self.judged] - self.ruling[where]))
+            if graded
+            else self.answer[self.judged] == self.truth[where]
+        )
 
     def __len__(self) -> int:
         return len(self.source)
 
-    def at_verdict(self, table: Floats) -> Floats:
-        """From a table by answer and proposition, the entries for the verdicts' answers."""
-        return table[self.truth, np.arange(self.size)]
+    @cached_property
+    def voters(self) -> Ints:
+        return np.bincount(self.proposition, minlength=self.size)
 
     def tally(self, amounts: Floats | Bools) -> Floats:
         """Sums by answer and proposition."""
         return sums(self.cell, amounts, self.answers * self.size).reshape(self.answers, self.size)
 
     def total(self, amounts: Floats | Bools) -> Floats:
+        """Sums by proposition."""
         return sums(self.proposition, amounts, self.size)
+
+    def at_verdict(self, table: Floats) -> Floats:
+        """From a table by answer and proposition, the entries for the verdicts' answers."""
+        return table[self.truth, np.arange(self.size)]
+
+
+def _backing(claims: Claims, graded: bool) -> tuple[Ints, Floats, Floats]:
+    """Each row's answer, strength and value."""
+    whole = np.broadcast_to(1.0, len(claims))
+    if claims.mass is None:
+        return claims.answer, whole, whole
+    lead = claims.mass[:, 0] - claims.mass[:, 1]
+    return (lead < 0).astype(np.intp), whole if graded else np.abs(lead), claims.mass[:, 0]
+
+
+def blocks(facts: Facts, claims: Claims, answers: int, *, graded: bool = False) -> list[Ballots]:
+    """At least one. A block outweighs the sums by source that it yields, so that time stays linear."""
+    rows = max(BLOCK, len(facts.roster))
+    by_cells = np.arange(0, facts.propositions, max(1, 4 * rows // answers))
+    edges = [0, *np.union1d(claims.proposition[rows::rows], by_cells)[1:].tolist(), facts.propositions]
+    spans = [slice(*pair) for pair in pairwise(edges)]
+    return list(each(lambda span: Ballots(claims, facts.verdicts, span, answers, graded), spans))
+
+
+def each(work: Callable[[T], R], parts: Sequence[T]) -> Iterator[R]:
+    """`map` on threads. NumPy and SciPy release the GIL."""
+    if len(parts) == 1:
+        yield work(parts[0])
+        return
+    with ThreadPoolExecutor(THREADS) as pool:
+        yield from pool.map(work, parts)
+
+
+def summed(work: Callable[[T], NDArray[Any]], parts: Sequence[T]) -> Floats:
+    total: Floats = reduce(np.add, each(work, parts))
+    return total
+
+
+def joined(parts: Iterable[NDArray[Any]]) -> NDArray[Any]:
+    """Along the last axis."""
+    return np.concatenate(list(parts), axis=-1)
 
 
 def sums(index: Ints, amounts: Floats | Bools | None, size: int) -> Floats:
     return np.bincount(index, amounts, size).astype(float, copy=False)
 
 
-def ratio(top: Floats | float, bottom: Floats, otherwise: float = 0.0) -> Floats:
-    share: Floats = np.divide(
-        top, bottom, out=np.full(np.broadcast(top, bottom).shape, otherwise, float), where=bottom > 0
-    )
-    return share
+def ratio(top: Floats | float, bottom: Floats | float, otherwise: float = 0.0) -> Floats:
+    quotient = np.full(np.broadcast(top, bottom).shape, otherwise, float)
+    np.divide(top, bottom, out=quotient, where=np.greater(bottom, 0))
+    return quotient
 
 
-def normalised(scores: Floats) -> Floats:
-    """Probabilities from log odds, one column per proposition."""
+def softmax(scores: Floats) -> Floats:
+    """Probabilities from log odds, along the first axis."""
     odds: Floats = np.exp(scores - scores.max(0))
     odds /= odds.sum(0)
     return odds
-
-
-def blocks(frame: Frame, shard: Shard, claims: Claims) -> Iterator[Ballots]:
-    """At least one. A block outweighs the per-source sums that it yields, so that time stays linear."""
-    rows = max(BLOCK, len(frame.roster) * width(frame))
-    by_cells = np.arange(0, shard.propositions, max(1, 4 * rows // frame.answers))
-    edges = [0, *np.union1d(claims.proposition[rows::rows], by_cells)[1:].tolist(), shard.propositions]
-    for first, after in pairwise(edges):
-        yield Ballots(frame, claims, shard.verdicts, first, after)
-
-
-def record(frame: Frame, shard: Shard) -> list[Ballots]:
-    """What sources answer for: their opinions, or where there is a verdict, those that stood then."""
-    if "record" not in shard.cache:
-        claims = shard.opinions
-        if claims.time is not None and len(shard.verdicts):
-            unsettled = claims[~np.isin(claims.proposition, shard.verdicts.proposition, kind="table")]
-            places = np.searchsorted(unsettled.proposition, shard.judged.proposition)
-            parts: dict[str, Any] = {
-                name: None if part is None else np.insert(part, places, getattr(shard.judged, name), 0)
-                for name, part in vars(unsettled).items()
-            }
-            claims = Claims(**parts)
-        shard.cache["record"] = list(blocks(frame, shard, claims))
-    found: list[Ballots] = shard.cache["record"]
-    return found

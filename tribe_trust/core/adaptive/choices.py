@@ -1,154 +1,151 @@
-"""The rounds of a fit on a topic where one answer is right.
+"""Concludes on a topic where one answer is right. `choice_fit` learns the state that this reads."""
 
-Step 0 learns from verdicts and vouched sources alone. Each later step is one round of expectation
-maximisation, beside which two camps take shape until their trial. A conviction sets the ring aside
-and starts again from step 0, because all that was learned from a crowd with a ring in it is suspect.
-Once, an acquittal may also lead to a new search, inside the larger camp.
-"""
-
-from dataclasses import replace
+from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csc_array
 
-from tribe_trust.common.columns import Floats
-from tribe_trust.core.adaptive import camps, odds, records, trial, weighing
-from tribe_trust.core.adaptive.ballots import Ballots, normalised, sums, width
-from tribe_trust.core.method import Arrays, Frame, State
+from tribe_trust.common.columns import Bools, Floats, Ints
+from tribe_trust.core.adaptive import constants, odds, tiers
+from tribe_trust.core.adaptive.ballots import Ballots, ratio
+from tribe_trust.core.adaptive.bursts import Bursts, find_bursts
+from tribe_trust.core.adaptive.weights import Weights
+from tribe_trust.core.facts import Roster
+from tribe_trust.core.model import CONTESTED, DECIDED, INSUFFICIENT, Conclusion, State
 
-TRIAL = 6
-LAST = 8
-RINGS = 3
-LONG_RECORD = 500
-# The most standing that agreement alone gives: accounts can farm it by agreeing with each other.
-UNVERIFIED = 16.0
-
-conclude = odds.conclude
-weights = odds.weights
-first_topic = odds.first_topic
+# What `decided` promises.
+SURE = 0.8
+ENOUGH_VOTES = 1.5
+MAJORITY = 2  # to one, over the runner-up
+FAINT = 0.02  # votes
 
 
-def survey(frame: Frame, state: State, ballots: Ballots, weight: Floats, heed: Floats) -> Arrays:
-    """`heed` is how much each row can teach about its source."""
-    step = int(state.scratch["step"])
-    if step == 0:
-        totals = _agreement(frame, state, ballots, weight * frame.roster.vouched[ballots.source], heed)
-        return totals | camps.survey_start(frame, state, ballots)
-    totals = _agreement(frame, state, ballots, weight, heed)
-    if step <= TRIAL and state.scratch["rings"] < RINGS:
-        leanings, found = camps.survey(frame, state, ballots)
-        totals |= leanings | (trial.survey(frame, state, ballots, found.pull) if step == TRIAL else {})
-    if step == LAST:
-        totals["loss"] = _losses(frame, state, ballots, weight, heed)
-    return totals
+@dataclass(frozen=True, kw_only=True)
+class ChoiceSources:
+    accuracy: Floats
+    weight: Floats  # by source and answer
+    verified: Floats  # the weight that verdicts alone would give it
+    tier: Ints
+    known: Bools  # its record is long enough to speak for itself
+    blameless: Bools  # nothing that it did itself counts against it
+    share: Floats  # of the one vote that it shares with its copies
+    suspicion: Floats
+    named: Bools  # as a member of a ring
+    camp: Floats  # the chance that it is in the second of two rival camps
 
 
-def _emphasis(votes: Floats) -> Floats:
-    """A crowd's errors do not average out, so on a long record verdicts count for still more."""
-    return (1 + votes / LONG_RECORD).clip(max=10)
+@dataclass(frozen=True, kw_only=True)
+class ChoiceTopic:
+    base: Floats
+    lift: Floats
+    patience: float
+    newcomer_accuracy: float
+    newcomer_suspicion: float = 0.0
+    usual: float = 0.0  # unproven sources per established one
+    rivals: bool = False  # two camps are opposed, and neither is shown to be a ring
+    lockstep: bool = False  # one of them votes as one
+    edge: float = 0.5  # the chance that the second camp is right in a dispute
 
 
-def _agreement(frame: Frame, state: State, ballots: Ballots, weight: Floats, heed: Floats) -> Arrays:
-    size, columns, source, where = len(frame.roster), width(frame), ballots.source, ballots.proposition
-    tally = ballots.tally(weight)
-    belief = normalised(odds.scores(state.topic, tally)) * (~ballots.settled & tally.any(0))
-    known = belief.any(0)
-    belief[ballots.truth[ballots.settled], ballots.settled] = 1
-    heed = heed * (records.VERDICT * ballots.firmness + known)[where]
-    judged = ballots.judged
-    upheld = sums(source[judged], heed[judged] * ballots.hit, size)
-    heed[judged] *= _emphasis(state.scratch["votes"][source[judged]])
-    if frame.roster.vouched.any():
-        # No crowd can wear down a vouched source's record. Only verdicts can.
-        heed *= ~frame.roster.vouched[source] | ballots.settled[where]
-    slot = source * columns + ballots.answer if columns > 1 else source
-    right = heed * belief.ravel()[ballots.cell]
-    totals = {
-        "right": sums(slot, right, size * columns).reshape(size, columns),
-        "said": sums(slot, heed, size * columns).reshape(size, columns),
-        "upheld": upheld,
-        "base": belief @ ballots.voted,
-    }
-    if columns > 1:
-        totals["true"] = csc_array((heed, source, ballots.starts), (size, ballots.size)) @ belief.T
-    if columns > 2:
-        heard = (2 * state.sources["weight"].mean(1)).clip(max=1) * camps.voices(frame, state)
-        totals["confusion"] = ballots.tally(heard[source] * ballots.strength) @ belief.T
-    return totals
+Cells = tuple[Ints, Ints]
+ChoiceState = State[ChoiceSources, ChoiceTopic]
 
 
-def _losses(frame: Frame, state: State, ballots: Ballots, weight: Floats, heed: Floats) -> Floats:
-    """The log loss on verdicts at each patience, each verdict taken out of the records that it shaped."""
-    rows, settled = ballots.judged, ballots.settled
-    source, where = ballots.source[rows], ballots.proposition[rows]
-    accuracy = state.sources["accuracy"][source]
-    evidence = state.sources["evidence"][source] + records.OWN_PRIOR
-    own = records.VERDICT * ballots.firmness[where] * heed[rows] * _emphasis(state.scratch["votes"][source])
-    rest = (accuracy * evidence - own * ballots.hit) / (evidence - own).clip(1)
-    before, after = (odds.overall_weight(frame, part.clip(1e-6, 1 - 1e-6)) for part in (accuracy, rest))
-    fair = np.zeros(len(ballots))
-    fair[rows] = weight[rows] * ((after + 0.1) / (before + 0.1)).clip(max=2)
-    tally = ballots.tally(fair)[:, settled]
-    score, total = odds.scores(state.topic, tally), tally.sum(0)
-    truth = ballots.truth[settled], np.arange(len(total))
-    chances = np.array([odds.tempered(score, total, patience)[truth] for patience in odds.PATIENCES])
-    loss: Floats = -np.log(chances + 0.002) @ ballots.firmness[settled]
-    return loss
+def trust_of(sources: ChoiceSources, roster: Roster) -> Floats:
+    """The chance that the source's next opinion is right. A ring's good record is only cover."""
+    return sources.accuracy * (1 - sources.suspicion * ~roster.vouched) * ~roster.banned
 
 
-def is_last(state: State) -> bool:
-    return bool(state.scratch["step"] == LAST)
+def weigh(block: Ballots, roster: Roster, state: ChoiceState, half_life: float) -> tuple[Weights, Bursts]:
+    sources, source = state.sources, block.source
+    columns = sources.weight.shape[1]
+    earned = sources.weight.ravel()[source * columns + block.answer if columns > 1 else source]
+    weights, tier = Weights(earned / odds.one_vote(block.answers)), tiers.held(roster, sources.tier)[source]
+    suspicion = sources.suspicion * ~roster.vouched
+    weights.cut_sources("banned", ~roster.banned, source)
+    weights.cut_sources("duplicate", sources.share, source)
+    weights.cut_sources("ring", 1 - suspicion * sources.named, source)
+    weights.cut_sources("suspect", 1 - suspicion * ~sources.named, source)
+    weights.cut("uncertain", block.strength)
+
+    votes = weights.votes
+    held = votes * (tier >= tiers.ESTABLISHED)
+    tally = block.tally(held)
+    opposed = (tally < tally.sum(0) / 2 - 1e-9).ravel()[block.cell] & ~roster.banned[source]
+    # A vouched source is as credible as two others.
+    others = block.total((held > 0) * (1.0 + roster.vouched)[source])
+    bursts = find_bursts(block, tier, opposed, block.cell, others, state.topic.usual)
+    weights.cut("burst", bursts.cut(votes))
+    weights.fade(block, tier, half_life)
+    weights.cut("unproven", tiers.capped(block, tier, weights.votes))
+    return weights, bursts
 
 
-def update(frame: Frame, state: State, totals: Arrays) -> State:
-    scratch, step = state.scratch, int(state.scratch["step"])
-    if step == 0:
-        scratch = scratch | camps.start(scratch, totals)
-    elif "pull" in totals:
-        scratch = scratch | camps.advance(frame, state, totals)
-    if "lost" in totals:
-        if conviction := trial.convict(frame, state, totals):
-            return _without_ring(frame, state, scratch, totals["pull"], conviction)
-        if "searched" not in scratch and (camp := trial.distraction(totals)) is not None:
-            rest = 1.0 - camps.core(scratch, totals["pull"], camp)
-            return replace(state, scratch=scratch | {"searched": rest, "step": np.array(-1)})
+def conclude(
+    block: Ballots, roster: Roster, state: ChoiceState, half_life: float, explain: bool
+) -> Conclusion:
+    sources, topic, source, unit = state.sources, state.topic, block.source, odds.one_vote(block.answers)
+    weights, _ = weigh(block, roster, state, half_life)
+    votes = weights.votes
+    if (spare := (FAINT - block.total(votes)).clip(0)).any():
+        # With nothing else to go on, sources that have done no wrong of their own are heard, faintly.
+        blameless = (sources.blameless & ~roster.banned)[source] * block.strength
+        votes += blameless * (spare / block.total(blameless).clip(1))[block.proposition]
+    tally = block.tally(votes)
+    total = tally.sum(0)
+    belief = odds.tempered(odds.scores(unit * tally, topic.base, topic.lift), unit * total, topic.patience)
 
-    right, said = totals["right"].sum(1), totals["said"].sum(1)
-    agreed = right - totals["upheld"] * _emphasis(scratch["votes"])
-    if step == 0:
-        # Before anything is concluded, a source's votes stand in for its agreements.
-        agreed = records.presumed(frame) * scratch["votes"]
-    earned = totals["upheld"] + (agreed * scratch["maturity"]).clip(max=UNVERIFIED)
-    rows, topic = records.learn(frame, state, right, said, earned)
-    own = (scratch["own"] * (1 - scratch["turned"]) * ~frame.roster.anonymous)[:, None]
-    counts: Arrays = {name: totals[name] * own for name in ("right", "said", "true") if name in totals}
-    rows["weight"] = odds.weights(frame, rows["accuracy"], counts if step else None)
-    if step:
-        topic |= odds.learn_topic(frame, totals) | weighing.learn_topic(state, totals)
-    return State(sources=state.sources | rows, topic=state.topic | topic, scratch=scratch)
+    # Weight that was learned from agreement is circular, so the answer must also win without it.
+    verified = sources.verified[source] * weights.kept / unit
+    plain, best = block.tally(verified), (belief.argmax(0), np.arange(block.size))
+    heard, (backing, against) = plain.sum(0), _contest(plain, best)
+    divided = (against >= constants.CROWD) & (backing < MAJORITY * against)
+    disputed = np.zeros(block.size)
+    if topic.rivals:
+        second = block.tally(verified * sources.camp[source])
+        disputed, split = _doubt(belief, best, [plain - second, second], topic)
+        divided |= split
+    decided = (total >= ENOUGH_VOTES) & (heard >= 1) & (belief[best] >= SURE) & ~divided
+    divided |= (heard >= ENOUGH_VOTES) & (backing < SURE * heard)
 
-
-def _without_ring(
-    frame: Frame, state: State, scratch: Arrays, pull: Floats, found: trial.Conviction
-) -> State:
-    side, number = 2 * found.camp - 1, int(scratch["rings"]) + 1
-    doubt = camps.membership(scratch, pull, found.camp) * ~frame.roster.vouched
-    # Doubt costs weight. To be named as a member, a source's own votes must have followed the ring.
-    named = (doubt == 1) & (side * pull > 1) & (scratch["loyalty"] > 0.9) & ~frame.roster.banned
-    ring, member = state.sources["ring"], state.sources["member"]
-    topic = state.topic | records.first_topic(frame) | odds.first_topic(frame)
-    rows = records.newcomers(frame, topic) | {
-        "share": state.sources["share"],
-        "ring": ring + (1 - ring) * doubt,
-        "member": np.where(named & (member == 0), number, member),
-    }
-    rows["weight"] = odds.weights(frame, rows["accuracy"])
-    topic["ring_votes"] = state.topic["ring_votes"] * (not found.by_verdicts)
-    evidence = {f"ring{number}_{name}": np.array(value) for name, value in found.evidence.items()}
-    if "searched" in scratch:
-        scratch = scratch | {"searched": np.ones(len(ring))}
-    return State(
-        sources=rows,
-        topic=topic,
-        scratch=scratch | evidence | {"step": np.array(-1), "rings": np.array(number)},
+    opinions = {}
+    if explain:
+        nothing = weights.earned == 0
+        weights.cut("newcomer", ~(nothing & (sources.blameless & ~sources.known)[source]))
+        weights.cut("unreliable", ~nothing)
+        opinions = weights.explained(trust_of(sources, roster)[source], unit * votes)
+    return Conclusion(
+        distribution=belief.T,
+        uncertainty=1 / (1 + total),
+        status=np.where(decided, DECIDED, np.where(divided, CONTESTED, INSUFFICIENT)),
+        disputed=disputed,
+        opinions=opinions,
     )
+
+
+def _contest(tally: Floats, best: Cells) -> tuple[Floats, Floats]:
+    """The weight behind the best answer, and behind its strongest opponent."""
+    others = tally.copy()
+    others[best] = 0
+    return tally[best], others.max(0)
+
+
+def _doubt(belief: Floats, best: Cells, tallies: list[Floats], topic: ChoiceTopic) -> tuple[Floats, Bools]:
+    """Either of two rival camps may be the honest one. Lowers `belief` to what they believe between them.
+
+    Returns how far it fell, and where a camp that may be right does not back the answer.
+    """
+    unit, split = odds.one_vote(len(belief)), np.zeros(belief.shape[1], bool)
+    # A camp in lockstep may only be echoing the other, which must then be sure by itself.
+    needed, mixture = MAJORITY if topic.lockstep else 1, np.zeros_like(belief)
+    for tally, chance in zip(tallies, (1 - topic.edge, topic.edge), strict=True):
+        heard = tally.sum(0)
+        mixture += chance * heard.clip(max=1) * odds.tempered(unit * tally, unit * heard, topic.patience)
+        backing, against = _contest(tally, best)
+        split |= (chance > 1 - SURE) & (backing < needed * against - 1e-9)
+    mixture = ratio(mixture, mixture.sum(0), 1 / len(belief))
+    # The answer is kept, so belief moves at most until the strongest opponent nearly ties with it.
+    lead, opposed = belief[best] - belief, mixture - mixture[best]
+    reach = ratio(lead, lead + opposed, 1).clip(max=1).min(0) * 0.95
+    moved = (mixture - belief) * reach * (split & (mixture[best] < belief[best]))
+    belief += moved
+    return -moved[best], split

@@ -1,98 +1,78 @@
-"""Topics where one answer is right: a weight is the log odds that a vote adds to its answer."""
+"""Adds votes up. A vote's weight is the log odds that it adds to its answer:
+
+    weight[a, s] = log P(s says a | a is true) - log P(s says a | it is not), from 0 to that of FLAWLESS
+    score[k] = base[k] + Σ over the answers a of tally[a] * lift[a, k]
+    P(k) ∝ exp(score[k] / sqrt(1 + total weight / patience))
+
+`lift` lets a vote speak a little for the answers that are often mistaken for its own. The root allows
+for people erring together, so that each further vote tells less.
+"""
 
 import numpy as np
 
 from tribe_trust.common.columns import Floats
-from tribe_trust.core.adaptive.ballots import Ballots, normalised, width
-from tribe_trust.core.adaptive.weighing import Weights, one_vote
-from tribe_trust.core.method import CONTESTED, DECIDED, INSUFFICIENT, Arrays, Conclusion, Frame
+from tribe_trust.core.adaptive import constants
+from tribe_trust.core.adaptive.ballots import softmax
+from tribe_trust.core.adaptive.confusion import Agreement
 
-ANSWER_PRIOR = 6.0  # votes before a source's record on one answer outweighs its overall accuracy
-POOLED = 0.1
-HEAVIEST = 2.5
-BASE_RATE = 0.85
-PATIENCE = 3.0
 PATIENCES = 2.0 ** np.arange(-2, 9)
-SURE = 0.8
-CLOSE = 0.6
-ENOUGH = 1.5  # votes
 
 
-def first_topic(frame: Frame) -> Arrays:
-    return {"base": np.zeros(frame.answers), "spill": np.eye(width(frame)), "patience": np.array(PATIENCE)}
+def one_vote(answers: int) -> float:
+    """The unit of caps and thresholds: the weight of a source that is right four times in five."""
+    return float(np.log(4 * (answers - 1)))
 
 
-def overall_weight(frame: Frame, accuracy: Floats) -> Floats:
-    return _bounded(frame, _log_odds(frame, accuracy))
+def stranger_accuracy(answers: int) -> float:
+    return 1 / answers + constants.STRANGER_SKILL * (1 - 1 / answers)
 
 
-def weights(frame: Frame, accuracy: Floats, totals: Arrays | None = None) -> Floats:
-    """By source and answer. A source that says yes to everything earns nothing for its yes."""
-    others, accuracy = frame.answers - 1, accuracy[:, None]
-    if totals is None or width(frame) == 1:
-        return overall_weight(frame, accuracy).repeat(width(frame), 1)
-    right, said, true = totals["right"], totals["said"], totals["true"]
-    false = true.sum(1, keepdims=True) - true
-    found = (right + ANSWER_PRIOR * accuracy) / (true + ANSWER_PRIOR)
-    mistaken = ((said - right).clip(0) + ANSWER_PRIOR * (1 - accuracy)) / (false + ANSWER_PRIOR * others)
-    return _bounded(frame, POOLED * _log_odds(frame, accuracy) + (1 - POOLED) * np.log(found / mistaken))
+def overall_weight(accuracy: Floats | float, answers: int) -> Floats:
+    accuracy = np.clip(accuracy, 1 / answers, constants.FLAWLESS)
+    return _bounded(np.log(accuracy * (answers - 1) / (1 - accuracy)), answers)
 
 
-def _log_odds(frame: Frame, accuracy: Floats) -> Floats:
-    odds: Floats = np.log(accuracy * (frame.answers - 1) / (1 - accuracy))
-    return odds
+def answer_weights(accuracy: Floats, agreement: Agreement, answers: int) -> Floats:
+    """By answer and source. A source that says yes to everything earns nothing for its yes."""
+    if len(agreement.said) == 1:
+        return overall_weight(accuracy, answers)[None]
+    right, true, prior = agreement.right, agreement.true, constants.ANSWER_PRIOR
+    found = (right + prior * accuracy) / (true + prior)
+    mistaken = ((agreement.said - right).clip(0) + prior * (1 - accuracy)) / (
+        true.sum(0) - true + prior * (answers - 1)
+    )
+    return _bounded(np.log(found / mistaken), answers)
 
 
-def _bounded(frame: Frame, weight: Floats) -> Floats:
-    """Never negative, or a known liar could steer by telling the truth."""
-    return np.where(weight > 1e-9, weight.clip(max=HEAVIEST + one_vote(frame) / 2), 0)
+def _bounded(weight: Floats, answers: int) -> Floats:
+    heaviest = np.log(constants.FLAWLESS * (answers - 1) / (1 - constants.FLAWLESS))
+    return np.where(weight > 1e-9, weight.clip(max=heaviest), 0)
 
 
-def scores(topic: Arrays, tally: Floats) -> Floats:
+def lift_of(confusion: Floats) -> Floats:
+    """From the topic's counts of what was said (rows) when each answer was true (columns)."""
+    others = 1 - np.eye(len(confusion))
+    counts = confusion + 2 + constants.ANSWER_PRIOR * (1 - others)
+    chances = counts / counts.sum(0)
+    lift = np.log(chances / ((counts * others).sum(1) / (others @ counts.sum(0)))[:, None])
+    return np.where(others, (lift / np.diag(lift).clip(0.5)[:, None]).clip(-1, 0.9), 1)
+
+
+def scores(tally: Floats, base: Floats, lift: Floats) -> Floats:
     """Log odds by answer and proposition."""
-    spill, heard = topic["spill"], tally.sum(0).clip(max=1)
-    score = (spill.T @ tally if len(spill) > 2 else tally) + topic["base"][:, None] * heard
+    heard = tally.sum(0).clip(max=1)
+    score: Floats = (lift.T @ tally if len(lift) > 2 else tally) + base[:, None] * heard
     # What is common on the topic can tip a vote, but never elect an answer that nobody gave.
     backed = tally > 0
-    best = np.where(backed, score, -np.inf).max(0)
-    ceiling = np.where(heard > 0, best - heard / 10, 0)
-    bounded: Floats = np.where(backed, score, np.minimum(score, ceiling))
-    return bounded
+    ceiling = np.where(heard > 0, np.where(backed, score, -np.inf).max(0) - heard / 10, 0)
+    return np.minimum(score, ceiling, out=score, where=~backed)
 
 
-def tempered(score: Floats, total: Floats, patience: Floats) -> Floats:
-    """People err together, so each further vote tells less."""
-    return normalised(score / np.sqrt(1 + total / patience))
+def tempered(score: Floats, total: Floats, patience: float) -> Floats:
+    return softmax(score / np.sqrt(1 + total / one_vote(len(score)) / patience))
 
 
-def learn_topic(frame: Frame, totals: Arrays) -> Arrays:
-    base = totals["base"] + 10
-    base /= base.sum()
-    learned = {"base": BASE_RATE * np.log(base * frame.answers)}
-    if "confusion" in totals:
-        # A vote also speaks a little for the answers that are often mistaken for its own.
-        others = 1 - np.eye(frame.answers)
-        chances = totals["confusion"] + 2 + 4 * (1 - others)
-        chances /= chances.sum(0)
-        lift = np.log(chances / ((chances * others) @ base / (1 - base))[:, None])
-        learned["spill"] = np.where(others, (lift / np.diag(lift).clip(0.5)[:, None]).clip(-1.5, 0.9), 1)
-    if "loss" in totals:
-        grid = np.log(PATIENCES)
-        learned["patience"] = np.exp(normalised(-totals["loss"] - (grid - np.log(PATIENCE)) ** 2 / 4) @ grid)
-    return learned
-
-
-def conclude(frame: Frame, topic: Arrays, ballots: Ballots, weights: Weights) -> Conclusion:
-    tally = ballots.tally(weights.weight)
-    total = tally.sum(0)
-    distribution = tempered(scores(topic, tally), total, topic["patience"])
-    lead = tally.max(0)
-    close = total - lead > CLOSE * lead
-    votes = total / one_vote(frame)
-    decided = (distribution.max(0) >= SURE) & (votes >= ENOUGH) & ~close
-    divided = (votes >= ENOUGH) & (total - lead > total / 5)
-    return Conclusion(
-        distribution=distribution.T,
-        uncertainty=1 / (1 + votes),
-        status=np.where(decided, DECIDED, np.where(divided, CONTESTED, INSUFFICIENT)),
-    )
+def best_patience(losses: Floats) -> float:
+    """The posterior mean on a log scale, given the log loss on the verdicts at each of PATIENCES."""
+    grid = np.log(PATIENCES)
+    return float(np.exp(softmax(-losses - (grid - np.log(constants.PATIENCE)) ** 2 / 4) @ grid))

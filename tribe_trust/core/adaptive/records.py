@@ -1,78 +1,125 @@
-"""What a source's record says about it: its accuracy and its standing."""
+"""Each source's record, and the accuracy that it implies.
+
+    accuracy = (right + OWN_PRIOR * accuracy of its cohort) / (said + OWN_PRIOR)
+
+A cohort is the sources with about as many opinions, so a topic learns what its newcomers are worth.
+A verdict counts VERDICT_WORTH times, and evidence fades with age.
+"""
+
+from collections.abc import Sequence
 
 import numpy as np
 
-from tribe_trust.common.columns import Floats
-from tribe_trust.core.adaptive.census import by_cohort
-from tribe_trust.core.adaptive.weighing import TIERS
-from tribe_trust.core.method import Arrays, Frame, State
+from tribe_trust.common.columns import Floats, Ints
+from tribe_trust.core.adaptive import constants
+from tribe_trust.core.adaptive.ballots import Ballots, joined, ratio, summed, sums
+from tribe_trust.core.facts import Facts, Roster
+from tribe_trust.core.model import Arrays
 
-# In votes that agreed with a conclusion.
-VERDICT = 6.0
-OWN_PRIOR = 3.0
-COHORT_PRIOR = 20.0
-VOUCHED = 20.0
-BORROWED = 6.0  # the most that a record on other topics is worth
-SETTLED_IN = 20  # after this many votes here, it is worth nothing
-
-VOUCHED_ACCURACY = 0.95
-SKILL = 0.45  # how far a stranger is presumed to be from guessing towards always being right
-YOUNG = 2  # the cohorts up to this one show what the next new account is likely to be
+DAY = 86_400
+COHORTS = 12
 
 
-def chance(frame: Frame) -> float:
-    """The accuracy that earns no weight."""
-    return 0.25 if frame.scale else 1 / frame.answers
+def fading(age: Floats, half_life: float) -> Floats:
+    """An unknown age fades nothing."""
+    left: Floats = np.exp2(np.fmax(age, 0) / -half_life).clip(constants.OLDEST)
+    return left
 
 
-def presumed(frame: Frame) -> float:
-    return 0.75 if frame.scale else chance(frame) + SKILL * (1 - chance(frame))
-
-
-def first_topic(frame: Frame) -> Arrays:
-    return {"newcomer_accuracy": np.array(presumed(frame)), "newcomer_ring": np.array(0.0)}
-
-
-def newcomers(frame: Frame, topic: Arrays) -> Arrays:
-    nothing = np.zeros(len(frame.roster))
-    # A good record elsewhere sets a source apart from the throwaway accounts here.
-    stranger = frame.roster.hits_elsewhere < 2 * frame.roster.misses_elsewhere + 3
-    return _assess(frame, topic["newcomer_accuracy"], nothing, nothing, nothing, nothing) | {
-        "share": nothing + 1,
-        "ring": topic["newcomer_ring"] * (stranger & ~frame.roster.vouched),
-        "member": nothing.astype(np.int8),
-    }
-
-
-def learn(frame: Frame, state: State, right: Floats, said: Floats, earned: Floats) -> tuple[Arrays, Arrays]:
-    """Rows for every source, and what the topic has learned about newcomers."""
-    scratch, ring = state.scratch, state.sources["ring"]
-    honest, hostile = (
-        by_cohort(scratch, right * among, said * among, presumed(frame), COHORT_PRIOR)
-        for among in ((1 - ring) * state.sources["share"], ring * state.sources["share"])
-    )
-    expected = (1 - ring) * honest[scratch["cohort"]] + ring * hostile[scratch["cohort"]]
-    young = scratch["teaching"] * (scratch["cohort"] <= YOUNG)
-    topic = {"newcomer_accuracy": np.array(honest[0]), "newcomer_ring": young @ ring / (young.sum() + 2)}
-    kept = 1 - scratch["turned"]
-    right = kept * right + (1 - kept) * said * chance(frame) / 2
-    own = scratch["own"]
-    return _assess(frame, expected, right * own, said * own, kept * earned, scratch["votes"]), topic
-
-
-def _assess(
-    frame: Frame, expected: Floats, right: Floats, said: Floats, earned: Floats, votes: Floats
-) -> Arrays:
-    roster = frame.roster
+def borrowed(roster: Roster, votes: Floats | float) -> tuple[Floats, Floats]:
+    """Right and said, from other topics. They are worth one verdict, and nothing once a source is known."""
     judged = roster.hits_elsewhere + roster.misses_elsewhere
-    lent = BORROWED / (judged + BORROWED) * (1 - votes / SETTLED_IN).clip(0)
-    right = right + lent * roster.hits_elsewhere + roster.vouched * (VOUCHED * VOUCHED_ACCURACY)
-    said = said + lent * judged + roster.vouched * VOUCHED
-    standing = earned + lent * roster.hits_elsewhere + roster.vouched * TIERS[-1]
-    accuracy = (right + OWN_PRIOR * expected) / (said + OWN_PRIOR)
-    return {
-        "accuracy": np.where(roster.anonymous, accuracy.clip(max=presumed(frame)), accuracy),
-        "evidence": said,
-        "blameless": right + 1 >= max(chance(frame), 0.3) * said - 1e-9,
-        "tier": np.searchsorted(TIERS - 1e-9, standing * ~roster.anonymous).astype(np.int8),
-    }
+    lent = constants.VERDICT_WORTH / (judged + constants.VERDICT_WORTH)
+    lent *= np.clip(1 - votes / constants.COHORT_PRIOR, 0, 1)
+    return lent * roster.hits_elsewhere, lent * judged
+
+
+def smoothed(right: Floats, said: Floats, expected: Floats | float) -> Floats:
+    return (right + constants.OWN_PRIOR * expected) / (said + constants.OWN_PRIOR)
+
+
+class Records:
+    """What can be counted about each source before anything is concluded.
+
+    `chance` is the accuracy of guessing. `upheld` of `tested` is the record on verdicts, after fading.
+    """
+
+    def __init__(self, facts: Facts, blocks: Sequence[Ballots], half_life: float, chance: float) -> None:
+        self.roster, self.size, self.half_life = facts.roster, len(facts.roster), half_life
+        self.opinions = np.bincount(facts.opinions.source, minlength=self.size)
+        self.votes, lessons = summed(self._activity, blocks)
+        self.cohort = np.ceil(np.log2(self.votes.clip(1))).clip(max=COHORTS - 1).astype(np.intp)
+        self.teaching = ratio(lessons, self.votes) * ~self.roster.banned * ~self.roster.vouched
+        self.clock, self.maturity = self._ages(blocks)
+
+        source = joined(block.source[block.judged] for block in blocks)
+        hit = joined(block.hit for block in blocks)
+        self.hits, self.misses = sums(source, hit, self.size), sums(source, ~hit, self.size)
+        self.since = np.full(self.size, -np.inf)
+        if blocks[0].time is not None:
+            time = joined(block.time[block.judged] for block in blocks if block.time is not None)
+            self.since = self._lapses(source, time, hit * 1.0, chance)
+        heed = joined(self.heed(b, b.judged) * b.firmness[b.proposition[b.judged]] for b in blocks)
+        self.upheld, self.tested = sums(source, heed * hit, self.size), sums(source, heed, self.size)
+
+    def _activity(self, block: Ballots) -> Floats:
+        # One crowded proposition must not teach a cohort more than a quiet one does.
+        voters = block.total(~self.roster.banned[block.source])
+        lesson = constants.OWN_PRIOR / voters.clip(constants.OWN_PRIOR)
+        return np.stack([sums(block.source, x, self.size) for x in (None, lesson[block.proposition])])
+
+    def _ages(self, blocks: Sequence[Ballots]) -> tuple[Floats, Floats]:
+        """The time from which each record fades, and from 0 to 1 how far the account has matured."""
+        first, last = np.full((2, self.size), np.nan)
+        for block in blocks:
+            if block.time is not None:
+                np.fmin.at(first, block.source, block.time)
+                np.fmax.at(last, block.source, block.time)
+        timed = ~np.isnan(last) & ~self.roster.banned
+        if not timed.any():
+            return last, np.ones(self.size)
+        # Not the very newest or oldest time: a source or two may have a wrong clock.
+        now = np.quantile(last[timed], 0.9, method="nearest")
+        begun = np.sort(first[timed])[:4].max()
+        grown = min(constants.MATURE_DAYS * DAY, (now - begun) / 10)
+        return np.fmax(last, now), np.nan_to_num(ratio(now - first, grown, 1).clip(0, 1), nan=1)
+
+    def _lapses(self, source: Ints, time: Floats, hit: Floats, chance: float) -> Floats:
+        """When each source that turned did so, by Page's CUSUM test on its latest verdicts.
+
+        The test sets guessing against the source's usual accuracy. What came before a lapse is forgotten.
+        """
+        usual = ((self.hits + 1) / (self.hits + self.misses + 2)).clip(chance)[source]
+        step = hit * np.log(chance / usual) + (1 - hit) * np.log((1 - chance) / (1 - usual))
+        newest_first = np.lexsort((-hit, -time, source))
+        newest_first = newest_first[~np.isnan(time[newest_first])]
+        source, time, running = source[newest_first], time[newest_first], step[newest_first].cumsum()
+        odds = running - np.append(0, running)[np.searchsorted(source, source)]
+        peak, since = np.zeros(self.size), np.full(self.size, -np.inf)
+        np.maximum.at(peak, source, odds)
+        turned = (odds == peak[source]) & (odds > -np.log(constants.FALSE_ALARM))
+        since[source[turned]] = time[turned]
+        return since
+
+    def heed(self, block: Ballots, rows: Ints | slice = slice(None)) -> Floats:
+        """How much each opinion can teach about its source."""
+        if block.time is None:
+            return block.strength[rows]
+        source, time = block.source[rows], block.time[rows]
+        remembered = ~(time < self.since[source])
+        return block.strength[rows] * fading(self.clock[source] - time, self.half_life) * remembered
+
+    def by_cohort(self, top: Floats, bottom: Floats, prior: float, strength: float) -> Floats:
+        """For each cohort, the rate top / bottom among its sources."""
+        top, bottom = (sums(self.cohort, part * self.teaching, COHORTS) for part in (top, bottom))
+        return (top + strength * prior) / (bottom + strength)
+
+    def columns(self, trust: Floats, said: Floats) -> Arrays:
+        """The columns that every model's table of sources has."""
+        return {
+            "trust": trust * ~self.roster.banned,
+            "uncertainty": constants.OWN_PRIOR / (constants.OWN_PRIOR + said),
+            "opinions": self.opinions,
+            "hits": self.hits.astype(np.intp),
+            "misses": self.misses.astype(np.intp),
+        }

@@ -5,6 +5,7 @@ from django.core.management.base import CommandError
 
 from tribe_trust.common.commands.files import ImportCommand
 from tribe_trust.conf import settings
+from tribe_trust.core.kinds import KINDS
 from tribe_trust.exchange.facts import import_facts
 from tribe_trust.exchange.statements import import_statements
 from tribe_trust.models import Topic
@@ -22,6 +23,9 @@ class Command(ImportCommand):
         )
         parser.add_argument("--verdicts", action="store_true", help="the rows are established truths")
         parser.add_argument(
+            "--kind", choices=list(KINDS), help="by default a choice, or with --scale a rating"
+        )
+        parser.add_argument(
             "--scale", nargs=2, type=float, metavar=("LOW", "HIGH"), help="answers are ratings"
         )
         parser.add_argument(
@@ -32,7 +36,7 @@ class Command(ImportCommand):
         parser.add_argument("--method", choices=Topic.Method.values, help="a new topic's is adaptive")
 
     def handle(self, *args: Any, topic: str | None, **options: Any) -> None:
-        given = {name: options[name] for name in ("verdicts", "scale", "method")}
+        given = {name: options[name] for name in ("verdicts", "kind", "scale", "method")}
         if topic is None and any(given.values()):
             raise CommandError("Name the topic with --topic.")
         if topic is None:

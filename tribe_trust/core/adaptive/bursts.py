@@ -1,0 +1,93 @@
+"""Finds bursts: far more unproven accounts than is usual, all opposing a proposition's established sources.
+
+With e established sources there, and u unproven per established one on the topic as a whole, up to
+1 + BURST_SLACK * u * e opposing accounts are to be expected. More than that share BURST_VOTES between
+them. They are named only if a Poisson count of that mean would reach theirs with a chance below
+FALSE_ALARM, over all the propositions.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+from scipy.special import pdtrc
+
+from tribe_trust.common.columns import Bools, Floats, Ints
+from tribe_trust.core.adaptive import constants
+from tribe_trust.core.adaptive.ballots import Ballots, joined, ratio, sums
+from tribe_trust.core.adaptive.groups import grouped, strength_of
+from tribe_trust.core.adaptive.tiers import ESTABLISHED, NEW
+from tribe_trust.core.model import Group
+
+
+@dataclass(frozen=True, kw_only=True)
+class Bursts:
+    """The `rows` that are in a burst. Each has its burst's `label` and `chance`, and the `others` there."""
+
+    rows: Ints
+    label: Ints
+    chance: Floats
+    others: Floats
+
+    def cut(self, votes: Floats) -> Floats | float:
+        """The factor by which a burst's opinions share BURST_VOTES."""
+        if not len(self.rows):
+            return 1.0
+        factor, joint = np.ones(len(votes)), sums(self.label, votes[self.rows], 0)
+        factor[self.rows] = ratio(constants.BURST_VOTES, joint, 1).clip(max=1)[self.label]
+        return factor
+
+
+def find_bursts(
+    block: Ballots, tier: Ints, opposed: Bools, side: Ints, others: Floats, usual: float
+) -> Bursts:
+    """`opposed` marks the opinions that go against the established ones, and `side` those that go together.
+
+    `others` counts each proposition's established sources.
+    """
+    rows = np.flatnonzero(opposed & (tier < ESTABLISHED))
+    label, others = side[rows], others[block.proposition[rows]]
+    heads = sums(label, None, 0)[label]
+    # It takes several accounts with some record to alarm as much as one with none.
+    rush = sums(label, np.where(tier[rows] == NEW, 1, 1 / constants.BURST_SLACK), 0)[label]
+    expected = 1 + max(constants.BURST_SLACK * usual, 0.5) * others
+    inside = (others >= 2) & (rush >= expected) & (heads >= constants.BURST_SIZE)
+    chance = pdtrc(heads[inside] - 1, expected[inside])
+    return Bursts(rows=rows[inside], label=label[inside], chance=chance, others=others[inside])
+
+
+def burst_groups(blocks: Sequence[Ballots], bursts: Sequence[Bursts], known: Bools) -> list[Group]:
+    """Bursts that share an account are one group. One whose accounts are all `known` is left out."""
+    source = joined(block.source[found.rows] for block, found in zip(blocks, bursts, strict=True))
+    if not len(source):
+        return []
+    _, first, burst = np.unique(
+        joined(found.label * len(blocks) + number for number, found in enumerate(bursts)),
+        return_index=True,
+        return_inverse=True,
+    )
+    size = len(known)
+    count, label = connected_components(
+        coo_array((np.ones(len(source)), (source, source[first][burst])), (size, size))
+    )
+    group = label[source[first]]
+    chance = np.ones(count)
+    np.minimum.at(chance, group, joined(found.chance for found in bursts)[first] * blocks[-1].span.stop)
+    evidence = {
+        "propositions": sums(group, None, count),
+        "opinions": sums(label[source], None, count),
+        "established_opinions": sums(group, joined(found.others for found in bursts)[first], count),
+    }
+    members = np.unique(source[chance[label[source]] < constants.FALSE_ALARM])
+    return [
+        Group(
+            kind="burst",
+            sources=sources,
+            strength=strength_of(chance[number]),
+            evidence={name: float(column[number]) for name, column in evidence.items()},
+        )
+        for number, sources in grouped(members, label[members])
+        if not known[sources].all()
+    ]

@@ -1,0 +1,44 @@
+"""The models' constants. `python -m benchmarks.ablation` halves and doubles each one."""
+
+# The chance of naming a group where there is none, for each detector on one topic.
+FALSE_ALARM = 0.01
+
+# Records. The unit is one opinion that agreed with what was concluded.
+VERDICT_WORTH = 6.0
+OWN_PRIOR = 3.0  # how soon a source's own record outweighs that of its cohort
+COHORT_PRIOR = 20.0  # likewise for a cohort's, and for the word of a moderator who vouches
+STRANGER_SKILL = 0.45  # how far a stranger is presumed to be from guessing towards always being right
+FLAWLESS = 0.97  # the accuracy beyond which no source gains weight
+OLDEST = 0.1  # the share of old evidence that never fades
+
+# Tiers.
+TIER_CREDIT = 2.0  # the credit that tier 1 takes
+TIER_STEP = 4.0  # how many times as much each further tier takes
+# The votes that all of a tier's sources can add up to on one proposition.
+NEW_CAP = 2.0
+UNPROVEN_CAP = 2.5
+ESTABLISHED_CAP = 8.0
+MATURE_DAYS = 30.0
+
+# Bursts.
+BURST_SLACK = 3.0  # how many times its usual share of new accounts an honest proposition may draw
+BURST_SIZE = 6.0
+BURST_VOTES = 0.25
+
+# Camps.
+LOYALTY = 0.65  # how often a member follows its camp's line, and does not vote at random
+LEAST_DISCORD = 0.15  # the share of propositions on which camps are presumed to differ
+OVERRULED = 20.0  # how much more it tells to have sided with a crowd that a verdict overruled
+# A camp's cohesion is its members' agreement on disputes, from 0 (chance) to 1 (always).
+COHERENT = 0.27  # it has a line of its own
+COHESIVE = 0.45  # it may be a ring
+LOCKSTEP = 0.8
+COHESION_ODDS = 6.0  # the log odds of being a ring that a cohesion of 1 adds, over one of 0
+SUSPECT = 3.0  # the odds of being a ring at which a camp loses its weight
+OPPOSED = 0.2  # how far the agreement across camps must fall short of what skill would explain
+
+# Choices.
+ANSWER_PRIOR = 6.0  # how soon a source's record on one answer outweighs its accuracy
+CLEAR = 3.0  # a proposition starts as clear with the chance that this many votes would all agree
+PATIENCE = 1.5  # the votes past which further votes tell less, until verdicts say otherwise
+CROWD = 5.0  # votes against an answer, past which it needs a two-thirds majority

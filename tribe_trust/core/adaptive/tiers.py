@@ -1,0 +1,64 @@
+"""Tiers bound what any number of accounts with a short record can add up to on one proposition.
+
+Tier t begins at a credit of TIER_CREDIT * TIER_STEP^(t - 1). The top tier has no cap.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tribe_trust.common.columns import Bools, Floats, Ints
+from tribe_trust.core.adaptive import constants
+from tribe_trust.core.adaptive.ballots import Ballots, ratio, summed, sums
+from tribe_trust.core.facts import Roster
+
+NEW, UNPROVEN, ESTABLISHED, PROVEN = range(4)
+TIERS = PROVEN + 1
+
+
+def credit_for(tier: int) -> float:
+    return float(constants.TIER_CREDIT * constants.TIER_STEP ** (tier - 1))
+
+
+def tiers(roster: Roster, verified: Floats, unverified: Floats) -> Ints:
+    """Credit that no verdict backs stops short of the top, since accounts can farm it among themselves."""
+    credit = (verified + unverified.clip(max=credit_for(PROVEN) / 2)) * ~roster.anonymous
+    thresholds = [credit_for(tier) + 1e-6 for tier in range(UNPROVEN, TIERS)]
+    return np.asarray(np.searchsorted(thresholds, credit), np.int8)
+
+
+def held(roster: Roster, tier: Ints) -> Ints:
+    """Vouching counts at once, without a refit."""
+    return np.where(roster.vouched, PROVEN, tier).astype(np.intp)
+
+
+def joint(block: Ballots, tier: Ints, amounts: Floats | Bools) -> Floats:
+    """Sums by tier and proposition. `tier` has an entry for each opinion."""
+    return sums(tier * block.size + block.proposition, amounts, TIERS * block.size).reshape(TIERS, -1)
+
+
+def capped(block: Ballots, tier: Ints, votes: Floats, room: Floats | None = None) -> Floats:
+    """The factor that keeps each tier within its cap.
+
+    `room` is each tier's usual heads per head above it. With it, caps widen where newcomers are the norm.
+    """
+    total = joint(block, tier, votes)
+    caps = np.array([constants.NEW_CAP, constants.UNPROVEN_CAP, constants.ESTABLISHED_CAP, np.inf])[:, None]
+    if room is not None:
+        caps = caps + constants.BURST_SLACK * room[:, None] * (total.sum(0) - total.cumsum(0) + 1)
+    factor: Floats = ratio(caps, total, 1).clip(max=1).ravel()[tier * block.size + block.proposition]
+    return factor
+
+
+def room_of(blocks: Sequence[Ballots], roster: Roster, tier: Ints) -> tuple[Floats, float]:
+    """Each tier's usual heads per head above it, and the unproven heads per established one."""
+    heard, tier = ~roster.banned, held(roster, tier)
+
+    def shares(block: Ballots) -> Floats:
+        heads = joint(block, tier[block.source], heard[block.source])
+        return np.asarray(heads @ (1 / heads.sum(0).clip(1)))
+
+    present, sources = summed(shares, blocks), np.bincount(tier, minlength=TIERS)
+    # The few sources that stand higher count as present, so that one swamped proposition is not the norm.
+    above = present.sum() - present.cumsum() + (sources.sum() - sources.cumsum()).clip(max=2) + 1e-3
+    return present / above, float(present[:ESTABLISHED].sum() / above[UNPROVEN])

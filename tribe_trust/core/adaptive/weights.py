@@ -1,0 +1,56 @@
+"""From what a source has earned to what its opinion weighs, with the reason for each reduction."""
+
+import numpy as np
+
+from tribe_trust.common.columns import Bools, Floats, Ints
+from tribe_trust.core.adaptive import constants
+from tribe_trust.core.adaptive.ballots import Ballots
+from tribe_trust.core.adaptive.records import fading
+from tribe_trust.core.adaptive.tiers import ESTABLISHED
+from tribe_trust.core.model import Arrays
+from tribe_trust.reasons import REASONS
+
+NOTICEABLE = 0.95
+CODES = np.array(["", *REASONS], object)
+
+
+class Weights:
+    """By opinion, in votes: an ordinary good source's opinion is 1. `kept` is the product of all cuts."""
+
+    def __init__(self, earned: Floats) -> None:
+        self.earned, self.kept = earned, np.ones(len(earned))
+        self._cuts: list[tuple[str, Floats | Bools]] = []
+
+    @property
+    def votes(self) -> Floats:
+        return self.earned * self.kept
+
+    def cut(self, reason: str, factor: Floats | Bools | float) -> None:
+        if isinstance(factor, np.ndarray):
+            self.kept *= factor
+            self._cuts.append((reason, factor))
+
+    def cut_sources(self, reason: str, factor: Floats | Bools, source: Ints) -> None:
+        if (factor < 1).any():
+            self.cut(reason, factor[source])
+
+    def fade(self, block: Ballots, tier: Ints, half_life: float) -> None:
+        """Only established sources move a proposition's clock, so that newcomers cannot age them."""
+        if block.time is not None and half_life < np.inf:
+            newest = np.full(block.size, np.nan)
+            heard = (tier >= ESTABLISHED) & (self.votes > constants.BURST_VOTES)
+            np.fmax.at(newest, block.proposition, np.where(heard, block.time, np.nan))
+            self.cut("faded", fading(newest[block.proposition] - block.time, half_life))
+
+    def explained(self, trust: Floats, weight: Floats) -> Arrays:
+        """The columns of `Conclusion.opinions`. The reason is the cut that took most away."""
+        code, deepest = np.zeros(len(trust), np.intp), np.full(len(trust), NOTICEABLE)
+        for reason, factor in self._cuts:
+            deeper = np.flatnonzero(factor < deepest)
+            code[deeper], deepest[deeper] = 1 + list(REASONS).index(reason), factor[deeper]
+        return {
+            "source_trust": trust,
+            "trust": trust * self.kept,
+            "weight": weight,
+            "reason": CODES[code],
+        }

@@ -1,0 +1,176 @@
+"""What a kind of topic decides: what may be said on it, its model, its results and their wording."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Protocol, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tribe_trust.common.columns import Coded, Columns, Floats, Ints
+from tribe_trust.core.facts import Claims, Facts, is_hit
+from tribe_trust.core.methods import Method
+from tribe_trust.core.model import INSUFFICIENT, SETTLED, STATUSES, AnyModel, Arrays, Conclusion
+
+SHOWN_ANSWERS = 5
+
+# An answer, a rating, or None for a statement that leans to neither side.
+Said = str | float | None
+# A sentence to translate, and the values to put in it.
+Phrase = tuple[str, Mapping[str, Said]]
+
+
+class Outcome(Protocol):
+    """One proposition's result, as it is stored."""
+
+    @property
+    def answer(self) -> str: ...
+    @property
+    def probability(self) -> float | None: ...
+    @property
+    def score(self) -> float | None: ...
+    @property
+    def status(self) -> str: ...
+
+
+@dataclass(frozen=True, kw_only=True)
+class Kind(ABC):
+    """A topic's kind with its settings. If `open_answers`, statements may bring further answers."""
+
+    answers: tuple[str, ...] = ()
+    open_answers: bool = False
+    scale: tuple[float, float] | None = None
+
+    name: ClassVar[str]
+    label: ClassVar[str]
+    # Whether there is a right answer. If not, backtests predict later opinions too, by RMS error.
+    factual: ClassVar[bool]
+    # The result's column that says most, and whose change a host is told of.
+    main: ClassVar[str]
+    # The stored field that the column `answer` stands for, and the setting that bounds it.
+    answer_field: ClassVar[str] = "answer"
+    setting: ClassVar[str] = "answers"
+    may_be_open: ClassVar[bool] = False
+    # For backtests: what sites use instead, by their names in `baselines`, and the names of `losses`.
+    baselines: ClassVar[tuple[str, ...]]
+    measures: ClassVar[tuple[str, str]]
+
+    # What may be said.
+
+    @classmethod
+    @abstractmethod
+    def configured(cls, answers: Sequence[object] | None, scale: Sequence[float] | None) -> Self:
+        """Refuses settings that this kind cannot have."""
+
+    @property
+    def width(self) -> int:
+        """The columns of a distribution."""
+        return max(2, len(self.answers))
+
+    @property
+    def pairs(self) -> tuple[tuple[str, str], ...]:
+        """The pairs of columns that may stand in for `answer`."""
+        return ()
+
+    @property
+    def fields(self) -> tuple[str, ...]:
+        """The stored fields that a statement may fill."""
+        return self.answer_field, *(name for pair in self.pairs for name in pair)
+
+    @abstractmethod
+    def read(self, columns: Columns) -> tuple[Coded, dict[str, Floats]]:
+        """A table's answers, and its numbers by stored field. Bad cells are noted in `columns`."""
+
+    def admitting(self, answers: Sequence[str]) -> Self:
+        """The kind once these answers have been given."""
+        return self
+
+    @abstractmethod
+    def masses(self, answer: Ints, numbers: dict[str, Floats]) -> Floats | None:
+        """`Claims.mass`."""
+
+    @abstractmethod
+    def said(self, claims: Claims) -> NDArray[Any]:
+        """What each row says, as users gave it."""
+
+    @abstractmethod
+    def distance(self, one: Said, two: Said) -> float:
+        """From 0 for the same answer or score, to 1 for opposite ones."""
+
+    def agree(self, one: Said, two: Said) -> bool:
+        return one is not None and two is not None and bool(is_hit(self.distance(one, two)))
+
+    def dissents(self, said: Said, concluded: Said) -> bool:
+        """Whether an opinion goes against the result's `main` column."""
+        return not self.agree(said, concluded)
+
+    # What is concluded.
+
+    @abstractmethod
+    def model(self, method: Method) -> AnyModel: ...
+
+    @property
+    @abstractmethod
+    def columns(self) -> tuple[str, ...]:
+        """The columns of `results` that are filled, apart from those that every kind has."""
+
+    def results(self, facts: Facts, conclusion: Conclusion) -> Arrays:
+        """The columns that users read. Verdicts overrule the conclusion."""
+        verdicts, settled = facts.verdicts, facts.verdicts.proposition
+        opinions = np.bincount(facts.opinions.proposition, minlength=facts.propositions)
+        distribution, uncertainty = conclusion.distribution.copy(), conclusion.uncertainty.copy()
+        status = np.where(opinions == 0, INSUFFICIENT, conclusion.status)
+        distribution[settled], status[settled] = verdicts.expectations(self.width), SETTLED
+        uncertainty[settled] = 0 if verdicts.mass is None else verdicts.mass[:, 2]
+        shared: Arrays = {
+            "answer": np.full(facts.propositions, None),
+            "probability": np.full(facts.propositions, np.nan),
+            "uncertainty": uncertainty,
+            "status": status,
+            "opinions": opinions,
+        }
+        columns = shared | self._own_results(distribution, conclusion, shared)
+        return columns | {"status": np.array(STATUSES, object)[columns["status"]]}
+
+    @abstractmethod
+    def _own_results(self, distribution: Floats, conclusion: Conclusion, shared: Arrays) -> Arrays: ...
+
+    def priority(self, facts: Facts, conclusion: Conclusion, voters: Ints) -> Floats:
+        """For the review queue, highest first. It is 0 where there is a verdict or no opinion that counts."""
+        worth = self._worth_reviewing(conclusion, voters) * (voters > 0)
+        worth[facts.verdicts.proposition] = 0
+        return worth
+
+    @abstractmethod
+    def _worth_reviewing(self, conclusion: Conclusion, voters: Ints) -> Floats: ...
+
+    @abstractmethod
+    def losses(self, predicted: Floats, actual: Floats) -> Floats:
+        """The two `measures` of each predicted distribution."""
+
+    # How it is shown. The rest is in its template.
+
+    @property
+    def template(self) -> str:
+        return f"admin/tribe_trust/kinds/{self.name}.html"
+
+    @property
+    def extremes(self) -> tuple[Said, ...]:
+        """The answers, or the ends of the scale."""
+        return self.answers
+
+    def accepts(self) -> Phrase:
+        more = ["…"] * (len(self.answers) > SHOWN_ANSWERS or self.open_answers)
+        return "%(answers)s", {"answers": ", ".join([*self.answers[:SHOWN_ANSWERS], *more])}
+
+    @abstractmethod
+    def headline(self, outcome: Outcome) -> Phrase: ...
+
+    @abstractmethod
+    def verdict_buttons(self) -> list[tuple[str, str, str]]:
+        """Each verdict that gets a button: its answer, its label, and the key that presses it."""
+
+    def banded(self, said: NDArray[Any]) -> tuple[NDArray[Any], list[Said]]:
+        """What was said, rounded for a chart, and the chart's bars."""
+        return said, [*self.answers, *{None} & set(said.tolist())]

@@ -1,0 +1,108 @@
+"""Stars: honest people differ, and there is no right answer."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tribe_trust.common.columns import BLANK, Coded, Columns, Floats, Ints
+from tribe_trust.core.adaptive.ratings import RatingModel
+from tribe_trust.core.facts import Claims
+from tribe_trust.core.kinds.base import Kind, Outcome, Phrase, Said
+from tribe_trust.core.methods import Method
+from tribe_trust.core.model import SETTLED, AnyModel, Arrays, Conclusion
+from tribe_trust.core.statements import read_pairs
+from tribe_trust.core.tribe import Tribe, TribeModel
+from tribe_trust.exceptions import InvalidInput
+from tribe_trust.reasons import gettext_noop
+
+BANDS = 10
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rating(Kind):
+    scale: tuple[float, float]
+
+    name, label = "rating", gettext_noop("Rating: stars on a scale")
+    factual, main = False, "score"
+    answer_field, setting = "rating", "scale"
+    baselines, measures = ("mean", "bayesian mean"), ("RMS error", "mean error")
+
+    @classmethod
+    def configured(cls, answers: Sequence[object] | None, scale: Sequence[float] | None) -> Self:
+        if answers:
+            raise InvalidInput("a topic with answers cannot have a scale too", "scale")
+        try:
+            low, high = map(float, scale)  # type: ignore[arg-type]
+        except (TypeError, ValueError):
+            raise InvalidInput("scale must be two numbers: low and high", "scale") from None
+        if not (math.isfinite(high - low) and low < high):
+            raise InvalidInput(f"scale must run from low to high, not from {low:g} to {high:g}", "scale")
+        return cls(scale=(low, high))
+
+    @property
+    def _span(self) -> float:
+        return self.scale[1] - self.scale[0]
+
+    def read(self, columns: Columns) -> tuple[Coded, dict[str, Floats]]:
+        rating = columns.numbers("answer", *self.scale)
+        read_pairs(columns, ~np.isnan(rating), allowed=False)
+        return Coded(np.full(len(rating), BLANK), []), {"rating": rating}
+
+    def masses(self, answer: Ints, numbers: dict[str, Floats]) -> Floats:
+        share = (numbers["rating"] - self.scale[0]) / self._span
+        return np.stack([share, 1 - share, 0 * share], axis=1)
+
+    def said(self, claims: Claims) -> NDArray[Any]:
+        return np.round(self.scale[0] + claims.expectations(2)[:, 0] * self._span, 10)
+
+    def distance(self, one: Said, two: Said) -> float:
+        return 1.0 if one is None or two is None else abs(float(one) - float(two)) / self._span
+
+    def model(self, method: Method) -> AnyModel:
+        return (
+            TribeModel(method, 2, graded=True) if isinstance(method, Tribe) else RatingModel(method.half_life)
+        )
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return "score", "low", "high"
+
+    def _own_results(self, distribution: Floats, conclusion: Conclusion, shared: Arrays) -> Arrays:
+        score = distribution[:, :1]
+        interval = np.where((shared["status"] == SETTLED)[:, None], score, conclusion.interval)
+        return dict(
+            zip(self.columns, self.scale[0] + np.hstack([score, interval]).T * self._span, strict=True)
+        )
+
+    def _worth_reviewing(self, conclusion: Conclusion, voters: Ints) -> Floats:
+        """How far a verdict may move the score."""
+        return np.diff(conclusion.interval)[:, 0]
+
+    def losses(self, predicted: Floats, actual: Floats) -> Floats:
+        miss = np.abs(predicted[:, 0] - actual[:, 0]) * self._span
+        return np.stack([miss**2, miss])
+
+    @property
+    def extremes(self) -> tuple[Said, ...]:
+        return self.scale
+
+    def accepts(self) -> Phrase:
+        return "%(low)s – %(high)s", {"low": self.scale[0], "high": self.scale[1]}
+
+    def headline(self, outcome: Outcome) -> Phrase:
+        return gettext_noop("%(score)s out of %(top)s"), {"score": outcome.score, "top": self.scale[1]}
+
+    def verdict_buttons(self) -> list[tuple[str, str, str]]:
+        low, high = math.ceil(self.scale[0]), math.floor(self.scale[1])
+        whole = range(low, high + 1) if high - low <= BANDS else ()
+        return [(str(rating), str(rating), str(rating) if 0 <= rating < 10 else "") for rating in whole]
+
+    def banded(self, said: NDArray[Any]) -> tuple[NDArray[Any], list[Said]]:
+        if len(np.unique(said)) > BANDS + 1:
+            step = self._span / BANDS
+            said = self.scale[0] + np.round((said - self.scale[0]) / step) * step
+        return said, np.unique(said)[::-1].tolist()

@@ -1,0 +1,19 @@
+"""The methods, by name. A method holds options; a kind of topic turns it into a model."""
+
+from collections.abc import Mapping
+
+from tribe_trust.core.adaptive import Adaptive
+from tribe_trust.core.tribe import Tribe
+from tribe_trust.exceptions import InvalidInput
+
+Method = Adaptive | Tribe
+METHODS: dict[str, type[Method]] = {"adaptive": Adaptive, "tribe": Tribe}
+
+
+def named_method(name: str, options: Mapping[str, object] | None = None) -> Method:
+    if name not in METHODS:
+        raise InvalidInput(f"method must be one of {', '.join(METHODS)}, not {name!r:.60}", "method")
+    try:
+        return METHODS[name](**options or {})  # type: ignore[arg-type]
+    except TypeError as error:
+        raise InvalidInput(f"wrong options for the {name} method: {error}", "options") from None
