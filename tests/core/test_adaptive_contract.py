@@ -26,7 +26,7 @@ def site(request):
     rows = world.crowd("h", 25, 0.8, 0.3)
     rows += zip(*attack(table(rows), "camouflage", scale=scale).values(), strict=True)
     rows += [(f"c{number}", *row[1:]) for row in world.crowd("c", 1, 0.6, 0.5) for number in range(5)]
-    rows += accounts("new", 40, "0" if world.truth[99] > 1 else str(answers - 1), proposition="99")
+    rows += accounts("new", 40, "0" if world.truth[99] >= answers / 2 else str(answers - 1), proposition="99")
     rows = [(*row, world.rng.random() * 1e8) for row in rows]
     return rows, [(*verdict, 9e7) for verdict in world.verdicts(25)], scale
 

@@ -30,7 +30,7 @@ def test_what_camps_dispute_is_contested_until_verdicts_tell_them_apart(majority
     line, rows = camps(majority, minority)
     result = fused(rows)
     assert set(by_number(result, "status")[40:]) == {"contested"}
-    assert by_number(result, "probability")[40:].max() < 0.7
+    assert by_number(result, "probability")[40:].max() < 0.75
     assert (by_number(result, "status")[:40] == "decided").mean() > 0.85
     assert result.groups == []
     for right in (line, 1 - line):

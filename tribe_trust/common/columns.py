@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tribe_trust.common import limits
-from tribe_trust.common.keys import key_fault
+from tribe_trust.common.keys import key_faults
 from tribe_trust.exceptions import InvalidInput, InvalidRows, Problem
 
 Floats = NDArray[np.float64]
@@ -45,7 +45,11 @@ def code(cells: list[Any]) -> Coded:
     # One pass over the cells, whose look-ups are most of the time that a large table takes.
     seen: defaultdict[Any, int] = defaultdict(count().__next__)
     codes = np.fromiter(map(seen.__getitem__, cells), np.intp, len(cells))
-    texts = list(seen) if set(map(type, seen)) <= {str} else list(map(text_of, seen))
+    texts = list(seen)
+    if set(map(type, texts)) <= {str} and all(map(str.strip, texts)):
+        order = sorted(range(len(texts)), key=texts.__getitem__)
+        return Coded(np.argsort(order)[codes], list(map(texts.__getitem__, order)))
+    texts = list(map(text_of, texts))
     labels = sorted(filter(str.strip, set(texts)))
     position = dict(zip(labels, count()))
     return Coded(np.fromiter(map(position.get, texts, repeat(BLANK)), np.intp, len(texts))[codes], labels)
@@ -106,7 +110,7 @@ class Columns:
             coded = code(cells.tolist() if hasattr(cells, "tolist") else cells)
         except TypeError:
             raise InvalidInput(f"column '{column}' must hold text or numbers", column) from None
-        faults = {index: fault for index, key in enumerate(coded.labels) if (fault := key_fault(key))}
+        faults = key_faults(coded.labels)
         if faults:
             self.refuse(np.isin(coded.codes, list(faults)), column, lambda row: faults[coded.codes[row]])
         if required:

@@ -1,6 +1,7 @@
 """Keys are opaque text. They are checked, and never altered."""
 
 import re
+from collections.abc import Sequence
 
 from tribe_trust.common import limits
 from tribe_trust.exceptions import InvalidInput
@@ -21,6 +22,13 @@ def key_fault(key: str) -> str | None:
     if UNSTORABLE.search(key):
         return "contains a NUL or a broken Unicode character"
     return None
+
+
+def key_faults(keys: Sequence[str]) -> dict[int, str]:
+    """By position, among keys that are not blank. Nearly always there are none, which one pass shows."""
+    if max(map(len, keys), default=0) <= limits.KEY_LENGTH and not UNSTORABLE.search("".join(keys)):
+        return {}
+    return {index: fault for index, key in enumerate(keys) if (fault := key_fault(key))}
 
 
 def checked_key(value: object, field: str) -> str:

@@ -79,5 +79,6 @@ class Assessor:
         return accuracy, np.maximum(weight, self.verified * self.records.roster.vouched)
 
     def tiers(self, agreed: Floats) -> Ints:
-        verified = constants.VERDICT_WORTH * self.records.upheld + self.borrowed[0]
+        # One verdict that a source got right establishes it.
+        verified = (tiers.credit_for(tiers.ESTABLISHED) + 1) * self.records.upheld + self.borrowed[0]
         return tiers.tiers(self.records.roster, verified, agreed * self.records.maturity)

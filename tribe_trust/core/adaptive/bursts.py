@@ -1,9 +1,10 @@
 """Finds bursts: far more unproven accounts than is usual, all opposing a proposition's established sources.
 
 With e established sources there, and u unproven per established one on the topic as a whole, up to
-1 + BURST_SLACK * u * e opposing accounts are to be expected. More than that share BURST_VOTES between
-them. They are named only if a Poisson count of that mean would reach theirs with a chance below
-FALSE_ALARM, over all the propositions.
+1 + BURST_SLACK * u * e opposing accounts are to be expected. So are BURST_SLACK for each unproven
+account that says something else, because a wave of honest visitors is divided. More than that share
+BURST_VOTES between them. They are named only if a Poisson count of that mean would reach theirs with a
+chance below FALSE_ALARM, over all the propositions.
 """
 
 from collections.abc import Sequence
@@ -41,18 +42,21 @@ class Bursts:
 
 
 def find_bursts(
-    block: Ballots, tier: Ints, opposed: Bools, side: Ints, others: Floats, usual: float
+    block: Ballots, tier: Ints, heard: Bools, opposed: Bools, side: Ints, others: Floats, usual: float
 ) -> Bursts:
     """`opposed` marks the opinions that go against the established ones, and `side` those that go together.
 
     `others` counts each proposition's established sources.
     """
-    rows = np.flatnonzero(opposed & (tier < ESTABLISHED))
+    unproven = (tier < ESTABLISHED) & heard
+    rows = np.flatnonzero(opposed & unproven)
     label, others = side[rows], others[block.proposition[rows]]
     heads = sums(label, None, 0)[label]
+    rest = block.total(unproven)[block.proposition[rows]] - heads
     # It takes several accounts with some record to alarm as much as one with none.
     rush = sums(label, np.where(tier[rows] == NEW, 1, 1 / constants.BURST_SLACK), 0)[label]
-    expected = 1 + max(constants.BURST_SLACK * usual, 0.5) * others
+    usually = np.maximum(max(constants.BURST_SLACK * usual, 0.5) * others, constants.BURST_SLACK * rest)
+    expected = 1 + usually
     inside = (others >= 2) & (rush >= expected) & (heads >= constants.BURST_SIZE)
     chance = pdtrc(heads[inside] - 1, expected[inside])
     return Bursts(rows=rows[inside], label=label[inside], chance=chance, others=others[inside])

@@ -70,13 +70,13 @@ def weigh(block: Ballots, roster: Roster, state: ChoiceState, half_life: float) 
     votes = weights.votes
     held = votes * (tier >= tiers.ESTABLISHED)
     tally = block.tally(held)
-    opposed = (tally < tally.sum(0) / 2 - 1e-9).ravel()[block.cell] & ~roster.banned[source]
+    opposed = (tally < tally.sum(0) / 2 - 1e-9).ravel()[block.cell]
     # A vouched source is as credible as two others.
     others = block.total((held > 0) * (1.0 + roster.vouched)[source])
-    bursts = find_bursts(block, tier, opposed, block.cell, others, state.topic.usual)
+    bursts = find_bursts(block, tier, ~roster.banned[source], opposed, block.cell, others, state.topic.usual)
     weights.cut("burst", bursts.cut(votes))
     weights.fade(block, tier, half_life)
-    weights.cut("unproven", tiers.capped(block, tier, weights.votes))
+    weights.cap(block, tier)
     return weights, bursts
 
 
@@ -95,7 +95,7 @@ def conclude(
     belief = odds.tempered(odds.scores(unit * tally, topic.base, topic.lift), unit * total, topic.patience)
 
     # Weight that was learned from agreement is circular, so the answer must also win without it.
-    verified = sources.verified[source] * weights.kept / unit
+    verified = sources.verified[source] * weights.uncapped / unit
     plain, best = block.tally(verified), (belief.argmax(0), np.arange(block.size))
     heard, (backing, against) = plain.sum(0), _contest(plain, best)
     divided = (against >= constants.CROWD) & (backing < MAJORITY * against)

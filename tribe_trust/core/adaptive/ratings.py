@@ -60,9 +60,11 @@ class RatingModel:
         weights.cut_sources("duplicate", sources.share, source)
         held = weights.votes * (tier >= tiers.ESTABLISHED)
         gap = block.value - ratio(block.total(held * block.value), block.total(held))[where]
-        opposed: Bools = (np.abs(gap) > 0.2) & ~roster.banned[source]
+        opposed: Bools = np.abs(gap) > 0.2
         others = block.total((held > 0) * (1.0 + roster.vouched)[source])
-        bursts = find_bursts(block, tier, opposed, 2 * where + (gap > 0), others, state.topic.usual)
+        bursts = find_bursts(
+            block, tier, ~roster.banned[source], opposed, 2 * where + (gap > 0), others, state.topic.usual
+        )
         gap = surges.departures(block, weights.votes > 0, state.topic.noise, 0.2)
         rows = np.setdiff1d(np.flatnonzero((gap != 0) & (tier < tiers.ESTABLISHED)), bursts.rows)
         bursts = Bursts(
@@ -73,7 +75,7 @@ class RatingModel:
         )
         weights.cut("burst", bursts.cut(weights.votes))
         weights.fade(block, tier, self.half_life)
-        weights.cut("unproven", tiers.capped(block, tier, weights.votes, state.topic.room))
+        weights.cap(block, tier, state.topic.room)
         weights.cut("unreliable", weights.earned > 0)
         return weights, bursts
 

@@ -24,7 +24,7 @@ from tribe_trust.core.adaptive.groups import FEWEST_MEMBERS, strength_of
 from tribe_trust.core.adaptive.records import Records
 from tribe_trust.core.model import Group
 
-MOST_SEARCHES = 4
+MOST_RINGS = 3
 FEWEST_DISPUTES = 3
 
 
@@ -45,41 +45,87 @@ class Rings:
     rivals: Rivals | None
 
 
+class _Search:
+    """One split of the sources that are `present`, and the case against its more suspect `camp`."""
+
+    def __init__(self, blocks: Sequence[Ballots], records: Records, present: Floats, share: Floats) -> None:
+        self.blocks, self.records, self.present = blocks, records, present
+        self.split = camps.find_split(blocks, records, present)
+        self.disputes = measure(blocks, self.split, present, share)
+        self.real = self.disputes.count >= FEWEST_DISPUTES
+        guilt = _guilt(self.disputes) * self.real
+        self.camp, self.guilt, self.smaller = (
+            int(guilt.argmax()),
+            guilt.max(),
+            int(self.disputes.heads.argmin()),
+        )
+        self.guilty = self.guilt > np.log(constants.SUSPECT)
+
+    def may_hide_a_ring(self) -> bool:
+        """The smaller camp's disputes may have drowned out a ring in the larger, or lumped it with others."""
+        if self.guilty:
+            return self.camp != self.smaller and self.disputes.cohesion[self.camp] < constants.LOCKSTEP
+        return self.real and self.disputes.opposition > 0 and self.disputes.lost.sum() >= 1
+
+    def membership(self, camp: int) -> tuple[Floats, Floats]:
+        """The log odds of following a camp on disputes as its members do, and not as the rest do.
+
+        The first includes the cohort's prior. The second rests on the source's own votes alone.
+        """
+
+        def sided(block: Ballots) -> Floats:
+            lines = camps.lines_of(block, self.split)
+            both, *sides = lines.sides()
+            each = block.strength / (lines.stray + both + sides[0] + sides[1])
+            return np.stack([sums(block.source, side * each, self.records.size) for side in sides])
+
+        followed, left = summed(sided, self.blocks)[[camp, 1 - camp]]
+        inside = self.present * expit((2 * camp - 1) * self.split.lean)
+        rate, usual = (
+            (x @ followed + 1) / (x @ (followed + left) + 2) for x in (inside, self.present - inside)
+        )
+        own = followed * np.log(rate / usual) + left * np.log((1 - rate) / (1 - usual))
+        return camps.with_cohorts(own, self.records, self.present), own
+
+    def group(self, members: Bools) -> Group:
+        disputes, camp = self.disputes, self.camp
+        evidence = {
+            "disputed_propositions": round(disputes.count),
+            "agreement": round(
+                1 - (1 - float(disputes.cohesion[camp])) * (1 - 1 / self.blocks[0].answers), 3
+            ),
+            "verdicts_lost": round(disputes.lost[camp]),
+            "verdicts_won": round(disputes.lost[1 - camp]),
+        }
+        strength = strength_of(np.exp(-self.guilt))
+        return Group(kind="ring", sources=np.flatnonzero(members), strength=strength, evidence=evidence)
+
+
 def find_rings(blocks: Sequence[Ballots], records: Records, share: Floats) -> Rings:
-    """Searches again without each ring, and once inside the larger of two camps that were acquitted."""
+    """Sets one ring aside at a time, and searches again without it."""
     roster, proof = records.roster, -np.log(constants.FALSE_ALARM)
     innocence, named = np.ones(records.size), np.zeros(records.size, bool)
-    groups: list[Group] = []
-    rivals, left_out = None, None
-    for _ in range(MOST_SEARCHES):
-        present = share * innocence * ~roster.banned * (1 if left_out is None else ~left_out)
-        split = camps.find_split(blocks, records, present)
-        disputes = measure(blocks, split, present, share)
-        if disputes.count < FEWEST_DISPUTES:
+    groups, rivals = [], None
+    for _ in range(MOST_RINGS):
+        found = outer = _Search(blocks, records, share * innocence * ~roster.banned, share)
+        if outer.may_hide_a_ring():
+            inner = _Search(
+                blocks, records, outer.present * (outer.membership(outer.smaller)[0] < proof), share
+            )
+            found = inner if inner.guilty else outer
+        if not found.guilty:
+            rivals = _rivals(outer.split, outer.disputes) if outer.real else None
+            if rivals and _disciplined(outer.disputes)[outer.smaller]:
+                # It is not accused, but must not outvote a majority by discipline alone.
+                innocence *= 1 - _suspicion(outer.membership(outer.smaller)[0]) * ~roster.vouched
             break
-        guilt, smaller = _guilt(disputes), int(disputes.heads.argmin())
-        if guilt.max() > np.log(constants.SUSPECT):
-            camp = int(guilt.argmax())
-            odds, own_odds = _membership(blocks, records, split, camp, present)
-            innocence *= 1 - _suspicion(odds) * ~roster.vouched
-            members = (odds > proof + np.log(records.size)) & (own_odds > 0)
-            members &= ~(named | roster.vouched | roster.banned)
-            if guilt[camp] > proof and members.sum() >= FEWEST_MEMBERS:
-                named |= members
-                groups.append(_group(members, disputes, camp, guilt[camp], blocks[0].answers))
-            rivals, left_out = None, None
-            continue
-        if left_out is not None:
-            break
-        rivals, disciplined = _rivals(split, disputes), _disciplined(disputes)[smaller]
-        if not disciplined and not (disputes.opposition and disputes.lost.sum() >= 1):
-            break
-        odds, _ = _membership(blocks, records, split, smaller, present)
-        if disciplined:
-            # It is not accused, but must not outvote a majority by discipline alone.
-            innocence *= 1 - _suspicion(odds) * ~roster.vouched
-            break
-        left_out = odds > proof
+        odds, own_odds = found.membership(found.camp)
+        innocence *= 1 - _suspicion(odds) * ~roster.vouched
+        members = (odds > proof + np.log(records.size)) & (own_odds > 0)
+        members &= ~(named | roster.vouched | roster.banned)
+        if found.guilt > proof and members.sum() >= FEWEST_MEMBERS:
+            named |= members
+            groups.append(found.group(members))
     return Rings(suspicion=1 - innocence, named=named, groups=groups, rivals=rivals)
 
 
@@ -114,42 +160,7 @@ def _rivals(split: Split, disputes: Disputes) -> Rivals | None:
     return Rivals(camp=expit(split.lean), edge=edge, lockstep=lockstep)
 
 
-def _membership(
-    blocks: Sequence[Ballots], records: Records, split: Split, camp: int, present: Floats
-) -> tuple[Floats, Floats]:
-    """The log odds of following a camp on disputes as its members do, and not as the rest do.
-
-    The first includes the cohort's prior. The second rests on the source's own votes alone.
-    """
-
-    def sided(block: Ballots) -> Floats:
-        lines = camps.lines_of(block, split)
-        both, *sides = lines.sides()
-        whole = lines.stray + both + sides[0] + sides[1]
-        return np.stack([sums(block.source, side / whole * block.strength, records.size) for side in sides])
-
-    followed, left = summed(sided, blocks)[[camp, 1 - camp]]
-    inside = expit((2 * camp - 1) * split.lean)
-    rate, usual = (
-        (part * present @ followed + 1) / (part * present @ (followed + left) + 2)
-        for part in (inside, 1 - inside)
-    )
-    own = followed * np.log(rate / usual) + left * np.log((1 - rate) / (1 - usual))
-    return camps.with_cohorts(own, records, present), own
-
-
 def _suspicion(odds: Floats) -> Floats:
     """The chance, with its ends cut off. Many members' small doubts would otherwise add up to a voice."""
     chance: Floats = ((expit(odds) - 0.1) / 0.8).clip(0, 1)
     return chance
-
-
-def _group(members: Bools, disputes: Disputes, camp: int, guilt: float, answers: int) -> Group:
-    evidence = {
-        "disputed_propositions": round(disputes.count),
-        "agreement": round(1 - (1 - float(disputes.cohesion[camp])) * (1 - 1 / answers), 3),
-        "verdicts_lost": round(disputes.lost[camp]),
-        "verdicts_won": round(disputes.lost[1 - camp]),
-    }
-    strength = strength_of(np.exp(-guilt))
-    return Group(kind="ring", sources=np.flatnonzero(members), strength=strength, evidence=evidence)

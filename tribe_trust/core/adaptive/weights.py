@@ -6,7 +6,7 @@ from tribe_trust.common.columns import Bools, Floats, Ints
 from tribe_trust.core.adaptive import constants
 from tribe_trust.core.adaptive.ballots import Ballots
 from tribe_trust.core.adaptive.records import fading
-from tribe_trust.core.adaptive.tiers import ESTABLISHED
+from tribe_trust.core.adaptive.tiers import ESTABLISHED, capped
 from tribe_trust.core.model import Arrays
 from tribe_trust.reasons import REASONS
 
@@ -19,6 +19,7 @@ class Weights:
 
     def __init__(self, earned: Floats) -> None:
         self.earned, self.kept = earned, np.ones(len(earned))
+        self.uncapped = self.kept
         self._cuts: list[tuple[str, Floats | Bools]] = []
 
     @property
@@ -27,7 +28,7 @@ class Weights:
 
     def cut(self, reason: str, factor: Floats | Bools | float) -> None:
         if isinstance(factor, np.ndarray):
-            self.kept *= factor
+            self.kept = self.kept * factor
             self._cuts.append((reason, factor))
 
     def cut_sources(self, reason: str, factor: Floats | Bools, source: Ints) -> None:
@@ -41,6 +42,11 @@ class Weights:
             heard = (tier >= ESTABLISHED) & (self.votes > constants.BURST_VOTES)
             np.fmax.at(newest, block.proposition, np.where(heard, block.time, np.nan))
             self.cut("faded", fading(newest[block.proposition] - block.time, half_life))
+
+    def cap(self, block: Ballots, tier: Ints, room: Floats | None = None) -> None:
+        """Keeps each tier within its cap. `uncapped` is what was kept until then."""
+        self.uncapped = self.kept
+        self.cut("unproven", capped(block, tier, self.votes, room))
 
     def explained(self, trust: Floats, weight: Floats) -> Arrays:
         """The columns of `Conclusion.opinions`. The reason is the cut that took most away."""
