@@ -1,6 +1,6 @@
-"""CPU time and memory of `score`, and of scoring from stored cells, on a short and a long history.
+"""CPU time and memory of `score`, and of scoring with a fitted model, on a short and a long history.
 
-python -m benchmarks.advice_score [--experiences 1000000] [--plans 10000] [--advisees 2000] [--published]
+python -m benchmarks.advice_score [--experiences 1000000] [--plans 10000] [--advisees 2000]
 """
 
 import argparse
@@ -15,6 +15,7 @@ import numpy as np
 from benchmarks.advice_worlds import DAY, random_sets, tree
 from consuasor_advice.core import Adaptive, score
 from consuasor_advice.core.arrays import named
+from consuasor_advice.core.experiences import read_experiences, read_offers
 
 SHORT, OFFERS, ADVISERS = 10_000, 100, 200
 NOW = 1.7e9
@@ -58,24 +59,19 @@ def megabytes(work: Callable[[], object]) -> float:
     return peak / 1e6
 
 
-def measure(
-    model: Adaptive, past: dict[str, Any], offers: dict[str, list[str]], published: bool
-) -> dict[str, float]:
-    scoring = partial(score, past, offers, actions=model.actions, goals=model.goals)
-    cells: dict[str, bytes] = {}
-
-    def read(keys: list[str]) -> dict[str, bytes]:
-        return {key: cells[key] for key in keys if key in cells}
-
-    figures = {
+def measure(adaptive: Adaptive, table: dict[str, Any], offers: dict[str, list[str]]) -> dict[str, float]:
+    scoring = partial(score, table, offers, actions=adaptive.actions, goals=adaptive.goals)
+    past, asked = read_experiences(table), read_offers(offers)
+    model = adaptive.learn(past, NOW)
+    personal, _ = adaptive.personal(model, past.take(past.advisee == past.advisees.index("u0")), NOW)
+    return {
         "score, s": seconds(scoring),
         "score with given parameters, s": seconds(partial(scoring, parameters=model.parameters)),
-        "score, peak MB beyond the table": megabytes(scoring),
-        "tally of all cells, s": seconds(lambda: cells.update(model.tally(past))),
-        "cells, MB": sum(map(len, cells.values())) / 1e6,
-        "score from cells, ms": 1000 * seconds(lambda: model.score(offers, read, now=NOW), 21),
+        "score, peak MB beyond the table": megabytes(partial(scoring, parameters=model.parameters)),
+        "stored model, MB": len(model.to_bytes()) / 1e6,
+        "score from the model, ms": 1000
+        * seconds(lambda: model.score(asked, personal, adaptive.actions, adaptive.goals), 21),
     }
-    return figures | ({"consuasor, s": seconds(partial(scoring, method="consuasor"))} if published else {})
 
 
 def main() -> None:
@@ -83,7 +79,6 @@ def main() -> None:
     parser.add_argument("--experiences", type=int, default=1_000_000)
     parser.add_argument("--plans", type=int, default=10_000)
     parser.add_argument("--advisees", type=int, default=2_000)
-    parser.add_argument("--published", action="store_true", help="also time the published method")
     options = parser.parse_args()
     (actions, terms), (aims, goals) = tree("a", (6, 6, 8, 8)), tree("g", (4, 5, 5))
     plans = random_sets(terms, options.plans, 3, np.random.default_rng(0))
@@ -94,9 +89,7 @@ def main() -> None:
         "plan": named(plans, np.random.default_rng(1).integers(len(plans), size=OFFERS)),
     }
     short, long = (
-        measure(
-            Adaptive(actions, aims), history(count, plans, goals, options.advisees), offers, options.published
-        )
+        measure(Adaptive(actions, aims), history(count, plans, goals, options.advisees), offers)
         for count in (SHORT, options.experiences)
     )
     print(f"{f'{OFFERS} offers; experiences':34}{SHORT:10,}{options.experiences:12,}{'ratio':>8}")

@@ -1,14 +1,12 @@
 """Times reranking and recording a stage through the database, as a domain's history grows a hundredfold.
 
-python -m benchmarks.rerank [--small 10000] [--large 1000000] [--plans 10000] [--database sqlite] [--rebuild]
+python -m benchmarks.rerank [--small 10000] [--large 1000000] [--plans 10000] [--database sqlite]
 """
 
 import argparse
 import statistics
-import sys
 import time
 from collections import defaultdict
-from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
@@ -17,7 +15,6 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext, override_settings
 
 from benchmarks.harness import seconds, site
-from config import servers
 
 OFFERS = 100
 ADVISERS = 20
@@ -93,6 +90,7 @@ def fill(shop: Shop, name: str, count: int) -> None:
 
 def measure(shop: Shop, name: str, request: dict[str, Any]) -> dict[str, tuple[float, int]]:
     from consuasor_advice import queries, services
+    from consuasor_advice.jobs import LEARN
     from tribe_trust.common import jobs
 
     tokens = [offer.token for offer in services.rerank(name, **shop.request())]
@@ -100,7 +98,7 @@ def measure(shop: Shop, name: str, request: dict[str, Any]) -> dict[str, tuple[f
     steps = {
         f"rerank {OFFERS} offers": partial(services.rerank, name, **request),
         "record a stage": partial(services.record_stages, tokens[0], outcome=True),
-        "learn from that stage": jobs.drain,
+        "learn from that stage": partial(jobs.queue.work, jobs.queue.JOBS[LEARN]),
         "explain one score": partial(
             queries.score_advice, name, advisee=request["advisee"], goal=request["goal"], **offer
         ),
@@ -133,23 +131,6 @@ def compare(shop: Shop, repeats: int) -> None:
         )
 
 
-def rebuild(workers: int) -> float:
-    from consuasor_advice import services
-    from tribe_trust.common import jobs
-
-    script = (
-        "import django, time; django.setup(); from tribe_trust import jobs, models\n"
-        "while models.Mark.objects.exists(): jobs.drain() or time.sleep(0.05)"
-    )
-    with jobs.postponed():
-        services.request_rebuild("large")
-    with ExitStack() as stack:
-        started = [
-            stack.enter_context(servers.running([sys.executable, "-c", script])) for _ in range(workers)
-        ]
-        return seconds(lambda: [worker.wait() for worker in started])
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--small", type=int, default=10_000)
@@ -158,7 +139,6 @@ def main() -> None:
     parser.add_argument("--people", type=int, default=10_000)
     parser.add_argument("--repeats", type=int, default=41)
     parser.add_argument("--database", choices=["postgres", "sqlite"], default="postgres")
-    parser.add_argument("--rebuild", action="store_true", help="also rebuild with one worker, and with two")
     arguments = parser.parse_args()
     with site(arguments.database):
         run(arguments)
@@ -173,14 +153,6 @@ def run(arguments: argparse.Namespace) -> None:
     fill(shop, "small", arguments.small)
     fill(shop, "large", arguments.large)
     compare(shop, arguments.repeats)
-    if arguments.rebuild:
-        request = shop.request()
-        before = services.rerank("large", **request)
-        one, two = rebuild(1), rebuild(2)
-        trust = {offer.index: offer.trust for offer in services.rerank("large", **request)}
-        moved = max(abs(trust[each.index] - each.trust) for each in before)
-        print(f"Rebuilding moved trust by at most {moved:.0e}")
-        print(f"Rebuild: {one:.1f} s with one worker, {two:.1f} s with two: {one / two:.2f} times as fast")
 
 
 if __name__ == "__main__":

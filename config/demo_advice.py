@@ -4,8 +4,8 @@ import random
 import time
 
 from consuasor_advice import queries, services
-from consuasor_advice.queries.recorded import LESSON_COLUMNS
-from consuasor_advice.records import WINDOW_SECONDS
+from consuasor_advice.core.changes import WINDOW_SECONDS
+from consuasor_advice.queries.recorded import PARTS
 from consuasor_advice.sets import NOTHING
 from tribe_trust.common.db import bulk
 
@@ -61,7 +61,7 @@ def populate() -> str:
     services.save_domain(DOMAIN, actions="habits", goals="health goals", expiry_days=45)
     days = (now % WINDOW_SECONDS + WINDOWS * WINDOW_SECONDS) / DAY - 0.01
     rows = [_experience(rng, dislikes, now, days * (1 - row / EXPERIENCES)) for row in range(EXPERIENCES)]
-    services.record_experiences(DOMAIN, bulk.as_columns(LESSON_COLUMNS, rows))
+    services.record_experiences(DOMAIN, bulk.as_columns((*PARTS, "time"), rows))
     services.set_promise(DOMAIN, "influencer", "lose weight", {"lose weight": 0.95})
     services.set_promise(DOMAIN, "clinic guide", "lose weight", {"lose weight": 0.4})
     services.catch_up()
@@ -101,13 +101,10 @@ def _report(member: str) -> str:
         f"  {each.adviser:<15} trust {each.trust:.2f} ({each.low:.2f} to {each.high:.2f})"
         for each in queries.leaderboard(DOMAIN)
     ]
-    settled = [each.funnel for each in queries.drift(DOMAIN, DRIFTER)[:-2]]
-    early, late = (
-        sum(each.achieved for each in part) / sum(each.advised for each in part)
-        for part in (settled[:3], settled[-1:])
-    )
+    [drifter] = queries.leaderboard(DOMAIN, [DRIFTER])
     lines.append(
-        f"The {DRIFTER} has drifted: {early:.0%} of its advice worked at first, and {late:.0%} lately."
+        f"The {DRIFTER} has got {drifter.trend}: {drifter.before:.0%} of its advice worked at first, "
+        f"and {drifter.trust:.0%} lately."
     )
     ranked = queries.rank(
         DOMAIN, EFFECTS["more stamina"].keys(), adviser="clinic guide", advisee=member, goal="more stamina"

@@ -14,7 +14,6 @@ def is_days(value: object) -> bool:
 class Settings:
     EXPIRY_DAYS: float | None = 90
     HALF_LIFE_DAYS: float | None = 365
-    SHARE_EXPERIENCES: int = 20_000
 
     def __post_init__(self) -> None:
         require(
@@ -24,11 +23,6 @@ class Settings:
         require(
             self.HALF_LIFE_DAYS is None or (is_days(self.HALF_LIFE_DAYS) and self.HALF_LIFE_DAYS >= 1),
             f"HALF_LIFE_DAYS must be None or a number from 1 to {limits.DAYS}",
-        )
-        require(
-            isinstance(self.SHARE_EXPERIENCES, int)
-            and 0 < self.SHARE_EXPERIENCES <= limits.SHARE_EXPERIENCES,
-            f"SHARE_EXPERIENCES must be a whole number from 1 to {limits.SHARE_EXPERIENCES}",
         )
 
 

@@ -11,15 +11,16 @@ OFFERS = 1_000
 # Distinct outcomes on one side of an earth mover's distance, whose cost matrix is dense.
 OUTCOMES_COMPARED = 5_000
 # The published method follows every plan to every plan, so its work grows with their square.
-PUBLISHED_SETS = 20_000
-PUBLISHED_EFFECTS = 50_000_000
-# The latest experiences from which the adaptive method chooses its parameters.
-FIT_SAMPLE = 20_000
+PUBLISHED_SETS = 2_000
+# The adaptive method learns shared effects from the latest so many experiences,
+SHARED_EXPERIENCES = 250_000
+# and takes no more than so many from one person. That also bounds what is stored about them.
+PERSONAL_EXPERIENCES = 2_500
 DAYS = 36_500
 TOKEN_LENGTH = 20_000
 OVERRIDES = 2_000_000
-# A share holds one PostgreSQL lock for each block of its experiences.
-SHARE_EXPERIENCES = 100_000
+# Distances and explanations use the commonest outcomes, as their cost grows with the square.
+COMMON_OUTCOMES = 500
 PROMISED_OUTCOMES = 100
 ADVISERS_COMPARED = 100
 # With more plans or goals than this, a backtest runs the published method only if asked for it alone.
@@ -27,3 +28,11 @@ PUBLISHED_SETS_REPLAYED = 300
 BACKTEST_ROWS = 10_000_000
 SIMULATED_RUNS = 1_000
 SIMULATED_STEPS = 10_000
+# The numbers that `rerank` logs about an offer, with the least and the most that each may be.
+LOGGED: dict[str, tuple[float, float]] = {
+    "prior": (-1e300, 1e300),
+    "place": (1, 1e9),
+    "rank": (1, 1e9),
+    "position": (1, 1e9),
+    "chance": (1e-12, 1),
+}

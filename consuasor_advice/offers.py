@@ -1,8 +1,12 @@
 """Reads a caller's offers, plans and goals, however they are given."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
+from decimal import Decimal
+from functools import lru_cache
 from itertools import islice
+from numbers import Real
 from typing import Any, NamedTuple
+from uuid import UUID
 
 from django.db.models import Model
 
@@ -13,6 +17,14 @@ from tribe_trust.common.people import person_key
 from tribe_trust.exceptions import InvalidInput, InvalidRows, Problem
 
 Table = Mapping[str, Any]
+# A key, or a user or other host object.
+Key = str | int | UUID | Model
+# "a|b", one term, or a collection of terms.
+Terms = Key | Collection[Key]
+# A table, or a list of mappings or of plans.
+Offers = Table | Iterable[Terms | Mapping[str, Terms | float | None]]
+
+FIELDS = (*OFFER_FIELDS, "prior")
 
 
 class Offer(NamedTuple):
@@ -41,6 +53,11 @@ def set_key(value: object, field: str) -> str:
         raise InvalidInput(f"{field} must be a set of terms, or '{NOTHING}' for nothing", field)
     else:
         text = value.key if isinstance(value, Keyed) else term_key(value)
+    return _spelled(text, field)
+
+
+@lru_cache(10_000)
+def _spelled(text: str, field: str) -> str:
     if fault := set_fault(text):
         raise InvalidInput(f"{field} {fault}", field)
     return canonical(text)
@@ -64,30 +81,48 @@ def read_offer(adviser: object, advisee: object, goal: object, plan: object) -> 
     return offer
 
 
-def read_offers(offers: Table | Iterable[Any], shared: Mapping[str, object]) -> list[Offer]:
-    """From a table, a list of mappings or a list of plans. `shared` fills the columns that they lack."""
+def read_prior(prior: object) -> float | None:
+    if prior is None or prior != prior:
+        return None
+    low, high = limits.LOGGED["prior"]
+    if isinstance(prior, bool) or not isinstance(prior, Real | Decimal) or not low <= prior <= high:  # type: ignore[operator]
+        raise InvalidInput("prior must be a finite number", "prior")
+    return float(prior)
+
+
+def read_offers(offers: Offers, shared: Mapping[str, object]) -> tuple[list[Offer], list[float | None]]:
+    """The offers and their priors. `shared` fills the columns that they lack."""
     if isinstance(offers, str | bytes) or not isinstance(offers, Iterable):
         raise InvalidInput("offers must be a table or a list", "offers")
     rows = list(islice(_rows(offers) if hasattr(offers, "keys") else offers, limits.OFFERS + 1))
     if len(rows) > limits.OFFERS:
         raise InvalidInput(f"there are more than {limits.OFFERS:,} offers", "offers")
-    read, problems = [], []
+    read, priors, problems = [], [], []
     for number, row in enumerate(rows, 1):
-        given = row if isinstance(row, Mapping) else {"plan": row}
+        given = {**shared, **row} if isinstance(row, Mapping) else {**shared, "plan": row}
         try:
-            read.append(read_offer(*(given.get(field, shared.get(field)) for field in OFFER_FIELDS)))
+            _refuse_unknown(given)
+            read.append(read_offer(*map(given.get, OFFER_FIELDS)))
+            priors.append(read_prior(given.get("prior")))
         except InvalidInput as error:
             field = str(error.field)
             problems.append(Problem(number, field, str(error).removeprefix(f"{field} ")))
     if problems:
         raise InvalidRows(problems)
-    return read
+    return read, priors
+
+
+def _refuse_unknown(names: Iterable[object]) -> None:
+    for name in names:
+        if name not in FIELDS:
+            raise InvalidInput(f"{name!s:.60} is not one of: {', '.join(FIELDS)}", f"{name!s:.60}")
 
 
 def _rows(table: Any) -> Iterable[dict[str, Any]]:
-    columns = {field: table[field] for field in OFFER_FIELDS if field in table}
+    columns = {field: table[field] for field in FIELDS if field in table}
     if "plan" not in columns:
         raise InvalidInput("offers has no column 'plan'", "plan")
+    _refuse_unknown(table.keys())
     for field, cells in columns.items():
         if isinstance(cells, str) or not hasattr(cells, "__len__"):
             raise InvalidInput(f"column '{field}' of offers must be a sequence of values", field)

@@ -1,7 +1,10 @@
 """A plan or a goal is a set of terms, written `a|b`. `-` is the empty set: nothing."""
 
+from collections.abc import Callable, Collection
+
 from consuasor_advice import limits
 from tribe_trust.common.keys import key_fault
+from tribe_trust.common.spellings import yes_or_no
 
 NOTHING = "-"
 SEPARATOR = "|"
@@ -33,3 +36,25 @@ def set_fault(text: str) -> str | None:
     return next(
         (f"has the term '{term}', which {fault}" for term in terms if (fault := term_fault(term))), None
     )
+
+
+def yes_and_no(
+    stages: Collection[str], advised: Collection[str], knows: Callable[[str], bool]
+) -> dict[str, bool]:
+    """Those of a stage's texts that mean yes, as advised, or no, nothing. One that names a term stays a term.
+
+    Keys are often numbers or letters, so those count only in a column that holds nothing else. Where numbers
+    are advised too, that column must also hold a 0 that is no key.
+    """
+    said = {text: word for text in stages if (word := yes_or_no(text)) is not None}
+    if not said:
+        return {}
+    named = {term for text in advised for term in terms_of(text)}
+    terms = {text for text in said if text in named or knows(text)}
+    short = {text for text in said if len(text) == 1 or text[0].isdigit()}
+    alone = set(stages) <= {*said, NOTHING}
+    if alone and any(not said[text] for text in short - terms):
+        terms -= short
+    elif not alone or any(len(term) == 1 or term.isdigit() for term in named):
+        terms |= short
+    return {text: word for text, word in said.items() if text not in terms}

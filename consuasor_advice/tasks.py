@@ -1,4 +1,4 @@
-"""Celery tasks. `tribe_trust.tasks.drain` and `tick` run this app's updates and expiry too."""
+"""Celery tasks. `tribe_trust.tasks.drain` and `tick` run this app's jobs too."""
 
 from celery import shared_task
 
@@ -8,6 +8,6 @@ from tribe_trust.tasks import drain
 
 @shared_task(ignore_result=True)  # type: ignore[untyped-decorator]
 def rebuild(domain: str | None = None) -> None:
-    """Rebuild one domain's distributions, or all. Large ones are shared among the workers."""
+    """Refit one domain, or all. Each domain is one worker's task."""
     services.request_rebuild(domain)
     drain()

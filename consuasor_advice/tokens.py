@@ -1,5 +1,6 @@
 """A token is a signed offer. Nothing is stored until it is used, so an offer never shown leaves no trace."""
 
+import json
 import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -13,6 +14,19 @@ from tribe_trust.common.db.transactions import alias
 from tribe_trust.exceptions import NotFound
 
 SHAPE = re.compile(r"([0-9]{1,18})\.([A-Za-z0-9_:-]+)")
+# What `sign_object` writes, without making an encoder for each token.
+_json = json.JSONEncoder(separators=(",", ":")).encode
+
+
+class Log(NamedTuple):
+    """How an offer came to be shown. `Experience` explains the fields."""
+
+    prior: float | None = None
+    place: int | None = None
+    rank: int | None = None
+    position: int | None = None
+    chance: float | None = None
+    arm: str | None = None
 
 
 class Ticket(NamedTuple):
@@ -21,16 +35,19 @@ class Ticket(NamedTuple):
     key: str
     offer: Offer
     time: float
+    log: Log = Log()
 
 
 def ticket_of(experience: Experience) -> Ticket:
+    """Without the log, which is stored already."""
     offer = Offer._make(getattr(experience, field).key for field in Offer._fields)
     return Ticket(experience.key, offer, experience.timestamp)
 
 
 def issue(domain: Domain, tickets: Iterable[Ticket]) -> list[str]:
     signer = _signer(domain)
-    return [f"{domain.pk}.{signer.sign_object([key, *offer, time])}" for key, offer, time in tickets]
+    texts = (_json([key, *offer, time, *(log if log != Log() else ())]) for key, offer, time, log in tickets)
+    return [f"{domain.pk}.{signer.sign(signing.b64_encode(text.encode()).decode())}" for text in texts]
 
 
 def redeem(tokens: Sequence[str]) -> list[tuple[Domain, Ticket]]:
@@ -47,10 +64,10 @@ def redeem(tokens: Sequence[str]) -> list[tuple[Domain, Ticket]]:
     found = []
     for pk, signed in parts:
         try:
-            key, *offer, time = _signer(domains[pk]).unsign_object(signed)
+            key, adviser, advisee, goal, plan, time, *log = _signer(domains[pk]).unsign_object(signed)
         except (KeyError, signing.BadSignature):
             raise unknown_token() from None
-        found.append((domains[pk], Ticket(key, Offer(*offer), time)))
+        found.append((domains[pk], Ticket(key, Offer(adviser, advisee, goal, plan), time, Log(*log))))
     return found
 
 

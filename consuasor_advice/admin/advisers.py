@@ -1,5 +1,6 @@
 """One adviser: their record, its three factors, its outcomes and its drift."""
 
+import time
 from collections import defaultdict
 from typing import Any
 
@@ -14,6 +15,7 @@ from consuasor_advice.admin import wording
 from consuasor_advice.admin.scoring import score_url
 from consuasor_advice.models import Adviser, Domain, Experience
 from consuasor_advice.queries.advisers import Window
+from consuasor_advice.queries.ontologies import labels
 from tribe_trust.common import charts
 from tribe_trust.common.admin.base import DetailAdmin, anchor, may, person_names, require
 from tribe_trust.common.admin.sources import source_links
@@ -21,7 +23,7 @@ from tribe_trust.common.limits import KEY_LENGTH
 
 # A period with fewer outcomes than this would chart luck as drift.
 CHARTED_OUTCOMES = 5
-BEYOND_LUCK = 2
+LATELY_DAYS = 90
 
 
 class SourceForm(forms.Form):
@@ -65,20 +67,22 @@ class AdviserAdmin(DetailAdmin):
             self.log_change(request, adviser, [{"changed": {"fields": ["source"]}}])
             self.message_user(request, _("The link was saved."))
             return HttpResponseRedirect(request.path)
-        [standing] = queries.leaderboard(domain, [adviser.key])
+        [record] = queries.leaderboard(domain, [adviser.key])
         windows = queries.drift(domain, adviser.key)
+        promises = queries.promises(domain, adviser.key)
+        named = labels(domain.goals, (each.goal for each in promises))
         return self.page(
             request,
             "consuasor_advice/adviser",
             person_names([adviser.key])[adviser.key],
             [anchor(self.url(request, Domain, "overview", domain.pk), domain.name)],
-            standing=standing,
-            funnel=standing.funnel,
-            funnel_chart=wording.funnel_chart(standing.funnel),
-            factors=wording.factors_chart(standing),
-            outcomes=wording.outcomes_chart(_outcomes(windows)),
+            record=record,
+            funnel=record.funnel,
+            funnel_chart=wording.funnel_chart(record.funnel),
+            factors=wording.factors_chart(record),
+            outcomes=wording.outcomes_chart(_lately(windows), domain.goals),
             **_drift(windows),
-            promises=[(wording.terms(each.goal), each) for each in queries.promises(domain, adviser.key)],
+            promises=[(wording.terms(each.goal, named), each) for each in promises],
             source=adviser.source and source_links(self, request, [adviser.source])[adviser.source.pk],
             form=may_link and form,
             score_url=score_url(self, request, domain, adviser=adviser.key),
@@ -96,7 +100,11 @@ def _finished(window: Window) -> int:
     return window.funnel.advised - window.funnel.waiting
 
 
-def _outcomes(windows: list[Window]) -> dict[str, float]:
+def _lately(windows: list[Window]) -> dict[str, float]:
+    """The outcomes in the windows that began within LATELY_DAYS."""
+    windows = [
+        each for each in windows if each.start and each.start.timestamp() > time.time() - LATELY_DAYS * 86_400
+    ]
     total, shares = sum(map(_finished, windows)) or 1, defaultdict[str, float](float)
     for window in windows:
         for outcome, share in window.outcomes.items():
@@ -115,5 +123,4 @@ def _drift(windows: list[Window]) -> dict[str, Any]:
         "success": len(success) > 1
         and charts.line(str(_("Share of advice that achieved its goal")), success),
         "compared": compared,
-        "shifts": [each for each in compared if (each.distance or 0) > BEYOND_LUCK * (each.noise or 0)],
     }

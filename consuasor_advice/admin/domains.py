@@ -4,7 +4,7 @@ from typing import Any
 
 from django.contrib import admin
 from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
 from django.urls import URLPattern
 from django.utils.translation import gettext_lazy as _
 
@@ -13,21 +13,30 @@ from consuasor_advice.admin import wording
 from consuasor_advice.admin.files import DOMAIN_DOWNLOADS, DOMAIN_UPLOADS
 from consuasor_advice.admin.scoring import score_page, score_url
 from consuasor_advice.models import Adviser, Domain, Experience, Ontology
-from tribe_trust.common.admin.base import ServiceAdmin, anchor, page_of, person_names
+from consuasor_advice.queries.trials import StageGain
+from tribe_trust.common.admin.base import ServiceAdmin, anchor, badge, may, page_of, person_names, require
 from tribe_trust.common.admin.files import files_page
 from tribe_trust.common.admin.forms import ServiceForm
 
 
 class DomainForm(ServiceForm):
+    OPTIONAL = ("mode", "holdout", "exploration")
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        for name in self.fields.keys() & self.OPTIONAL:
+            self.fields[name].required = False
+
     def write(self) -> Domain:
         settings = dict(self.cleaned_data)
+        settings |= {name: settings[name] or getattr(Domain(), name) for name in self.OPTIONAL}
         return services.save_domain(settings.pop("name", self.instance.name), **settings)
 
 
 @admin.register(Domain)
 class DomainAdmin(ServiceAdmin):
     form = DomainForm
-    fields = ("name", "actions", "goals", "method", "expiry_days")
+    fields = ("name", "actions", "goals", "method", "expiry_days", "mode", "holdout", "exploration")
     about = _("A domain is one field of advice, such as fitness plans. Open one to see whose advice works.")
     when_empty = _("Add a domain, and then upload past advice or record it from your site.")
     list_display = ("overview", "score", "settings")
@@ -56,12 +65,23 @@ class DomainAdmin(ServiceAdmin):
 
     def overview_page(self, request: HttpRequest, pk: int) -> HttpResponse:
         domain = self.viewable(request, pk)
-        funnel = queries.funnel(domain)
+        may_restart = may(request, "consuasor_advice.change_domain")
+        if request.method == "POST":
+            require(may_restart)
+            services.restart_trial(domain)
+            self.log_change(request, domain, [{"changed": {"fields": ["trial"]}}])
+            self.message_user(request, _("A new trial has started."))
+            return HttpResponseRedirect(request.path)
+        funnel, holdout = queries.funnel(domain), queries.holdout(domain)
         ontologies = [(_("Actions"), domain.actions), (_("Goals"), domain.goals)]
         return self.page(
             request,
             "consuasor_advice/domain",
             domain.name,
+            domain=domain,
+            holdout=holdout,
+            gains=[_gain(each) for each in holdout.stages],
+            may_restart=may_restart,
             funnel=funnel,
             funnel_chart=wording.funnel_chart(funnel),
             ontologies=[
@@ -82,7 +102,7 @@ class DomainAdmin(ServiceAdmin):
         ids = Adviser.objects.filter(domain=domain, key__in=list(names)).values_list("key", "pk")
         urls = {key: self.url(request, Adviser, "change", pk) for key, pk in ids}
         rows = [
-            (place, anchor(urls.get(each.adviser, ""), names[each.adviser]), each)
+            (place, anchor(urls.get(each.adviser, ""), names[each.adviser]), each, wording.trend(each))
             for place, each in enumerate(shown, shown.start_index())
         ]
         return {"page": shown, "leaderboard": rows}
@@ -117,3 +137,12 @@ class DomainAdmin(ServiceAdmin):
     def remove(self, rows: QuerySet[Domain]) -> None:
         for domain in rows:
             services.delete_domain(domain)
+
+
+def _gain(each: StageGain) -> list[str]:
+    """A row of the holdout's table. Rates of a few percent need a decimal."""
+    verdict = badge(_("Too close to call"), "quiet")
+    if each.low > 0 or each.high < 0:
+        verdict = badge(_("Better"), "good") if each.low > 0 else badge(_("Worse"), "bad")
+    gain = f"{100 * each.gain:+.1f} ({100 * each.low:+.1f} … {100 * each.high:+.1f})"
+    return [wording.stage_names()[each.stage], f"{each.reranked:.1%}", f"{each.site:.1%}", gain, verdict]

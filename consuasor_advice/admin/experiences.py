@@ -9,16 +9,21 @@ from django.utils.translation import gettext_lazy as _
 
 from consuasor_advice import services
 from consuasor_advice.admin import wording
-from consuasor_advice.models import Adviser, Experience
-from consuasor_advice.queries.recorded import PARTS
+from consuasor_advice.models import Adviser, Experience, Goal, Plan
+from consuasor_advice.queries.ontologies import labels
+from consuasor_advice.queries.recorded import NAMED_IN, PARTS
 from tribe_trust.common.admin.base import DetailAdmin, anchor, person_names, require
 
 
 def _part(name: str, label: Any) -> Any:
     @admin.display(description=label)
-    def column(experience: Experience) -> Any:
+    def column(experience: Any) -> Any:
         part = getattr(experience, name)
-        return _("never reported") if part is None and experience.expired else wording.terms(part)
+        return (
+            _("never reported")
+            if part is None and experience.expired
+            else wording.terms(part, experience.labels[name])
+        )
 
     column.__name__ = f"{name}_terms"
     return column
@@ -43,7 +48,7 @@ class ExperienceAdmin(DetailAdmin):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Experience]:
         """The bound on `id` lets a filter by domain use its partial index."""
-        return Experience.objects.filter(id__gt=0).select_related(*PARTS)
+        return Experience.objects.filter(id__gt=0).select_related(*PARTS, "domain__actions", "domain__goals")
 
     def detail(self, request: HttpRequest, experience: Experience) -> HttpResponse:
         require(request.method != "POST")
@@ -51,6 +56,14 @@ class ExperienceAdmin(DetailAdmin):
 
     def prepare(self, request: HttpRequest, rows: list[Any]) -> None:
         names = person_names(each.key for row in rows for each in (row.adviser, row.advisee))
+        for domain in {row.domain for row in rows}:
+            own = [row for row in rows if row.domain == domain]
+            labelled: dict[str, dict[str, str]] = {}
+            for model, ontology in ((Plan, domain.actions), (Goal, domain.goals)):
+                sets = {str(getattr(row, part) or "") for row in own for part in NAMED_IN[model]}
+                labelled |= dict.fromkeys(NAMED_IN[model], labels(ontology, sets))
+            for row in own:
+                row.labels = labelled
         for row in rows:
             adviser = anchor(self.url(request, Adviser, "change", row.adviser_id), names[row.adviser.key])
             row.names = adviser, names[row.advisee.key]

@@ -70,6 +70,7 @@ DOMAIN_UPLOADS = (
             ),
             Column("executed", _("Optional. What they did: yes, no or terms."), ["yes", "no"]),
             Column("outcome", _("Optional. What was achieved: yes, no or terms."), ["yes", ""]),
+            Column("prior", _("Optional. Your recommender's own score, on any scale."), ["0.8", "0.3"]),
             Column(
                 "time", _("Optional. When the advice was given."), ["2024-03-15 18:30", "2024-03-16 09:00"]
             ),
@@ -107,6 +108,7 @@ FORMAT = forms.ChoiceField(
         ("obo", "OBO"),
     ],
 )
+DROP = forms.BooleanField(label=_("Drop terms that the file lacks"), required=False)
 REPLACE = forms.BooleanField(label=_("Remove the values that the file lacks"), required=False)
 ONTOLOGY_UPLOADS = (
     Upload(
@@ -122,7 +124,7 @@ ONTOLOGY_UPLOADS = (
             ),
             Column("label", _("Optional. The name to show."), ["Sport", "Running", "Cycling"]),
         ],
-        fields={"format": FORMAT},
+        fields={"format": FORMAT, "drop": DROP},
         permissions=["consuasor_advice.change_ontology"],
         run=_ontology,
     ),
@@ -132,8 +134,8 @@ ONTOLOGY_UPLOADS = (
             label=label,
             about=_("Your own values, in place of the computed ones."),
             columns=[
-                Column("term", _("A term's key."), ["running"]),
-                Column("other", _("The key of the term that it is compared with."), ["cycling"]),
+                Column("term", _("A term's key or label."), ["running"]),
+                Column("other", _("The term that it is compared with."), ["cycling"]),
                 Column("value", _("From 0 to 1."), ["0.7"]),
             ],
             fields={"replace": REPLACE},

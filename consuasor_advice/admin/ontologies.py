@@ -10,8 +10,10 @@ from django.urls import URLPattern
 from django.utils.translation import gettext_lazy as _
 
 from consuasor_advice import queries, services
+from consuasor_advice.admin import pickers
 from consuasor_advice.admin.files import ONTOLOGY_DOWNLOADS, ONTOLOGY_UPLOADS
 from consuasor_advice.models import Ontology, Override, Term
+from consuasor_advice.queries.ontologies import labels
 from tribe_trust.common.admin.base import DetailAdmin, ServiceAdmin, anchor, may, page_of, require
 from tribe_trust.common.admin.files import files_page
 from tribe_trust.common.admin.forms import ServiceForm, refuse
@@ -20,6 +22,7 @@ from tribe_trust.common.limits import KEY_LENGTH
 from tribe_trust.exceptions import InvalidRows, NotFound, TrustError
 
 SHOWN_OVERRIDES = 20
+PICKER = forms.TextInput(attrs={"list": "known-term"})
 
 
 class OntologyForm(ServiceForm):
@@ -28,8 +31,8 @@ class OntologyForm(ServiceForm):
 
 
 class OverrideForm(forms.Form):
-    term = forms.CharField(label=_("Term"), max_length=KEY_LENGTH)
-    other = forms.CharField(label=_("Other term"), max_length=KEY_LENGTH)
+    term = forms.CharField(label=_("Term"), max_length=KEY_LENGTH, widget=PICKER)
+    other = forms.CharField(label=_("Other term"), max_length=KEY_LENGTH, widget=PICKER)
     kind = forms.ChoiceField(
         label=_("What to set"),
         choices=[
@@ -78,7 +81,7 @@ class OntologyAdmin(DetailAdmin):
             text if key_fault(text := request.GET.get(name, "")) is None else "" for name in ("term", "q")
         )
         term = ontology.terms.filter(key=key).first() if key else None
-        form = OverrideForm(initial={"term": term and term.key})
+        form = OverrideForm(initial={"term": term and pickers.name_of(ontology, term.key, term.label)})
         if "remove" in request.POST:
             require(may_remove)
             return self._remove_override(request, ontology)
@@ -109,7 +112,10 @@ class OntologyAdmin(DetailAdmin):
             **(_around(ontology, term) if term else {}),
             form=may_set and form,
             may_remove=may_remove,
-            overrides=overrides.order_by("-id")[:SHOWN_OVERRIDES] if overrides_url else (),
+            known={"term": pickers.terms(ontology)} if may_set else {},
+            overrides=_labelled(list(overrides.select_related("ontology").order_by("-id")[:SHOWN_OVERRIDES]))
+            if overrides_url
+            else (),
             overrides_url=overrides_url,
             files_url=self.url(request, Ontology, "files", of=ontology.pk),
         )
@@ -135,6 +141,16 @@ class OntologyAdmin(DetailAdmin):
             services.delete_ontology(ontology)
 
 
+def _labelled(overrides: list[Any]) -> list[Any]:
+    """Gives each override the `names` of its two terms."""
+    for ontology in {each.ontology for each in overrides}:
+        own = [each for each in overrides if each.ontology == ontology]
+        named = labels(ontology, (key for each in own for key in (each.term, each.other)))
+        for each in own:
+            each.names = named.get(each.term, each.term), named.get(each.other, each.other)
+    return overrides
+
+
 def _around(ontology: Ontology, term: Term) -> dict[str, Any]:
     neighbours = queries.neighbours(ontology, term.key)
     named = {each.key: each for each in ontology.terms.filter(key__in=[row["other"] for row in neighbours])}
@@ -150,10 +166,22 @@ class OverrideAdmin(ServiceAdmin):
     about = _("Values that replace what an ontology's tree says about two terms.")
     when_empty = _("Open an ontology and choose a term to set one.")
     in_index = False
-    list_display = ("term", "other", "kind", "value", "ontology")
+    list_select_related = ("ontology",)
+    list_display = ("first", "second", "kind", "value", "ontology")
     list_display_links = None
     list_filter = ("ontology", "kind")
     search_fields = ("term", "other")
+
+    def prepare(self, request: HttpRequest, rows: list[Any]) -> None:
+        _labelled(rows)
+
+    @admin.display(description=_("term"))
+    def first(self, override: Any) -> Any:
+        return override.names[0]
+
+    @admin.display(description=_("other term"))
+    def second(self, override: Any) -> Any:
+        return override.names[1]
 
     def remove(self, rows: QuerySet[Override]) -> None:
         for each in list(rows.select_related("ontology")):

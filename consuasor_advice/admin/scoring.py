@@ -7,17 +7,17 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext_lazy as _
 
 from consuasor_advice import queries
-from consuasor_advice.admin import wording
-from consuasor_advice.models import Adviser, Domain, Experience, Goal, Plan
-from consuasor_advice.models.facts import OFFER_FIELDS, STAGES
+from consuasor_advice.admin import pickers, wording
+from consuasor_advice.models import Advisee, Adviser, Domain, Experience, Goal, Plan
+from consuasor_advice.models.facts import OFFER_FIELDS
+from consuasor_advice.queries.ontologies import labels
+from consuasor_advice.queries.recorded import NAMED_IN
 from consuasor_advice.queries.scoring import ExplainedScore
-from consuasor_advice.sets import NOTHING
 from tribe_trust.common.admin.base import ServiceAdmin, anchor, person_names, require
 from tribe_trust.common.admin.forms import refuse
 from tribe_trust.common.limits import KEY_LENGTH
 from tribe_trust.exceptions import TrustError
 
-SUGGESTIONS = 100
 FACTORS = {
     "compliance": _("Taking it on"),
     "honour": _("Following through"),
@@ -33,12 +33,15 @@ class OfferForm(forms.Form):
     adviser = _key_field(_("Who advises"))
     advisee = _key_field(_("Who gets the advice"), _("Their key. For a user, it is user: and their id."))
     goal = _key_field(_("Their goal"))
-    plan = _key_field(_("The plan"), _("Join several actions with |"))
+    plan = _key_field(_("The plan"), _("A key or a label. Join several actions with |"))
+    prior = forms.FloatField(
+        label=_("Your own score"), required=False, help_text=_("If your recommender has one.")
+    )
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        for name, field in self.fields.items():
-            field.widget.attrs["list"] = f"known-{name}"
+        for name in ("adviser", "goal", "plan"):
+            self.fields[name].widget.attrs["list"] = f"known-{name}"
 
 
 def score_url(page: ServiceAdmin, request: HttpRequest, domain: Domain, **offer: object) -> str:
@@ -56,15 +59,13 @@ def score_page(page: ServiceAdmin, request: HttpRequest, pk: int) -> HttpRespons
     context: dict[str, Any] = {}
     if form.is_valid():
         try:
-            context = _explained(queries.score_advice(domain, **form.cleaned_data))
+            context = _explained(domain, queries.score_advice(domain, **form.cleaned_data))
         except TrustError as error:
             refuse(form, error)
     known = {
-        name: model.objects.filter(domain=domain)
-        .exclude(key=NOTHING)
-        .order_by("key")
-        .values_list("key", flat=True)[:SUGGESTIONS]
-        for name, model in (("adviser", Adviser), ("goal", Goal), ("plan", Plan))
+        "adviser": pickers.keys(Adviser, domain),
+        "goal": pickers.keys(Goal, domain, domain.goals),
+        "plan": pickers.keys(Plan, domain, domain.actions),
     }
     latest = None if asked else queries.experiences(domain).first()
     example = latest and score_url(
@@ -77,18 +78,35 @@ def score_page(page: ServiceAdmin, request: HttpRequest, pk: int) -> HttpRespons
     )
 
 
-def _explained(score: ExplainedScore) -> dict[str, Any]:
+def _unknown(domain: Domain, score: ExplainedScore) -> list[str]:
+    """A mistyped key gets a score like any newcomer's, which would pass for knowledge."""
+    notes = (
+        (Adviser, score.adviser, _("This domain has no adviser “%s”, so the score is for a new adviser.")),
+        (Advisee, score.advisee, _("This domain has no record of “%s”, so the score is for a new person.")),
+    )
+    return [
+        note % key for model, key, note in notes if not model.objects.filter(domain=domain, key=key).exists()
+    ]
+
+
+def _explained(domain: Domain, score: ExplainedScore) -> dict[str, Any]:
+    goals = labels(domain.goals, [score.goal, *(each.outcome for each in score.evidence)])
+    plans = labels(
+        domain.actions, (getattr(each, part) for each in score.evidence for part in NAMED_IN[Plan])
+    )
     names = person_names(each.advisee for each in score.evidence)
     return {
         "score": score,
-        "goal": wording.terms(score.goal),
+        "unknown": _unknown(domain, score),
+        "goal": wording.terms(score.goal, goals),
         "factors": wording.factors_chart(score),
-        "outcomes": wording.outcomes_chart(score.outcomes),
+        "outcomes": wording.outcomes_chart(score.outcomes, domain.goals),
         "evidence": [
             [
                 FACTORS[each.factor],
                 names[each.advisee],
-                *(wording.terms(getattr(each, part)) for part in ("plan", *STAGES)),
+                *(wording.terms(getattr(each, part), plans) for part in NAMED_IN[Plan]),
+                wording.terms(each.outcome, goals),
             ]
             for each in score.evidence
         ],

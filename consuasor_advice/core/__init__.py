@@ -1,7 +1,8 @@
 """The maths, on arrays. It needs no Django settings and does no I/O."""
 
 from consuasor_advice.core.adaptive import Adaptive, Parameters
-from consuasor_advice.core.advisers import compare_advisers, drift, leaderboard
+from consuasor_advice.core.advisers import leaderboard
+from consuasor_advice.core.comparing import compare_advisers, drift
 from consuasor_advice.core.ontology import Ontology
 from consuasor_advice.core.scoring import score
 from consuasor_advice.core.transport import distance, promise_trust

@@ -1,20 +1,61 @@
-"""Advisers side by side, and over time."""
+"""Each adviser's record: how far their advice got, how well it works now, and whether that has changed."""
 
-from collections.abc import Sequence
-from itertools import combinations
-from typing import Any
+from collections import Counter, defaultdict
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 
-from consuasor_advice import limits
-from consuasor_advice.core.adaptive.model import HALF_LIFE_DAYS, Adaptive
-from consuasor_advice.core.arrays import distinct, named, places
-from consuasor_advice.core.experiences import DAY, Experiences, read_experiences
-from consuasor_advice.core.transport import moved, refuse_too_many
-from consuasor_advice.core.vocabulary import Terms, Vocabulary
-from tribe_trust.common.columns import BLANK, Ints, Table
-from tribe_trust.exceptions import InvalidInput
+from consuasor_advice.core.adaptive import HALF_LIFE_DAYS, Adaptive
+from consuasor_advice.core.adaptive.model import interval
+from consuasor_advice.core.arrays import distinct, named, totals
+from consuasor_advice.core.changes import WINDOW_SECONDS, find_changes
+from consuasor_advice.core.experiences import NONE, STAGES, Experiences, read_experiences
+from consuasor_advice.core.influence import BROAD, Reporters, bounded, credibility
+from consuasor_advice.core.silence import Silence, learn_silence, silence_weights
+from consuasor_advice.core.vocabulary import Terms
+from consuasor_advice.sets import terms_of
+from tribe_trust.common.columns import BLANK, Bools, Floats, Ints, Table
+
+# An adviser's own results are pooled with this many of everyone's.
+POOLING = 8
+
+
+class Steps(NamedTuple):
+    """The steps of the funnel that each experience counts towards."""
+
+    advised: Bools
+    committed: Bools
+    executed: Bools
+    achieved: Bools
+    waiting: Bools
+    expired: Bools
+
+
+def steps(past: Experiences) -> Steps:
+    """Achieved means carried out, with every term of the goal in the outcome."""
+    ended = past.completed()
+    pairs, pair = distinct(ended.goal * len(past.goals) + ended.outcome.clip(0), len(past.goals) ** 2)
+    goals, outcomes = (named(past.goals, codes) for codes in np.divmod(pairs, len(past.goals)))
+    covers = [set(terms_of(goal)) <= set(terms_of(came)) for goal, came in zip(goals, outcomes, strict=True)]
+    done = ended.executed > NONE
+    return Steps(
+        np.ones(len(past), bool),
+        done | (ended.committed > NONE),
+        done,
+        done & np.array(covers, bool)[pair],
+        ended.outcome == BLANK,
+        past.expired & (past.stages_known() < len(STAGES)),
+    )
+
+
+def outcome_counts(past: Experiences, *by: Ints) -> dict[tuple[int, ...], Counter[str]]:
+    """How often each outcome came, for each combination of these columns."""
+    outcome = past.completed().outcome
+    found: defaultdict[tuple[int, ...], Counter[str]] = defaultdict(Counter)
+    rows = zip(*(column[outcome != BLANK].tolist() for column in (*by, outcome)), strict=True)
+    for (*group, came), count in Counter(rows).items():
+        found[tuple(group)][past.goals[came]] = count
+    return dict(found)
 
 
 def leaderboard(
@@ -24,81 +65,53 @@ def leaderboard(
     goals: Terms = None,
     half_life_days: float | None = HALF_LIFE_DAYS,
     now: float | None = None,
+    reporters: Reporters | None = None,
 ) -> dict[str, Any]:
     """Advisers by the lower end of their interval, so that a short lucky record does not lead."""
-    past = read_experiences(experiences)
-    model = Adaptive(actions, goals, half_life_days=half_life_days)
-    table = model.advisers_from(past, now=past.latest if now is None else now)
+    adaptive = Adaptive(actions, goals, half_life_days=half_life_days, reporters=reporters)
+    past = read_experiences(experiences, adaptive.actions, adaptive.goals)
+    now = past.latest if now is None else now
+    table = records(adaptive, past, learn_silence(past, now), now)
     order = np.argsort(-table["low"], kind="stable")
-    return {name: named(cells, order) if name == "adviser" else cells[order] for name, cells in table.items()}
+    return {"adviser": named(past.advisers, order)} | {name: cells[order] for name, cells in table.items()}
 
 
-def compare_advisers(
-    experiences: Table, *, goals: Terms = None, advisers: Sequence[str] | None = None, count: int = 10
-) -> dict[str, Any]:
-    """Distances between the outcomes that followed each adviser's advice.
+def records(adaptive: Adaptive, past: Experiences, silences: list[Silence], now: float) -> dict[str, Any]:
+    """A row for each of `past.advisers`. Trust is the mean success of their advice since it last changed."""
+    count, adviser, known = len(past.advisers), past.adviser, past.stages_known()
+    ended, reached = silence_weights(silences, past, now), steps(past)
+    heeded = credibility(past, adaptive.reporters) * bounded(past.advisee, adviser, BROAD)
 
-    By default, of the `count` advisers with the most known outcomes.
-    """
-    if not 0 < (count if advisers is None else len(advisers)) <= limits.ADVISERS_COMPARED:
-        raise InvalidInput(f"compare between 1 and {limits.ADVISERS_COMPARED} advisers", "advisers")
-    past = _with_outcomes(experiences)
-    counts = np.append(np.bincount(past.adviser, minlength=len(past.advisers)), 0)
-    if advisers is None:
-        advisers = named(
-            past.advisers, np.argsort(-counts, kind="stable")[: min(count, np.count_nonzero(counts))]
-        )
-    chosen = places(past.advisers, advisers)
-    if unknown := [name for name, known in zip(advisers, counts[chosen], strict=True) if not known]:
-        raise InvalidInput(f"adviser '{unknown[0]}' has no known outcome", "advisers")
-    past = past.take(np.isin(past.adviser, chosen))
-    apart = _Distances(past, past.adviser, len(past.advisers), Vocabulary.of(goals))
-    distances = np.zeros((len(chosen), len(chosen)))
-    for first, second in combinations(range(len(chosen)), 2):
-        distances[first, second] = distances[second, first] = apart(chosen[first], chosen[second])
-    return {"advisers": list(advisers), "counts": counts[chosen].tolist(), "distances": distances.tolist()}
+    def pooled(result: Floats | Bools, weight: Floats) -> Floats:
+        everyone = (weight @ result + 1 / 2) / (weight.sum() + 1)
+        own = totals(adviser, weight * result, count)
+        return np.asarray((own + POOLING * everyone) / (totals(adviser, weight, count) + POOLING))
 
+    def heard(stage: int) -> Floats:
+        return np.where(known > stage, 1, ended * (known == stage))
 
-def drift(experiences: Table, *, goals: Terms = None, window_days: float = 30) -> dict[str, list[Any]]:
-    """A row for each adviser and window with outcomes; `start` is in seconds since 1970.
+    # Refusals are known sooner than successes. Advice under way takes the usual success from its stage on,
+    # or the latest weeks would always look worse.
+    success, completed = past.completed().success(adaptive.goals), past.completed(np.ones(len(past), bool))
+    for stage, under_way in ((2, reached.executed), (1, reached.committed)):
+        usual = pooled(success, heeded * heard(stage) * under_way)
+        success = np.where(known == stage, (1 - ended) * usual[adviser], success)
 
-    `distance` is from the adviser's previous such window, and None for their first. Few outcomes
-    differ by chance alone, so read it with `count`.
-    """
-    if not isinstance(window_days, int | float) or not 1 / DAY <= window_days < np.inf:
-        raise InvalidInput("window_days must be above 0", "window_days")
-    past = _with_outcomes(experiences)
-    if np.isnan(past.time).any():
-        raise InvalidInput("drift needs a time for every experience with an outcome", "time")
-    starts, window = np.unique(past.time // (window_days * DAY), return_inverse=True)
-    groups, group = distinct(past.adviser * len(starts) + window, len(past.advisers) * len(starts))
-    adviser, window = np.divmod(groups, max(len(starts), 1))
-    apart = _Distances(past, group, len(groups), Vocabulary.of(goals))
+    window = np.nan_to_num(np.fmin(past.time, past.latest), nan=past.latest) // WINDOW_SECONDS
+    changes = find_changes(past, window.astype(np.intp), success, heeded * heard(0))
+    weight = heeded * past.weights(now, adaptive.half_life_days) * changes.relevance
+    trust, size = pooled(success, weight * heard(0)), totals(adviser, weight * ended, count)
+    low, high = interval(trust, trust * (1 - trust) / (size + min(POOLING, size.sum() + 1) + 1))
+    kept = completed.executed == completed.committed
     return {
-        "adviser": named(past.advisers, adviser),
-        "start": (starts[window] * window_days * DAY).tolist(),
-        "count": np.bincount(group).tolist(),
-        "distance": [
-            apart(at - 1, at) if at and adviser[at - 1] == adviser[at] else None for at in range(len(groups))
-        ],
+        "weight": totals(adviser, weight * heard(0), count),
+        "compliance": pooled(completed.committed == past.plan, weight * heard(0)),
+        "honour": pooled(kept, weight * heard(1) * reached.committed),
+        "causality": pooled(success * (known == 3), weight * heard(2) * reached.executed),
+        "trust": trust,
+        "low": low,
+        "high": high,
+        "trend": changes.trend,
+        "since": changes.since,
+        "before": changes.before,
     }
-
-
-def _with_outcomes(experiences: Table) -> Experiences:
-    past = read_experiences(experiences).completed()
-    return past.take(past.outcome != BLANK)
-
-
-class _Distances:
-    """Between the outcomes of groups of experiences."""
-
-    def __init__(self, past: Experiences, group: Ints, groups: int, goals: Vocabulary) -> None:
-        outcomes, outcome = distinct(past.outcome, len(past.goals))
-        refuse_too_many(len(outcomes), "experiences")
-        names = named(past.goals, outcomes)
-        self.cost = (1 - goals.similarity(names, names)).clip(0)
-        self.counts = csr_array((np.ones(len(group)), (group, outcome)), (groups, len(outcomes)))
-
-    def __call__(self, first: int, second: int) -> float:
-        one, other = self.counts[[first, second]].toarray()
-        return moved(one, other, self.cost)

@@ -4,9 +4,10 @@ from collections.abc import Hashable, Sequence
 from itertools import repeat
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csc_array, csr_array
 
-from tribe_trust.common.columns import BLANK, Floats, Ints
+from tribe_trust.common.columns import BLANK, Bools, Floats, Ints
 
 
 def spans(starts: Ints, lengths: Ints) -> tuple[Ints, Ints]:
@@ -66,3 +67,28 @@ def places(labels: Sequence[Hashable], wanted: Sequence[Hashable]) -> Ints:
     """The place of each wanted text among the labels, or BLANK."""
     index = dict(zip(labels, range(len(labels)), strict=True))
     return np.fromiter(map(index.get, wanted, repeat(BLANK)), np.intp, len(wanted))
+
+
+def found_at(keys: NDArray[np.uint64], wanted: NDArray[np.uint64]) -> tuple[Ints, Bools]:
+    """The place of each wanted key among the sorted keys, or else 0, and whether it is there."""
+    if not len(keys):
+        return np.zeros(len(wanted), np.intp), np.zeros(len(wanted), bool)
+    at = np.searchsorted(keys, wanted) % len(keys)
+    return at, keys[at] == wanted
+
+
+def counted_within(groups: Ints) -> Ints:
+    """For each element, how many of its group come before it."""
+    order, counts = np.argsort(groups, kind="stable"), np.empty(len(groups), np.intp)
+    counts[order] = np.arange(len(groups)) - np.searchsorted(groups[order], groups[order])
+    return counts
+
+
+def sum_before(groups: Ints, moments: Ints, values: Floats) -> Floats:
+    """For each element, the sum of its group's values at earlier moments."""
+    span = int(moments.max(initial=0)) + 1
+    keys = groups * span + moments
+    order = np.argsort(keys)
+    keys, running, found = keys[order], np.append(0, values[order].cumsum()), np.empty(len(values))
+    found[order] = running[np.searchsorted(keys, keys)] - running[np.searchsorted(keys, keys // span * span)]
+    return found

@@ -2,24 +2,32 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from consuasor_advice import limits
-from consuasor_advice.core.adaptive.model import HALF_LIFE_DAYS, Adaptive
-from consuasor_advice.core.experiences import Experiences, read_experiences
-from consuasor_advice.core.scoring import METHODS, checked_method, score_read
+from consuasor_advice.core.adaptive import HALF_LIFE_DAYS, Adaptive
+from consuasor_advice.core.arrays import largest
+from consuasor_advice.core.experiences import Experiences, logged, read_experiences
+from consuasor_advice.core.gains import Gain, gain
+from consuasor_advice.core.influence import Reporters
+from consuasor_advice.core.published import Published
+from consuasor_advice.core.scoring import METHODS, checked_method, score_with
+from consuasor_advice.core.silence import learn_silence, silence_weights
 from consuasor_advice.core.vocabulary import Terms
-from tribe_trust.common.columns import BLANK, Floats, Ints, Table
+from tribe_trust.common.columns import BLANK, Columns, Floats, Ints, Table
 from tribe_trust.exceptions import InvalidInput
 
 LAST = 20_000
-# Rows are predicted in batches: a hundredth of the history so far, and at least this many batches in all.
-BATCHES = 400
-GROWTH = 100
-REFIT_GROWTH = 1.5
+# Rows are predicted in batches of a tenth of the history so far, kept between these shares of all of them.
+GROWTH = 10
+SMALLEST_BATCH, LARGEST_BATCH = 1 / 300, 1 / 30
+# People's own effects follow each batch. The shared ones, and the parameters, wait for this much growth.
+REFIT_GROWTH = 1.2
+RETUNE_GROWTH = 2
+# Silence that is this likely to be final is replayed as failure.
+GIVEN_UP = 0.9
 MEAN_STRENGTH = 8
 BINS = 10
 
@@ -32,11 +40,17 @@ class Bin(NamedTuple):
 
 @dataclass(frozen=True)
 class Backtest:
-    """`rows` are the places in the table of the experiences that were predicted."""
+    """`rows` are the places in the table of the experiences that were predicted.
+
+    `picks` has each method's gain over the site's order, among the offers that were shown together.
+    `policy` is the gain of the logged ranking over the site's order, if what was shown was left to chance.
+    """
 
     rows: Ints
     success: Floats
     predictions: dict[str, Floats]
+    picks: dict[str, Gain]
+    policy: Gain | None
 
     def brier(self, name: str) -> float:
         """The mean squared error of the predicted success."""
@@ -63,6 +77,7 @@ def backtest(
     half_life_days: float | None = HALF_LIFE_DAYS,
     last: int = LAST,
     batch: int | None = None,
+    reporters: Reporters | None = None,
     strict: bool = True,
     progress: Callable[[int, int], object] = lambda done, total: None,
 ) -> Backtest:
@@ -73,38 +88,76 @@ def backtest(
     for name, value in (("last", last), ("batch", batch)):
         if value is not None and value < 1:
             raise InvalidInput(f"{name} must be at least 1", name)
-    model = Adaptive(actions, goals, half_life_days=half_life_days)
-    past = read_experiences(experiences, *((cache(model.actions.fault), cache(model.goals.fault)) * strict))
-    order = past.in_time_order()
-    past = past.take(order).completed()
+    adaptive = Adaptive(actions, goals, half_life_days=half_life_days, reporters=reporters)
+    past = read_experiences(experiences, adaptive.actions, adaptive.goals, strict=strict)
+    order, policy = past.in_time_order(), _policy(experiences, past, past.completed().success(adaptive.goals))
+    past = past.take(order)
+    past = past.completed(silence_weights(learn_silence(past, past.latest), past, past.latest) >= GIVEN_UP)
     known = np.flatnonzero(past.outcome != BLANK)
     if not len(known):
         raise InvalidInput("no experience has a known result yet", "outcome")
-    success, tested = past.success(model.goals), known[-last:]
+    success, tested = past.success(adaptive.goals), known[-last:]
     predictions = {checked_method(method): np.zeros(len(tested)) for method in methods}
     if len(methods) > 1 and max(len(past.plans), len(past.goals)) > limits.PUBLISHED_SETS_REPLAYED:
         predictions.pop("consuasor", None)
 
-    learned, fitted = np.zeros(len(tested), np.intp), 0
+    learned, fitted, tuned = np.zeros(len(tested), np.intp), -1, 0
     for part in _batches(tested, batch):
         learned[part] = first = int(tested[part][0])
         before, offers = past.take(slice(first)), past.take(tested[part]).compacted()
-        if "adaptive" in predictions and first > fitted * REFIT_GROWTH:
-            model.parameters, fitted = model.fit(before), first
-        for method, trust in predictions.items():
-            trust[part] = score_read(model, method, before, offers, now=past.take(slice(first + 1)).latest)[
-                "trust"
-            ]
+        now = past.take(slice(first + 1)).latest
+        if "adaptive" in predictions:
+            if first > tuned * RETUNE_GROWTH:
+                adaptive.parameters, tuned, fitted = None, first, -1
+            if first > fitted * REFIT_GROWTH:
+                model, fitted = adaptive.learn(before.compacted(), now), first
+                adaptive.parameters = model.parameters
+            predictions["adaptive"][part] = score_with(adaptive, model, before, offers, now)["trust"]
+        if "consuasor" in predictions:
+            published = Published(before, offers, adaptive.actions, adaptive.goals)
+            predictions["consuasor"][part] = published.score(False)["trust"]
         progress(min(part.stop, len(tested)), len(tested))
-    return Backtest(
-        order[tested], success[tested], predictions | _means(past, known, success, tested, learned)
-    )
+    picks = _picks(past.take(tested), learned, success[tested], predictions)
+    means = _means(past, known, success, tested, learned)
+    return Backtest(order[tested], success[tested], predictions | means, picks, policy)
+
+
+def _policy(table: Table, past: Experiences, success: Floats) -> Gain | None:
+    """By inverse propensities: a row speaks for each order that would have put it where it was shown."""
+    columns = Columns(table, "experiences")
+    columns.size = len(past)
+    rank, position, chance = (logged(columns, name) for name in ("rank", "position", "chance"))
+    columns.check()
+    ours, theirs = (np.nan_to_num((order == position) / chance) for order in (rank, past.place))
+    return gain(past.advisee, success, ours, theirs)
+
+
+def _picks(
+    tested: Experiences, batch: Ints, success: Floats, predictions: dict[str, Floats]
+) -> dict[str, Gain]:
+    """Offers were shown together if they share their advisee and time or, without a time, their batch."""
+    site = np.where(np.isnan(tested.place), tested.prior, -tested.place)
+    moment = np.where(np.isnan(tested.time), -1 - batch, tested.time)
+    together = np.unique(np.column_stack([tested.advisee, moment]), axis=0, return_inverse=True)[1]
+    rows = np.flatnonzero(~np.isnan(site))
+    rows = rows[np.bincount(together[rows], minlength=len(site))[together[rows]] > 1]
+    # In the site's order, so that it breaks ties.
+    rows = rows[np.argsort(-site[rows], kind="stable")]
+
+    def first_by(merit: Floats) -> Floats:
+        return np.bincount(rows[largest(together[rows], merit[rows], 1)], minlength=len(site)).astype(float)
+
+    gains = {
+        name: gain(tested.advisee, success, first_by(each), first_by(site))
+        for name, each in predictions.items()
+    }
+    return {name: each for name, each in gains.items() if each}
 
 
 def _batches(tested: Ints, batch: int | None) -> Iterator[slice]:
-    start = 0
+    start, bounds = 0, (SMALLEST_BATCH * len(tested), LARGEST_BATCH * len(tested))
     while start < len(tested):
-        size = batch or max(1, min(int(tested[start]) // GROWTH, len(tested) // BATCHES))
+        size = batch or max(1, int(np.clip(tested[start] / GROWTH, *bounds)))
         yield slice(start, start + size)
         start += size
 

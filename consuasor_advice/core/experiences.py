@@ -2,19 +2,22 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 
-from consuasor_advice.core.arrays import named
+from consuasor_advice.core.arrays import named, places
 from consuasor_advice.core.vocabulary import Vocabulary
-from consuasor_advice.sets import NOTHING, canonical, set_fault
+from consuasor_advice.limits import LOGGED
+from consuasor_advice.sets import NOTHING, canonical, set_fault, yes_and_no
 from tribe_trust.common.columns import BLANK, Bools, Columns, Floats, Ints, Table
+from tribe_trust.exceptions import InvalidInput
 
 OFFER_COLUMNS = ("adviser", "advisee", "goal", "plan")
 STAGES = ("committed", "executed", "outcome")
+KNOWN_COLUMNS = (*OFFER_COLUMNS, *STAGES, *LOGGED, "arm", "expired", "time", "id")
 LISTS = {
     "advisers": ["adviser"],
     "advisees": ["advisee"],
@@ -25,12 +28,15 @@ LISTS = {
 NONE = 0
 DAY = 86_400
 
-Fault = Callable[[str], str | None]
+BARE = Vocabulary()
 
 
 @dataclass(frozen=True)
 class Offers:
-    """Each array holds places in the list of the same name. Lists are sorted, after NOTHING."""
+    """Each array of codes holds places in the list of the same name. Sets start with NOTHING.
+
+    `prior` is the site's own score, and `place` the offer's place in the site's list. Either may be NaN.
+    """
 
     advisers: list[str]
     advisees: list[str]
@@ -40,6 +46,8 @@ class Offers:
     advisee: Ints
     goal: Ints
     plan: Ints
+    prior: Floats
+    place: Floats
 
     def __len__(self) -> int:
         return len(self.plan)
@@ -57,6 +65,7 @@ class Experiences(Offers):
     executed: Ints
     outcome: Ints
     time: Floats
+    expired: Bools
 
     @property
     def latest(self) -> float:
@@ -83,7 +92,7 @@ class Experiences(Offers):
         age = np.nan_to_num(np.maximum(now - self.time, 0))
         return np.asarray(np.exp2(-age / ((half_life_days or math.inf) * DAY)))
 
-    def completed(self) -> Self:
+    def implied(self) -> Self:
         """Fills in the stages that the known ones imply.
 
         A stage that was skipped on the way to a known one went as planned. Whoever declined did
@@ -97,6 +106,18 @@ class Experiences(Offers):
         outcome = np.where(~reached & (executed == NONE) & (self.plan != NONE), NONE, self.outcome)
         return replace(self, committed=committed, executed=executed, outcome=outcome)
 
+    def stages_known(self) -> Ints:
+        """From 0 to 3. Below 3, it is also the number of the stage whose news is awaited."""
+        implied = self.implied()
+        return np.asarray(sum(getattr(implied, stage) != BLANK for stage in STAGES), np.intp)
+
+    def completed(self, given_up: Bools | None = None) -> Self:
+        """As `implied`, and nothing more came of the rows that are `given_up`: by default, the expired."""
+        implied, ended = self.implied(), self.expired if given_up is None else given_up
+        stages: dict[str, Any] = {stage: getattr(implied, stage) for stage in STAGES}
+        stages = {name: np.where(ended & (codes == BLANK), NONE, codes) for name, codes in stages.items()}
+        return replace(self, **stages)
+
     def success(self, goals: Vocabulary) -> Floats:
         """How close each outcome came to its goal; 0 where it is not known yet."""
         success, known = np.zeros(len(self)), self.outcome != BLANK
@@ -104,41 +125,73 @@ class Experiences(Offers):
         return success
 
 
-def read_offers(table: Table, plan_fault: Fault = set_fault, goal_fault: Fault = set_fault) -> Offers:
+def read_offers(
+    table: Table, actions: Vocabulary = BARE, goals: Vocabulary = BARE, *, strict: bool = False
+) -> Offers:
     columns = Columns(table, "offers")
+    for name in sorted(map(str, set(table.keys()).difference(KNOWN_COLUMNS))):
+        raise InvalidInput(f"offers has the unknown column {name!r:.60}", "offers")
     adviser, advisee = columns.text("adviser"), columns.text("advisee")
-    plans, (plan,) = _sets(columns, ["plan"], plan_fault)
-    goals, (goal,) = _sets(columns, ["goal"], goal_fault)
+    plans, (plan,) = _sets(columns, ["plan"], actions, strict)
+    aims, (goal,) = _sets(columns, ["goal"], goals, strict)
+    priors = logged(columns, "prior"), logged(columns, "place")
     columns.check()
-    return Offers(adviser.labels, advisee.labels, goals, plans, adviser.codes, advisee.codes, goal, plan)
+    lists = adviser.labels, advisee.labels, aims, plans
+    return Offers(*lists, adviser.codes, advisee.codes, goal, plan, *priors)
+
+
+def offers_of(
+    rows: Sequence[tuple[str, str, str, str]], priors: Sequence[float | None], listed: Sequence[int] | None
+) -> Offers:
+    """From rows of OFFER_COLUMNS that have been checked already."""
+    names = [list(dict.fromkeys(cells)) for cells in zip(*rows, strict=True)]
+    advisers, advisees, goals, plans = names = [*names[:2], *([NOTHING, *sets] for sets in names[2:])]
+    adviser, advisee, goal, plan = map(places, names, zip(*rows, strict=True))
+    numbers = np.array(priors, float), np.array(listed or np.full(len(rows), math.nan), float)
+    return Offers(advisers, advisees, goals, plans, adviser, advisee, goal, plan, *numbers)
 
 
 def read_experiences(
-    table: Table, plan_fault: Fault = set_fault, goal_fault: Fault = set_fault
+    table: Table, actions: Vocabulary = BARE, goals: Vocabulary = BARE, *, strict: bool = False
 ) -> Experiences:
     if isinstance(table, dict) and not table:
         table = dict.fromkeys(OFFER_COLUMNS + STAGES, ())
     columns = Columns(table, "experiences")
     adviser, advisee = columns.text("adviser"), columns.text("advisee")
-    plans, (plan, committed, executed) = _sets(columns, ["plan", "committed", "executed"], plan_fault)
-    goals, (goal, outcome) = _sets(columns, ["goal", "outcome"], goal_fault)
+    plans, (plan, committed, executed) = _sets(columns, ["plan", "committed", "executed"], actions, strict)
+    aims, (goal, outcome) = _sets(columns, ["goal", "outcome"], goals, strict)
     times = columns.times() if "time" in columns else np.full(len(plan), math.nan)
+    priors = logged(columns, "prior"), logged(columns, "place")
+    expired = np.array(columns.cells("expired"), bool) if "expired" in columns else np.zeros(len(plan), bool)
     columns.check()
-    offers = (adviser.labels, advisee.labels, goals, plans, adviser.codes, advisee.codes, goal, plan)
-    return Experiences(*offers, committed, executed, outcome, times)
+    offers = (adviser.labels, advisee.labels, aims, plans, adviser.codes, advisee.codes, goal, plan)
+    return Experiences(*offers, *priors, committed, executed, outcome, times, expired)
 
 
-def _sets(columns: Columns, names: list[str], fault: Fault) -> tuple[list[str], list[Ints]]:
-    """Codes several columns of sets against one list."""
+def logged(columns: Columns, name: str) -> Floats:
+    """One of the LOGGED columns, which is NaN where it is empty or left out."""
+    return columns.numbers(name, *LOGGED[name]) if name in columns else np.full(columns.size or 0, math.nan)
+
+
+def _sets(
+    columns: Columns, names: list[str], vocabulary: Vocabulary, strict: bool
+) -> tuple[list[str], list[Ints]]:
+    """Codes several columns of sets against one list. A stage that says yes is what the first column says."""
     coded = [columns.text(name, required=name not in STAGES) for name in names]
-    spelling = {text: canonical(text) for text in set().union(*(column.labels for column in coded))}
-    faults = {text: fault(text) or "" for text in spelling}
+    said = [{}, *(yes_and_no(each.labels, coded[0].labels, vocabulary.knows) for each in coded[1:])]
+    texts = set().union(*(set(each.labels) - set(words) for each, words in zip(coded, said, strict=True)))
+    spelling = {text: canonical(vocabulary.keyed(text)) for text in texts}
+    fault = vocabulary.fault if strict else set_fault
+    faults = {text: fault(vocabulary.keyed(text)) or "" for text in texts}
     labels = [NOTHING, *sorted(set(spelling.values()) - {NOTHING})]
     place = {text: number for number, text in enumerate(labels)}
-    codes = []
-    for name, column in zip(names, coded, strict=True):
-        codes.append(np.array([place[spelling[text]] for text in column.labels] + [BLANK])[column.codes])
-        causes = [faults[text] for text in column.labels] + [""]
+    codes: list[Ints] = []
+    for name, column, words in zip(names, coded, said, strict=True):
+        own = [NONE if text in words else place[spelling[text]] for text in column.labels]
+        codes.append(np.array([*own, BLANK])[column.codes])
+        agrees = np.array([*(words.get(text, False) for text in column.labels), False])[column.codes]
+        codes[-1][agrees] = codes[0][agrees]
+        causes = [faults.get(text, "") for text in column.labels] + [""]
         if any(causes):
             by_row = np.array(causes, object)[column.codes]
             columns.refuse(by_row != "", name, by_row.item)

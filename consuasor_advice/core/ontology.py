@@ -9,7 +9,8 @@ from scipy.sparse.csgraph import connected_components
 from consuasor_advice import limits
 from consuasor_advice.core.arrays import entries, largest, max_product, spans
 from consuasor_advice.sets import term_fault
-from tribe_trust.common.columns import BLANK, Columns, Floats, Ints, Table
+from tribe_trust.common.columns import BLANK, Columns, Floats, Ints, Table, text_of
+from tribe_trust.common.spellings import folded
 from tribe_trust.exceptions import InvalidInput
 
 # Li, Bandar and McLean (2003): exp(-PATH_DECAY · path) · tanh(DEPTH_GAIN · depth of the common ancestor).
@@ -19,13 +20,14 @@ SHOWN_TERMS = 10
 
 
 class Ontology:
-    """Built from a table with the columns `term` and `parent`, one row per parent.
+    """Built from a table with the columns `term` and `parent`, one row per parent, and optionally `label`.
 
     `closeness[term, ancestor]` is exp(-PATH_DECAY · steps up), and a term is its own ancestor.
     """
 
     def __init__(self, table: Table) -> None:
         self.terms, parents = _read(table)
+        self._labels = (table["term"], table["label"]) if "label" in table else ((), ())
         self.index = {term: number for number, term in enumerate(self.terms)}
         self._refuse_cycles(parents)
         steps = self._steps_up(parents)
@@ -37,7 +39,7 @@ class Ontology:
         # Several roots hang under one virtual root.
         self.depth: Ints = np.minimum.reduceat(to_root, steps.indptr[:-1]) + int(is_root.sum() > 1)
         self.specificity: Floats = np.tanh(DEPTH_GAIN * self.depth)
-        self._is_leaf = np.bincount(parents.indices, minlength=len(self.terms)) == 0
+        self.is_leaf = np.bincount(parents.indices, minlength=len(self.terms)) == 0
 
     def similarity(self, rows: Ints, columns: Ints) -> Floats:
         """Li similarity of each row term with each column term, through their best common ancestor."""
@@ -55,6 +57,15 @@ class Ontology:
         shared = self._leaves[rows] @ (self._leaves_above if columns is None else self._leaves[columns].T)
         shared.sort_indices()
         return shared
+
+    @cached_property
+    def labelled(self) -> dict[str, set[str]]:
+        """The terms that have each label, whatever its case."""
+        found: dict[str, set[str]] = {}
+        for term, label in zip(*self._labels, strict=True):
+            if text := folded(text_of(label)):
+                found.setdefault(text, set()).add(text_of(term))
+        return found
 
     @cached_property
     def leaf_count(self) -> Ints:
@@ -83,7 +94,7 @@ class Ontology:
 
     @cached_property
     def _leaves_above(self) -> csr_array:
-        return (self.closeness[np.flatnonzero(self._is_leaf)] > 0).astype(float)
+        return (self.closeness[np.flatnonzero(self.is_leaf)] > 0).astype(float)
 
     @cached_property
     def _leaves(self) -> csr_array:

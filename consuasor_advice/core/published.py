@@ -90,12 +90,7 @@ class Published:
     def __init__(self, past: Experiences, offers: Offers, actions: Vocabulary, goals: Vocabulary) -> None:
         self.plans = past.plans + sorted(set(offers.plans) - set(past.plans))
         self.goals = past.goals + sorted(set(offers.goals) - set(past.goals))
-        if max(len(self.plans), len(self.goals)) > limits.PUBLISHED_SETS:
-            most = f"{limits.PUBLISHED_SETS:,} plans and as many goals"
-            raise InvalidInput(f"the method 'consuasor' takes at most {most}; use 'adaptive'", "method")
-        if len(self.plans) * len(self.goals) > limits.PUBLISHED_EFFECTS:
-            most = f"{limits.PUBLISHED_EFFECTS:,} pairs of a plan and a goal"
-            raise InvalidInput(f"the method 'consuasor' takes at most {most}; use 'adaptive'", "method")
+        refuse_too_many_sets(max(len(self.plans), len(self.goals)))
         self.row = past.in_time_order()[::-1]
         self.past, self.actions = past.take(self.row).completed(), actions
         self.plan = places(self.plans, offers.plans)[offers.plan]
@@ -205,6 +200,12 @@ class Published:
             shares, _ = _shares(relevance[kind], np.ones(1))
             found += heaviest(factor, self.row[rows], shares[:, 0], SHOWN_EXPERIENCES)
         return found
+
+
+def refuse_too_many_sets(count: int) -> None:
+    if count > limits.PUBLISHED_SETS:
+        most = f"{limits.PUBLISHED_SETS:,} plans and as many goals"
+        raise InvalidInput(f"the method 'consuasor' takes at most {most}; use 'adaptive'", "method")
 
 
 def _shares(relevance: Floats, left: Floats) -> tuple[Floats, Floats]:

@@ -26,10 +26,10 @@ def scores_of(
     trust: Floats,
     factors: tuple[Floats, Floats, Floats],
     interval: tuple[Floats, Floats] | None = None,
-    bonus: Floats | float = 0,
+    priority: Floats | None = None,
 ) -> Scores:
     low, high = interval or (trust.copy(), trust.copy())
-    priority = (trust + bonus).round(DECIMALS)
+    priority = (trust if priority is None else priority).round(DECIMALS)
     rank = np.argsort(np.argsort(-priority, kind="stable")) + 1
     named = dict(zip(("compliance", "honour", "causality"), factors, strict=True))
     return {"trust": trust, "low": low, "high": high, **named, "priority": priority, "rank": rank}

@@ -1,10 +1,13 @@
 """Scores offers from a table of experiences."""
 
-from functools import cache
+from dataclasses import replace
 
-from consuasor_advice.core.adaptive import Adaptive, Parameters
-from consuasor_advice.core.adaptive.model import HALF_LIFE_DAYS
+import numpy as np
+
+from consuasor_advice.core.adaptive import HALF_LIFE_DAYS, Adaptive, Model, Parameters, explaining
+from consuasor_advice.core.arrays import counted_within, named, places
 from consuasor_advice.core.experiences import Experiences, Offers, read_experiences, read_offers
+from consuasor_advice.core.influence import Reporters
 from consuasor_advice.core.published import Published
 from consuasor_advice.core.scores import Scores
 from consuasor_advice.core.vocabulary import Terms
@@ -25,6 +28,7 @@ def score(
     half_life_days: float | None = HALF_LIFE_DAYS,
     now: float | None = None,
     parameters: Parameters | None = None,
+    reporters: Reporters | None = None,
     strict: bool = True,
 ) -> Scores:
     """A table with a row for each offer, in the order given.
@@ -37,30 +41,38 @@ def score(
     that its ontology lacks is refused, or without `strict` is a bare key.
 
     Only "adaptive" fades, as of `now` (seconds since 1970; by default the latest experience), and takes
-    `parameters` (by default fitted to the experiences). "consuasor" has no interval and no bonus.
+    `parameters` (by default fitted to the experiences), `reporters` (weights below 1 for some advisees'
+    reports) and the column `prior` (the site's own score). "consuasor" has no interval and no bonus.
     """
-    model = Adaptive(actions, goals, half_life_days=half_life_days)
+    adaptive = Adaptive(
+        actions, goals, half_life_days=half_life_days, parameters=parameters, reporters=reporters
+    )
     checked_method(method)
-    faults = (cache(model.actions.fault), cache(model.goals.fault)) if strict else ()
-    asked, past = read_offers(offers, *faults), read_experiences(experiences, *faults)
-    if method == "adaptive":
-        model.parameters = parameters or model.fit(past)
-    return score_read(model, method, past, asked, now=now, explain=explain)
-
-
-def score_read(
-    model: Adaptive,
-    method: str,
-    past: Experiences,
-    offers: Offers,
-    *,
-    now: float | None = None,
-    explain: bool = False,
-) -> Scores:
-    """The same, for tables that have been read already."""
+    asked = read_offers(offers, adaptive.actions, adaptive.goals, strict=strict)
+    past = read_experiences(experiences, adaptive.actions, adaptive.goals, strict=strict)
     if method == "consuasor":
-        return Published(past, offers, model.actions, model.goals).score(explain)
-    return model.score_from(past, offers, now=past.latest if now is None else now, explain=explain)
+        return Published(past, asked, adaptive.actions, adaptive.goals).score(explain)
+    now = past.latest if now is None else now
+    model = adaptive.learn(past, now)
+    scores = score_with(adaptive, model, past, _placed(asked, past), now)
+    if explain:
+        scores["outcomes"] = explaining.outcomes(model, asked, scores["trust"], adaptive.goals)
+        scores["evidence"] = explaining.evidence(adaptive, model, past, asked, now)
+    return scores
+
+
+def score_with(adaptive: Adaptive, model: Model, past: Experiences, offers: Offers, now: float) -> Scores:
+    """Scores by a fitted model, with the advisees' own effects learned from `past`."""
+    asked = places(past.advisees, named(offers.advisees, np.unique(offers.advisee)))
+    personal, _ = adaptive.personal(model, past.take(np.isin(past.advisee, asked)).compacted(), now)
+    return model.score(offers, personal, adaptive.actions, adaptive.goals)
+
+
+def _placed(offers: Offers, past: Experiences) -> Offers:
+    """If the experiences say where they stood in the site's lists, each advisee's offers are such a list."""
+    if np.isnan(past.place).all() or not np.isnan(offers.place).all():
+        return offers
+    return replace(offers, place=counted_within(offers.advisee).astype(float) + 1)
 
 
 def checked_method(method: str) -> str:

@@ -11,7 +11,8 @@ from consuasor_advice import limits
 from consuasor_advice.core.adaptive import Adaptive
 from consuasor_advice.core.arrays import named
 from consuasor_advice.core.experiences import OFFER_COLUMNS, STAGES, read_experiences, read_offers
-from consuasor_advice.core.scoring import METHODS, score_read
+from consuasor_advice.core.published import Published
+from consuasor_advice.core.scoring import score_with
 from consuasor_advice.core.vocabulary import Vocabulary
 from consuasor_advice.sets import SEPARATOR
 from tribe_trust.common.columns import Floats, Ints
@@ -19,7 +20,7 @@ from tribe_trust.exceptions import InvalidInput
 
 TERMS = 10
 STRATEGIES = ("random", "eigentrust", "thompson", "consuasor", "adaptive")
-REFIT_EVERY = 40
+REFIT_GROWTH = 1.5
 
 
 class Case(NamedTuple):
@@ -124,7 +125,7 @@ def simulate(
 
 def play(world: World, advice: list[Ints], strategy: str, rng: np.random.Generator) -> list[float]:
     """The success at each step of a user who starts knowing nothing."""
-    model = Adaptive(world.plans.vocabulary, world.goals.vocabulary)
+    adaptive, fitted = Adaptive(world.plans.vocabulary, world.goals.vocabulary), -1
     history: dict[str, list[str]] = {column: [] for column in OFFER_COLUMNS + STAGES}
     good, bad = np.zeros((2, len(world.ignorance)))
     successes = []
@@ -135,11 +136,16 @@ def play(world: World, advice: list[Ints], strategy: str, rng: np.random.Generat
             "goal": [world.goals.names[world.goal]] * len(plans),
             "plan": named(world.plans.names, plans),
         }
-        if strategy in METHODS:
+        if strategy == "adaptive":
             past = read_experiences(history)
-            if strategy == "adaptive" and step % REFIT_EVERY == 0:
-                model.parameters = model.fit(past)
-            merit = score_read(model, strategy, past, read_offers(offers))["priority"]
+            if step > fitted * REFIT_GROWTH:
+                model, fitted = adaptive.learn(past, 0), step
+            merit = score_with(adaptive, model, past, read_offers(offers), 0)["priority"]
+        elif strategy == "consuasor":
+            published = Published(
+                read_experiences(history), read_offers(offers), adaptive.actions, adaptive.goals
+            )
+            merit = published.score(False)["priority"]
         elif strategy == "thompson":
             merit = rng.beta(1 + good, 1 + bad)
         else:

@@ -47,7 +47,7 @@ def moved(first: Floats, second: Floats, cost: Floats) -> float:
     return min(max(float(value), 0), 1)
 
 
-def refuse_too_many(outcomes: int, field: str) -> None:
+def _refuse_too_many(outcomes: int, field: str) -> None:
     if outcomes > limits.OUTCOMES_COMPARED:
         raise InvalidInput(f"{field} has more than {limits.OUTCOMES_COMPARED:,} distinct outcomes", field)
 
@@ -58,14 +58,14 @@ def _unit(weights: Floats) -> Floats:
 
 
 def _distance(first: Distribution, second: Distribution, goals: Vocabulary) -> float:
-    cost = (1 - goals.similarity(list(first), list(second))).clip(0)
+    cost = (1 - goals.similarity(list(map(goals.keyed, first)), list(map(goals.keyed, second)))).clip(0)
     return moved(np.array(list(first.values())), np.array(list(second.values())), cost)
 
 
 def _checked(distribution: Distribution, field: str) -> dict[str, float]:
     if not isinstance(distribution, Mapping):
         raise InvalidInput(f"{field} must map outcomes to weights", field)
-    refuse_too_many(len(distribution), field)
+    _refuse_too_many(len(distribution), field)
     weights: dict[str, float] = {}
     for outcome, weight in distribution.items():
         if fault := set_fault(outcome) if isinstance(outcome, str) else "must be text":

@@ -1,7 +1,7 @@
 """How alike two plans or two goals are, by an ontology, by a site's own tables, or by their keys alone."""
 
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -9,9 +9,10 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from consuasor_advice.core.arrays import distinct, max_product, named
-from consuasor_advice.core.ontology import Ontology
-from consuasor_advice.sets import set_fault, term_fault, terms_of
+from consuasor_advice.core.ontology import SHOWN_TERMS, Ontology
+from consuasor_advice.sets import NOTHING, SEPARATOR, set_fault, term_fault, terms_of
 from tribe_trust.common.columns import BLANK, Columns, Floats, Ints, Table
+from tribe_trust.common.spellings import folded
 from tribe_trust.exceptions import InvalidInput
 
 Pairs = dict[str, dict[str, float]]
@@ -73,6 +74,33 @@ class Vocabulary:
     def of(cls, given: "Terms") -> "Vocabulary":
         return given if isinstance(given, Vocabulary) else cls(given)
 
+    @cached_property
+    def links(self) -> Pairs:
+        """Every pair that the site has set, both ways: its similarity, or else its greater empowerment."""
+        links: Pairs = {}
+        for term, others in self.empowers.items():
+            for other, value in others.items():
+                greater = max(value, self.empowers.get(other, {}).get(term, 0))
+                links.setdefault(term, {})[other] = links.setdefault(other, {})[term] = greater
+        return links | {term: links.get(term, {}) | others for term, others in self.similar.items()}
+
+    def knows(self, term: str) -> bool:
+        """Whether the ontology has this key or label."""
+        return self.ontology is not None and (
+            term in self.ontology.index or folded(term) in self.ontology.labelled
+        )
+
+    def keyed(self, text: str) -> str:
+        """The set, with each label that names a single term replaced by its key. A key is never a label."""
+        ontology = self.ontology
+        if ontology is None or text in ontology.index or text == NOTHING:
+            return text
+        terms = text.split(SEPARATOR)
+        named = [() if term in ontology.index else ontology.labelled.get(folded(term), ()) for term in terms]
+        return SEPARATOR.join(
+            min(keys) if len(keys) == 1 else term for term, keys in zip(terms, named, strict=True)
+        )
+
     def fault(self, text: str) -> str | None:
         """Why this text is not a set of known terms, or None if it is."""
         return set_fault(text) or next(filter(None, map(self._unknown, terms_of(text))), None)
@@ -132,7 +160,12 @@ class Vocabulary:
         return np.flatnonzero(numbers != BLANK), numbers[numbers != BLANK]
 
     def _unknown(self, term: str) -> str | None:
-        return f"unknown term '{term}'" if self.ontology and term not in self.ontology.index else None
+        if self.ontology is None or term in self.ontology.index:
+            return None
+        if keys := sorted(self.ontology.labelled.get(folded(term), ())):
+            shown = ", ".join(map(repr, keys[:SHOWN_TERMS]))
+            return f"several terms have the label '{term}'. Give a key: {shown}"
+        return f"unknown term '{term}'"
 
     def _pairs(self, table: Table | None, name: str, *, both_ways: bool) -> Pairs:
         if table is None:
@@ -154,9 +187,10 @@ class Vocabulary:
 
     def _terms(self, columns: Columns, column: str) -> Any:
         coded = columns.text(column)
-        faults = [term_fault(term) or self._unknown(term) or "" for term in coded.labels] + [""]
+        terms = list(map(self.keyed, coded.labels))
+        faults = [term_fault(term) or self._unknown(term) or "" for term in terms] + [""]
         columns.refuse(np.array(faults, bool)[coded.codes], column, lambda row: faults[coded.codes[row]])
-        return np.array([*coded.labels, ""], object)[coded.codes]
+        return np.array([*terms, ""], object)[coded.codes]
 
 
 Terms = Vocabulary | Ontology | Table | None

@@ -8,9 +8,10 @@ from typing import Any
 
 from consuasor_advice import queries, services
 from consuasor_advice.exchange.ontologies.hierarchy import OntologyFile, check_size
-from consuasor_advice.models import Adviser, Domain, Goal, Ontology, Override, Plan, Tuning
+from consuasor_advice.models import Adviser, Domain, Goal, Ontology, Override, Plan
 from consuasor_advice.offers import set_key
 from consuasor_advice.queries.domains import domains
+from consuasor_advice.queries.recorded import logged_fields
 from consuasor_advice.services import restoring
 from consuasor_advice.services.domains import SETTABLE
 from tribe_trust.common.db.transactions import alias
@@ -48,7 +49,10 @@ def _facts(only: Domain | None) -> Iterator[Record]:
             yield {"type": kind, "of": ontology.name, "term": term, "other": other, "value": value}
     for domain in chosen:
         records = partial(typed, of=domain.name)
-        yield {"type": "domain", "name": domain.name, **{name: getattr(domain, name) for name in SETTABLE}}
+        yield {
+            "type": "domain",
+            **{name: getattr(domain, name) for name in ("name", *SETTABLE, "trial_started")},
+        }
         for kind, model in (("plan", Plan), ("goal", Goal)):
             keys = model.objects.using(alias()).filter(domain=domain).order_by("pk").values_list("key")
             yield from records(kind, [kind], keys.iterator())
@@ -59,9 +63,10 @@ def _facts(only: Domain | None) -> Iterator[Record]:
         promises = groupby(queries.promise_rows(domain), lambda row: row[:2])
         stated = ((*key, dict(row[2:] for row in rows)) for key, rows in promises)
         yield from records("promise", ("adviser", "goal", "outcomes"), stated)
-        yield from records("experience", queries.EXPERIENCE_COLUMNS, queries.experience_rows(domain))
-        tuning = Tuning.objects.using(alias()).filter(domain=domain).values_list("parameters", "stages")
-        yield from records("tuning", ("parameters", "stages"), tuning)
+        logged = logged_fields(domain)
+        yield from records(
+            "experience", (*queries.EXPERIENCE_COLUMNS, *logged), queries.experience_rows(domain, logged)
+        )
 
 
 def import_facts(source: Source, *, dry_run: bool = False, progress: Progress | None = None) -> Imported:
@@ -77,7 +82,8 @@ def import_facts(source: Source, *, dry_run: bool = False, progress: Progress | 
         "adviser": restore.advisers,
         "promise": lambda domain, table: each_record(table, partial(restore.promise, domain)),
         "experience": restore.experiences,
-        "tuning": lambda domain, table: each_record(table, partial(restore.tuning, domain)),
+        # Older exports have these. A refit learns its own parameters.
+        "tuning": lambda _, table: None,
     }
     with opened(source) as file, all_or_nothing(dry_run):
         read_archive(file, APP, restorers, progress)
@@ -122,12 +128,12 @@ class _Restore:
             except InvalidRows as error:
                 raise OntologyFile(table).locate(error) from None
 
-    def domain(self, name: str, **settings: Any) -> None:
+    def domain(self, name: str, trial_started: float = 0, **settings: Any) -> None:
         try:
             queries.get_domain(name, using=alias())
             self.count(1, 0)
         except NotFound:
-            services.save_domain(name, **settings)
+            restoring.restore_trial(services.save_domain(name, **settings), trial_started)
             self.count(1, 1)
 
     def keys(self, model: type[Adviser | Goal | Plan], domain: str, table: Table) -> None:
@@ -150,6 +156,3 @@ class _Restore:
     def experiences(self, domain: str, table: Table) -> None:
         loader = services.ExperienceLoader(queries.get_domain(domain, using=alias()), any_terms=True)
         self.count(*astuple(loader.add(table)))
-
-    def tuning(self, domain: str, parameters: dict[str, float], stages: int) -> None:
-        self.count(1, restoring.restore_tuning(domain, parameters, stages))

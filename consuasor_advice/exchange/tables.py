@@ -2,14 +2,18 @@
 
 from collections.abc import Iterator
 from dataclasses import astuple, fields
-from typing import Any
+from typing import Unpack
 
 from consuasor_advice import limits, queries, services
 from consuasor_advice.exchange.ontologies import read_ontology
 from consuasor_advice.models import Domain, Ontology, Override
 from consuasor_advice.models.facts import OFFER_FIELDS, STAGES
 from consuasor_advice.queries.advisers import Funnel
+from consuasor_advice.queries.recorded import logged_fields
 from consuasor_advice.queries.scoring import NUMBERS
+from consuasor_advice.services.domains import DomainSettings
+from consuasor_advice.services.uploads import FileLoader
+from consuasor_advice.sets import NOTHING
 from tribe_trust.common.db.transactions import alias
 from tribe_trust.common.files.archive import refuse_archive
 from tribe_trust.common.files.importing import Imported, all_or_nothing
@@ -18,15 +22,18 @@ from tribe_trust.common.files.reader import Progress, read_batches, read_whole
 from tribe_trust.common.files.streams import Source, opened
 from tribe_trust.common.files.writer import PIECE_ROWS, table_text
 from tribe_trust.common.keys import checked_key
-from tribe_trust.exceptions import InvalidInput, InvalidRows
+from tribe_trust.exceptions import Conflict, InvalidInput, InvalidRows
 
 EXPERIENCES = Layout(
     columns={
         **dict.fromkeys(("adviser", "advisee", "id"), Kind.KEY),
         **dict.fromkeys(("goal", "plan", *STAGES), Kind.TERMS),
         "time": Kind.TIME,
+        **dict.fromkeys(limits.LOGGED, Kind.NUMBER),
+        "arm": Kind.NAME,
     },
     required=OFFER_FIELDS,
+    answers=[NOTHING],
 )
 PAIRS = Layout(
     columns={"term": Kind.KEY, "other": Kind.KEY, "value": Kind.NUMBER}, required=("term", "other", "value")
@@ -41,11 +48,15 @@ def import_ontology(
     name: Ontology | str,
     *,
     form: str | None = None,
+    drop: bool = False,
     options: ReadOptions | None = None,
     dry_run: bool = False,
     progress: Progress | None = None,
 ) -> Imported:
-    """Creates or replaces the ontology. `form` is one of `ontologies.FORMATS`, if it cannot be told."""
+    """Creates or replaces the ontology. `form` is one of `ontologies.FORMATS`, if it cannot be told.
+
+    Leaving out terms of an ontology that a domain uses needs `drop`.
+    """
     file = read_ontology(source, options, form)
     report = progress or (lambda done, total: None)
     report(1, 2)
@@ -53,7 +64,9 @@ def import_ontology(
     with all_or_nothing(dry_run):
         before = _terms(services.ensure_ontology(str(name)))
         try:
-            after = _terms(services.save_ontology(name, file.table))
+            after = _terms(services.save_ontology(name, file.table, drop=drop))
+        except Conflict as error:
+            raise Conflict(f"{error} Their experiences are kept. Confirm with --drop") from None
         except InvalidRows as error:
             raise file.locate(error) from None
     report(2, 2)
@@ -107,7 +120,7 @@ def import_experiences(
     options: ReadOptions | None = None,
     dry_run: bool = False,
     progress: Progress | None = None,
-    **settings: Any,
+    **settings: Unpack[DomainSettings],
 ) -> Imported:
     """All or nothing. Creates the domain if it is new; `settings` are those of `save_domain`."""
     imported = Imported(what="experiences", dry_run=dry_run)
@@ -116,12 +129,17 @@ def import_experiences(
         if not Domain.objects.using(alias()).filter(name=checked_key(domain, "domain")).exists():
             imported.notes.append(f"Created the domain {str(domain)!r}.")
         stored = services.save_domain(domain, **settings) if settings else services.ensure_domain(domain)
-        loader = services.ExperienceLoader(stored)
+        loader = FileLoader(stored)
 
         def record(batch: Batch) -> None:
             imported.count(*astuple(loader.add(batch.table)))
 
         imported.notes += read_batches(file, EXPERIENCES, record, options, progress=progress).notes
+        loader.finish(stored)
+        if loader.earlier and (imported.new or imported.changed):
+            imported.notes.append(
+                "This is a new version of an earlier file, and updates it. If it is not, give the rows ids."
+            )
     return imported
 
 
@@ -129,14 +147,15 @@ def export_table(table: str, name: Domain | Ontology | str, form: str = "csv") -
     """`name` is a domain for DOMAIN_TABLES, and an ontology for ONTOLOGY_TABLES."""
     name = str(name)
     if table == "experiences":
-        return table_text(queries.EXPERIENCE_COLUMNS, queries.experience_rows(name), form)
+        logged = logged_fields(name)
+        return table_text((*queries.EXPERIENCE_COLUMNS, *logged), queries.experience_rows(name, logged), form)
     if table == "advisers":
         columns = ("adviser", "source", *NUMBERS)
-        standings = (
-            (*(getattr(each, column) for column in columns), *astuple(each.funnel))
+        records = (
+            (*(getattr(each, column) for column in columns), *astuple(each.funnel), each.trend)
             for each in queries.leaderboard(name)
         )
-        return table_text([*columns, *(step.name for step in fields(Funnel))], standings, form)
+        return table_text([*columns, *(step.name for step in fields(Funnel)), "trend"], records, form)
     if table == "ontology":
         return table_text(queries.ONTOLOGY_COLUMNS, queries.ontology_rows(name), form)
     if table == "neighbours":

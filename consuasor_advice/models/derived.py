@@ -3,7 +3,7 @@
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from consuasor_advice.models.facts import Domain
+from consuasor_advice.models.facts import Advisee, Adviser, Domain
 from consuasor_advice.models.ontologies import Ontology
 from tribe_trust.common.limits import KEY_LENGTH
 
@@ -27,34 +27,20 @@ class Neighbour(models.Model):
         return f"{self.term}, {self.other}"
 
 
-class Generation(models.Model):
-    """One complete set of a domain's distributions. A rebuild fills a second, and then swaps the two."""
+class Fit(models.Model):
+    """A domain's last refit: what everyone has in common, and the domain's funnel and holdout."""
 
-    domain = models.ForeignKey(Domain, models.CASCADE, related_name="generations", db_index=False)
-    live = models.BooleanField(default=False)
-    # The ontologies as they were at the start, so that scores stay whole while a changed one is learned.
-    actions_version = models.UUIDField(null=True)
-    goals_version = models.UUIDField(null=True)
-    actions = models.BinaryField()
-    goals = models.BinaryField()
-    half_life_days = models.FloatField(null=True)
-    merging = models.BooleanField(default=False)
-    finished_at = models.DateTimeField(_("last rebuild"), null=True)
-
-    class Meta:
-        default_permissions = ()
-        constraints = [models.UniqueConstraint(name="consuasor_generation_once", fields=["domain", "live"])]
-
-    def __str__(self) -> str:
-        return f"{self.domain} {self.pk}"
-
-
-class Tuning(models.Model):
-    """The adaptive method's parameters, as chosen when the domain had this many stages on record."""
-
-    domain = models.OneToOneField(Domain, models.CASCADE, primary_key=True, related_name="tuning")
-    parameters = models.JSONField()
-    stages = models.BigIntegerField()
+    domain = models.OneToOneField(Domain, models.CASCADE, primary_key=True, related_name="fit")
+    version = models.UUIDField()
+    model = models.BinaryField()
+    # A digest of what it depends on, beside the experiences.
+    basis = models.CharField(max_length=64)
+    started = models.FloatField()
+    seconds = models.FloatField()
+    funnel = models.JSONField()
+    holdout = models.JSONField()
+    # The start of the trial in which reranking is losing, if it is.
+    losing_trial = models.FloatField(null=True)
 
     class Meta:
         default_permissions = ()
@@ -63,55 +49,44 @@ class Tuning(models.Model):
         return str(self.domain)
 
 
-class Learned(models.Model):
-    generation = models.ForeignKey(
-        Generation, models.CASCADE, related_name="%(class)ss", db_index=False, db_constraint=False
-    )
-    data = models.BinaryField()
+class Profile(models.Model):
+    """What suits one person: their own effects in the model."""
 
-    class Meta:
-        abstract = True
-        default_permissions = ()
-
-    def __str__(self) -> str:
-        return f"{self._meta.model_name} {self.pk}"
-
-
-class Cell(Learned):
-    """Counts that add up, whatever the order of the experiences."""
-
-    key = models.CharField(max_length=32)
-
-    class Meta(Learned.Meta):
-        constraints = [models.UniqueConstraint(name="consuasor_cell_key", fields=["generation", "key"])]
-
-
-class Block(Learned):
-    """A run of experiences as they were last counted. Updates count the difference, so they can repeat."""
-
-    number = models.BigIntegerField()
-
-    class Meta(Learned.Meta):
-        constraints = [models.UniqueConstraint(name="consuasor_block_once", fields=["generation", "number"])]
-
-
-class Delta(Learned):
-    """Counts of a rebuild that wait to be added to one part of its cells."""
-
-    part = models.IntegerField()
-
-    class Meta(Learned.Meta):
-        indexes = [models.Index(name="consuasor_delta_part", fields=["generation", "part"])]
-
-
-class Share(models.Model):
-    """The blocks that one task of a rebuild has to count."""
-
-    generation = models.ForeignKey(Generation, models.CASCADE, related_name="shares")
-    blocks = models.JSONField()
+    advisee = models.OneToOneField(Advisee, models.CASCADE, primary_key=True, db_constraint=False)
+    effects = models.BinaryField()
 
     class Meta:
         default_permissions = ()
 
     def __str__(self) -> str:
-        return f"share {self.pk}"
+        return str(self.advisee)
+
+
+class Record(models.Model):
+    """How an adviser's advice has gone, as of the last refit."""
+
+    adviser = models.OneToOneField(Adviser, models.CASCADE, primary_key=True, db_constraint=False)
+    summary = models.JSONField()
+    # For each 30 days, its start, funnel and counts of outcomes.
+    windows = models.JSONField()
+    # For each goal, the counts of outcomes.
+    outcomes = models.JSONField()
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return str(self.adviser)
+
+
+class Upload(models.Model):
+    """The experiences of a file without ids, in its order, so that a corrected copy can be recognised."""
+
+    domain = models.ForeignKey(Domain, models.CASCADE, related_name="uploads")
+    keys = models.JSONField()
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"upload {self.pk}"

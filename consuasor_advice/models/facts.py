@@ -1,6 +1,8 @@
 """What was advised, and what came of it. Everything else can be rebuilt from these rows."""
 
+import math
 import secrets
+import time
 from datetime import datetime
 from hashlib import sha256
 from typing import Any
@@ -9,7 +11,8 @@ from django.db import models
 from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
-from consuasor_advice.limits import DAYS
+from consuasor_advice.conf import settings
+from consuasor_advice.limits import DAYS, LOGGED
 from consuasor_advice.models.ontologies import Ontology
 from tribe_trust.common.clock import as_datetime
 from tribe_trust.common.constraints import between
@@ -18,6 +21,7 @@ from tribe_trust.models import Source
 
 OFFER_FIELDS = ("adviser", "advisee", "goal", "plan")
 STAGES = ("committed", "executed", "outcome")
+LOG_FIELDS = (*LOGGED, "arm")
 
 
 def new_secret() -> str:
@@ -30,6 +34,10 @@ class Domain(models.Model):
     class Method(models.TextChoices):
         ADAPTIVE = "adaptive", _("Adaptive")
         CONSUASOR = "consuasor", _("CONSUASOR as published")
+
+    class Mode(models.TextChoices):
+        ON = "on", _("Rerank")
+        SHADOW = "shadow", _("Shadow: learn, and keep the site's order")
 
     name = models.CharField(_("name"), max_length=KEY_LENGTH, unique=True)
     actions = models.ForeignKey(
@@ -50,6 +58,21 @@ class Domain(models.Model):
         blank=True,
         help_text=_("After this long, silence counts as failure. 0 is never; empty is the site's default."),
     )
+    mode = models.CharField(_("mode"), max_length=20, choices=Mode, default=Mode.ON)
+    holdout = models.FloatField(
+        _("holdout"),
+        default=0,
+        help_text=_(
+            "The share of people, such as 0.1, who keep the site's order so that the gain can be measured."
+        ),
+    )
+    exploration = models.FloatField(
+        _("exploration"),
+        default=0,
+        help_text=_("The share of lists, such as 0.02, that are shuffled so that every offer gets tried."),
+    )
+    # The holdout compares only advice given since the settings were last changed.
+    trial_started = models.FloatField(default=0, editable=False)
     # Signs tokens. They are used weeks later, so they must outlive a change of SECRET_KEY.
     secret = models.CharField(max_length=64, default=new_secret, editable=False)
 
@@ -63,10 +86,19 @@ class Domain(models.Model):
                 name="consuasor_domain_expiry",
                 condition=Q(expiry_days__isnull=True) | between("expiry_days", 0, DAYS),
             ),
+            models.CheckConstraint(
+                name="consuasor_domain_shares",
+                condition=between("holdout", 0, 1) & between("exploration", 0, 1),
+            ),
         ]
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def expiry_seconds(self) -> float:
+        days = settings().EXPIRY_DAYS if self.expiry_days is None else self.expiry_days
+        return days * 86_400 if days else math.inf
 
 
 class Keyed(models.Model):
@@ -143,6 +175,16 @@ class ExperienceQuerySet(models.QuerySet["Experience"]):
         return self.filter(domain=domain, id__gt=0).order_by("-id")
 
 
+class Arm(models.TextChoices):
+    """Which order a list was given."""
+
+    RERANKED = "reranked"
+    EXPLORED = "explored"
+    HOLDOUT = "holdout"
+    SHADOW = "shadow"
+    FALLBACK = "fallback"
+
+
 class Experience(models.Model):
     """Advice that was given. A stage is null until it is known, and `-` if nothing came of it."""
 
@@ -157,8 +199,14 @@ class Experience(models.Model):
     outcome = part(Goal, _("outcome"), stage=True)
     # When the advice was given or, failing that, first recorded.
     timestamp = models.FloatField()
-    # The stages stay as they were reported, so that late news still counts.
-    expired = models.BooleanField(_("expired"), db_default=False)
+    # The site's own score. Then, from 1: where the site had the offer, where the method put it, and where
+    # it was shown. `chance` is how likely that last was, if it was left to chance.
+    prior = models.FloatField(_("prior"), null=True, blank=True)
+    place = models.IntegerField(null=True, blank=True)
+    rank = models.IntegerField(null=True, blank=True)
+    position = models.IntegerField(null=True, blank=True)
+    chance = models.FloatField(null=True, blank=True)
+    arm = models.CharField(max_length=10, choices=Arm, null=True, blank=True)  # noqa: DJ001
 
     objects = ExperienceQuerySet.as_manager()
 
@@ -178,7 +226,7 @@ class Experience(models.Model):
             ),
             models.Index(
                 name="consuasor_experience_open",
-                fields=["domain", "expired", "timestamp"],
+                fields=["domain", "timestamp"],
                 condition=Q(outcome__isnull=True),
             ),
         ]
@@ -193,6 +241,11 @@ class Experience(models.Model):
     @property
     def time(self) -> datetime | None:
         return as_datetime(self.timestamp)
+
+    @property
+    def expired(self) -> bool:
+        """Whether its stages that are still unknown count as failed. Late news corrects that."""
+        return self.timestamp < time.time() - self.domain.expiry_seconds
 
 
 class Promise(models.Model):

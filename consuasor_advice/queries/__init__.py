@@ -14,8 +14,10 @@ from consuasor_advice.queries.ontologies import (
     parents,
     similarity,
 )
+from consuasor_advice.queries.ranking import rank
 from consuasor_advice.queries.recorded import EXPERIENCE_COLUMNS, experience_rows, experiences, history
-from consuasor_advice.queries.scoring import rank, score_advice
+from consuasor_advice.queries.scoring import score_advice
+from consuasor_advice.queries.trials import holdout
 
 __all__ = [
     "EXPERIENCE_COLUMNS",
@@ -32,6 +34,7 @@ __all__ = [
     "get_domain",
     "get_ontology",
     "history",
+    "holdout",
     "leaderboard",
     "links",
     "neighbours",

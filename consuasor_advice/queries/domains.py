@@ -4,9 +4,8 @@ from typing import TypeVar
 
 from django.db.models import QuerySet
 
-from consuasor_advice.conf import settings
 from consuasor_advice.models import Adviser, Domain, Ontology
-from consuasor_advice.offers import party_key
+from consuasor_advice.offers import Key, party_key
 from tribe_trust.common.keys import key_fault
 from tribe_trust.exceptions import NotFound
 
@@ -29,17 +28,11 @@ def get_ontology(ontology: Ontology | str, *, using: str | None = None) -> Ontol
     return _named(Ontology.objects.using(using), str(ontology), "ontology")
 
 
-def get_adviser(domain: Domain | str, adviser: object, *, using: str | None = None) -> Adviser:
+def get_adviser(domain: Domain | str, adviser: Key, *, using: str | None = None) -> Adviser:
     key = party_key(adviser, "adviser")
     for found in Adviser.objects.using(using).filter(domain=get_domain(domain), key=key):
         return found
     raise NotFound(f"There is no adviser {key!r} in {str(domain)!r}")
-
-
-def expiry_cutoff(domain: Domain, now: float) -> float:
-    """Advice from before this time has expired, unless its outcome is known."""
-    days = settings().EXPIRY_DAYS if domain.expiry_days is None else domain.expiry_days
-    return now - days * 86_400 if days else 0
 
 
 def _named(rows: QuerySet[Named], name: str, kind: str) -> Named:

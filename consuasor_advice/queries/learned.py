@@ -1,79 +1,67 @@
-"""Reads a domain's stored distributions, never half of one generation and half of the next."""
+"""Reads what a domain's last refit stored. Each process keeps the latest few models."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeVar
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import TYPE_CHECKING, NamedTuple
+from uuid import UUID
 
-from django.db.models import F, QuerySet
-
-from consuasor_advice.models import Cell, Domain, Generation
-from consuasor_advice.queries.vocabularies import cached
+from consuasor_advice.conf import settings
+from consuasor_advice.models import Domain, Fit, Profile
+from consuasor_advice.queries.vocabularies import vocabulary
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import alias
 
 if TYPE_CHECKING:
-    from consuasor_advice.core import Adaptive, Vocabulary
+    from consuasor_advice.core.adaptive import Adaptive, Model
+    from consuasor_advice.core.adaptive.model import Effects
 
-T = TypeVar("T")
-
-
-@dataclass
-class Learned:
-    """One generation. An unsaved one stands for a domain of which nothing has been learned yet."""
-
-    generation: Generation
-    parameters: dict[str, Any] | None = None
-
-    def read(self, keys: Sequence[str]) -> dict[str, bytes]:
-        """In one query. Keys without a cell are left out."""
-        if self.generation.pk is None:
-            return {}
-        wanted: bulk.Columns = {"generation": [self.generation.pk] * len(keys), "key": list(keys)}
-        return {key: bytes(data) for key, data in bulk.lookup(Cell, wanted, ["key", "data"])}
-
-    @cached_property
-    def actions(self) -> "Vocabulary":
-        return cached(self.generation.actions_version, lambda: self._tables("actions"))
-
-    @cached_property
-    def goals(self) -> "Vocabulary":
-        return cached(self.generation.goals_version, lambda: self._tables("goals"))
-
-    @cached_property
-    def model(self) -> "Adaptive":
-        from consuasor_advice.core import Adaptive, Parameters
-
-        # Parameters tuned by another release may have names that this one lacks.
-        known = {field.name for field in fields(Parameters)}
-        tuned = {name: value for name, value in (self.parameters or {}).items() if name in known}
-        return Adaptive(
-            self.actions,
-            self.goals,
-            half_life_days=self.generation.half_life_days,
-            parameters=Parameters(**tuned),
-        )
-
-    def _tables(self, field: str) -> bytes:
-        return bytes(generations().values_list(field, flat=True).get(pk=self.generation.pk))
+KEPT_MODELS = 32
+_kept: dict[int, tuple[UUID, "Model"]] = {}
 
 
-def generations() -> QuerySet[Generation]:
-    return Generation.objects.using(alias()).defer("actions", "goals")
+class Learned(NamedTuple):
+    """`falls_back` says that the domain's holdout shows reranking to be losing."""
+
+    model: "Model"
+    falls_back: bool
 
 
-def consistently(domain: Domain, use: Callable[[Learned], T]) -> T:
-    """Run `use` on the live generation, and again if a rebuild replaced it meanwhile."""
-    live = generations().filter(domain=domain, live=True)
-    while True:
-        generation = live.annotate(parameters=F("domain__tuning__parameters")).first()
-        if generation is None:
-            return use(Learned(Generation()))
-        try:
-            found = use(Learned(generation, generation.parameters))
-        except Exception:
-            if live.filter(pk=generation.pk).exists():
-                raise
-        else:
-            if live.filter(pk=generation.pk).exists():
-                return found
+def learned_in(domain: Domain) -> Learned:
+    from consuasor_advice.core.adaptive import Model
+
+    for version, losing_trial in bulk.lookup(Fit, {"domain": [domain.pk]}, ["version", "losing_trial"]):
+        kept = _kept.get(domain.pk)
+        if kept is None or kept[0] != version:
+            for version, data in bulk.lookup(Fit, {"domain": [domain.pk]}, ["version", "model"]):
+                for oldest in list(_kept)[: 1 - KEPT_MODELS]:
+                    _kept.pop(oldest, None)
+                kept = _kept[domain.pk] = version, Model.from_bytes(data)
+        if kept:
+            return Learned(kept[1], losing_trial == domain.trial_started)
+    return Learned(_blank(), False)
+
+
+def personal_effects(domain: Domain, advisees: Sequence[str]) -> "Effects":
+    import numpy as np
+
+    from consuasor_advice.core.adaptive.model import EFFECT
+
+    profiles = Profile.objects.using(alias()).filter(advisee__domain=domain, advisee__key__in=advisees)
+    stored = list(profiles.values_list("effects", flat=True))
+    effects = np.frombuffer(b"".join(stored), EFFECT)
+    return effects[np.argsort(effects["key"])] if len(stored) > 1 else effects
+
+
+def adaptive_for(domain: Domain, reporters: Mapping[str, float] | None = None) -> "Adaptive":
+    from consuasor_advice.core.adaptive import Adaptive
+
+    actions, goals = vocabulary(domain.actions), vocabulary(domain.goals)
+    return Adaptive(actions, goals, half_life_days=settings().HALF_LIFE_DAYS, reporters=reporters)
+
+
+@cache
+def _blank() -> "Model":
+    from consuasor_advice.core.adaptive import Adaptive
+    from consuasor_advice.core.experiences import read_experiences
+
+    return Adaptive().learn(read_experiences({}), 0)

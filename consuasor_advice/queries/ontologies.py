@@ -6,10 +6,10 @@ from typing import Any
 from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 
 from consuasor_advice.models import Link, Ontology, Term
-from consuasor_advice.offers import set_key
+from consuasor_advice.offers import Terms, set_key
 from consuasor_advice.queries.domains import get_ontology
 from consuasor_advice.queries.vocabularies import vocabulary
-from consuasor_advice.sets import terms_of
+from consuasor_advice.sets import canonical, terms_of
 from tribe_trust.common.db import bulk
 from tribe_trust.exceptions import InvalidInput
 
@@ -18,13 +18,13 @@ OVERRIDE_COLUMNS = ("kind", "term", "other", "value")
 SHOWN_OVERRIDES = 100
 
 
-def similarity(ontology: Ontology | str, term: object, other: object) -> float:
+def similarity(ontology: Ontology | str, term: Terms, other: Terms) -> float:
     """From 0 to 1, for two terms or two sets of terms. Overrides count."""
     ontology, first, second = _pair(ontology, term, other)
     return float(vocabulary(ontology).similarity([first], [second])[0, 0])
 
 
-def empowerment(ontology: Ontology | str, term: object, other: object) -> float:
+def empowerment(ontology: Ontology | str, term: Terms, other: Terms) -> float:
     """How far being able to do `term` implies being able to do `other`."""
     ontology, first, second = _pair(ontology, term, other)
     return float(vocabulary(ontology).empowerment([first], [second])[0, 0])
@@ -57,6 +57,7 @@ def neighbours(ontology: Ontology | str, term: str) -> list[dict[str, Any]]:
 def children(ontology: Ontology | str, term: str = "") -> QuerySet[Term]:
     """The terms directly under this one, or the roots. Each has `has_children`."""
     ontology = get_ontology(ontology)
+    term = key_of(ontology, term)
     below = Link.objects.filter(ontology=ontology, parent=OuterRef("key"))
     found = ontology.terms.filter(key__in=ontology.links.filter(parent=term).values("term"))
     return found.annotate(has_children=Exists(below)).order_by("key")
@@ -64,6 +65,7 @@ def children(ontology: Ontology | str, term: str = "") -> QuerySet[Term]:
 
 def parents(ontology: Ontology | str, term: str) -> QuerySet[Term]:
     ontology = get_ontology(ontology)
+    term = key_of(ontology, term)
     return ontology.terms.filter(key__in=ontology.links.filter(term=term).values("parent")).order_by("key")
 
 
@@ -95,14 +97,38 @@ def unknown_terms(ontology: Ontology | None, sets: Iterable[str]) -> dict[str, s
     return {text: term for text, terms in members.items() for term in reversed(terms) if term not in known}
 
 
-def require_terms(ontology: Ontology | None, **sets: str) -> None:
-    unknown = unknown_terms(ontology, sets.values())
-    for field, text in sets.items():
-        if text in unknown:
-            raise InvalidInput(f"unknown term '{unknown[text]}' in the ontology {str(ontology)!r}", field)
+def keyed(ontology: Ontology | None, sets: Iterable[str]) -> dict[str, str]:
+    """For each set that names terms by their labels, the same set by their keys."""
+    unknown = unknown_terms(ontology, sets)
+    found = {text: canonical(vocabulary(ontology).keyed(text)) for text in unknown}
+    return {text: key for text, key in found.items() if key != text}
 
 
-def _pair(ontology: Ontology | str, term: object, other: object) -> tuple[Ontology, str, str]:
-    ontology, first, second = get_ontology(ontology), set_key(term, "term"), set_key(other, "other")
-    require_terms(ontology, term=first, other=second)
-    return ontology, first, second
+def required(ontology: Ontology | None, text: str, field: str) -> str:
+    """The set by its keys. A term that the ontology lacks is refused."""
+    if not unknown_terms(ontology, [text]):
+        return text
+    text = canonical(vocabulary(ontology).keyed(text))
+    if fault := vocabulary(ontology).fault(text):
+        raise InvalidInput(fault + f" in the ontology {str(ontology)!r}" * fault.startswith("unknown"), field)
+    return text
+
+
+def labels(ontology: Ontology | None, sets: Iterable[str]) -> dict[str, str]:
+    """The label of each term of these sets that has one."""
+    if ontology is None or not ontology.size:
+        return {}
+    used = sorted({term for text in sets for term in terms_of(text)})
+    found = bulk.lookup(Term, {"ontology": [ontology.pk] * len(used), "key": used}, ["key", "label"])
+    return {key: label for key, label in found if label}
+
+
+def _pair(ontology: Ontology | str, term: Terms, other: Terms) -> tuple[Ontology, str, str]:
+    ontology = get_ontology(ontology)
+    first = required(ontology, set_key(term, "term"), "term")
+    return ontology, first, required(ontology, set_key(other, "other"), "other")
+
+
+def key_of(ontology: Ontology, term: str) -> str:
+    """The key of a term that may be given by its label."""
+    return keyed(ontology, [term]).get(term, term) if term else term

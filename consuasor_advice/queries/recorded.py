@@ -1,27 +1,34 @@
 """Recorded experiences, as they were reported and as they are learned."""
 
-from collections.abc import Iterator
+import time
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
+from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from django.db.models import QuerySet
+from django.db.models import Count, QuerySet
 
 from consuasor_advice.conf import settings
-from consuasor_advice.models import Domain, Experience
-from consuasor_advice.models.facts import OFFER_FIELDS, STAGES
-from consuasor_advice.offers import party_key
+from consuasor_advice.models import Advisee, Adviser, Domain, Experience, Goal, Plan
+from consuasor_advice.models.facts import LOG_FIELDS, OFFER_FIELDS, STAGES, Keyed
+from consuasor_advice.offers import Key, party_key
 from consuasor_advice.queries.domains import get_domain
 from consuasor_advice.queries.vocabularies import vocabulary
-from consuasor_advice.records import Lesson, after_expiry
 from tribe_trust.common.db import bulk
+from tribe_trust.common.db.transactions import alias
 
 if TYPE_CHECKING:
     from consuasor_advice.core import Vocabulary
 
 PARTS = (*OFFER_FIELDS, *STAGES)
 PART_KEYS = tuple(f"{part}__key" for part in PARTS)
-LESSON_COLUMNS = (*PARTS, "time")
-EXPERIENCE_COLUMNS = (*LESSON_COLUMNS, "id")
+EXPERIENCE_COLUMNS = (*PARTS, "time", "id")
+NAMED_IN: dict[type[Keyed], tuple[str, ...]] = {
+    Adviser: ("adviser",),
+    Advisee: ("advisee",),
+    Goal: ("goal", "outcome"),
+    Plan: ("plan", "committed", "executed"),
+}
 
 
 class History(NamedTuple):
@@ -32,7 +39,7 @@ class History(NamedTuple):
 
 
 def experiences(
-    domain: Domain | str, *, advisee: object = None, adviser: object = None
+    domain: Domain | str, *, advisee: Key | None = None, adviser: Key | None = None
 ) -> QuerySet[Experience]:
     """Newest first."""
     domain = get_domain(domain)
@@ -43,24 +50,36 @@ def experiences(
     return found
 
 
-def experience_rows(domain: Domain | str) -> Iterator[tuple[Any, ...]]:
-    """As reported, in the order of recording. A stage that is not known is None."""
-    rows = experiences(domain).order_by("id").values_list(*PART_KEYS, "timestamp", "key")
-    return ((*parts, datetime.fromtimestamp(time, UTC), key) for *parts, time, key in rows.iterator())
+def logged_fields(domain: Domain | str) -> tuple[str, ...]:
+    """Those of LOG_FIELDS that any experience has."""
+    counts = Experience.objects.filter(domain=get_domain(domain)).aggregate(*map(Count, LOG_FIELDS))
+    return tuple(name for name in LOG_FIELDS if counts[f"{name}__count"])
 
 
-def lessons(rows: QuerySet[Experience]) -> list[Lesson]:
-    return [_lesson(*row) for row in rows.values_list(*PART_KEYS, "timestamp", "expired", "id")]
+def experience_rows(domain: Domain | str, logged: Sequence[str] = ()) -> Iterator[tuple[Any, ...]]:
+    """EXPERIENCE_COLUMNS and then `logged`, as reported and in that order. What is not known is None."""
+    rows = experiences(domain).order_by("id").values_list(*PART_KEYS, "timestamp", "key", *logged)
+    at = len(PARTS)
+    return ((*row[:at], datetime.fromtimestamp(row[at], UTC), *row[at + 1 :]) for row in rows.iterator())
+
+
+def as_table(domain: Domain, rows: QuerySet[Experience]) -> dict[str, list[Any]]:
+    """In time order, as the core reads them. `id` is the primary key."""
+    table: dict[str, list[Any]] = {name: [] for name in (*EXPERIENCE_COLUMNS, *LOG_FIELDS)}
+    found = (
+        rows.order_by("timestamp", "id").values_list(*PART_KEYS, "timestamp", "id", *LOG_FIELDS).iterator()
+    )
+    # Each key is held once, however many rows have it.
+    keys: dict[str | None, str | None] = {}
+    while chunk := list(islice(found, bulk.IN_LIST_ROWS)):
+        for name, cells in zip(table, zip(*chunk, strict=True), strict=True):
+            table[name] += map(keys.setdefault, cells, cells) if name in (*PARTS, "arm") else cells
+    cutoff = time.time() - domain.expiry_seconds
+    return table | {"expired": [moment < cutoff for moment in table["time"]]}
 
 
 def history(domain: Domain | str) -> History:
     """All that the core's functions need, with the experiences in time order."""
     domain = get_domain(domain)
-    table = bulk.as_columns(LESSON_COLUMNS, lessons(experiences(domain).order_by("timestamp", "id")))
+    table = as_table(domain, Experience.objects.using(alias()).latest_in(domain))
     return History(table, vocabulary(domain.actions), vocabulary(domain.goals), settings().HALF_LIFE_DAYS)
-
-
-def _lesson(*row: Any) -> Lesson:
-    reported = (row[4] or "", row[5] or "", row[6] or "")
-    stages = after_expiry(*reported) if row[8] else reported
-    return Lesson._make((*row[:4], *stages, row[7], stages != reported, row[9]))

@@ -1,22 +1,26 @@
-"""Scores and ranks advice."""
+"""Scores advice, and explains a score."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from consuasor_advice.models import Advisee, Adviser, Domain, Experience, Plan
+from consuasor_advice import limits
+from consuasor_advice.models import Advisee, Adviser, Domain, Experience, Goal, Plan
 from consuasor_advice.models.facts import OFFER_FIELDS
-from consuasor_advice.offers import Offer, Table, read_offer, read_offers
+from consuasor_advice.offers import Key, Offer, Terms, read_offer, read_prior
 from consuasor_advice.queries.domains import get_domain
-from consuasor_advice.queries.learned import Learned, consistently
-from consuasor_advice.queries.ontologies import require_terms
-from consuasor_advice.queries.recorded import LESSON_COLUMNS, PARTS, history, lessons
-from consuasor_advice.records import Lesson
+from consuasor_advice.queries.learned import Learned, adaptive_for, learned_in, personal_effects
+from consuasor_advice.queries.ontologies import required
+from consuasor_advice.queries.recorded import PARTS, as_table, history
 from tribe_trust.common.clock import as_datetime
 from tribe_trust.common.db import bulk
 from tribe_trust.exceptions import InvalidInput
+from tribe_trust.queries import discounted_sources
+
+if TYPE_CHECKING:
+    pass
 
 NUMBERS = ("trust", "low", "high", "compliance", "honour", "causality")
 # How many of the latest experiences of the advisee, the plan, the adviser and the domain may be cited.
@@ -37,13 +41,6 @@ class Score:
     compliance: float
     honour: float
     causality: float
-
-
-@dataclass(frozen=True, kw_only=True)
-class RankedOffer(Score):
-    """`index` is the offer's place, from 0, among those given."""
-
-    index: int
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,80 +68,83 @@ class ExplainedScore(Score):
     evidence: list[Evidence]
 
 
-def rank(
-    domain: Domain | str,
-    offers: Table | Iterable[Any],
-    *,
-    advisee: object = None,
-    goal: object = None,
-    adviser: object = None,
-    method: str | None = None,
-) -> list[RankedOffer]:
-    """`services.rerank` without the tokens. A term that the ontology lacks counts as a bare key."""
-    domain = get_domain(domain)
-    read = read_offers(offers, {"advisee": advisee, "goal": goal, "adviser": adviser})
-    if not read:
-        return []
-    scored = consistently(domain, lambda learned: _scored(domain, learned, read, method))
-    order = sorted(range(len(read)), key=scored["rank"].__getitem__)
-    return [RankedOffer(**read[index]._asdict(), **_numbers(scored, index), index=index) for index in order]
-
-
 def score_advice(
     domain: Domain | str,
     *,
-    adviser: object,
-    advisee: object,
-    goal: object,
-    plan: object,
+    adviser: Key,
+    advisee: Key,
+    goal: Terms,
+    plan: Terms,
+    prior: float | None = None,
     method: str | None = None,
     own_evidence: bool = False,
 ) -> ExplainedScore:
     """One piece of advice, explained. `own_evidence` cites only the advisee's own experiences."""
     domain, offer = get_domain(domain), read_offer(adviser, advisee, goal, plan)
-    require_terms(domain.goals, goal=offer.goal)
-    require_terms(domain.actions, plan=offer.plan)
-
-    def explain(learned: Learned) -> ExplainedScore:
-        scored = _scored(domain, learned, [offer], method, explain=True)
-        likeliest = sorted(scored["outcomes"][0].items(), key=lambda each: -each[1])
-        return ExplainedScore(
-            **offer._asdict(),
-            **_numbers(scored, 0),
-            outcomes={outcome: float(share) for outcome, share in likeliest},
-            evidence=_evidence(learned, offer, _candidates(domain, offer, own_evidence)),
-        )
-
-    return consistently(domain, explain)
+    offer = offer._replace(
+        goal=required(domain.goals, offer.goal, "goal"), plan=required(domain.actions, offer.plan, "plan")
+    )
+    learned = learned_in(domain)
+    scores = scored(domain, learned, [offer], [read_prior(prior)], None, method, explain=True)
+    numbers: dict[str, Any] = {name: float(scores[name][0]) for name in NUMBERS}
+    return ExplainedScore(
+        **offer._asdict(),
+        **numbers,
+        outcomes=scores["outcomes"][0],
+        evidence=_evidence(domain, learned, offer, own_evidence),
+    )
 
 
-def _scored(
-    domain: Domain, learned: Learned, offers: list[Offer], method: str | None, *, explain: bool = False
+def scored(
+    domain: Domain,
+    learned: Learned,
+    offers: list[Offer],
+    priors: Sequence[float | None],
+    places: Sequence[int] | None,
+    method: str | None,
+    *,
+    explain: bool = False,
 ) -> dict[str, Any]:
-    from consuasor_advice.core import score
+    """The core's table of scores."""
+    from consuasor_advice.core.adaptive import explaining
+    from consuasor_advice.core.experiences import offers_of
 
-    table, method = bulk.as_columns(OFFER_FIELDS, offers), method or domain.method
-    if method == Domain.Method.ADAPTIVE:
-        return learned.model.score(table, learned.read, now=time.time(), explain=explain)
+    method = method or domain.method
     if method not in Domain.Method.values:
         raise InvalidInput(f"method must be one of {', '.join(Domain.Method.values)}", "method")
-    past = history(domain)
+    if method == Domain.Method.CONSUASOR:
+        return _published(domain, offers, explain)
+    adaptive, asked = adaptive_for(domain), offers_of(offers, priors, places)
+    scores = learned.model.score(
+        asked, personal_effects(domain, asked.advisees), adaptive.actions, adaptive.goals
+    )
+    if explain:
+        scores["outcomes"] = explaining.outcomes(learned.model, asked, scores["trust"], adaptive.goals)
+    return scores
+
+
+def _published(domain: Domain, offers: list[Offer], explain: bool) -> dict[str, Any]:
+    from consuasor_advice.core import score
+    from consuasor_advice.core.published import refuse_too_many_sets
+
+    for model, field in ((Plan, "plan"), (Goal, "goal")):
+        # Before the whole history is read. Sets that were only registered do not count.
+        if model.objects.filter(domain=domain)[limits.PUBLISHED_SETS :].exists():
+            used = Experience.objects.filter(domain=domain).values(field).distinct()
+            refuse_too_many_sets(used[: limits.PUBLISHED_SETS + 1].count())
+    past, table = history(domain), bulk.as_columns(OFFER_FIELDS, offers)
     return score(
         past.experiences,
         table,
         actions=past.actions,
         goals=past.goals,
-        method=method,
+        method="consuasor",
         explain=explain,
         strict=False,
     )
 
 
-def _numbers(scored: dict[str, Any], index: int) -> dict[str, Any]:
-    return {name: float(scored[name][index]) for name in NUMBERS}
-
-
-def _candidates(domain: Domain, offer: Offer, own: bool) -> list[Lesson]:
+def _candidates(domain: Domain, offer: Offer, own: bool) -> dict[str, list[Any]]:
     latest = Experience.objects.order_by("-id")
     groups = [
         latest.filter(**{field: model.objects.filter(domain=domain, key=key).values("id")[:1]})
@@ -156,20 +156,24 @@ def _candidates(domain: Domain, offer: Offer, own: bool) -> list[Lesson]:
     ]
     chosen = groups[:1] if own else [*groups, latest.latest_in(domain)]
     ids = {pk for rows in chosen for pk in rows.values_list("id", flat=True)[:CANDIDATES]}
-    return lessons(Experience.objects.filter(id__in=ids).order_by("id"))
+    return as_table(domain, Experience.objects.filter(id__in=ids))
 
 
-def _evidence(learned: Learned, offer: Offer, past: list[Lesson]) -> list[Evidence]:
-    table = bulk.as_columns(LESSON_COLUMNS, past)
-    [cited] = learned.model.evidence(table, bulk.as_columns(OFFER_FIELDS, [offer]), now=time.time())
+def _evidence(domain: Domain, learned: Learned, offer: Offer, own: bool) -> list[Evidence]:
+    from consuasor_advice.core.adaptive.explaining import evidence
+    from consuasor_advice.core.experiences import offers_of, read_experiences
+
+    table = _candidates(domain, offer, own)
+    past = read_experiences(table)
+    adaptive = adaptive_for(domain, discounted_sources(past.advisees))
+    [cited] = evidence(adaptive, learned.model, past, offers_of([offer], [None], None), time.time())
     return [
         Evidence(
             factor=each["factor"],
-            weight=float(each["weight"]),
-            experience=lesson.id,
-            time=as_datetime(lesson.time),
-            **{part: getattr(lesson, part) for part in PARTS},
+            weight=each["weight"],
+            experience=table["id"][each["row"]],
+            time=as_datetime(table["time"][each["row"]]),
+            **{part: table[part][each["row"]] or "" for part in PARTS},
         )
         for each in cited
-        for lesson in [past[each["row"]]]
     ]

@@ -2,7 +2,13 @@
 
 from consuasor_advice.services.advisers import delete_advisers, link_adviser, set_promise
 from consuasor_advice.services.categories import category_table, ontology_from_model
-from consuasor_advice.services.domains import delete_domain, ensure_domain, register, save_domain
+from consuasor_advice.services.domains import (
+    delete_domain,
+    ensure_domain,
+    register,
+    restart_trial,
+    save_domain,
+)
 from consuasor_advice.services.experiences import ExperienceLoader, delete_experiences, record_experiences
 from consuasor_advice.services.ontologies import (
     delete_ontology,
@@ -45,6 +51,7 @@ __all__ = [
     "remove_override",
     "request_rebuild",
     "rerank",
+    "restart_trial",
     "save_domain",
     "save_ontology",
     "set_overrides",

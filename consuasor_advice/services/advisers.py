@@ -10,10 +10,10 @@ from django.db.models import QuerySet
 
 from consuasor_advice import limits
 from consuasor_advice.models import Adviser, Domain, Experience, Goal, Promise
-from consuasor_advice.offers import party_key, set_key
+from consuasor_advice.offers import Key, Terms, party_key, set_key
 from consuasor_advice.services.domains import ensure_domain
 from consuasor_advice.services.experiences import delete_experiences
-from consuasor_advice.services.storing import refuse_unknown_terms
+from consuasor_advice.services.storing import by_keys
 from consuasor_advice.sets import NOTHING
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import alias, writer
@@ -26,7 +26,7 @@ ROUNDING = 1e-6
 
 
 @writer
-def link_adviser(domain: Domain | str, adviser: object, source: object) -> Adviser:
+def link_adviser(domain: Domain | str, adviser: Key, source: Key | None) -> Adviser:
     """Say which `tribe_trust` source, a user or a key, this adviser is. None removes the link."""
     found = _locked(ensure_domain(domain), adviser)
     found.source = None if source is None else Source.objects.get_or_create(key=person_key(source))[0]
@@ -36,7 +36,7 @@ def link_adviser(domain: Domain | str, adviser: object, source: object) -> Advis
 
 @writer
 def set_promise(
-    domain: Domain | str, adviser: object, goal: object, outcomes: Mapping[Any, float] | None
+    domain: Domain | str, adviser: Key, goal: Terms, outcomes: Mapping[Any, float] | None
 ) -> None:
     """State what an adviser promises for a goal, as the probability of each outcome. None withdraws it.
 
@@ -45,7 +45,10 @@ def set_promise(
     domain, goal = ensure_domain(domain), set_key(goal, "goal")
     shares = {} if outcomes is None else _distribution(outcomes)
     with one_row():
-        refuse_unknown_terms(domain, {"goal": [goal], "outcome": list(shares)})
+        named = by_keys(domain, {"goal": [goal], "outcome": list(shares)})
+    [goal], given, shares = named["goal"], shares, defaultdict(float)
+    for outcome, share in zip(named["outcome"], given.values(), strict=True):
+        shares[outcome] += share
     found, keys = _locked(domain, adviser), sorted({goal, *shares})
     ids = dict(zip(keys, bulk.ids_for(Goal, keys, {"domain": domain.pk}), strict=True))
     found.promises.filter(goal=ids[goal]).delete()
@@ -66,7 +69,7 @@ def delete_advisers(advisers: QuerySet[Adviser]) -> int:
     return len(ids)
 
 
-def _locked(domain: Domain, adviser: object) -> Adviser:
+def _locked(domain: Domain, adviser: Key) -> Adviser:
     [pk] = bulk.ids_for(Adviser, [party_key(adviser, "adviser")], {"domain": domain.pk})
     return Adviser.objects.using(alias()).select_for_update(no_key=True).get(pk=pk)
 

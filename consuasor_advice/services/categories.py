@@ -48,9 +48,11 @@ def category_table(
     )
 
 
-def ontology_from_model(name: str, categories: Categories, **fields: Any) -> Ontology:
-    """Save `category_table(categories, **fields)`. Call it again whenever the categories change."""
-    return save_ontology(name, category_table(categories, **fields))
+def ontology_from_model(
+    name: str, categories: Categories, *, key: str = "pk", parent: Parent = "parent", label: str | None = None
+) -> Ontology:
+    """Save the `category_table`. Call it again whenever the categories change."""
+    return save_ontology(name, category_table(categories, key=key, parent=parent, label=label))
 
 
 def _links(rows: QuerySet[Any], parent: Parent) -> Iterable[tuple[Any, Any]]:

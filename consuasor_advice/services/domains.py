@@ -1,23 +1,39 @@
 """Domains, and the plans and goals that they know."""
 
+import time
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, TypedDict, Unpack
 
 from consuasor_advice import limits
 from consuasor_advice.conf import is_days
-from consuasor_advice.jobs import EXPIRE, REBUILD
-from consuasor_advice.models import Domain, Goal, Plan
-from consuasor_advice.offers import set_key
+from consuasor_advice.jobs import REFIT
+from consuasor_advice.models import Domain, Goal, Ontology, Plan
+from consuasor_advice.offers import Terms, set_key
 from consuasor_advice.queries.domains import domains, get_domain, get_ontology
-from consuasor_advice.queries.ontologies import unknown_terms
-from consuasor_advice.services.cells import hold
+from consuasor_advice.queries.ontologies import required, unknown_terms
 from tribe_trust.common import jobs
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import alias, lock, writer
 from tribe_trust.common.keys import checked_key
 from tribe_trust.exceptions import InvalidInput, NotFound
 
-SETTABLE = ("actions", "goals", "method", "expiry_days")
+
+class DomainSettings(TypedDict, total=False):
+    # An ontology, its name, or None for bare keys.
+    actions: Ontology | str | None
+    goals: Ontology | str | None
+    method: str
+    # 0 is never, and None is the site's default.
+    expiry_days: float | None
+    mode: str
+    holdout: float
+    exploration: float
+
+
+SETTABLE = tuple(DomainSettings.__annotations__)
+# A change in any of these starts a new trial.
+TRIAL = {"method", "mode", "holdout", "exploration"}
+CHOICES = {"method": Domain.Method.values, "mode": Domain.Mode.values}
 
 
 def checked_name(name: object) -> str:
@@ -28,12 +44,8 @@ def checked_name(name: object) -> str:
 
 
 @writer
-def save_domain(name: Domain | str, **settings: Any) -> Domain:
-    """Create a domain, or change the settings that are given. Experiences are always kept.
-
-    They are `actions` and `goals` (an ontology, its name, or None for bare keys), `method`, and
-    `expiry_days` (0 for never, None for the site's default).
-    """
+def save_domain(name: Domain | str, **settings: Unpack[DomainSettings]) -> Domain:
+    """Create a domain, or change the settings that are given. Experiences are always kept."""
     name = checked_name(name)
     changes = {field: _checked(field, value) for field, value in settings.items()}
     lock("advice-domains", [0])
@@ -42,13 +54,21 @@ def save_domain(name: Domain | str, **settings: Any) -> Domain:
     is_new = domain.pk is None
     for field in changed:
         setattr(domain, field, changes[field])
+    if changed & TRIAL:
+        domain.trial_started = time.time()
     if is_new or changed:
         domain.save()
-    if is_new or changed & {"actions", "goals"}:
-        jobs.mark(REBUILD, [domain.pk])
-    if "expiry_days" in changed:
-        jobs.mark(EXPIRE, [domain.pk])
+    if changed and not is_new:
+        jobs.mark(REFIT, [domain.pk])
     return domain
+
+
+@writer
+def restart_trial(domain: Domain | str) -> None:
+    """Measure the gain afresh from now. A domain that had fallen back to the site's order reranks again."""
+    pk = get_domain(domain, using=alias()).pk
+    Domain.objects.filter(pk=pk).update(trial_started=time.time())
+    jobs.mark(REFIT, [pk])
 
 
 def ensure_domain(domain: Domain | str) -> Domain:
@@ -65,12 +85,12 @@ def ensure_domain(domain: Domain | str) -> Domain:
 def delete_domain(domain: Domain | str) -> None:
     """With all its experiences, advisers and promises. Its ontologies stay."""
     domain = get_domain(domain, using=alias())
-    hold(domain.pk, alone=True)
+    lock(REFIT, [domain.pk])
     domain.delete()
 
 
 @writer
-def register(domain: Domain | str, *, plans: Iterable[object] = (), goals: Iterable[object] = ()) -> None:
+def register(domain: Domain | str, *, plans: Iterable[Terms] = (), goals: Iterable[Terms] = ()) -> None:
     """Make plans and goals known before any experience names them, so that members may report them."""
     domain = ensure_domain(domain)
     for model, ontology, field, given in (
@@ -79,17 +99,18 @@ def register(domain: Domain | str, *, plans: Iterable[object] = (), goals: Itera
     ):
         if isinstance(given, str):
             raise InvalidInput(f"{field} must be a list", field)
-        keys = sorted({set_key(each, field) for each in given})
-        for term in unknown_terms(ontology, keys).values():
-            raise InvalidInput(f"{field}: unknown term '{term}'", field)
-        bulk.ids_for(model, keys, {"domain": domain.pk})
+        keys = {set_key(each, field) for each in given}
+        named = {text: required(ontology, text, field) for text in unknown_terms(ontology, keys)}
+        bulk.ids_for(model, sorted({named.get(key, key) for key in keys}), {"domain": domain.pk})
 
 
 def _checked(field: str, value: Any) -> Any:
     if field not in SETTABLE:
         raise InvalidInput(f"{field} is not one of a domain's settings: {', '.join(SETTABLE)}", field)
-    if field == "method" and value not in Domain.Method.values:
-        raise InvalidInput(f"method must be one of {', '.join(Domain.Method.values)}", field)
+    if field in CHOICES and value not in CHOICES[field]:
+        raise InvalidInput(f"{field} must be one of {', '.join(CHOICES[field])}", field)
+    if field in ("holdout", "exploration") and not (type(value) in (int, float) and 0 <= value <= 1):
+        raise InvalidInput(f"{field} must be a share from 0 to 1", field)
     if field == "expiry_days" and value is not None and not is_days(value):
         raise InvalidInput(f"expiry_days must be a number from 0 to {limits.DAYS}", field)
     if field in ("actions", "goals") and value is not None:

@@ -2,21 +2,23 @@
 
 import math
 import time as clock
-from collections import defaultdict
 from collections.abc import Callable
 from datetime import datetime
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from django.db.models import Model, QuerySet
 
+from consuasor_advice import limits
+from consuasor_advice.jobs import REFIT
 from consuasor_advice.models import Domain, Experience
-from consuasor_advice.models.facts import STAGES
+from consuasor_advice.models.facts import LOG_FIELDS, STAGES, Arm
 from consuasor_advice.offers import Table, party_key, set_key
 from consuasor_advice.queries.recorded import PARTS
-from consuasor_advice.services.cells import experiences_changed
 from consuasor_advice.services.domains import ensure_domain
-from consuasor_advice.services.storing import refuse_unknown_terms, store
-from consuasor_advice.sets import NOTHING, canonical, set_fault
+from consuasor_advice.services.storing import by_keys, is_term, store
+from consuasor_advice.sets import NOTHING, canonical, set_fault, yes_and_no
+from tribe_trust.common import jobs
 from tribe_trust.common.clock import as_seconds
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import alias, writer
@@ -34,7 +36,7 @@ PEOPLE = ("adviser", "advisee")
 def record_experiences(domain: Domain | str, table: Table) -> Recorded:
     """Record a table of experiences: all of it or none, and only once however often it is repeated.
 
-    The stages, `time` and `id` are optional. A row that is known already gains the stages that it
+    The stages, `prior`, `time` and `id` are optional. A row that is known already gains the stages that it
     brings. It is known by its `id`; without one, by its offer and time; with neither, by the whole
     table up to that row.
     """
@@ -42,7 +44,7 @@ def record_experiences(domain: Domain | str, table: Table) -> Recorded:
 
 
 class ExperienceLoader:
-    """`record_experiences` for a table in batches. `any_terms` admits terms that the ontology lacks."""
+    """`record_experiences` for a table in batches. `any_terms` takes every plan and goal as it is written."""
 
     def __init__(self, domain: Domain | str, *, any_terms: bool = False) -> None:
         from consuasor_advice.services.row_keys import RowKeys
@@ -52,28 +54,40 @@ class ExperienceLoader:
 
     def add(self, table: Table) -> Recorded:
         columns = _read(table)
+        given = columns["id"]
         columns["id"] = self._keys.fill(columns)
-        return self._store(columns)
+        return self._add(columns, [not key for key in given])
 
     @writer
-    def _store(self, columns: dict[str, list[Any]]) -> Recorded:
+    def _add(self, columns: dict[str, list[Any]], keyless: list[bool]) -> Recorded:
         domain = ensure_domain(self.domain)
         if not self.any_terms:
-            refuse_unknown_terms(domain, columns)
+            columns = by_keys(domain, columns | {stage: _said(domain, columns, stage) for stage in STAGES})
+        return self.store(domain, columns, keyless)
+
+    def store(self, domain: Domain, columns: dict[str, list[Any]], keyless: list[bool]) -> Recorded:
+        """The last step. `keyless` marks the rows whose ids were made up."""
         return store(domain, columns)
 
 
 @writer
 def delete_experiences(experiences: QuerySet[Experience]) -> int:
     """Forget them, and what they taught. Returns how many there were."""
-    ids = defaultdict(list)
-    for domain_id, pk in experiences.using(alias()).values_list("domain", "id"):
-        ids[domain_id].append(pk)
-    for domain_id, own in ids.items():
-        for chunk in bulk.chunks(own):
-            Experience.objects.filter(id__in=chunk).delete()
-        experiences_changed(domain_id, own)
-    return sum(map(len, ids.values()))
+    rows = list(experiences.using(alias()).values_list("id", "domain"))
+    for chunk in bulk.chunks(rows):
+        Experience.objects.filter(id__in=[row[0] for row in chunk]).delete()
+    jobs.mark(REFIT, {row[1] for row in rows})
+    return len(rows)
+
+
+def _said(domain: Domain, columns: dict[str, list[Any]], stage: str) -> list[str]:
+    """A stage's column, in which yes has become what was advised, and no has become nothing."""
+    advised, cells = columns["goal" if stage == "outcome" else "plan"], columns[stage]
+    words = yes_and_no(set(cells) - {""}, set(advised), partial(is_term, domain, stage))
+    if not words:
+        return cells
+    pairs = zip(cells, advised, strict=True)
+    return [(usual if words[cell] else NOTHING) if cell in words else cell for cell, usual in pairs]
 
 
 def _read(table: Table) -> dict[str, list[Any]]:
@@ -82,7 +96,9 @@ def _read(table: Table) -> dict[str, list[Any]]:
 
     columns = Columns(table, "the experiences table")
     size = len(columns.cells("adviser"))
-    columns.table = {name: _plain(columns, name) for name in (*PARTS, "id", "time") if name in columns}
+    columns.table = {
+        name: _plain(columns, name) for name in (*PARTS, "id", "time", *LOG_FIELDS) if name in columns
+    }
     read: dict[str, list[Any]] = {name: _text(columns, name, size) for name in (*PARTS, "id")}
     read["time"] = [None] * size
     if "time" in columns:
@@ -90,17 +106,40 @@ def _read(table: Table) -> dict[str, list[Any]]:
         columns.refuse(times > clock.time() + FUTURE_SECONDS, "time", "is in the future")
         # To the microsecond, as in an export.
         read["time"] = [None if math.isnan(time) else round(time, 6) for time in times.tolist()]
+    read |= _log(columns, size)
     columns.check()
     return read
+
+
+def _log(columns: "Columns", size: int) -> dict[str, list[Any]]:
+    import numpy as np
+
+    log: dict[str, list[Any]] = {name: [None] * size for name in LOG_FIELDS}
+    for name in filter(columns.__contains__, limits.LOGGED):
+        numbers, whole = columns.numbers(name, *limits.LOGGED[name]), name in ("place", "rank", "position")
+        if whole:
+            numbers = numbers.clip(*limits.LOGGED[name])
+            columns.refuse(numbers % 1 > 0, name, "must be a whole number")
+        log[name] = [None if math.isnan(each) else int(each) if whole else each for each in numbers.tolist()]
+    if "arm" in columns:
+        codes, arms = columns.text("arm", required=False)
+        unknown = np.array([*(arm not in Arm.values for arm in arms), False])[codes]
+        columns.refuse(unknown, "arm", f"must be one of {', '.join(Arm.values)}")
+        log["arm"] = np.array([*arms, None], object)[codes].tolist()
+    return log
 
 
 def _plain(columns: "Columns", name: str) -> Any:
     """A column in which users, host objects, lists of terms and site-local times have become plain cells."""
     cells = columns.cells(name)
-    rich: tuple[type, ...] = (Model, list, tuple, set, frozenset, bool)
+    rich: tuple[type, ...] = (Model, list, tuple, set, frozenset)
     convert: Callable[[Any, str], object] = set_key
     if name == "time":
         rich, convert = (datetime,), lambda cell, _: as_seconds(cell) if cell == cell else None
+    elif name in LOG_FIELDS:
+        return cells
+    elif name in ("goal", "plan"):
+        rich += (bool,)
     elif name in (*PEOPLE, "id"):
         rich, convert = (Model,), party_key
     if not any(issubclass(kind, rich) for kind in set(map(type, cells))):

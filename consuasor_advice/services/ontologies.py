@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 from django.db.models import Q
 
 from consuasor_advice import limits
-from consuasor_advice.jobs import REBUILD
+from consuasor_advice.jobs import REFIT
 from consuasor_advice.models import Domain, Link, Neighbour, Ontology, Override, Term
-from consuasor_advice.offers import Table, set_key
+from consuasor_advice.offers import Key, Table, set_key
 from consuasor_advice.queries.domains import get_ontology
-from consuasor_advice.queries.ontologies import ONTOLOGY_COLUMNS, links
+from consuasor_advice.queries.ontologies import ONTOLOGY_COLUMNS, key_of, links
 from consuasor_advice.queries.vocabularies import vocabulary
 from consuasor_advice.services.domains import checked_name
 from tribe_trust.common import jobs
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from consuasor_advice import core
 
 NEIGHBOUR_CHUNK = 10_000
+SHOWN_TERMS = 3
 
 
 @writer
@@ -31,16 +32,17 @@ def ensure_ontology(name: str) -> Ontology:
     return Ontology.objects.get_or_create(name=checked_name(name))[0]
 
 
-def save_ontology(name: Ontology | str, table: Table) -> Ontology:
+def save_ontology(name: Ontology | str, table: Table, *, drop: bool = True) -> Ontology:
     """Create or replace an ontology from the columns `term`, `parent` and, if given, `label`.
 
-    Overrides and experiences are kept, and the domains that use it are rebuilt.
+    Overrides and experiences are kept, and the domains that use it are refitted. Without `drop`, it is a
+    Conflict to leave out terms of an ontology that a domain uses.
     """
     from consuasor_advice import core
 
     name = checked_name(name)
     hierarchy = core.Ontology(table)
-    return _replace(name, _rows(table), hierarchy)
+    return _replace(name, _rows(table), hierarchy, drop)
 
 
 @writer
@@ -85,9 +87,10 @@ def set_overrides(
 
 
 @writer
-def remove_override(ontology: Ontology | str, term: object, other: object, kind: str = "similarity") -> bool:
+def remove_override(ontology: Ontology | str, term: Key, other: Key, kind: str = "similarity") -> bool:
     """Go back to what the hierarchy says about this pair. Returns whether it had an override."""
-    ontology, pair = locked(ontology), [set_key(term, "term"), set_key(other, "other")]
+    ontology = locked(ontology)
+    pair = [key_of(ontology, set_key(term, "term")), key_of(ontology, set_key(other, "other"))]
     if _checked_kind(kind) == Override.Kind.SIMILARITY:
         pair.sort()
     removed, _ = ontology.overrides.filter(kind=kind, term=pair[0], other=pair[1]).delete()
@@ -102,13 +105,15 @@ def locked(ontology: Ontology | str) -> Ontology:
 
 
 @writer
-def _replace(name: str, rows: set[tuple[str, str, str]], hierarchy: "core.Ontology") -> Ontology:
+def _replace(name: str, rows: set[tuple[str, str, str]], hierarchy: "core.Ontology", drop: bool) -> Ontology:
     from consuasor_advice.core import nearest_terms
 
     ontology = locked(ensure_ontology(name))
     stored = set(links(ontology).using(alias()).values_list(*ONTOLOGY_COLUMNS))
     if stored == rows:
         return ontology
+    if not drop:
+        _refuse_to_drop(ontology, {term: label for term, _, label in stored if term not in hierarchy.index})
     scope = {"ontology": ontology.pk}
     ontology.terms.all().delete()
     bulk.insert(
@@ -116,6 +121,7 @@ def _replace(name: str, rows: set[tuple[str, str, str]], hierarchy: "core.Ontolo
     )
     pairs = sorted(row[:2] for row in rows)
     if pairs == sorted(row[:2] for row in stored):
+        _changed(ontology)
         return ontology
     ontology.links.all().delete()
     bulk.insert(Link, bulk.as_columns(("term", "parent"), pairs), scope)
@@ -125,6 +131,15 @@ def _replace(name: str, rows: set[tuple[str, str, str]], hierarchy: "core.Ontolo
     ontology.size = len(hierarchy.terms)
     _changed(ontology)
     return ontology
+
+
+def _refuse_to_drop(ontology: Ontology, labels: dict[str, str]) -> None:
+    if labels and (users := sorted(_users(ontology).values())):
+        some = ", ".join(repr(labels[term] or term) for term in sorted(labels)[:SHOWN_TERMS])
+        raise Conflict(
+            f"The domain {users[0]!r} uses the ontology {ontology.name!r}, and this would drop "
+            f"{len(labels):,} of its {ontology.size:,} terms, such as {some}."
+        )
 
 
 def _rows(table: Table) -> set[tuple[str, str, str]]:
@@ -158,4 +173,4 @@ def _users(ontology: Ontology) -> dict[int, str]:
 def _changed(ontology: Ontology) -> None:
     ontology.version = uuid.uuid4()
     ontology.save()
-    jobs.mark(REBUILD, _users(ontology))
+    jobs.mark(REFIT, _users(ontology))

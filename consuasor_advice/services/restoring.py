@@ -1,9 +1,9 @@
-"""Writes an export's keys and tuned parameters. What the site has already is left standing."""
+"""Writes an export's keys. What the site has already is left as it is."""
 
 from collections.abc import Mapping
 from typing import Any
 
-from consuasor_advice.models import Adviser, Domain, Goal, Plan, Tuning
+from consuasor_advice.models import Adviser, Domain, Goal, Plan
 from consuasor_advice.offers import party_key, set_key
 from consuasor_advice.queries.domains import get_domain
 from tribe_trust.common import limits
@@ -25,12 +25,7 @@ def restore_keys(
 
 
 @writer
-def restore_tuning(domain: Domain | str, parameters: Mapping[str, float], stages: int) -> bool:
-    """They were chosen from an earlier part of the history, so choosing again would give other scores."""
-    from consuasor_advice.core import Parameters
-
-    Parameters(**parameters)
-    if not 0 <= stages <= limits.EVIDENCE:
-        raise InvalidInput("stages must be a count", "stages")
-    values = {"parameters": parameters, "stages": stages}
-    return Tuning.objects.get_or_create(domain=get_domain(domain, using=alias()), defaults=values)[1]
+def restore_trial(domain: Domain, started: float) -> None:
+    if type(started) not in (int, float) or not 0 <= started <= limits.TIME:
+        raise InvalidInput("trial_started must be seconds since 1970", "trial_started")
+    Domain.objects.filter(pk=domain.pk).update(trial_started=started)

@@ -5,17 +5,19 @@ import time as clock
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
 
 from consuasor_advice import tokens
 from consuasor_advice.models import Domain, Erasure, Experience, Goal, Plan
-from consuasor_advice.models.facts import OFFER_FIELDS, STAGES
-from consuasor_advice.offers import Offer, Table, party_key, read_offer, set_key
-from consuasor_advice.queries.scoring import RankedOffer, rank
+from consuasor_advice.models.facts import LOG_FIELDS, OFFER_FIELDS, STAGES
+from consuasor_advice.offers import Key, Offer, Offers, Terms, party_key, read_offer, read_prior, set_key
+from consuasor_advice.queries.ontologies import keyed
+from consuasor_advice.queries.ranking import RankedOffer, ranked
+from consuasor_advice.queries.recorded import NAMED_IN
 from consuasor_advice.services.domains import ensure_domain
-from consuasor_advice.services.storing import NAMED_IN, refuse_unknown_terms, store, unregistered
-from consuasor_advice.sets import NOTHING
-from consuasor_advice.tokens import Ticket
+from consuasor_advice.services.storing import by_keys, is_term, store, unregistered
+from consuasor_advice.sets import NOTHING, yes_and_no
+from consuasor_advice.tokens import Log, Ticket
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import alias, writer
 from tribe_trust.common.recording import Recorded, one_row
@@ -32,43 +34,50 @@ class TokenedOffer(RankedOffer):
 
 def rerank(
     domain: Domain | str,
-    offers: Table | Iterable[Any],
+    offers: Offers,
     *,
-    advisee: object = None,
-    goal: object = None,
-    adviser: object = None,
+    advisee: Key | None = None,
+    goal: Terms | None = None,
+    adviser: Key | None = None,
     method: str | None = None,
     show: int = 0,
 ) -> list[TokenedOffer]:
     """The offers, best first, each with a token. When nothing is known, they keep their order.
 
     Give a table, a list of mappings or a list of plans; `advisee`, `goal` and `adviser` fill in
-    what the offers leave out. An offer counts as advice only once it is shown: the first `show` are
+    what the offers leave out. An offer's `prior` is your own score for it; without one, the order of
+    the list stands in. An offer counts as advice only once it is shown: the first `show` are
     recorded as such now, and any other by `record_shown` or its first stage.
     """
     if not isinstance(show, int) or show < 0:
         raise InvalidInput("show must be a whole number, 0 or more", "show")
     domain = ensure_domain(domain)
-    ranked = rank(domain, offers, advisee=advisee, goal=goal, adviser=adviser, method=method)
-    tickets = [_ticket(Offer(each.adviser, each.advisee, each.goal, each.plan)) for each in ranked]
+    found = ranked(domain, offers, {"advisee": advisee, "goal": goal, "adviser": adviser}, method)
+    # One time for the whole list, by which a backtest knows what was shown together.
+    now = round(clock.time(), 6)
+    tickets = [Ticket(secrets.token_hex(12), offer, now, log) for offer, log, _ in found]
     if tickets[:show]:
         _record(domain, tickets[:show])
     issued = tokens.issue(domain, tickets)
-    return [TokenedOffer(**vars(each), token=token) for each, token in zip(ranked, issued, strict=True)]
+    return [TokenedOffer(**each.fields, token=token) for each, token in zip(found, issued, strict=True)]
 
 
 @writer
-def advise(domain: Domain | str, *, adviser: object, advisee: object, goal: object, plan: object) -> str:
+def advise(
+    domain: Domain | str, *, adviser: Key, advisee: Key, goal: Terms, plan: Terms, prior: float | None = None
+) -> str:
     """Record that one piece of advice was given now, and return its token."""
-    domain, ticket = ensure_domain(domain), _ticket(read_offer(adviser, advisee, goal, plan))
+    domain, given = ensure_domain(domain), read_offer(adviser, advisee, goal, plan)
     with one_row():
-        refuse_unknown_terms(domain, bulk.as_columns(OFFER_FIELDS, [ticket.offer]))
+        named = by_keys(domain, bulk.as_columns(OFFER_FIELDS, [given]))
+    offer = Offer._make(named[field][0] for field in OFFER_FIELDS)
+    ticket = Ticket(secrets.token_hex(12), offer, round(clock.time(), 6), Log(read_prior(prior)))
     _record(domain, [ticket])
     return tokens.issue(domain, [ticket])[0]
 
 
 @writer
-def record_shown(shown: Iterable[str], *, advisee: object = None) -> Recorded:
+def record_shown(shown: Iterable[str], *, advisee: Key | None = None) -> Recorded:
     """Say that the offers with these tokens were shown. With `advisee`, they must all be that person's."""
     if isinstance(shown, str):
         raise InvalidInput("give a list of tokens", "tokens")
@@ -82,10 +91,10 @@ def record_shown(shown: Iterable[str], *, advisee: object = None) -> Recorded:
 def record_stages(
     token: str,
     *,
-    committed: object = None,
-    executed: object = None,
-    outcome: object = None,
-    advisee: object = None,
+    committed: bool | Terms | None = None,
+    executed: bool | Terms | None = None,
+    outcome: bool | Terms | None = None,
+    advisee: Key | None = None,
 ) -> Recorded:
     """Record what became of an offer, in any order and as often as you like. The latest word counts.
 
@@ -96,15 +105,15 @@ def record_stages(
     [(domain, ticket)] = _redeemed([token], advisee)
     goal, plan = ticket.offer.goal, ticket.offer.plan
     stages = (
-        _stage(committed, "committed", plan),
-        _stage(executed, "executed", plan),
-        _stage(outcome, "outcome", goal),
+        _stage(domain, committed, "committed", plan),
+        _stage(domain, executed, "executed", plan),
+        _stage(domain, outcome, "outcome", goal),
     )
     expected = zip(STAGES, stages, (plan, plan, goal), strict=True)
     others = {field: text for field, text, usual in expected if text not in ("", NOTHING, usual)}
     with one_row():
         if advisee is None:
-            refuse_unknown_terms(domain, {field: [text] for field, text in others.items()})
+            by_keys(domain, {field: [text] for field, text in others.items()})
         else:
             _refuse_unregistered(domain, others)
         return _record(domain, [ticket], stages, overwrite=advisee is None)
@@ -113,10 +122,6 @@ def record_stages(
 def token_for(experience: Experience) -> str:
     """The token of a recorded experience, such as one that was imported."""
     return tokens.issue(experience.domain, [tokens.ticket_of(experience)])[0]
-
-
-def _ticket(offer: Offer) -> Ticket:
-    return Ticket(secrets.token_hex(12), offer, round(clock.time(), 6))
 
 
 def _redeemed(given: list[str], advisee: object) -> list[tuple[Domain, Ticket]]:
@@ -128,10 +133,17 @@ def _redeemed(given: list[str], advisee: object) -> list[tuple[Domain, Ticket]]:
     return found
 
 
-def _stage(value: object, field: str, expected: str) -> str:
+def _stage(domain: Domain, value: object, field: str, expected: str) -> str:
+    if value is None or value == "":
+        return ""
+    if isinstance(value, str) and len(value) > 1:
+        value = yes_and_no([value], [expected], partial(is_term, domain, field)).get(value, value)
     if isinstance(value, bool):
         return expected if value else NOTHING
-    return "" if value is None or value == "" else set_key(value, field)
+    text = set_key(value, field)
+    if text in (expected, NOTHING):
+        return text
+    return keyed(domain.goals if field == "outcome" else domain.actions, [text]).get(text, text)
 
 
 def _refuse_unregistered(domain: Domain, stages: dict[str, str]) -> None:
@@ -152,8 +164,12 @@ def _record(
     erasures = Erasure.objects.using(alias()).filter(digest__in=digests.values())
     erased = dict(erasures.values_list("digest", "timestamp"))
     rows = [
-        (key, advisers.get(key, offer.adviser), *offer[1:], *stages, None if key in advisers else time)
-        for key, offer, time in tickets
+        (key, advisers.get(key, offer.adviser), *offer[1:], *stages, None if key in advisers else time, *log)
+        for key, offer, time, log in tickets
         if key in advisers or all(erased.get(digests[person], -1) < time for person in offer[:2])
     ]
-    return store(domain, bulk.as_columns(("id", *OFFER_FIELDS, *STAGES, "time"), rows), overwrite=overwrite)
+    return store(
+        domain,
+        bulk.as_columns(("id", *OFFER_FIELDS, *STAGES, "time", *LOG_FIELDS), rows),
+        overwrite=overwrite,
+    )

@@ -4,28 +4,22 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
-from consuasor_advice.models import Advisee, Adviser, Domain, Experience, Goal, Plan
-from consuasor_advice.models.facts import OFFER_FIELDS, STAGES, Keyed
-from consuasor_advice.queries.domains import expiry_cutoff
-from consuasor_advice.queries.ontologies import unknown_terms
-from consuasor_advice.queries.recorded import PARTS
-from consuasor_advice.services.cells import experiences_changed
+from consuasor_advice.models import Domain, Experience, Goal, Plan
+from consuasor_advice.models.facts import LOG_FIELDS, OFFER_FIELDS, STAGES, Keyed
+from consuasor_advice.queries.ontologies import keyed, unknown_terms
+from consuasor_advice.queries.recorded import NAMED_IN, PARTS
+from consuasor_advice.queries.vocabularies import vocabulary
+from consuasor_advice.services.learning import experiences_changed
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.bulk import Columns
 from tribe_trust.common.recording import Recorded
 from tribe_trust.exceptions import Conflict, InvalidRows, Problem
 
-# The ids of an experience's parts, and its time. None is not known.
+# The ids of an experience's parts, its time and its log. None is not known.
 Row = tuple[Any, ...]
 
-FIELDS = (*PARTS, "timestamp")
+FIELDS = (*PARTS, "timestamp", *LOG_FIELDS)
 OFFER = slice(len(OFFER_FIELDS))
-NAMED_IN: dict[type[Keyed], tuple[str, ...]] = {
-    Adviser: ("adviser",),
-    Advisee: ("advisee",),
-    Goal: ("goal", "outcome"),
-    Plan: ("plan", "committed", "executed"),
-}
 
 
 def unregistered(model: type[Keyed], domain: Domain, keys: set[str]) -> set[str]:
@@ -33,21 +27,34 @@ def unregistered(model: type[Keyed], domain: Domain, keys: set[str]) -> set[str]
     return keys - {row[0] for row in bulk.lookup(model, wanted, ["key"])}
 
 
-def refuse_unknown_terms(domain: Domain, columns: Columns) -> None:
-    """A plan or goal that the domain knows already passes, even if its terms have left the ontology."""
-    problems = []
+def is_term(domain: Domain, field: str, text: str) -> bool:
+    """Whether the ontology of this part of an experience has the text as a key or a label."""
+    ontology = domain.goals if field in NAMED_IN[Goal] else domain.actions
+    return ontology is not None and vocabulary(ontology).knows(text)
+
+
+def by_keys(domain: Domain, columns: Columns) -> dict[str, Any]:
+    """The columns with labels replaced by keys. Terms that the ontology lacks are refused.
+
+    A plan or goal that the domain knows already passes, even if its terms have left the ontology.
+    """
+    found, problems = dict(columns), []
     for model, ontology in ((Plan, domain.actions), (Goal, domain.goals)):
         fields = [field for field in NAMED_IN[model] if field in columns]
         unknown = unknown_terms(ontology, {text for field in fields for text in columns[field] if text})
+        if keys := keyed(ontology, unknown):
+            found |= {field: [keys.get(text, text) for text in columns[field]] for field in fields}
+            unknown = unknown_terms(ontology, {keys.get(text, text) for text in unknown})
         if refused := unregistered(model, domain, set(unknown)):
             problems += [
-                Problem(row, field, f"unknown term '{unknown[text]}'")
+                Problem(row, field, str(vocabulary(ontology).fault(text)))
                 for field in fields
-                for row, text in enumerate(columns[field], 1)
+                for row, text in enumerate(found[field], 1)
                 if text in refused
             ]
     if problems:
         raise InvalidRows(problems)
+    return found
 
 
 def store(domain: Domain, columns: Columns, *, overwrite: bool = True) -> Recorded:
@@ -59,12 +66,12 @@ def store(domain: Domain, columns: Columns, *, overwrite: bool = True) -> Record
 
     def find(wanted: Sequence[str]) -> dict[str, Row]:
         within: Columns = {"domain": [domain.pk] * len(wanted), "key": sorted(wanted)}
-        return {row[0]: row[1:] for row in bulk.lookup(Experience, within, ["key", "id", *FIELDS], lock=True)}
+        return {row[0]: row[1:] for row in bulk.lookup(Experience, within, ["key", *FIELDS], lock=True)}
 
     def write(rows: dict[str, Row], *, update: bool) -> int:
-        table, cutoff = bulk.as_columns(FIELDS, rows.values()), expiry_cutoff(domain, now)
+        table = bulk.as_columns(FIELDS, rows.values())
         table["timestamp"] = [now if moment is None else moment for moment in table["timestamp"]]
-        table |= {"key": list(rows), "expired": [moment < cutoff for moment in table["timestamp"]]}
+        table["key"] = list(rows)
         return bulk.insert(Experience, table, {"domain": domain.pk}, unique=["domain", "key"], update=update)
 
     stored = find(list(given))
@@ -74,13 +81,13 @@ def store(domain: Domain, columns: Columns, *, overwrite: bool = True) -> Record
     stored |= find(list(missing))
     numbers, changed = {key: number for number, key in enumerate(keys, 1)}, {}
     for key, row in given.items():
-        before = stored[key][1:]
+        before = stored[key]
         if row != before and (after := _joined(before, row, numbers[key])) != before:
             if not overwrite:
                 _refuse_changed_stages(before, after)
             changed[key] = after
     write(changed, update=True)
-    experiences_changed(domain.pk, [stored[key][0] for key in (*missing, *changed)])
+    experiences_changed(domain.pk, {given[key][PARTS.index("advisee")] for key in (*missing, *changed)})
     return Recorded(rows=len(keys), new=new, changed=len(changed))
 
 
@@ -90,7 +97,9 @@ def _rows(domain: Domain, columns: Columns) -> list[Row]:
         keys = sorted(set().union(*(columns[field] for field in fields)) - {""})
         known = dict(zip(keys, bulk.ids_for(model, keys, {"domain": domain.pk}), strict=True))
         ids |= {field: list(map(known.get, columns[field])) for field in fields}
-    return list(zip(*(ids[part] for part in PARTS), columns["time"], strict=True))
+    return list(
+        zip(*(ids[part] for part in PARTS), *(columns[name] for name in ("time", *LOG_FIELDS)), strict=True)
+    )
 
 
 def _joined(before: Row, row: Row, number: int) -> Row:

@@ -1,114 +1,111 @@
-"""Work that time or growth makes due: expiry, tuning, and a rebuild after a changed setting."""
+"""Refits on request, and those that time, a setting or a change in trust makes due."""
 
 import time
-from dataclasses import asdict
+from hashlib import sha256
+from typing import Any
 
-from django.db.models import QuerySet
-
-from consuasor_advice import limits, records
 from consuasor_advice.conf import settings
-from consuasor_advice.jobs import EXPIRE, REBUILD, TUNE
-from consuasor_advice.models import Domain, Experience, Generation, Tuning
-from consuasor_advice.queries.domains import domains, expiry_cutoff, get_domain
-from consuasor_advice.queries.learned import Learned, generations
-from consuasor_advice.queries.recorded import LESSON_COLUMNS, lessons
-from consuasor_advice.services import cells
+from consuasor_advice.jobs import LEARN, PREFIX, REFIT
+from consuasor_advice.models import Advisee, Domain, Experience, Fit
+from consuasor_advice.queries.domains import domains, get_domain
+from consuasor_advice.services.learning import refit_when_rested
 from tribe_trust.common import jobs
 from tribe_trust.common.db import bulk
-from tribe_trust.common.db.transactions import alias, writer
+from tribe_trust.common.db.transactions import alias, connection, write, writer
 from tribe_trust.common.jobs.queue import marks
+from tribe_trust.models import Mark
+from tribe_trust.queries import discounted_sources
 
-EXPIRY_BATCH = 5000
-# Tuning again only once the record has grown by this factor costs each stage a fixed amount.
-TUNE_GROWTH = 1.5
-FIRST_TUNING_STAGES = 300
+# Old experiences fade, and silence says more as it goes on, so even a quiet domain is refitted this often.
+STALE_SECONDS = 86_400
+STALE_SECONDS_WHILE_WAITING = 3600
 
 
 @writer
-def request_rebuild(domain: Domain | str | None = None, *, retune: bool = False) -> None:
-    """Have one domain, or all, rebuilt in the background. `retune` also chooses the parameters again."""
+def request_rebuild(domain: Domain | str | None = None, *, retune: bool = True) -> None:
+    """Have one domain, or all, refitted in the background. Each refit retunes, whatever `retune` says."""
     chosen = domains(alias()) if domain is None else [get_domain(domain, using=alias())]
-    ids = [each.pk for each in chosen]
-    jobs.mark(REBUILD, ids)
-    if retune:
-        jobs.mark(TUNE, ids)
+    jobs.mark(REFIT, [each.pk for each in chosen])
 
 
-def rebuild(domain: Domain | str | None = None, *, retune: bool = False) -> None:
-    """Rebuild now, in this process and any workers. It gives what the updates gave."""
+def rebuild(domain: Domain | str | None = None, *, retune: bool = True) -> None:
+    """Refit now, in this process."""
     with jobs.postponed():
-        request_rebuild(domain, retune=retune)
+        request_rebuild(domain)
     catch_up()
 
 
 def catch_up() -> None:
-    """Expire what is due, and do all pending work now, in this process."""
+    """Do all pending work now, in this process, and refit every domain that has changed."""
     with jobs.postponed():
         schedule()
-    jobs.drain()
+        _hurry()
+        jobs.drain()
+        # That may have changed whom `tribe_trust` distrusts.
+        schedule()
+        _hurry()
+        jobs.drain()
 
 
 @writer
 def schedule() -> None:
-    for domain in domains(alias()):
-        mark_what_is_due(domain, list(generations().filter(domain=domain).order_by("pk")))
+    pending = set(marks(REFIT).values_list("target", flat=True).distinct())
+    if idle := [domain for domain in domains(alias()) if domain.pk not in pending]:
+        discounted = discounted_sources()
+        for domain in idle:
+            if _is_stale(domain, discounted):
+                refit_when_rested(domain.pk)
 
 
-def mark_what_is_due(domain: Domain, current: list[Generation]) -> None:
-    versions = (each.version if each else None for each in (domain.actions, domain.goals))
-    due = {
-        REBUILD: not current or basis(current[-1]) != (*versions, settings().HALF_LIFE_DAYS),
-        EXPIRE: any(rows.exists() for rows in _misjudged(domain).values()),
-        TUNE: any(_has_grown(Learned(each)) for each in current if each.live),
-    }
-    for job, is_due in due.items():
-        if is_due and not marks(job).filter(target=domain.pk).exists():
-            jobs.mark(job, [domain.pk])
+def after_migration(using: str, **kwargs: Any) -> None:
+    """An upgrade drops what an earlier release had learned. Its marks go too, and refits take their place."""
+    if using == alias() and _is_migrated():
+        with write():
+            Mark.objects.filter(job__startswith=PREFIX).exclude(job__in=(LEARN, REFIT)).delete()
+            jobs.mark(REFIT, list(Domain.objects.using(using).filter(fit=None).values_list("pk", flat=True)))
 
 
-def basis(generation: Generation) -> tuple[object, ...]:
-    """What a generation's cells depend on, beside the experiences."""
-    return generation.actions_version, generation.goals_version, generation.half_life_days
+def reporters_in(domain: Domain, discounted: dict[str, float] | None = None) -> dict[str, float]:
+    """The domain's advisees whose reports count for less."""
+    discounted = discounted_sources() if discounted is None else discounted
+    wanted: bulk.Columns = {"domain": [domain.pk] * len(discounted), "key": list(discounted)}
+    return {key: discounted[key] for (key,) in bulk.lookup(Advisee, wanted, ["key"])}
 
 
-def expire(domain_ids: list[int]) -> None:
-    for domain in domains(alias()).filter(pk__in=domain_ids):
-        for expired, rows in _misjudged(domain).items():
-            free = rows.select_for_update(skip_locked=True).values_list("id", flat=True)
-            ids = list(free[:EXPIRY_BATCH])
-            Experience.objects.filter(id__in=ids).update(expired=expired)
-            # Learning these marks the rest as due, if there are more.
-            cells.experiences_changed(domain.pk, ids)
+def basis(domain: Domain, reporters: dict[str, float]) -> str:
+    """A digest of what a fit depends on, beside the experiences. A slight change in trust is no change."""
+    versions = [each and each.version for each in (domain.actions, domain.goals)]
+    weights = sorted((key, round(weight, 1)) for key, weight in reporters.items())
+    return sha256(
+        repr((versions, settings().HALF_LIFE_DAYS, domain.expiry_seconds, weights)).encode()
+    ).hexdigest()
 
 
-def tune(domain_ids: list[int]) -> None:
-    for domain_id in domain_ids:
-        cells.hold(domain_id)
-        for generation in generations().filter(domain=domain_id, live=True):
-            learned = Learned(generation)
-            latest = Experience.objects.using(alias()).latest_in(domain_id)
-            sample = lessons(latest[: limits.FIT_SAMPLE])[::-1]
-            parameters = asdict(learned.model.fit(bulk.as_columns(LESSON_COLUMNS, sample)))
-            Tuning(domain_id=domain_id, parameters=parameters, stages=_stages_known(learned)).save()
+def _is_stale(domain: Domain, discounted: dict[str, float]) -> bool:
+    experiences = Experience.objects.using(alias()).filter(domain=domain)
+    for fitted, started, funnel in (
+        Fit.objects.using(alias()).filter(domain=domain).values_list("basis", "started", "funnel")
+    ):
+        now = time.time()
+        expired = (max(moment - domain.expiry_seconds, 0) for moment in (started, now))
+        return bool(
+            fitted != basis(domain, reporters_in(domain, discounted))
+            or now - started > (STALE_SECONDS_WHILE_WAITING if funnel["waiting"] else STALE_SECONDS)
+            or experiences.filter(outcome__isnull=True, timestamp__range=tuple(expired)).exists()
+        )
+    return experiences.exists()
 
 
-def _misjudged(domain: Domain) -> dict[bool, QuerySet[Experience]]:
-    """Open advice that should have expired, and advice that should not, now that the wait is longer."""
-    cutoff = expiry_cutoff(domain, time.time())
-    waiting = Experience.objects.using(alias()).filter(domain=domain, outcome__isnull=True)
-    # `expired__in` gives an equality, which SQLite needs to use the index.
-    return {
-        True: waiting.filter(expired__in=[False], timestamp__lt=cutoff),
-        False: waiting.filter(expired__in=[True], timestamp__gte=cutoff),
-    }
+@writer
+def _hurry() -> None:
+    """Makes the refits that are pending, or that pending reports will ask for, due now."""
+    reported = Advisee.objects.using(alias()).filter(pk__in=marks(LEARN).values("target"))
+    waiting = marks(REFIT).filter(failures=0).values_list("target", flat=True).distinct()
+    jobs.mark(REFIT, {*waiting, *reported.values_list("domain", flat=True).distinct()})
 
 
-def _stages_known(learned: Learned) -> int:
-    return records.counts(learned.read([records.key()]).get(records.key()))[records.STAGES_KNOWN]
+def _is_migrated() -> bool:
+    from django.db.migrations.executor import MigrationExecutor
 
-
-def _has_grown(learned: Learned) -> bool:
-    tuned = (
-        Tuning.objects.using(alias()).filter(pk=learned.generation.domain_id).values_list("stages", flat=True)
-    )
-    return _stages_known(learned) >= max(FIRST_TUNING_STAGES, TUNE_GROWTH * (tuned.first() or 0))
+    executor = MigrationExecutor(connection())
+    return not executor.migration_plan(executor.loader.graph.leaf_nodes())

@@ -7,7 +7,6 @@ from django.utils.html import strip_tags
 
 from consuasor_advice import queries, services
 from consuasor_advice.models import Adviser, Domain, Experience, Ontology, Override
-from tribe_trust.common import jobs
 
 OFFER = {"adviser": "coach", "advisee": "ann", "goal": "fit", "plan": "run"}
 
@@ -25,13 +24,13 @@ def domain(db):
     for adviser, done, outcome in (("quack", "-", "-"), ("coach", "run", "fit")):
         row = OFFER | {"adviser": adviser, "committed": done, "executed": done, "outcome": outcome}
         services.record_experiences(domain, {name: [value] * 10 for name, value in row.items()})
-    jobs.drain()
+    services.catch_up()
     return domain
 
 
 def test_the_overview_has_the_funnel_and_the_leaderboard(domain, admin_client, staff, url):
     response = admin_client.get(url("domain_overview", domain.pk))
-    assert [row.adviser for _, _, row in response.context["leaderboard"]] == ["coach", "quack"]
+    assert [row.adviser for _, _, row, _ in response.context["leaderboard"]] == ["coach", "quack"]
     assert response.text.count("10 (50%)") == 3
     assert "quack" not in staff("view_domain").get(url("domain_overview", domain.pk)).text
 
@@ -76,11 +75,11 @@ def test_adding_never_changes_what_exists(domain, admin_client, url):
     assert Domain.objects.get().method == "consuasor"
 
 
-def test_an_advisers_outcomes_leave_out_what_is_still_awaited(domain, admin_client, url):
-    for days, stages in ((90, {"committed": ["-"] * 30}), (0, {})):
+def test_an_advisers_outcomes_leave_out_what_is_old_or_still_awaited(domain, admin_client, url):
+    for days, stages in ((40, {"committed": ["-"] * 30}), (200, {"outcome": ["fit"] * 30}), (0, {})):
         rows = {name: [value] * 30 for name, value in (OFFER | {"time": time.time() - days * 86400}).items()}
         services.record_experiences(domain, rows | stages)
-    jobs.drain()
+    services.catch_up()
     chart = admin_client.get(url("adviser_change", Adviser.objects.get(key="coach").pk)).context["outcomes"]
     assert strip_tags(chart) == "nothing75%fit25%"
 
@@ -97,7 +96,7 @@ def test_a_bulk_delete_is_unlearned(domain, admin_client, url, model, chosen):
     ids = [each.pk for each in model.objects.filter(**chosen)]
     form = {"action": "delete_selected", "_selected_action": ids, "post": "yes"}
     admin_client.post(url(f"{model._meta.model_name}_changelist"), form)
-    jobs.drain()
+    services.catch_up()
     assert queries.funnel(domain).advised == 10
 
 
@@ -113,7 +112,7 @@ def test_an_ontology_in_use_is_not_deleted(domain, admin_client, url):
     ("page", "kind", "text", "expected"),
     [
         ("domain", "experiences", "adviser,advisee,goal,plan\nnurse,bob,fit,swim\n", "nurse,bob"),
-        ("ontology", "ontology", "term,parent\nmove,\nrow,move\n", "row,move"),
+        ("ontology", "ontology", "term,parent\nmove,\nrow,move\nrun,move\nswim,move\n", "row,move"),
         ("ontology", "similarity", "term,other,value\nrun,swim,0.25\n", "run,swim,0.25"),
     ],
 )

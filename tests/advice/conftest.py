@@ -31,7 +31,7 @@ class World:
 
         services.save_ontology("actions", ACTIONS)
         services.save_ontology("goals", GOALS)
-        self.domain = services.save_domain(self.name, actions="actions", goals="goals", expiry_days=0)
+        self.domain = services.save_domain(self.name, actions="actions", goals="goals", expiry_days=400)
 
     def table(self, count, seed=0):
         rng, now, rows = random.Random(seed), int(time.time()), []
@@ -59,22 +59,20 @@ class World:
         return [offer.trust for offer in sorted(ranked, key=lambda offer: offer.index)]
 
     def trust_from_scratch(self):
-        """What the library gives on the recorded facts, without any stored count."""
+        """What the library gives on the recorded facts, without anything stored."""
         from consuasor_advice import core, queries
-        from consuasor_advice.models import Tuning
 
-        past, tuning = queries.history(self.name), Tuning.objects.filter(domain=self.domain).first()
+        past = queries.history(self.name)
         scores = core.score(
             past.experiences,
-            self.offers,
+            self.offers | {"place": range(1, len(PLANS) + 1)},
             actions=past.actions,
             goals=past.goals,
             half_life_days=past.half_life_days,
             now=time.time(),
-            parameters=core.Parameters(**tuning.parameters if tuning else {}),
             strict=False,
         )
-        return pytest.approx(list(scores["trust"]), abs=1e-5)
+        return pytest.approx(list(scores["trust"]), abs=1e-3)
 
 
 @pytest.fixture

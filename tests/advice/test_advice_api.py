@@ -8,6 +8,7 @@ from rest_framework.test import APIClient
 from consuasor_advice import queries, services
 from consuasor_advice.api import v1
 from consuasor_advice.models import Adviser, Domain, Experience, Goal, Plan
+from consuasor_advice.models.facts import LOG_FIELDS
 from tribe_trust.common import jobs
 
 pytestmark = pytest.mark.django_db
@@ -142,7 +143,7 @@ def test_bulk_ingest_is_all_or_nothing_and_safe_to_repeat():
     body = {"experiences": [row | {"outcome": "-", "time": "2026-05-17T09:30:00Z"}]}
     assert [backend.ok("post", "domains/shop/experiences/", body)["new"] for _ in range(2)] == [1, 0]
     assert backend.rows("domains/shop/experiences/", advisee="7", id="x") == [
-        body["experiences"][0] | {"advisee": "7", "committed": None, "executed": None}
+        body["experiences"][0] | {"advisee": "7"} | dict.fromkeys(("committed", "executed", *LOG_FIELDS))
     ]
 
 
@@ -161,7 +162,13 @@ def test_ontologies_domains_and_overrides_are_managed():
     ]
     assert caller("change_domain").put("domains/cafe/", {}).status_code == 403
     saved = boss.ok("put", "domains/cafe/", {"actions": "menu", "expiry_days": 7})
-    assert saved == {"name": "cafe", "actions": "menu", "goals": None, "method": "adaptive", "expiry_days": 7}
+    assert saved == {
+        "name": "cafe",
+        "actions": "menu",
+        "goals": None,
+        "method": "adaptive",
+        "expiry_days": 7,
+    } | {"mode": "on", "holdout": 0, "exploration": 0}
     assert boss.rows("domains/") == [saved]
 
     pair = {"term": "tea", "other": "7"}

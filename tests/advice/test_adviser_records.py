@@ -1,15 +1,13 @@
 import json
 import random
 import time
-import zlib
 
 import pytest
 from django.core.serializers.json import DjangoJSONEncoder
 
 from config import demo_advice
 from consuasor_advice import core, queries, services
-from consuasor_advice.models import Advisee, Adviser, Block, Experience, Promise
-from tribe_trust.common import jobs
+from consuasor_advice.models import Advisee, Adviser, Experience, Profile, Promise
 from tribe_trust.common.db import bulk
 from tribe_trust.exceptions import InvalidInput, NotFound
 from tribe_trust.services import erase_person, export_person
@@ -21,7 +19,7 @@ def record(adviser, *stages, advisee="bob"):
     rows = [(adviser, advisee, "fit", "run", *each) for each in stages]
     columns = ("adviser", "advisee", "goal", "plan", "committed", "executed", "outcome")
     services.record_experiences("shop", bulk.as_columns(columns, rows))
-    jobs.drain()
+    services.catch_up()
 
 
 def test_the_funnel_counts_each_stage():
@@ -36,7 +34,7 @@ def test_the_funnel_counts_each_stage():
 def test_leaderboard_comparison_and_drift_equal_the_library(world):
     table = world.table(250)
     services.record_experiences("coach", table)
-    jobs.drain()
+    services.catch_up()
     expected = core.leaderboard(table, actions=world.actions, goals=world.goals, now=time.time())
     board = queries.leaderboard("coach")
     assert [each.adviser for each in board] == list(expected["adviser"])
@@ -59,7 +57,7 @@ def test_drift_says_how_much_of_a_distance_is_luck():
     table["outcome"] = rng.choices(["goal", "other", "-"], [3, 1, 2], k=size)
     table["time"] = [(600 + row % 24) * 30 * 86_400 for row in range(size)]
     services.record_experiences("shop", table)
-    jobs.drain()
+    services.catch_up()
     steady = queries.drift("shop", "adviser")[1:]
     assert sum(each.noise for each in steady) == pytest.approx(
         sum(each.distance for each in steady), rel=0.25
@@ -83,7 +81,7 @@ def test_a_promise_is_kept_as_far_as_outcomes_match_it():
 @pytest.mark.parametrize("method", ["adaptive", "consuasor"])
 def test_a_score_is_explained(world, method):
     services.record_experiences("coach", world.table(100))
-    jobs.drain()
+    services.catch_up()
     offer = {"adviser": "a0", "advisee": "p0", "goal": "fit", "plan": "run", "method": method}
     score = queries.score_advice("coach", **offer)
     assert core.promise_trust({"fit": 1}, score.outcomes, world.goals) == pytest.approx(score.trust)
@@ -106,13 +104,13 @@ def test_a_person_is_exported_without_others_and_erased_with_their_user(admin_us
     assert not any(name in json.dumps(held, cls=DjangoJSONEncoder) for name in ("ann", "bob"))
 
     admin_user.delete()
-    jobs.drain()
+    services.catch_up()
     assert queries.leaderboard("shop", ["ann"])[0].trust == pytest.approx(before)
     services.record_stages(token, committed=True)
     assert not Advisee.objects.filter(key=key)
     assert not Adviser.objects.filter(key=key)
     assert not Promise.objects.all()
-    assert not any(key.encode() in zlib.decompress(block.data) for block in Block.objects.all())
+    assert Profile.objects.count() == 1
     assert Experience.objects.count() == 2
 
 
@@ -132,7 +130,7 @@ def test_an_adviser_linked_to_a_source_is_that_person():
     assert queries.leaderboard("shop")[0].source == "reviewer-7"
     assert len(export_person("reviewer-7")["advice_given"]) == 1
     erase_person("reviewer-7")
-    jobs.drain()
+    services.catch_up()
     [left] = queries.leaderboard("shop")
     assert (left.adviser.startswith("erased:"), left.source, left.funnel.achieved) == (True, None, 1)
 
@@ -141,11 +139,11 @@ def test_deleting_an_adviser_forgets_their_advice():
     record("ann", ("", "", "fit"))
     record("cat", ("-", "", ""))
     assert services.delete_advisers(Adviser.objects.filter(key="cat")) == 1
-    jobs.drain()
+    services.catch_up()
     assert queries.funnel("shop").advised == 1
 
 
 def test_the_demo_tells_good_advisers_from_bad_and_shows_drift():
-    assert "has drifted" in demo_advice.populate()
+    assert "has got worse" in demo_advice.populate()
     board = [each.adviser for each in queries.leaderboard(demo_advice.DOMAIN)]
-    assert (board[0], board[-1]) == ("personal coach", "influencer")
+    assert (board[0], set(board[-2:])) == ("personal coach", {"influencer", "partner app"})

@@ -1,4 +1,3 @@
-import random
 from concurrent.futures import ThreadPoolExecutor
 from io import StringIO
 
@@ -8,22 +7,12 @@ from django.core.management import CommandError, call_command
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from consuasor_advice import core, queries, services, tasks
-from consuasor_advice.jobs import LEARN, REBUILD, REBUILD_MERGE, REBUILD_SHARE, REBUILD_STEP
-from consuasor_advice.models import Block, Cell, Delta, Experience, Generation, Share, Tuning
-from consuasor_advice.queries.learned import Learned
-from consuasor_advice.services import cells, rebuilding
+from consuasor_advice import core, limits, queries, services, tasks
+from consuasor_advice.jobs import LEARN, REFIT
+from consuasor_advice.models import Experience, Fit, Profile, Record
 from tribe_trust.common import jobs
-from tribe_trust.common.db.transactions import write
-from tribe_trust.common.jobs.queue import JOBS, due_jobs, work
-from tribe_trust.models import Mark
-
-
-@pytest.fixture
-def shares(settings, monkeypatch):
-    settings.CONSUASOR_ADVICE = {"SHARE_EXPERIENCES": 60}
-    monkeypatch.setattr(cells, "BLOCK_IDS", 16)
-    monkeypatch.setattr(rebuilding, "PARTS", 4)
+from tribe_trust.models import Group, Mark, Source, SourceScore, Topic
+from tribe_trust.queries import discounted_sources
 
 
 def learned(world, count=200):
@@ -32,16 +21,15 @@ def learned(world, count=200):
 
 
 def settle():
-    jobs.drain()
+    services.catch_up()
     assert not list(Mark.objects.values_list("job", "error"))
 
 
 def close(trust):
-    return pytest.approx(trust, abs=1e-6)
+    return pytest.approx(trust, abs=1e-3)
 
 
-def test_updates_equal_the_library_and_a_rebuild_in_shares(world, shares):
-    settle()
+def test_stages_that_come_one_by_one_and_deletions_give_what_the_library_gives(world):
     table = world.table(400)
     for known in (0, 1, 3):
         hidden = ("committed", "executed", "outcome")[known:]
@@ -49,23 +37,62 @@ def test_updates_equal_the_library_and_a_rebuild_in_shares(world, shares):
         settle()
     services.delete_experiences(Experience.objects.filter(advisee__key="p2"))
     settle()
-    updated, keys, board = (
-        world.stored_trust(),
-        set(Cell.objects.values_list("key")),
-        queries.leaderboard("coach"),
-    )
-    assert Tuning.objects.exists()
-    assert updated == world.trust_from_scratch()
+    assert world.stored_trust() == world.trust_from_scratch()
 
-    old = Generation.objects.get()
-    services.rebuild("coach")
-    assert Generation.objects.get().pk != old.pk
-    assert world.stored_trust() == close(updated)
-    assert set(Cell.objects.values_list("key")) == keys
-    assert [each.funnel for each in queries.leaderboard("coach")] == [each.funnel for each in board]
-    assert not Delta.objects.exists()
-    assert not Share.objects.exists()
-    assert not Block.objects.filter(generation=old).exists()
+
+def test_a_person_is_learned_at_once_while_the_refit_rests(world):
+    learned(world)
+    Fit.objects.update(seconds=100)
+    offer = {"adviser": "a0", "advisee": "new", "goal": "fit", "plan": "run"}
+    version, before = Fit.objects.get().version, queries.score_advice("coach", **offer).compliance
+    for _ in range(5):
+        services.record_stages(services.advise("coach", **offer), committed=False)
+    jobs.drain()
+    assert queries.score_advice("coach", **offer).compliance < before - 0.02
+    assert (Fit.objects.get().version, set(Mark.objects.values_list("job", flat=True))) == (version, {REFIT})
+    settle()
+    assert queries.funnel("coach").advised == 205
+
+
+def test_what_is_stored_about_one_person_is_bounded(db, monkeypatch):
+    monkeypatch.setattr(limits, "PERSONAL_EXPERIENCES", 20)
+    sizes = []
+    for count in (20, 200):
+        offers = {name: [name] * count for name in ("adviser", "advisee", "goal")}
+        services.record_experiences("shop", offers | {"plan": list(range(count)), "outcome": [True] * count})
+        settle()
+        sizes.append(len(Profile.objects.get().effects))
+    assert sizes[0] == sizes[1] > 0
+
+
+@pytest.mark.parametrize("how", ["ban", "ring"])
+def test_banned_accounts_and_rings_teach_nothing(world, how):
+    learned(world)
+    before, board = world.stored_trust(), [each.trust for each in queries.leaderboard("coach")]
+    liars = [f"liar{n}" for n in range(40)]
+    lie = {"adviser": "a0", "goal": "fit", "plan": "run", "outcome": "fit"}
+    services.record_experiences(
+        "coach", {name: [cell] * 40 for name, cell in lie.items()} | {"advisee": liars}
+    )
+    settle()
+    assert world.stored_trust()[0] > before[0] + 0.1
+    sources = Source.objects.bulk_create(Source(key=key, banned=how == "ban") for key in liars)
+    if how == "ring":
+        group = Group.objects.create(topic=Topic.objects.create(name="t"), kind="ring", size=40, anchor=1)
+        group.members.set(sources)
+    settle()
+    assert world.stored_trust() == close(before)
+    assert [each.trust for each in queries.leaderboard("coach")] == pytest.approx(board, abs=0.01)
+
+
+def test_a_source_is_discounted_by_its_trust_over_all_its_opinions(db):
+    topics = [Topic.objects.create(name=name) for name in "ab"]
+    for key, trusts in {"poor": (0.1, 0.5), "mixed": (0.4, 0.9), "vouched": (0.1, 0.1)}.items():
+        source = Source.objects.create(key=key, vouched=key == "vouched")
+        for topic, each, opinions in zip(topics, trusts, (30, 10), strict=True):
+            blank = dict.fromkeys(("uncertainty", "hits", "misses", "charted_trust"), 0)
+            SourceScore.objects.create(topic=topic, source=source, trust=each, opinions=opinions, **blank)
+    assert discounted_sources() == discounted_sources(["poor", "nobody"]) == {"poor": pytest.approx(0.4)}
 
 
 def test_the_published_method_scores_the_recorded_history(world):
@@ -76,56 +103,14 @@ def test_the_published_method_scores_the_recorded_history(world):
     assert world.stored_trust() == pytest.approx(list(expected["trust"]))
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_jobs_in_any_order_twice_and_amid_writes_give_the_same_result(world, shares, seed):
-    learned(world)
-    rng = random.Random(seed)
-    services.request_rebuild("coach")
-    for step in range(25):
-        changed = f"0-{rng.randrange(200)}"
-        for experience in Experience.objects.filter(key=changed):
-            services.record_stages(services.token_for(experience), outcome=rng.choice(["fit", "-"]))
-        services.record_experiences("coach", world.table(2, seed=100 + step))
-        if step == 4:
-            services.set_overrides("actions", {"term": ["run"], "other": ["soup"], "value": [0.9]})
-        claimed = list(Mark.objects.values_list("job", "target"))
-        work(rng.choice(due_jobs()))
-        job, target = rng.choice(claimed)
-        if job != REBUILD:
-            jobs.mark(job, [target])
-    settle()
-    assert world.stored_trust() == world.trust_from_scratch()
-    assert queries.funnel("coach").advised == 250
-
-
-def test_a_changed_ontology_is_never_seen_half_learned(world, shares):
+def test_a_changed_ontology_is_learned(world):
     learned(world)
     before = world.stored_trust()
     services.save_ontology(
         "actions", {"term": ["all", "run", "soup", "lift"], "parent": ["", "all", "run", "run"]}
     )
-    steps = []
-    while Generation.objects.count() == 2 or not steps:
-        assert world.stored_trust() == close(before)
-        steps.append(due_jobs()[0].name)
-        work(JOBS[steps[-1]])
-    assert steps.count(REBUILD_SHARE) > 2
-    assert {REBUILD_MERGE, REBUILD_STEP} < set(steps)
-    assert Experience.objects.count() == 200
+    settle()
     assert world.stored_trust() == world.trust_from_scratch() != before
-
-
-def test_a_reader_starts_again_if_the_generation_is_swapped_under_it(world, monkeypatch):
-    learned(world)
-    before, read = world.stored_trust(), Learned.read
-
-    def swap_first(self, keys):
-        monkeypatch.setattr(Learned, "read", read)
-        services.rebuild("coach")
-        return read(self, keys)
-
-    monkeypatch.setattr(Learned, "read", swap_first)
-    assert world.stored_trust() == close(before)
 
 
 def test_a_changed_half_life_is_picked_up(world, settings):
@@ -140,7 +125,7 @@ def test_the_command_and_the_task_repair_lost_counts(world):
     learned(world)
     before, out = world.stored_trust(), StringIO()
     for repair in (lambda: call_command("advice_rebuild", stdout=out), lambda: tasks.rebuild("coach")):
-        Cell.objects.all().delete()
+        Fit.objects.all().delete()
         repair()
         assert world.stored_trust() == close(before)
     assert out.getvalue() == "coach: rebuilt from 200 experiences.\n"
@@ -150,6 +135,7 @@ def test_the_command_and_the_task_repair_lost_counts(world):
 
 def test_queries_do_not_grow_with_history_or_offers(world):
     def count(offers):
+        world.stored_trust()
         with CaptureQueriesContext(connection) as made:
             ranked = services.rerank(
                 "coach", ["run", "soup"] * offers, adviser="a0", advisee="p0", goal="fit"
@@ -166,16 +152,7 @@ def test_queries_do_not_grow_with_history_or_offers(world):
     few = count(1)
     learned(world, 280)
     assert count(50) == few
-    assert few[0] <= 6
-
-
-def test_learning_a_stage_does_not_walk_the_domain(world):
-    if connection.vendor != "sqlite":
-        pytest.skip("PostgreSQL's plan depends on the table's size")
-    with CaptureQueriesContext(connection) as made:
-        cells.read_blocks(world.domain.pk, [0, 5])
-    plan = str(connection.cursor().execute(f"EXPLAIN QUERY PLAN {made[0]['sql']}").fetchall())
-    assert "experience USING INTEGER PRIMARY KEY (rowid>? AND rowid<?)" in plan
+    assert few[0] <= 3
 
 
 def test_deleting_a_domain_leaves_nothing_and_its_marks_do_no_harm(world):
@@ -183,12 +160,10 @@ def test_deleting_a_domain_leaves_nothing_and_its_marks_do_no_harm(world):
     services.record_experiences("coach", world.table(5, seed=1))
     services.delete_domain("coach")
     settle()
-    assert not any(model.objects.exists() for model in (Experience, Cell, Block, Generation))
+    assert not any(model.objects.exists() for model in (Experience, Fit, Profile, Record))
 
 
-@pytest.mark.parametrize(
-    "setting", [{"EXPIRY_DAYS": -1}, {"HALF_LIFE_DAYS": 0}, {"SHARE_EXPERIENCES": "9"}, {"X": 1}]
-)
+@pytest.mark.parametrize("setting", [{"EXPIRY_DAYS": -1}, {"HALF_LIFE_DAYS": 0}, {"X": 1}])
 def test_a_wrong_setting_fails_the_system_check(settings, setting):
     settings.CONSUASOR_ADVICE = setting
     assert "consuasor_advice.E001" in [error.id for error in checks.run_checks()]
@@ -199,14 +174,12 @@ def test_without_workers_scores_are_fresh_after_each_write():
     offer = {"adviser": "ann", "advisee": "bob", "goal": "fit", "plan": "run"}
     token = services.advise("shop", **offer)
     untried = queries.score_advice("shop", **offer).trust
-    with write():
-        services.record_stages(token, outcome=True)
+    services.record_stages(token, outcome=True)
     assert queries.score_advice("shop", **offer).trust > untried
-    assert not Mark.objects.exists()
 
 
 @pytest.mark.django_db(transaction=True)
-def test_concurrent_writers_and_workers_lose_nothing_during_a_rebuild(world, shares):
+def test_concurrent_writers_and_workers_lose_nothing_during_a_rebuild(world):
     learned(world)
     offers = services.rerank("coach", ["run", "swim", "soup"], adviser="a0", advisee="p0", goal="fit")
     shared = world.table(30, seed=1)

@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from consuasor_advice import queries, services
+from consuasor_advice.core.experiences import read_experiences
 from consuasor_advice.models import Advisee, Domain, Experience, Plan
 from consuasor_advice.services import Recorded
 from tribe_trust.common import jobs
@@ -105,17 +106,19 @@ def test_waiting_is_not_failure_but_silence_is_and_late_news_still_counts():
 @pytest.mark.parametrize(
     ("reported", "learned"),
     [
-        (("", "", ""), ["-", "", ""]),
-        (("run", "", ""), ["run", "-", ""]),
-        (("", "run", ""), ["", "run", "-"]),
-        (("-", "", ""), ["-", "", ""]),
-        (("", "", "fit"), ["", "", "fit"]),
+        (("", "", ""), ["-", "-", "-"]),
+        (("run", "", ""), ["run", "-", "-"]),
+        (("", "run", ""), ["run", "run", "-"]),
+        (("-", "", ""), ["-", "-", "-"]),
+        (("", "", "fit"), ["run", "run", "fit"]),
     ],
 )
 def test_expiry_fails_the_stage_after_the_last_one_known(reported, learned):
     names = ("committed", "executed", "outcome")
     services.record_experiences("shop", rows(time=["2020-01-01"]) | bulk.as_columns(names, [reported]))
-    assert [queries.history("shop").experiences[name][0] for name in names] == learned
+    past = read_experiences(queries.history("shop").experiences).completed()
+    stages = past.plans[past.committed[0]], past.plans[past.executed[0]], past.goals[past.outcome[0]]
+    assert list(stages) == learned
 
 
 @pytest.mark.parametrize("extra", [{}, {"time": ["2026-12-01"] * 5}, {"id": list("abcde")}])

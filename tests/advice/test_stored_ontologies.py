@@ -65,8 +65,9 @@ def test_an_override_lies_dormant_while_its_term_is_gone(world):
 
 def test_saving_the_same_hierarchy_rebuilds_nothing(world):
     jobs.drain()
-    services.save_ontology("actions", world.actions | {"label": [t.upper() for t in world.actions["term"]]})
+    services.save_ontology("actions", world.actions)
     assert not Mark.objects.exists()
+    services.save_ontology("actions", world.actions | {"label": [t.upper() for t in world.actions["term"]]})
     assert [(t.label, t.has_children) for t in queries.children("actions", "sport")] == [
         ("CARDIO", True),
         ("LIFT", False),

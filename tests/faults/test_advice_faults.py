@@ -4,23 +4,19 @@ import signal
 import pytest
 
 from consuasor_advice import queries, services
-from consuasor_advice.models import Cell, Generation
+from consuasor_advice.models import Fit, Record
 from tests.advice.conftest import World
-from tribe_trust.common import jobs
-from tribe_trust.common.jobs.queue import JOBS, work
 from tribe_trust.common.jobs.waking import waker
 
 
-def test_a_worker_killed_in_an_advice_rebuild_loses_nothing(site, broker, roadblock, settings):
-    settings.CONSUASOR_ADVICE = {"SHARE_EXPERIENCES": 100}
+def test_a_worker_killed_in_an_advice_rebuild_loses_nothing(site, broker, roadblock):
     world = World()
     services.record_experiences("coach", world.table(600))
-    jobs.drain()
-    before, old = world.stored_trust(), Generation.objects.get().pk
+    services.catch_up()
+    before, old = world.stored_trust(), Fit.objects.get().version
     services.request_rebuild("coach")
-    work(JOBS["advice-rebuild"])
 
-    with roadblock(Cell) as caught:
+    with roadblock(Record) as caught:
         worker = site.worker()
         waker.wake(2)
         caught()
@@ -29,6 +25,6 @@ def test_a_worker_killed_in_an_advice_rebuild_loses_nothing(site, broker, roadbl
         services.record_experiences("coach", world.table(20, seed=1))
     site.worker()
     site.settle_down()
-    assert Generation.objects.get().pk != old
+    assert Fit.objects.get().version != old
     assert queries.funnel("coach").advised == 620
     assert world.stored_trust() == world.trust_from_scratch()

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from consuasor_advice import queries, services
 from consuasor_advice.exchange.facts import export_facts, import_facts
-from consuasor_advice.models import Domain, Experience, Ontology, Tuning
+from consuasor_advice.models import Domain, Experience, Ontology
 from tribe_trust.exceptions import TrustError
 
 PATHS = "1 - Sport\n2 - Sport > Run\n3 - Sport > Run > Jog\n4 - Sport > Run > Sprint\n5 - Sport > Swim\n"
@@ -40,7 +40,9 @@ def test_similarity_by_key_or_label_is_that_of_li(run, sport):
 
 def test_replacing_an_ontology_says_what_changed(run, sport):
     changed = PATHS.replace("Jog", "Trot").replace("5 - Sport > Swim\n", "")
-    printed = run("advice_ontology", "--name", "sport", "--dry-run", file=changed)
+    with pytest.raises(CommandError, match=r"'d' uses .* drop 1 of its 5 terms, such as 'Swim'.* --drop"):
+        run("advice_ontology", "--name", "sport", file=changed)
+    printed = run("advice_ontology", "--name", "sport", "--drop", "--dry-run", file=changed)
     assert "4 terms: 0 new, 1 changed" in printed
     assert "Removed 1 terms" in printed
     assert Ontology.objects.get().size == 5
@@ -89,12 +91,13 @@ def backup(run, sport):
     """An export with facts of every kind, some on a term that has gone. The site is then emptied."""
     services.set_overrides("sport", {"term": ["3"], "other": ["5"], "value": [0.0]})
     services.set_overrides("sport", {"term": ["3"], "other": ["4"], "value": [0.5]}, "empowerment")
-    services.save_domain("d", expiry_days=0)
+    services.save_domain("d", expiry_days=0, holdout=0.5)
+    services.rerank("d", [{"plan": "3", "prior": 2.5}], adviser="bot", advisee="7", goal="fit", show=1)
     services.register("d", plans=["2"], goals=["calm"])
     services.link_adviser("d", "coach", "user:1")
     services.set_promise("d", "bot", "fit", {"fit": 0.7})
-    run("advice_ontology", "--name", "sport", file=PATHS.replace("5 - Sport > Swim\n", ""))
-    Tuning(domain=Domain.objects.get(), parameters={"causality_plan": 32}, stages=8).save()
+    run("advice_ontology", "--name", "sport", "--drop", file=PATHS.replace("5 - Sport > Swim\n", ""))
+    services.catch_up()
     saved = run("advice_export", "facts"), scores()
     services.delete_domain("d")
     services.delete_ontology("sport")

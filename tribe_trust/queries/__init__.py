@@ -3,10 +3,12 @@
 from tribe_trust.queries.explaining import Explanation, explain, facts, opinion_weights, preview_ban
 from tribe_trust.queries.health import health
 from tribe_trust.queries.personal import held_about
+from tribe_trust.queries.reporters import discounted_sources
 from tribe_trust.queries.scores import get_topic, result, results, source_scores, with_staleness
 
 __all__ = [
     "Explanation",
+    "discounted_sources",
     "explain",
     "facts",
     "get_topic",

@@ -24,6 +24,7 @@ urlpatterns = documented(
         path(f"{DOMAIN}my-experiences/", experiences.MyExperiences.as_view(), name="my-experiences"),
         path(f"{DOMAIN}experiences/", experiences.Experiences.as_view(), name="experiences"),
         path(f"{DOMAIN}funnel/", advisers.Funnel.as_view(), name="funnel"),
+        path(f"{DOMAIN}holdout/", advisers.Holdout.as_view(), name="holdout"),
         path(f"{DOMAIN}advisers/", advisers.Advisers.as_view(), name="advisers"),
         path(f"{DOMAIN}advisers/{ADVISER}", advisers.OneAdviser.as_view(), name="adviser"),
         path(f"{DOMAIN}drift/{ADVISER}", advisers.Drift.as_view(), name="drift"),

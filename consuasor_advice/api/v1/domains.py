@@ -25,6 +25,13 @@ class DomainIn(In):
         max_value=limits.DAYS,
         help_text="After this long, silence counts as failure. 0 is never; null is the site's default.",
     )
+    mode = Choice(
+        Domain.Mode.values, required=False, help_text="`shadow` learns, and keeps the site's order."
+    )
+    holdout = Number(required=False, min_value=0, max_value=1, help_text="The share of people who keep it.")
+    exploration = Number(
+        required=False, min_value=0, max_value=1, help_text="The share of lists that are shuffled."
+    )
 
 
 class DomainOut(Out):
@@ -33,6 +40,9 @@ class DomainOut(Out):
     goals = Key(allow_null=True)
     method = Choice(Domain.Method.values)
     expiry_days = Number(allow_null=True)
+    mode = Choice(Domain.Mode.values)
+    holdout = Number()
+    exploration = Number()
 
 
 class Domains(AdviceView):

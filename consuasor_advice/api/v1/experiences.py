@@ -6,14 +6,29 @@ from django.db.models import QuerySet
 
 from consuasor_advice import limits, queries, services, tokens
 from consuasor_advice.api import permissions
-from consuasor_advice.api.v1.shared import PERSON, AdviceView, OfferOut, Stage
+from consuasor_advice.api.v1.shared import PERSON, AdviceView, OfferOut, Prior, Stage
 from consuasor_advice.models import Experience
-from tribe_trust.common.api.fields import Flag, In, Key, Many, Mixed, RecordedOut, Rows, Text, Time
+from consuasor_advice.models.facts import Arm
+from tribe_trust.common.api.fields import (
+    Choice,
+    Flag,
+    In,
+    Key,
+    Many,
+    Mixed,
+    Number,
+    RecordedOut,
+    Rows,
+    Text,
+    Time,
+    Whole,
+)
 from tribe_trust.common.api.operations import operation
 from tribe_trust.common.api.paging import PageQuery
 from tribe_trust.common.recording import Recorded
 
 TAG = "Experiences"
+STAGE = "True or yes is as advised, false, no or `-` is nothing, and null is not known yet."
 
 
 class Report(Mixed):
@@ -38,11 +53,12 @@ class ExperienceIn(In):
     advisee = Key(help_text=PERSON)
     goal = Key()
     plan = Key()
-    committed = Stage(required=False)
-    executed = Stage(required=False)
-    outcome = Stage(required=False)
+    committed = Report(required=False, allow_null=True, help_text=STAGE)
+    executed = Report(required=False, allow_null=True, help_text=STAGE)
+    outcome = Report(required=False, allow_null=True, help_text=STAGE)
     time = Time(required=False, allow_null=True, help_text="When the advice was given. By default, now.")
     id = Key(required=False, allow_null=True, help_text="Your own key for this experience.")
+    prior = Prior()
 
 
 class ExperiencesIn(In):
@@ -65,6 +81,15 @@ class ExperienceOut(OfferOut):
     executed = Stage()
     outcome = Stage()
     time = Time(source="timestamp")
+
+
+class LoggedExperienceOut(ExperienceOut):
+    prior = Prior()
+    place = Whole(allow_null=True, help_text="In the site's list, from 1.")
+    rank = Whole(allow_null=True, help_text="In the method's order.")
+    position = Whole(allow_null=True, help_text="In the list that was returned.")
+    chance = Number(allow_null=True, help_text="Of that position, if it was left to chance.")
+    arm = Choice(Arm.values, allow_null=True)
 
 
 class MyExperienceOut(ExperienceOut):
@@ -123,7 +148,7 @@ class Experiences(AdviceView):
         name="list_experiences",
         tag=TAG,
         query=ExperiencesQuery,
-        reply=ExperienceOut,
+        reply=LoggedExperienceOut,
         paged=True,
         needs=permissions.VIEW_EXPERIENCES,
     )

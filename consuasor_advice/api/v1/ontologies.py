@@ -8,9 +8,11 @@ from consuasor_advice import limits, queries, services
 from consuasor_advice.api import permissions
 from consuasor_advice.api.v1.shared import AdviceView
 from consuasor_advice.models import Ontology, Override
+from consuasor_advice.queries.ontologies import key_of
 from tribe_trust.common.api.fields import Choice, Flag, In, Key, Number, Out, Rows, Text, Time, Whole
 from tribe_trust.common.api.operations import operation
 from tribe_trust.common.api.paging import ListPagination, PageQuery
+from tribe_trust.exceptions import Conflict
 
 TAG = "Ontologies"
 VIEW = permissions.VIEW_ONTOLOGIES
@@ -26,6 +28,7 @@ class TermIn(In):
 
 class TermsIn(In):
     terms = Rows(TermIn(), max_length=limits.PARENT_LINKS)
+    drop = Flag(default=False, help_text="Confirms that terms may leave an ontology that a domain uses.")
 
 
 class TermsQuery(PageQuery):
@@ -102,8 +105,9 @@ class Terms(AdviceView):
     @operation(name="list_terms", tag=TAG, query=TermsQuery, reply=TermOut, paged=True, needs=VIEW)
     def get(self, ontology: str, query: dict[str, Any]) -> list[Any]:
         """List an ontology's terms, with one row for each parent."""
-        wanted = {name: query[name] for name in ("term", "parent") if name in query}
-        return self.page(queries.links(ontology).filter(**wanted).order_by("term", "parent"))
+        stored = queries.get_ontology(ontology)
+        wanted = {name: key_of(stored, query[name]) for name in ("term", "parent") if name in query}
+        return self.page(queries.links(stored).filter(**wanted).order_by("term", "parent"))
 
     @operation(
         name="save_ontology", tag=TAG, body=TermsIn, reply=OntologyOut, needs=permissions.CHANGE_ONTOLOGY
@@ -116,7 +120,12 @@ class Terms(AdviceView):
         if not Ontology.objects.filter(name=ontology).exists():
             self.require(permissions.ADD_ONTOLOGY)
         table = body["terms"]
-        return services.save_ontology(ontology, {"parent": [None] * len(table["term"]), **table})
+        try:
+            return services.save_ontology(
+                ontology, {"parent": [None] * len(table["term"]), **table}, drop=body["drop"]
+            )
+        except Conflict as error:
+            raise Conflict(f'{error} Confirm with "drop": true') from None
 
 
 class Similarity(AdviceView):
@@ -146,9 +155,10 @@ class Overrides(AdviceView):
     )
     def get(self, ontology: str, query: dict[str, Any]) -> list[Any]:
         """List the site's own values."""
-        found = queries.get_ontology(ontology).overrides.all()
-        if "term" in query:
-            found = found.filter(Q(term=query["term"]) | Q(other=query["term"]))
+        stored = queries.get_ontology(ontology)
+        found = stored.overrides.all()
+        if term := key_of(stored, query.get("term", "")):
+            found = found.filter(Q(term=term) | Q(other=term))
         return self.page(found.order_by("term", "other", "kind"))
 
     @operation(name="set_overrides", tag=TAG, body=OverridesIn, needs=permissions.CHANGE_OVERRIDE)

@@ -7,9 +7,11 @@ from rest_framework import serializers
 
 from consuasor_advice import limits, queries, services
 from consuasor_advice.api import permissions
-from consuasor_advice.api.v1.shared import PERSON, AdviceView, FactorsOut, OfferOut, Stage
+from consuasor_advice.api.v1.shared import PERSON, AdviceView, FactorsOut, OfferOut, Prior, Stage
 from consuasor_advice.models import Domain
-from consuasor_advice.queries.scoring import ExplainedScore, RankedOffer
+from consuasor_advice.models.facts import Arm
+from consuasor_advice.queries.ranking import RankedOffer
+from consuasor_advice.queries.scoring import ExplainedScore
 from tribe_trust.common.api.fields import Choice, In, Key, Many, Number, Out, Text, Time, Whole
 from tribe_trust.common.api.operations import operation
 
@@ -25,16 +27,18 @@ class ScoreQuery(AskerIn):
     adviser = Key()
     goal = Key()
     plan = Key()
+    prior = Prior()
 
 
 class OfferIn(In):
     plan = Key()
     adviser = Key(required=False)
     goal = Key(required=False)
+    prior = Prior()
 
 
 class RerankIn(AskerIn):
-    offers = Many(OfferIn(), max_length=limits.OFFERS)
+    offers = Many(OfferIn(), max_length=limits.OFFERS, help_text="In the site's own order.")
     adviser = Key(required=False, help_text="For the offers that name none.")
     goal = Key(required=False, help_text="For the offers that name none.")
     example = {"adviser": "coach", "goal": "fit", "offers": [{"plan": "run"}]}
@@ -58,6 +62,8 @@ class ScoreOut(OfferOut, FactorsOut):
 
 class RankedOfferOut(OfferOut, FactorsOut):
     index = Whole(help_text="Its place among the offers given, counting from 0.")
+    prior = Prior()
+    arm = Choice(Arm.values, help_text="The last three keep the site's order, and `explored` is shuffled.")
     token = Text(required=False, help_text="Only for trusted back ends.")
 
 
@@ -90,11 +96,15 @@ class Score(ScoringView):
 class Rerank(ScoringView):
     @operation(name="rerank", tag=TAG, body=RerankIn, reply=RankingOut, rate="costly")
     def post(self, domain: str, body: dict[str, Any]) -> dict[str, Sequence[RankedOffer]]:
-        """Order offers, best first. No experience is recorded.
+        """Order offers, best first. No experience is recorded, and the domain must exist.
 
         With `consuasor_advice.advise_for_others`, you may name any advisee or method, and get a token
         for each offer, to hand to its advisee. Members get none, as they could otherwise make up advice
         and blame any adviser for it.
         """
         asked = self.for_caller(body, permissions.ADVISE_FOR_OTHERS)
-        return {"offers": (services.rerank if self.is_backend else queries.rank)(domain, **asked)}
+        return {
+            "offers": (services.rerank if self.is_backend else queries.rank)(
+                queries.get_domain(domain), **asked
+            )
+        }

@@ -27,6 +27,12 @@ class Stage(Key):
         return str(value) or None
 
 
+class Prior(Number):
+    def __init__(self, **options: Any) -> None:
+        text = "The site's own score, on any scale. Higher is better."
+        super().__init__(**{"required": False, "allow_null": True, "help_text": text, **options})
+
+
 class OfferOut(Out):
     adviser = Key()
     advisee = Key()

@@ -1,133 +1,177 @@
-"""The adaptive method's face: learning into cells, and scoring from them."""
+"""A fitted model, and its scores.
 
-import math
-from collections.abc import Iterable, Sequence
-from typing import Any
+    trust = compliance · honour · causality + (1 − compliance · honour) · otherwise
+
+`otherwise` is the success of advice that is not carried out as given. Each of the four is σ of a sum of
+effects, one for each of everyone, the goal and the person with each trait of the advice, and of slopes
+times covariates. docs/methods/consuasor.md explains them.
+"""
+
+import io
+import json
+from dataclasses import asdict, dataclass
+from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy.special import betaincinv, expit
 
-from consuasor_advice.core.adaptive import cells, explaining, fitting
-from consuasor_advice.core.adaptive.cells import Fetch, Kind, Read
-from consuasor_advice.core.adaptive.forecast import Forecast
-from consuasor_advice.core.adaptive.parameters import Parameters
-from consuasor_advice.core.adaptive.standing import standing
-from consuasor_advice.core.adaptive.tally import Tally
-from consuasor_advice.core.experiences import Experiences, Offers, read_experiences, read_offers
-from consuasor_advice.core.scores import SHOWN_EXPERIENCES, Evidence, Scores, scores_of
-from consuasor_advice.core.vocabulary import Terms, Vocabulary
-from tribe_trust.common.columns import Table
-from tribe_trust.exceptions import InvalidInput
+from consuasor_advice.core.adaptive import features as f
+from consuasor_advice.core.adaptive.outcomes import Outcomes
+from consuasor_advice.core.adaptive.parameters import CENTRES, FACTORS, OTHERWISE, Parameters
+from consuasor_advice.core.adaptive.priors import PriorScale
+from consuasor_advice.core.arrays import found_at, sums, totals
+from consuasor_advice.core.experiences import Offers
+from consuasor_advice.core.scores import Scores, scores_of
+from consuasor_advice.core.silence import Silence
+from consuasor_advice.core.vocabulary import Vocabulary
+from tribe_trust.common.columns import Floats
 
-HALF_LIFE_DAYS = 365
+# A row for each column of the regressions, sorted by key: its effect on each factor, and its `rows` with a
+# prior, whose normal scores add up to `priors`.
+Effects = NDArray[np.void]
+EFFECT = np.dtype(
+    [("key", "<u8"), ("mean", "<f4", 4), ("variance", "<f2", 4), ("priors", "<f4"), ("rows", "<f4")]
+)
+NO_EFFECTS = np.zeros(0, EFFECT)
+
 # Standard deviations added to trust, so that advice about which little is known gets tried.
-EXPLORATION = 0.5
+OPTIMISM = 0.25
+# A usual prior is pooled with this many average ones.
+PRIOR_POOLING = 2
+INTERVAL = (0.05, 0.95)
 
 
-class Adaptive:
-    """Cells depend on the vocabularies and the half-life, but not on the parameters.
+@dataclass(frozen=True, kw_only=True)
+class Model:
+    """What everyone has in common. A person's own effects are kept apart, and passed to `score`.
 
-    Terms that an ontology lacks count as bare keys here, since stored experiences outlive its changes.
+    With one goal, or one adviser, `by_goal` or `by_adviser` is off: the effects would repeat others.
     """
 
-    def __init__(
-        self,
-        actions: Terms = None,
-        goals: Terms = None,
-        *,
-        half_life_days: float | None = HALF_LIFE_DAYS,
-        parameters: Parameters | None = None,
-    ) -> None:
-        if half_life_days is not None and not (
-            isinstance(half_life_days, int | float) and half_life_days > 0
-        ):
-            raise InvalidInput("half_life_days must be above 0, or None for no fading", "half_life_days")
-        self.actions, self.goals = Vocabulary.of(actions), Vocabulary.of(goals)
-        self.half_life_days, self.parameters = half_life_days, parameters or Parameters()
+    shared: Effects
+    parameters: Parameters
+    scale: PriorScale
+    outcomes: Outcomes
+    silences: list[Silence]
+    by_goal: bool
+    by_adviser: bool
+    succeeds_otherwise: bool
 
-    def tally(self, experiences: Table | Experiences, *, subtract: bool = False) -> dict[str, bytes]:
-        """What these experiences add to each cell, or with `subtract` what takes them out again."""
-        past = _experiences(experiences)
-        if self.half_life_days and np.isnan(past.time).any():
-            raise InvalidInput("an experience needs a time to be stored with fading", "time")
-        stamp = float(np.nan_to_num(past.time).max(initial=0))
-        tally = self._tally(past, stamp)
-        packed: dict[str, bytes] = {}
-        for kind in Kind:
-            added = tally.cells(kind)
-            if subtract:
-                np.negative(added.values, out=added.values)
-            packed.update(cells.packed(kind, added, stamp))
-        return packed
+    def score(self, offers: Offers, personal: Effects, actions: Vocabulary, goals: Vocabulary) -> Scores:
+        entries = self.entries(offers, actions)
+        effects = self.effects(entries.key, personal)
+        slopes = self.effects(f.SLOPE_KEYS, NO_EFFECTS)
+        covariates = self.covariates(offers, entries, effects, goals)
+        odds = sums(entries.row, effects["mean"] * entries.value[:, None], len(offers))
+        odds += covariates @ slopes["mean"]
+        spread = sums(entries.row, effects["variance"] * entries.value[:, None] ** 2, len(offers))
+        spread += covariates**2 @ slopes["variance"]
+        factors = self._factors(odds)
+        trust, variance = _trust(factors), _trust_variance(factors, spread)
+        # A kind of prior that no experience has yet is relied on for the order, and left out of trust.
+        untested = self.scale.or_else(PriorScale.of(offers)).covariates(offers) - covariates[:, :2]
+        priority = _trust(self._factors(odds + untested @ slopes["mean"][:2]))
+        priority += OPTIMISM * np.sqrt(variance) * (len(self.shared) > len(f.SLOPES))
+        return scores_of(trust, (factors[0], factors[1], factors[2]), interval(trust, variance), priority)
 
-    def merge(self, parts: Iterable[bytes | None]) -> bytes | None:
-        """The sum of versions of one cell, in any order; None if nothing is left."""
-        return cells.merged(filter(None, parts), self.half_life_days)
+    def entries(self, offers: Offers, actions: Vocabulary) -> f.Entries:
+        sides = [f.EVERYONE, f.PERSON, *[f.GOAL] * self.by_goal]
+        return f.crossed(offers, actions, sides, advisers=self.by_adviser)
 
-    def fit(self, experiences: Table | Experiences) -> Parameters:
-        """The parameters that best predict the latest `limits.FIT_SAMPLE` of these experiences."""
-        return fitting.fit(_experiences(experiences), self.actions, self.goals, self.half_life_days)
+    def effects(self, keys: f.Keys, personal: Effects) -> Effects:
+        """A row for each key. One that was never seen has its group's mean and variance."""
+        found = self.unseen[f.group_of(keys)]
+        for known, table in ((self._keys, self.shared), (personal["key"], personal)):
+            at, present = found_at(known, keys)
+            found[present] = table[at[present]]
+        found["key"] = keys
+        return found
 
-    def score(self, offers: Table | Offers, read: Read, *, now: float, explain: bool = False) -> Scores:
-        """Scores from stored cells. `read` gets the cells that exist among some keys, in three calls."""
-        asked = offers if isinstance(offers, Offers) else read_offers(offers)
-        return self._score(asked, self._stored(read, now), explain)
+    def covariates(self, offers: Offers, entries: f.Entries, effects: Effects, goals: Vocabulary) -> Floats:
+        """Rows × SLOPES. `effects` has each entry's earlier `priors` and `rows`."""
+        priors = self.scale.covariates(offers)
+        columns = [
+            *priors.T,
+            self.outcomes.for_other_goals(offers, goals) if self.by_goal else 0 * offers.plan,
+        ]
+        own, group = priors.sum(1), f.group_of(entries.key)
+        for name in f.AVERAGED:
+            among = np.flatnonzero(group == f.GROUPS.index(name))
+            row = entries.row[among]
+            usual = (effects["priors"][among] + own[row]) / (
+                effects["rows"][among] + (own[row] != 0) + PRIOR_POOLING
+            )
+            traits = np.maximum(np.bincount(row, minlength=len(offers)), 1)
+            columns.append(totals(row, usual, len(offers)) / traits)
+        return np.column_stack(columns)
 
-    def score_from(self, past: Experiences, offers: Offers, *, now: float, explain: bool = False) -> Scores:
-        """Scores straight from experiences, with the same result as from their cells."""
-        tally = self._tally(past, now)
-        scores = self._score(offers, tally.fetch, explain)
-        if explain:
-            scores["evidence"] = explaining.evidence(tally, offers, self.parameters, SHOWN_EXPERIENCES)
-        return scores
+    @cached_property
+    def unseen(self) -> Effects:
+        """A row for each group."""
+        rows = np.zeros(len(f.GROUPS), EFFECT)
+        rows["mean"] = CENTRES
+        rows["variance"] = np.column_stack([self.parameters.spread(name).variances for name in FACTORS])
+        return rows
 
-    def advisers(self, names: Sequence[str], read: Read, *, now: float) -> dict[str, Any]:
-        """The overall standing of these advisers, in the order given, from one call of `read`."""
-        return standing(names, self._stored(read, now))
+    def to_bytes(self) -> bytes:
+        arrays = [
+            self.shared,
+            *self.scale[:2],
+            *self.outcomes[1:],
+            *(a for s in self.silences for a in s[:2]),
+        ]
+        plain = {
+            "parameters": asdict(self.parameters),
+            "scale": self.scale[2:],
+            "outcomes": self.outcomes.names,
+            "ageless": [each.ageless for each in self.silences],
+            "flags": {name: value for name, value in vars(self).items() if isinstance(value, bool)},
+        }
+        np.savez(file := io.BytesIO(), np.array(json.dumps(plain)), *arrays)
+        return file.getvalue()
 
-    def advisers_from(self, past: Experiences, *, now: float) -> dict[str, Any]:
-        return standing(past.advisers, self._tally(past, now).fetch)
-
-    def evidence(
-        self,
-        experiences: Table | Experiences,
-        offers: Table | Offers,
-        *,
-        now: float,
-        count: int = SHOWN_EXPERIENCES,
-    ) -> list[list[Evidence]]:
-        """For each offer and each factor, the `count` experiences among these that weigh most."""
-        asked = offers if isinstance(offers, Offers) else read_offers(offers)
-        return explaining.evidence(self._tally(_experiences(experiences), now), asked, self.parameters, count)
-
-    def _tally(self, past: Experiences, now: float) -> Tally:
-        return Tally(past, past.weights(_checked(now), self.half_life_days), self.actions, self.goals)
-
-    def _stored(self, read: Read, now: float) -> Fetch:
-        return cells.fetcher(read, _checked(now), self.half_life_days)
-
-    def _score(self, offers: Offers, fetch: Fetch, explain: bool) -> Scores:
-        if not len(offers):
-            nothing = np.zeros(0)
-            return scores_of(nothing, (nothing, nothing, nothing)) | ({"outcomes": []} if explain else {})
-        forecast = Forecast(offers, fetch, self.actions, self.goals)
-        factors = forecast.factors(self.parameters)
-        trust = factors.trust()
-        scores = scores_of(
-            trust.mean,
-            (factors.compliance.mean, factors.honour.mean, factors.causality.mean),
-            trust.interval(),
-            EXPLORATION * np.sqrt(trust.variance),
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Model":
+        arrays = iter(np.load(io.BytesIO(data)).values())
+        plain = json.loads(str(next(arrays)))
+        return cls(
+            shared=next(arrays),
+            parameters=Parameters(**plain["parameters"]),
+            scale=PriorScale(next(arrays), next(arrays), *plain["scale"]),
+            outcomes=Outcomes(plain["outcomes"], *(next(arrays) for _ in Outcomes._fields[1:])),
+            silences=[Silence(next(arrays), next(arrays), ageless) for ageless in plain["ageless"]],
+            **plain["flags"],
         )
-        if explain:
-            scores["outcomes"] = explaining.outcomes(offers, forecast, factors, self.goals, self.parameters)
-        return scores
+
+    @cached_property
+    def _keys(self) -> f.Keys:
+        """Contiguous, or each search would copy them."""
+        return np.ascontiguousarray(self.shared["key"])
+
+    def _factors(self, odds: Floats) -> Floats:
+        factors: Floats = expit(odds.T)
+        factors[OTHERWISE] *= self.succeeds_otherwise
+        return factors
 
 
-def _experiences(given: Table | Experiences) -> Experiences:
-    return given if isinstance(given, Experiences) else read_experiences(given)
+def interval(mean: Floats, variance: Floats) -> tuple[Floats, Floats]:
+    """The 90% interval of the beta distribution with this mean and variance, widened to hold the mean."""
+    mean = mean.clip(1e-12, 1 - 1e-12)
+    size = (mean * (1 - mean) / np.maximum(variance, 1e-24) - 1).clip(1, 1e9)
+    low, high = (betaincinv(mean * size, (1 - mean) * size, tail) for tail in INTERVAL)
+    return np.minimum(low, mean), np.maximum(high, mean)
 
 
-def _checked(now: float) -> float:
-    if not isinstance(now, int | float) or not math.isfinite(now):
-        raise InvalidInput("now must be a number of seconds since 1970", "now")
-    return now
+def _trust(factors: Floats) -> Floats:
+    compliance, honour, causality, otherwise = factors
+    return np.asarray(otherwise + compliance * honour * (causality - otherwise))
+
+
+def _trust_variance(factors: Floats, spread: Floats) -> Floats:
+    """By the delta method, from the variance of each factor's log-odds."""
+    compliance, honour, causality, otherwise = factors
+    gain, followed = causality - otherwise, compliance * honour
+    slopes = np.array([honour * gain, compliance * gain, followed, 1 - followed])
+    most = factors * (1 - factors)
+    return np.asarray((slopes**2 * most**2 * spread.T / (1 + most * spread.T)).sum(0))

@@ -1,68 +1,53 @@
-"""The few numbers that the adaptive method chooses by predictive error, with the values that it tries."""
+"""What the regressions assume before any data, and the variances that they learn."""
 
-from dataclasses import dataclass, field, fields
-from typing import Any
+from dataclasses import dataclass, field
 
+import numpy as np
+
+from consuasor_advice.core.adaptive.features import EFFECTS, GROUPS
+from consuasor_advice.core.adaptive.regression import Spread
 from tribe_trust.exceptions import InvalidInput
 
-STRENGTHS = (0.25, 0.5, 1, 2, 4, 8, 16, 32, 64, 128, 512, 4096)
-SHARES = (0, 0.25, 0.5, 0.75, 1)
-SHARPNESSES = (2, 4, 8)
-AVERSIONS = (0, 0.4, 0.75)
+FACTORS = ("compliance", "honour", "causality", "otherwise")
+CAUSALITY, OTHERWISE = FACTORS.index("causality"), FACTORS.index("otherwise")
+
+# The mean m of each factor's effects, in log-odds. Advice is mostly followed, it works half of the time,
+# ignoring it seldom does, and what the site prefers or what worked for other goals is better.
+CENTRES = np.zeros((len(GROUPS), len(FACTORS)))
+CENTRES[0] = 1, 1, 0, -2
+CENTRES[[GROUPS.index("prior"), GROUPS.index("place")]] = 0.4
+CENTRES[GROUPS.index("other goals"), CAUSALITY] = 0.5
+
+# The variances τ₀. Those of the intercept and the slopes stay so, as one effect says little about its spread.
+START = np.array([4, *[0.2] * (len(EFFECTS) - 1), *[0.1] * (len(GROUPS) - len(EFFECTS))])
+START[GROUPS.index("other goals")] = 1
+LEARNED = np.array([name in EFFECTS[1:] for name in GROUPS])
 
 
-def _among(values: tuple[float, ...], default: float) -> Any:
-    return field(default=default, metadata={"values": values})
-
-
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Parameters:
-    """A strength is how many experiences it takes to outweigh the broader estimate before them."""
+    """For each factor, the variance of each group of effects, and the dispersion of results."""
 
-    # Compliance, then honour: from everyone on related plans, down to this person on this plan.
-    compliance_branch: float = _among(STRENGTHS, 16)
-    compliance_plan: float = _among(STRENGTHS, 32)
-    compliance_adviser: float = _among(SHARES, 0.25)
-    compliance_person: float = _among(STRENGTHS, 8)
-    compliance_aversion: float = _among(AVERSIONS, 0.4)
-    compliance_sharpness: float = _among(SHARPNESSES, 4)
-    compliance_near: float = _among(STRENGTHS, 16)
-    compliance_own: float = _among(STRENGTHS, 16)
-
-    honour_branch: float = _among(STRENGTHS, 16)
-    honour_plan: float = _among(STRENGTHS, 32)
-    honour_adviser: float = _among(SHARES, 0.25)
-    honour_person: float = _among(STRENGTHS, 8)
-    honour_aversion: float = _among(AVERSIONS, 0.4)
-    honour_sharpness: float = _among(SHARPNESSES, 4)
-    honour_near: float = _among(STRENGTHS, 16)
-    honour_own: float = _among(STRENGTHS, 16)
-
-    causality_goal: float = _among(STRENGTHS, 16)
-    causality_sharpness: float = _among(SHARPNESSES, 4)
-    causality_branch: float = _among(STRENGTHS, 8)
-    causality_plan: float = _among(STRENGTHS, 8)
-    # The most that a plan's use as a substitute, and its use for other goals, can weigh.
-    causality_as_substitute: float = _among((0, *STRENGTHS), 32)
-    causality_other_goals: float = _among((0, *STRENGTHS), 1)
-    causality_record: float = _among(STRENGTHS, 8)
-    causality_adviser: float = _among(SHARES, 0.25)
-    causality_anything: float = _among(SHARES, 0)
-    causality_person: float = _among(STRENGTHS, 8)
-    instead_plan: float = _among(STRENGTHS, 8)
-
-    # The variance of one outcome's success, as a share of that of an all-or-nothing outcome.
-    spread: float = _among((0.01, 1), 1)
+    variances: dict[str, dict[str, float]] = field(default_factory=dict)
+    dispersions: dict[str, float] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        for parameter in fields(self):
-            value, values = getattr(self, parameter.name), parameter.metadata["values"]
-            if not isinstance(value, int | float) or not min(values) <= value <= max(values):
-                raise InvalidInput(
-                    f"{parameter.name} must be between {min(values)} and {max(values)}", parameter.name
-                )
-            if values is SHARPNESSES and value not in values:
-                raise InvalidInput(f"{parameter.name} must be one of {values}", parameter.name)
+        numbers = [
+            *self.dispersions.values(),
+            *(x for each in self.variances.values() for x in each.values()),
+        ]
+        if not all(isinstance(number, int | float) and 0 < number < np.inf for number in numbers):
+            raise InvalidInput("variances and dispersions must be numbers above 0", "parameters")
 
-    def of(self, factor: str, name: str) -> float:
-        return float(getattr(self, f"{factor}_{name}"))
+    @classmethod
+    def of(cls, spreads: list[Spread]) -> "Parameters":
+        each = dict(zip(FACTORS, spreads, strict=True)).items()
+        return cls(
+            {name: dict(zip(GROUPS, spread.variances.tolist(), strict=True)) for name, spread in each},
+            {name: spread.dispersion for name, spread in each},
+        )
+
+    def spread(self, factor: str) -> Spread:
+        learned = self.variances.get(factor, {})
+        variances = [learned.get(group, start) for group, start in zip(GROUPS, START, strict=True)]
+        return Spread(np.array(variances), self.dispersions.get(factor, 1))

@@ -7,6 +7,7 @@ from django.core.management.base import CommandError
 from consuasor_advice import limits, queries
 from consuasor_advice.conf import settings
 from consuasor_advice.exchange.tables import EXPERIENCES
+from consuasor_advice.management.gains import gain_table
 from consuasor_advice.models import Domain
 from consuasor_advice.queries.vocabularies import vocabulary
 from consuasor_advice.sets import NOTHING
@@ -14,6 +15,7 @@ from tribe_trust.common.commands.files import ImportCommand
 from tribe_trust.common.files.layout import Batch
 from tribe_trust.common.files.reader import read_whole
 from tribe_trust.exceptions import InvalidRows
+from tribe_trust.queries import discounted_sources
 
 if TYPE_CHECKING:
     from consuasor_advice.core.backtest import Backtest
@@ -54,7 +56,8 @@ class Command(ImportCommand):
         if domain is not None:
             if unused := [name for name in FILE_OPTIONS if options[name]]:
                 raise CommandError(f"--{unused[0]} is for a file, not for --domain.")
-            self._report(self._replay(options, **queries.history(domain)._asdict(), strict=False))
+            past = queries.history(domain)._asdict()
+            self._report(self._replay(options, **past, reporters=discounted_sources(), strict=False))
             return
         ontologies = {
             name: vocabulary(queries.get_ontology(options[name]))
@@ -117,3 +120,17 @@ class Command(ImportCommand):
         write(f"\nCalibration of {first}\n{'predicted':>9}{'observed':>10}{'rows':>8}")
         for count, predicted, observed in result.calibration(first):
             write(f"{predicted:9.2f}{observed:10.2f}{count:8,}")
+        if result.picks:
+            write(
+                "\nOf the offers shown together, the success of each method's first and of the site's first"
+            )
+            write(gain_table(result.picks))
+            write("Position helps whatever was shown higher, so in shadow mode this understates the gain.")
+        if result.policy:
+            write("\nSuccess per offer if everyone had had each order, from the logged chances")
+            write(gain_table({"as logged": result.policy}))
+        if not (result.picks or result.policy):
+            write(
+                "\nA Brier score does not show a gain over the site's own order. For that, record priors or "
+                "rerank in shadow mode."
+            )

@@ -24,6 +24,9 @@ class Command(AdviceImportCommand):
         add("--goals", metavar="ONTOLOGY", help="the domain's ontology of goals")
         add("--method", choices=Domain.Method.values, help="a new domain's is adaptive")
         add("--expiry-days", type=float, metavar="DAYS", help="until silence counts as failure; 0 is never")
+        add("--mode", choices=Domain.Mode.values, help="shadow learns, and keeps the site's order")
+        add("--holdout", type=float, metavar="SHARE", help="of people, who keep the site's order")
+        add("--exploration", type=float, metavar="SHARE", help="of lists, which are shuffled")
         add = parser.add_argument_group("similarity tables").add_argument
         add("--ontology", metavar="NAME", help="created, for bare keys, if new")
         add("--kind", choices=Override.Kind.values, help="similarity unless given")

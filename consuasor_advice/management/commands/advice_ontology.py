@@ -14,6 +14,11 @@ class Command(AdviceImportCommand):
         super().add_arguments(parser)
         parser.add_argument("--name", required=True)
         parser.add_argument("--format", choices=FORMATS, dest="form", help="if the file does not show it")
+        parser.add_argument(
+            "--drop", action="store_true", help="drop terms that the file lacks, even if in use"
+        )
 
-    def handle(self, *args: Any, name: str, form: str | None, **options: Any) -> None:
-        self.run_import(import_ontology, options, name=name, form=form, options=self.read_options(options))
+    def handle(self, *args: Any, name: str, form: str | None, drop: bool, **options: Any) -> None:
+        self.run_import(
+            import_ontology, options, name=name, form=form, drop=drop, options=self.read_options(options)
+        )

@@ -11,30 +11,27 @@ from tribe_trust.models import Mark
 
 
 class Command(TrustCommand):
-    help = "Rebuild the stored distributions from the experiences. Scores stay available meanwhile."
+    help = "Refit the model from the experiences. Scores stay available meanwhile."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--domain", help="Only this domain.")
         parser.add_argument(
-            "--retune", action="store_true", help="Also choose the method's parameters again."
+            "--retune", action="store_true", help="Changes nothing: every refit chooses its parameters."
         )
         parser.add_argument("--background", action="store_true", help="Leave the work to the workers.")
 
-    def handle(self, *args: Any, domain: str | None, retune: bool, background: bool, **options: Any) -> None:
+    def handle(self, *args: Any, domain: str | None, background: bool, **options: Any) -> None:
         if background:
             with postponed():
-                services.request_rebuild(domain, retune=retune)
+                services.request_rebuild(domain)
             self._say("The rebuild is queued.")
             return
-        services.rebuild(domain, retune=retune)
+        services.rebuild(domain)
         pending = Mark.objects.filter(job__startswith="advice-")
         for failed in pending.filter(failures__gt=0)[:1]:
             raise CommandError(f"The job {failed.job} failed and will be tried again: {failed.error}")
         for each in domains() if domain is None else [queries.get_domain(domain)]:
-            if each.generations.filter(live=False).exists():
-                self._say(f"{each}: other workers are finishing the rebuild.")
-            else:
-                self._say(f"{each}: rebuilt from {queries.funnel(each).advised:,} experiences.")
+            self._say(f"{each}: rebuilt from {queries.funnel(each).advised:,} experiences.")
 
     def _say(self, message: str) -> None:
         if self.verbosity:

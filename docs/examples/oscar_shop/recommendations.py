@@ -22,7 +22,7 @@ TIME_TO_BUY = TIME_TO_RETURN = timedelta(days=30)
 
 
 def recommend(product, user):
-    """The best of the shop's own picks and its best-rated products. With no history, in that order."""
+    """The best of the shop's own picks and its best-rated products. Their order is where it starts from."""
     shelf = Product.objects.browsable().exclude(pk=product.pk)
     advisers = {each: "picks" for each in product.sorted_recommended_products if each.is_public}
     for each in stars.top(shelf, SLOTS):

@@ -8,7 +8,7 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from consuasor_advice import services
-from consuasor_advice.core import Parameters, score, simulation
+from consuasor_advice.core import simulation
 from consuasor_advice.core.backtest import backtest
 from tests.advice.core.histories import COLUMNS, START, done, random_domain, table
 
@@ -68,16 +68,15 @@ def test_each_row_is_predicted_from_the_earlier_ones_alone():
     rows, _, vocabularies = random_domain(1, 30, gaps=False)
     result = backtest(table(rows), **vocabularies, methods=["adaptive"], last=4, batch=1)
     assert sorted(rows, key=lambda row: row[7])[-4:] == [rows[at] for at in result.rows]
-    for at, predicted in zip(result.rows, result.predictions["adaptive"], strict=True):
-        earlier = table(row for row in rows if row[7] < rows[at][7])
-        alone = score(
-            earlier, table([rows[at][:4]]), **vocabularies, now=rows[at][7], parameters=Parameters()
-        )
-        assert alone["trust"] == pytest.approx([predicted])
+    last = result.rows[-1]
+    rows[last] = (*rows[last][:4], "-", "-", "-" if result.success[-1] else rows[last][2], rows[last][7])
+    other = backtest(table(rows), **vocabularies, methods=["adaptive"], last=4, batch=1)
+    assert other.success[-1] != result.success[-1]
+    assert other.predictions["adaptive"] == pytest.approx(result.predictions["adaptive"])
 
 
 def test_running_means_and_brier_scores():
-    pending = ("coach", "ann", "fit", "run", "run", "", "")
+    pending = ("coach", "ann", "fit", "run", "run", "run", "")
     result = backtest(
         table([done("run", "fit"), pending, done("run", "-", advisee="bob"), done("run", "fit")])
     )

@@ -63,8 +63,7 @@ def test_blocks_and_shortcuts_change_nothing(monkeypatch):
         np.testing.assert_allclose(column, whole[name], atol=1e-9)
 
 
-@pytest.mark.parametrize("limit", ["PUBLISHED_SETS", "PUBLISHED_EFFECTS"])
-def test_too_many_plans_are_refused(limit, monkeypatch):
-    monkeypatch.setattr(limits, limit, 2)
+def test_too_many_plans_are_refused(monkeypatch):
+    monkeypatch.setattr(limits, "PUBLISHED_SETS", 2)
     with pytest.raises(InvalidInput, match="use 'adaptive'"):
         consuasor([done("run", "fit")], offers(("coach", "ann", "fit", "swim")))

@@ -24,7 +24,7 @@ class Column:
         self.name, self.kind, self.notes, self.exact_keys = name, layout.columns[name], notes, mark == "{"
         self.missing = set(map(folded, options.missing))
         self.literal = set(map(folded, (*options.literal, *layout.answers)))
-        self.spaced = False
+        self.spaced, self.required = False, name in layout.required
         numbers = Numbers(options.decimal, comma_likely=mark == ";")
         converters: dict[Kind, Callable[[list[Any]], list[Any]]] = {
             Kind.ANSWER: Answers(layout.answers),
@@ -36,12 +36,12 @@ class Column:
     def __call__(self, cells: list[Any], lines: list[int]) -> list[Any]:
         if self.missing and self.kind is not Kind.KEY:
             cells = each_distinct(cells, lambda cell: "" if folded(str(cell)) in self.missing else cell)
-        if self.kind in (Kind.ANSWER, Kind.NAME):
+        if self.kind in (Kind.ANSWER, Kind.NAME) or (self.kind is Kind.TERMS and not self.required):
             if "+" in (distinct := dict.fromkeys(cells)):
                 self.literal.add("-")
             if empty := {cell for cell in distinct if cell and self._is_empty(cell, sure=False)}:
                 cells = ["" if cell in empty else cell for cell in cells]
-        elif self.kind in (Kind.KEY, Kind.TERMS) and not self.spaced and " " in "".join(cells):
+        if self.kind in (Kind.KEY, Kind.TERMS) and not self.spaced and " " in "".join(cells):
             self._note_spaces(cells, lines)
         values = self.convert(cells)
         if self.kind in (Kind.NUMBER, Kind.TIME) and ValueError in set(map(type, values)):

@@ -1,0 +1,75 @@
+"""What each constant of the default advice model is worth: the same worlds, with one thing changed.
+
+python -m benchmarks.advice_ablation [--seeds 2]
+"""
+
+import argparse
+from typing import Any
+from unittest.mock import patch
+
+import numpy as np
+
+from benchmarks import advice_loop
+from benchmarks.advice_quality import measure
+from benchmarks.advice_worlds import SHAPES
+from consuasor_advice.core.adaptive import features, learning, model, outcomes, parameters, priors, regression
+
+WORLDS = ("aversions", "talent matters", "short history")
+
+
+def changed(module: Any, **values: Any) -> Any:
+    return patch.multiple(module, **values)
+
+
+def started_at(**slopes: float) -> Any:
+    centres = parameters.CENTRES.copy()
+    for name, value in slopes.items():
+        centres[features.GROUPS.index(name)] = value
+    return [changed(learning, CENTRES=centres), changed(model, CENTRES=centres)]
+
+
+def variances(start: float) -> Any:
+    return changed(parameters, START=np.where(parameters.LEARNED, start, parameters.START))
+
+
+CHANGES = {
+    "nothing": [],
+    "variances are not learned": [changed(learning, LEARNED=parameters.LEARNED & False)],
+    "variances start at 0.05": [variances(0.05)],
+    "variances start at 0.8": [variances(0.8)],
+    "their start weighs 10": [changed(regression, START_WEIGHT=10)],
+    "one simulation": [changed(regression, SIMULATIONS=1)],
+    "a tolerance of 0.03": [changed(regression, TOLERANCE=0.03)],
+    "the prior's slope starts at 0": started_at(prior=0, place=0),
+    "the order counts in full at once": [changed(priors, FIRST_REPORTS=1e-9)],
+    "no usual priors": [changed(model, PRIOR_POOLING=1e9)],
+    "nothing from other goals": [changed(outcomes, POOLING=1e9)],
+    "one branch": [changed(features, BRANCHES=1)],
+    "no bonus": [changed(model, OPTIMISM=0)],
+    "a bonus of 1": [changed(model, OPTIMISM=1)],
+    "no bound on a person": [changed(learning, influence=lambda past: 1)],
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seeds", type=int, default=2)
+    seeds = range(100, 100 + parser.parse_args().seeds)
+    print(f"{'change':34}{'regret':>8}{'early':>8}{'late':>8}{'by order':>10}")
+    for name, patches in CHANGES.items():
+        for each in patches:
+            each.start()
+        regret = np.mean([measure(SHAPES[world], seed)["adaptive"] for world in WORLDS for seed in seeds])
+        scored, listed = (
+            np.mean([advice_loop.library(advice_loop.Shop(seed), True, given) for seed in seeds], 0)
+            for given in (True, False)
+        )
+        patch.stopall()
+        print(
+            f"{name:34}{regret:8.3f}{scored[:3].mean():+8.1%}{scored[-1]:+8.1%}{listed[-1]:+10.1%}",
+            flush=True,
+        )
+
+
+if __name__ == "__main__":
+    main()

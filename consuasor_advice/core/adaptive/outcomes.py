@@ -1,0 +1,82 @@
+"""What followed each plan, whatever it was tried for. It lets a plan's outcomes speak to any goal."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import logit
+
+from consuasor_advice import limits
+from consuasor_advice.core.adaptive.features import Keys, hashes, paired
+from consuasor_advice.core.arrays import distinct, found_at, named, spans, totals
+from consuasor_advice.core.experiences import Experiences, Offers
+from consuasor_advice.core.vocabulary import Vocabulary
+from tribe_trust.common.columns import Floats, Ints
+
+# A plan's outcomes are pooled with this many of everyone's.
+POOLING = 3
+# Keeps the log-odds of a share finite.
+EDGE = 0.02
+
+
+class Outcomes(NamedTuple):
+    """A row for each `plan` and `outcome`, sorted by plan, and one for each plan and goal `aimed` at."""
+
+    names: list[str]
+    usual: Floats
+    plan: Keys
+    outcome: Ints
+    weight: Floats
+    aimed: Keys
+    aimed_weight: Floats
+    aimed_success: Floats
+
+    @classmethod
+    def of(cls, done: Experiences, success: Floats, weight: Floats) -> "Outcomes":
+        """From experiences whose `plan` is the one that was carried out."""
+        seen = totals(done.outcome, weight, len(done.goals))
+        common = np.argsort(-seen, kind="stable")[: min(limits.COMMON_OUTCOMES, np.count_nonzero(seen))]
+        rows = np.isin(done.outcome, common)
+        done, success, weight, common = done.take(rows), success[rows], weight[rows], np.sort(common)
+        plans, plan = np.unique(hashes(done.plans)[done.plan], return_inverse=True)
+        outcome = np.searchsorted(common, done.outcome)
+        cells, cell = distinct(plan * len(common) + outcome, len(plans) * len(common))
+        plan, outcome = np.divmod(cells, max(len(common), 1))
+        aimed, aim = np.unique(_aims(done), return_inverse=True)
+        return cls(
+            named(done.goals, common),
+            seen[common] / seen[common].sum(),
+            plans[plan],
+            outcome,
+            totals(cell, weight, len(cells)),
+            aimed,
+            totals(aim, weight, len(aimed)),
+            totals(aim, weight * success, len(aimed)),
+        )
+
+    def after(self, plans: Keys) -> tuple[Ints, Ints]:
+        """The rows about these plans: the place in `plans` that each is for, and the row."""
+        first = np.searchsorted(self.plan, plans)
+        return spans(first, np.searchsorted(self.plan, plans, "right") - first)
+
+    def for_other_goals(self, offers: Offers, goals: Vocabulary) -> Floats:
+        """How much closer than usual, in log-odds, the plan came to this goal when it was tried for others.
+
+        Leaving out the goal's own experiences keeps a row's result out of its own covariate.
+        """
+        if not self.names:
+            return np.zeros(len(offers))
+        aims, first, each = np.unique(_aims(offers), return_index=True, return_inverse=True)
+        wanted, goal = distinct(offers.goal[first], len(offers.goals))
+        closeness = goals.similarity(named(offers.goals, wanted), self.names)
+        owner, row = self.after(hashes(offers.plans)[offers.plan[first]])
+        at, tried = found_at(self.aimed, aims)
+        weight = totals(owner, self.weight[row], len(aims)) - self.aimed_weight[at] * tried
+        success = totals(owner, self.weight[row] * closeness[goal[owner], self.outcome[row]], len(aims))
+        usual = (closeness @ self.usual)[goal]
+        pooled = (success - self.aimed_success[at] * tried + POOLING * usual) / (weight + POOLING)
+        odds = logit(EDGE + (1 - 2 * EDGE) * np.clip([pooled, usual], 0, 1))
+        return np.asarray((odds[0] - odds[1])[each])
+
+
+def _aims(offers: Offers) -> Keys:
+    return paired(hashes(offers.goals)[offers.goal], hashes(offers.plans)[offers.plan])

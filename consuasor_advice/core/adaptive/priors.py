@@ -1,0 +1,59 @@
+"""Puts the site's own scores, whatever their scale, and the order of its lists on one footing."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtri
+
+from consuasor_advice.core.experiences import Offers
+from tribe_trust.common.columns import Floats
+
+QUANTILES = (np.arange(20) + 0.5) / 20
+# The order of a list counts half after this many experiences, so that a site's very first reports show.
+FIRST_REPORTS = 30
+
+
+class PriorScale(NamedTuple):
+    """Quantiles of the priors with their normal scores, and the mean of ln(place), which may be NaN."""
+
+    quantiles: Floats
+    scores: Floats
+    usual_place: float
+    experiences: int
+
+    @classmethod
+    def of(cls, offers: Offers) -> "PriorScale":
+        priors, places = offers.prior[~np.isnan(offers.prior)], _places(offers)
+        places = places[~np.isnan(places)]
+        usual_place = float(places.mean()) if len(places) else np.nan
+        if not len(priors) or priors.min() == priors.max():
+            return cls(np.zeros(0), np.zeros(0), usual_place, len(offers))
+        quantiles = np.quantile(priors, QUANTILES)
+        if quantiles[0] == quantiles[-1]:
+            quantiles[[0, -1]] = priors.min(), priors.max()
+        distinct, tie = np.unique(quantiles, return_inverse=True)
+        return cls(distinct, np.bincount(tie, ndtri(QUANTILES)) / np.bincount(tie), usual_place, len(offers))
+
+    def or_else(self, other: "PriorScale") -> "PriorScale":
+        """With what this scale has never seen taken from the other."""
+        scale = self._replace(usual_place=other.usual_place) if np.isnan(self.usual_place) else self
+        return (
+            scale if len(self.quantiles) else scale._replace(quantiles=other.quantiles, scores=other.scores)
+        )
+
+    def covariates(self, offers: Offers) -> Floats:
+        """Rows × (the prior's normal score, and without a prior −ln(place)). What is not known is 0."""
+        scores = np.zeros(len(offers))
+        if len(self.quantiles):
+            low, high = self.quantiles[[0, -1]]
+            # Most offers score below those that were shown, so the ends go on, ever more slowly.
+            with np.errstate(over="ignore"):
+                beyond = np.nan_to_num((offers.prior - offers.prior.clip(low, high)) / (high - low))
+            tails = np.arcsinh(beyond) * (self.scores[-1] - self.scores[0])
+            scores = np.interp(offers.prior, self.quantiles, self.scores) + tails
+        order = (self.usual_place - _places(offers)) * self.experiences / (self.experiences + FIRST_REPORTS)
+        return np.asarray(np.nan_to_num(np.column_stack([scores, order])))
+
+
+def _places(offers: Offers) -> Floats:
+    return np.where(np.isnan(offers.prior), np.log(offers.place), np.nan)

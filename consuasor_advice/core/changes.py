@@ -1,0 +1,97 @@
+"""Finds when an adviser's success last changed, by a likelihood-ratio scan (Hinkley and Hinkley 1970).
+
+For each boundary between windows, G is twice the log-likelihood that two binomial rates gain over one. It is
+divided by the design effect of people who report several times (Rao and Scott 1981). The largest G is a
+change if it passes THRESHOLD, and the scan then repeats on the windows after it.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import chdtri, xlogy
+
+from consuasor_advice.core.arrays import totals
+from consuasor_advice.core.experiences import DAY, Experiences
+from tribe_trust.common.columns import Floats, Ints
+
+WINDOW_SECONDS = 30 * DAY
+WINDOWS_A_YEAR = 12
+# Older advice is taken as one window.
+WINDOWS = 3 * WINDOWS_A_YEAR
+# The share of steady advisers that may get any warning in a year. In each of its windows, any boundary of
+# the year before may be blamed.
+FALSE_ALARMS = 0.05
+THRESHOLD = chdtri(1, FALSE_ALARMS / WINDOWS_A_YEAR**2)
+
+
+class Changes(NamedTuple):
+    """For each adviser, "better", "worse" or "steady" in the last year, `since` when, and the rate `before`.
+
+    `relevance` is each experience's bearing on the present.
+    """
+
+    trend: NDArray[np.str_]
+    since: Floats
+    before: Floats
+    relevance: Floats
+
+
+def find_changes(past: Experiences, window: Ints, success: Floats, weight: Floats) -> Changes:
+    count, first = len(past.advisers), int(window.max(initial=0)) - WINDOWS + 1
+    column = np.maximum(window - first, 0)
+    cell = past.adviser * WINDOWS + column
+    size, hits = (totals(cell, each, count * WINDOWS) for each in (weight, weight * success))
+    design_effect = _design_effect(past, cell, success - _rate(hits, size)[cell], weight, hits, size)
+    size, hits = size.reshape(-1, WINDOWS), hits.reshape(-1, WINDOWS)
+
+    start, (before, after) = np.zeros(count, np.intp), np.full((2, count), np.nan)
+    open_ = np.arange(count)
+    while len(open_):
+        current = np.arange(WINDOWS) >= start[open_, None]
+        early_hits, early_size = ((each[open_] * current).cumsum(1) for each in (hits, size))
+        late_hits, late_size = early_hits[:, -1:] - early_hits, early_size[:, -1:] - early_size
+        fit = _log_likelihood(early_hits, early_size) + _log_likelihood(late_hits, late_size)
+        gain = 2 * (fit - fit[:, -1:]) / design_effect[open_, None]
+        changed = np.flatnonzero(gain.max(1) > THRESHOLD)
+        # Of boundaries with only empty windows between them, the last.
+        at = changed, WINDOWS - 1 - gain[changed, ::-1].argmax(1)
+        open_ = open_[changed]
+        start[open_] = at[1] + 1
+        before[open_], after[open_] = (
+            _rate(early_hits[at], early_size[at]),
+            _rate(late_hits[at], late_size[at]),
+        )
+
+    recent = start >= WINDOWS - WINDOWS_A_YEAR
+    last = WINDOWS - 1 - (size[:, ::-1] > 0).argmax(1)
+    # One who has changed lately may be changing still, so each window counts twice the one before it.
+    halvings = recent[past.adviser] * np.maximum(last[past.adviser] - column, 0)
+    return Changes(
+        np.where(recent, np.where(after > before, "better", "worse"), "steady"),
+        np.where(recent, (start + first) * float(WINDOW_SECONDS), np.nan),
+        np.where(recent, before, np.nan),
+        (column >= start[past.adviser]) * 0.5**halvings,
+    )
+
+
+def _design_effect(
+    past: Experiences, cell: Ints, residual: Floats, weight: Floats, hits: Floats, size: Floats
+) -> Floats:
+    """How much more an adviser's results vary, person by person within a window, than independent ones."""
+    count, people = len(past.advisers), max(len(past.advisees), 1)
+    clusters, cluster = np.unique(cell * people + past.advisee, return_inverse=True)
+    seen = totals(
+        clusters // people // WINDOWS, totals(cluster, weight * residual, len(clusters)) ** 2, count
+    )
+    independent = (hits * (1 - _rate(hits, size))).reshape(-1, WINDOWS).sum(1)
+    return np.asarray(np.maximum(seen / np.maximum(independent, 1), 1))
+
+
+def _rate(hits: Floats, size: Floats) -> Floats:
+    return np.asarray(hits / np.maximum(size, 1e-9)).clip(0, 1)
+
+
+def _log_likelihood(hits: Floats, size: Floats) -> Floats:
+    rate = _rate(hits, size)
+    return np.asarray(size * (xlogy(rate, rate) + xlogy(1 - rate, 1 - rate)))

@@ -1,0 +1,133 @@
+"""Derives all that is stored about a domain from its experiences, and replaces it in one commit."""
+
+import math
+import time
+import uuid
+from dataclasses import asdict
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from consuasor_advice.core import advisers
+from consuasor_advice.core.adaptive import Adaptive, Model
+from consuasor_advice.core.changes import WINDOW_SECONDS
+from consuasor_advice.core.experiences import Experiences, read_experiences
+from consuasor_advice.core.gains import gain
+from consuasor_advice.core.influence import BROAD, bounded, credibility
+from consuasor_advice.models import Advisee, Adviser, Domain, Experience, Fit, Record
+from consuasor_advice.models.facts import Arm
+from consuasor_advice.queries.domains import domains
+from consuasor_advice.queries.learned import adaptive_for
+from consuasor_advice.queries.recorded import as_table
+from consuasor_advice.queries.scoring import NUMBERS
+from consuasor_advice.services.learning import packed_effects, save_profiles
+from consuasor_advice.services.upkeep import basis, reporters_in
+from tribe_trust.common.columns import Ints
+from tribe_trust.common.db import bulk
+from tribe_trust.common.db.transactions import alias
+
+# People's own effects are learned in groups with about this many experiences, which bounds memory.
+GROUP_EXPERIENCES = 50_000
+
+
+class Derived(NamedTuple):
+    """`profiles` are by advisee, and `records` by adviser."""
+
+    fit: Fit
+    profiles: dict[str, bytes]
+    records: dict[str, tuple[Any, Any, Any]]
+
+
+def refit(domain_ids: list[int]) -> None:
+    for domain in domains(alias()).filter(pk__in=domain_ids):
+        save(domain, derive(domain))
+
+
+def derive(domain: Domain) -> Derived:
+    """It writes nothing."""
+    now, reporters = time.time(), reporters_in(domain)
+    adaptive = adaptive_for(domain, reporters)
+    fit = Fit(domain=domain, version=uuid.uuid4(), basis=basis(domain, reporters), started=now)
+    table = as_table(domain, Experience.objects.using(alias()).latest_in(domain))
+    past, arms = read_experiences(table), np.array(table["arm"], object)
+    del table
+    model = adaptive.learn(past, now, expires=math.isfinite(domain.expiry_seconds))
+    group = (np.bincount(past.advisee).cumsum() // GROUP_EXPERIENCES)[past.advisee]
+    profiles: dict[str, bytes] = {}
+    for number in np.unique(group):
+        profiles |= packed_effects(adaptive, model, past.take(group == number).compacted(), now)
+    reached = advisers.steps(past)
+    records = _records(adaptive, model, past, reached, now)
+    fit.model, fit.funnel = (
+        model.to_bytes(),
+        {step: int(rows.sum()) for step, rows in reached._asdict().items()},
+    )
+    fit.holdout = _holdout(domain, adaptive, past, reached, arms)
+    fit.losing_trial = domain.trial_started if fit.holdout["falls_back"] else None
+    fit.seconds = time.time() - now
+    return Derived(fit, profiles, records)
+
+
+def save(domain: Domain, derived: Derived) -> None:
+    """Whoever was deleted meanwhile is left out."""
+    advisee_ids, adviser_ids = (
+        dict(model.objects.using(alias()).filter(domain=domain).values_list("key", "pk"))
+        for model in (Advisee, Adviser)
+    )
+    save_profiles(derived.profiles, advisee_ids)
+    Record.objects.filter(adviser__domain=domain).delete()
+    rows = [(adviser_ids[key], *record) for key, record in derived.records.items() if key in adviser_ids]
+    bulk.insert(Record, bulk.as_columns(("adviser", "summary", "windows", "outcomes"), rows))
+    derived.fit.save()
+
+
+def _records(
+    adaptive: Adaptive, model: Model, past: Experiences, reached: advisers.Steps, now: float
+) -> dict[str, tuple[Any, Any, Any]]:
+    def funnels(group: Ints) -> list[dict[str, int]]:
+        counts = np.array([np.bincount(group, rows) for rows in reached], int).T.tolist()
+        return [dict(zip(reached._fields, each, strict=True)) for each in counts]
+
+    table = advisers.records(adaptive, past, model.silences, now)
+    columns = {name: table[name].tolist() for name in (*NUMBERS, "trend", "since", "before")}
+    found: list[tuple[Any, Any, Any]] = []
+    for adviser, funnel in enumerate(funnels(past.adviser)):
+        summary = {
+            name: cells[adviser] for name, cells in columns.items() if cells[adviser] == cells[adviser]
+        }
+        found.append((summary | {"funnel": funnel}, [], {}))
+
+    window = (past.time // WINDOW_SECONDS).astype(np.intp)
+    span = int(window.max(initial=0)) + 1
+    cells, cell = np.unique(past.adviser * span + window, return_inverse=True)
+    outcomes = advisers.outcome_counts(past, cell)
+    for at, funnel in enumerate(funnels(cell)):
+        adviser, number = divmod(int(cells[at]), span)
+        found[adviser][1].append([number * WINDOW_SECONDS, funnel, outcomes.get((at,), {})])
+    for (adviser, goal), counts in advisers.outcome_counts(past, past.adviser, past.goal).items():
+        found[adviser][2][past.goals[goal]] = counts
+    return dict(zip(past.advisers, found, strict=True))
+
+
+def _holdout(
+    domain: Domain, adaptive: Adaptive, past: Experiences, reached: advisers.Steps, arms: Any
+) -> dict[str, Any]:
+    """A loss at one stage counts unless a later stage gains. Both sides wait for news alike."""
+    rows = (past.time >= domain.trial_started) & (domain.holdout > 0)
+    rows &= (arms == Arm.HOLDOUT) | (arms == Arm.RERANKED) | (arms == Arm.EXPLORED)
+    person, held = past.advisee[rows], arms[rows] == Arm.HOLDOUT
+    weight = credibility(past, adaptive.reporters)[rows] * bounded(person, np.zeros_like(person), BROAD)
+    stages, losing = [], False
+    for stage in ("committed", "executed", "achieved"):
+        success = getattr(reached, stage)[rows]
+        if found := gain(person, success, weight * ~held, weight * held):
+            stages.append({"stage": stage, **asdict(found)})
+            del stages[-1]["losing"]
+            losing = found.losing or (losing and found.gain <= 0)
+    return {
+        "started": domain.trial_started,
+        "falls_back": losing,
+        "reranked_people": len(np.unique(person[~held])),
+        "held_out_people": len(np.unique(person[held])),
+        "stages": stages,
+    }

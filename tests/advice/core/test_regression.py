@@ -1,0 +1,56 @@
+import numpy as np
+import pytest
+from scipy.optimize import minimize
+from scipy.sparse import csr_array, hstack
+from scipy.special import expit
+
+from consuasor_advice.core import Adaptive, score
+from consuasor_advice.core.adaptive import Model
+from consuasor_advice.core.adaptive.regression import Observations, Spread, regress
+from consuasor_advice.core.experiences import read_experiences, read_offers
+from tests.advice.core.histories import random_domain, table
+
+
+def crossed(rng, rows, sizes, variances):
+    blocks = [
+        csr_array((np.ones(rows), (np.arange(rows), rng.integers(n, size=rows))), (rows, n)) for n in sizes
+    ]
+    design, group = csr_array(hstack(blocks)), np.repeat(range(len(sizes)), sizes)
+    result = rng.random(rows) < expit(design @ rng.normal(0, np.sqrt(variances)[group]))
+    return design, group, result * 1.0
+
+
+def test_the_effects_are_the_optimum_that_scipy_finds():
+    rng, variances = np.random.default_rng(0), np.array([1, 0.3])
+    design, group, result = crossed(rng, 300, (10, 25), variances)
+    weight, offset, centre = rng.random(300), rng.normal(size=300), rng.normal(size=35)
+
+    def loss(effects):
+        odds = offset + design @ effects
+        return (
+            weight @ (np.logaddexp(0, odds) - result * odds)
+            + ((effects - centre) ** 2 / variances[group]).sum() / 2
+        )
+
+    seen = Observations(design, offset, result, weight)
+    found = regress(seen, group, centre, Spread(variances, 1), np.zeros(2, bool))
+    assert found.mean == pytest.approx(minimize(loss, centre).x, abs=0.005)
+
+
+@pytest.mark.parametrize("weight", [1, 0.3])
+def test_the_true_variances_are_found_whatever_the_rows_weigh(weight):
+    design, group, result = crossed(np.random.default_rng(1), 20_000, (400, 400, 400), np.array([1, 0.3, 0]))
+    seen = Observations(design, np.zeros(20_000), result, np.full(20_000, weight))
+    found = regress(seen, group, np.zeros(1200), Spread(np.full(3, 0.2), 1), np.ones(3, bool))
+    assert found.spread.variances == pytest.approx([1, 0.3, 0], rel=0.25, abs=0.04)
+
+
+def test_a_stored_model_scores_as_the_library_does():
+    rows, asked, vocabularies = random_domain(0, 150)
+    known = table(rows) | {"prior": list(range(150))}
+    asked["prior"] = list(range(0, 140, 20))
+    adaptive, past = Adaptive(**vocabularies), read_experiences(known)
+    model = Model.from_bytes(adaptive.learn(past, past.latest).to_bytes())
+    personal, _ = adaptive.personal(model, past, past.latest)
+    stored = model.score(read_offers(asked), personal, adaptive.actions, adaptive.goals)
+    assert stored["priority"] == pytest.approx(score(known, asked, **vocabularies)["priority"], abs=1e-3)
