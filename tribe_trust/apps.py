@@ -1,6 +1,11 @@
+from typing import Any
+
 from django.apps import AppConfig, apps
 from django.contrib.auth import get_user_model
-from django.db.models.signals import post_delete
+from django.core.signals import request_started
+from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.backends.signals import connection_created
+from django.db.models.signals import post_delete, post_migrate
 from django.utils.translation import gettext_lazy as _
 
 
@@ -11,10 +16,37 @@ class TribeTrustConfig(AppConfig):
 
     def ready(self) -> None:
         from tribe_trust import binding, checks  # noqa: F401
+        from tribe_trust.common.jobs import dispatch
         from tribe_trust.services.personal import erase_deleted_user
 
         binding.activate()
+        connection_created.connect(_connected)
+        request_started.connect(dispatch.request_started)
+        post_migrate.connect(_migrated, sender=self)
         # A delete through a proxy model is announced by the proxy.
         for model in apps.get_models():
             if model._meta.concrete_model is get_user_model()._meta.concrete_model:
                 post_delete.connect(erase_deleted_user, sender=model)
+
+
+def _connected(connection: BaseDatabaseWrapper, **kwargs: Any) -> None:
+    from tribe_trust.common.db import sqlite, transactions
+
+    if connection.vendor == "sqlite" and connection.alias == transactions.alias():
+        sqlite.share_politely(connection)
+
+
+def _migrated(using: str, plan: Any = None, **kwargs: Any) -> None:
+    """After an upgrade, scores are rebuilt with no further command."""
+    from django.db.migrations.executor import MigrationExecutor
+
+    from tribe_trust.common import jobs
+    from tribe_trust.common.db.transactions import alias, connection
+    from tribe_trust.models import Topic
+
+    if plan and using == alias():
+        executor = MigrationExecutor(connection())
+        complete = not executor.migration_plan(executor.loader.graph.leaf_nodes())
+        if complete and Topic.objects.using(using).exists():
+            jobs.schedule()
+            jobs.wake()

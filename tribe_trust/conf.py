@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, ClassVar
 
 from tribe_trust.common.settings import load, require
 
-WORKERS = ("inline", "celery", "cron")
+WORKERS = ("inline", "celery", "cron", "eager")
 RATES = {"write": 120, "costly": 120, "export": 3, "backend": 12_000}
 
 
@@ -20,6 +20,8 @@ class Settings:
     MIN_VOTERS: int = 5
     RATES: dict[str, int | None] = field(default_factory=dict)
     HOST_PARAMETERS: Sequence[str] = ()
+
+    REMOVED: ClassVar = ("SHARD_OPINIONS",)
 
     def __post_init__(self) -> None:
         require(self.WORKER in WORKERS, f"WORKER must be one of {', '.join(WORKERS)}")

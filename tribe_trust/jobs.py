@@ -1,15 +1,26 @@
-"""This app's own jobs."""
+"""This app's own jobs. Each computes outside any transaction, and then writes in short ones."""
 
 from tribe_trust.common.jobs.queue import Job, register
 
 PROPOSITION = "proposition"
 REFIT = "refit"
+SYNC = "sync"
 
-register(Job(name=PROPOSITION, run="tribe_trust.services.live.revise_propositions", batch=500))
+register(Job(name=PROPOSITION, run="tribe_trust.services.live.revise_propositions", batch=250, atomic=False))
 register(
     Job(
         name=REFIT,
         run="tribe_trust.services.refit.refit_topics",
-        schedule="tribe_trust.services.staleness.schedule_refits",
+        schedule="tribe_trust.services.scheduling.schedule_refits",
+        check="tribe_trust.services.scheduling.check_changed_topics",
+        atomic=False,
+    )
+)
+register(
+    Job(
+        name=SYNC,
+        run="tribe_trust.binding.repairing.sync_topics",
+        schedule="tribe_trust.binding.repairing.schedule_syncs",
+        atomic=False,
     )
 )

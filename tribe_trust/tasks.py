@@ -4,7 +4,6 @@ from celery import shared_task
 
 from tribe_trust import services
 from tribe_trust.common import jobs
-from tribe_trust.common.jobs.waking import waker
 from tribe_trust.conf import settings
 
 # A task hands over after this long, so that it never hogs a worker.
@@ -16,16 +15,16 @@ def drain() -> None:
     """Work off pending marks, of both apps."""
     if settings().WORKER != "celery":
         jobs.drain()
-    elif jobs.drain(TASK_SECONDS):
-        waker.wake()
+    elif jobs.drain(TASK_SECONDS, wait=False):
+        jobs.wake()
 
 
 @shared_task(ignore_result=True)  # type: ignore[untyped-decorator]
 def tick() -> None:
-    """For Celery beat: start due refits and expiry, and pick up work whose message was lost."""
+    """For Celery beat: start due refits and syncs, and pick up work whose message was lost."""
     jobs.schedule()
     if settings().WORKER == "celery":
-        waker.wake(jobs.batches_due())
+        jobs.wake(jobs.batches_due())
     drain()
 
 

@@ -14,7 +14,9 @@ from tribe_trust.models import AuditEntry, Mark, Opinion, PastOpinion, Source
 VOTE = "topics/spam/my-opinions/busy/"
 
 
-def test_cast_change_and_withdraw(spam, member):
+def test_cast_change_and_withdraw(spam, member, settings):
+    settings.TRIBE_TRUST = {"WORKER": "cron"}
+
     def counted():
         assert member.read("topics/spam/results/busy/")["stale"]
         jobs.drain()
@@ -122,7 +124,8 @@ def test_an_order_that_the_topic_lacks_is_refused(member):
     assert member.get("topics/colour/results/?order=-low").json()["faults"][0]["field"] == "order"
 
 
-def test_a_result_not_yet_computed_is_stale(spam, boss):
+def test_a_result_not_yet_computed_is_stale(spam, boss, settings):
+    settings.TRIBE_TRUST = {"WORKER": "cron"}
     boss.post("topics/spam/propositions/", {"propositions": ["new"]})
     result = boss.read("topics/spam/explanations/new/")["result"]
     assert (result["status"], result["stale"], result["as_of"]) == ("insufficient", True, None)
@@ -204,6 +207,7 @@ def test_health(spam, boss):
     report = boss.read("health/")
     assert (report["healthy"], report["backlog"], report["topics"][0]["opinions"]) == (True, 0, 15)
     services.cast(spam, "ann", "busy", "no")
+    services.request_refit("spam")
     Mark.objects.update(failures=3, error="boom")
     report = boss.read("health/")
     assert (report["healthy"], report["backlog"], report["failures"][0]["error"]) == (False, 1, "boom")

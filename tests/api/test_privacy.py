@@ -66,7 +66,8 @@ def test_voters_who_no_longer_count_give_no_cover(spam, member, leave):
     assert member.read("topics/spam/results/clean/")["withheld"]
 
 
-def test_votes_not_yet_counted_give_no_cover(spam, member):
+def test_votes_not_yet_counted_give_no_cover(spam, member, settings):
+    settings.TRIBE_TRUST = {"WORKER": "cron"}
     for number in range(5):
         services.cast(spam, f"late{number}", "quiet", "no")
     assert member.read("topics/spam/results/quiet/")["withheld"]

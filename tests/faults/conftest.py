@@ -7,14 +7,13 @@ from contextlib import ExitStack, contextmanager
 
 import pytest
 from django.db import connection, connections
-from django.db.models import F
 
 from config import servers
 from config.stack import CELERY
 from tribe_trust import services
 from tribe_trust.common import jobs
 from tribe_trust.common.jobs.waking import waker
-from tribe_trust.models import Fit, Mark
+from tribe_trust.models import Change, Mark
 
 
 class Site:
@@ -55,7 +54,7 @@ class Site:
         def idle():
             jobs.schedule()
             waker.wake()
-            unseen = Fit.objects.filter(revisions__gt=F("revisions_seen"))
+            unseen = Change.objects.all()
             pending = Mark.objects.all()
             return not any(rows.exists() for rows in (pending, unseen, pending.all()))
 

@@ -8,7 +8,8 @@ from django.core.management import CommandError, call_command
 from tribe_trust import queries, services, tasks
 from tribe_trust.common import jobs
 from tribe_trust.common.jobs.queue import JOBS
-from tribe_trust.models import Mark, Result
+from tribe_trust.common.jobs.waking import waker
+from tribe_trust.models import Mark
 
 pytestmark = pytest.mark.django_db
 
@@ -65,7 +66,7 @@ def test_health_tells_a_backlog_from_work_that_nobody_drains(job):
     jobs.mark(job, [1, 2])
     jobs.mark(job, [3], delay=60)
     assert "Backlog: 2" in run("trust_status")
-    Mark.objects.update(due=time.time() - 3600)
+    Mark.objects.update(created=time.time() - 3600)
     assert not queries.health()["healthy"]
 
 
@@ -85,7 +86,7 @@ def test_each_way_to_refit(refit, crowd, same_as):
     services.record_opinions("t", crowd()[0])
     refit()
     same_as("t")
-    assert not tasks.waker.wanted
+    assert not waker.wanted
     assert "t: 20" in run("trust_status")
 
 
@@ -94,16 +95,17 @@ def test_an_unknown_topic_is_a_message():
         run("trust_revise", "--topic", "nope")
 
 
-@pytest.mark.django_db(transaction=True)
-def test_without_workers_a_crowded_proposition_waits_its_turn():
+def test_a_crowded_proposition_is_left_to_the_worker_but_its_verdict_is_not(monkeypatch):
+    monkeypatch.setattr("tribe_trust.services.opinions.VOTE_OPINIONS", 1)
     services.create_topic("t", answers=["a", "b"])
     services.cast("t", "s", "p", "a")
-    Result.objects.update(opinions=100_000)
     services.cast("t", "other", "p", "b")
-    assert queries.with_staleness(queries.results("t")).get().stale
+    assert queries.with_staleness(queries.results("t")).values_list("stale", "opinions").get() == (True, 1)
     Mark.objects.update(due=0)
     jobs.drain()
     assert queries.result("t", "p").opinions == 2
+    services.settle("t", "p", "b")
+    assert queries.result("t", "p").status == "settled"
 
 
 @pytest.mark.parametrize(

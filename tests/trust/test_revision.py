@@ -47,7 +47,8 @@ def test_revise_stores_what_fuse_gives_and_clears_the_backlog(expected, same_as)
 
 
 def test_a_topic_read_in_parts_gives_the_same(expected, same_as, monkeypatch, drain):
-    monkeypatch.setattr("tribe_trust.queries.loading.PART_OPINIONS", 60)
+    monkeypatch.setattr("tribe_trust.queries.loading.READ_ROWS", {"sqlite": 20, "postgresql": 20})
+    monkeypatch.setattr("tribe_trust.services.publishing.WRITE_ROWS", {"sqlite": 7, "postgresql": 7})
     drain()
     same_as("t", expected)
 
@@ -63,7 +64,8 @@ def test_live_revision_from_stored_trust_gives_the_same(expected, same_as):
 
 def test_opinion_weights_are_those_of_fuse(expected):
     services.revise()
-    (table,) = queries.opinion_weights("t")
+    parts = list(queries.opinion_weights("t"))
+    table = {name: [cell for part in parts for cell in part[name]] for name in parts[0]}
 
     def weights(table):
         return dict(
@@ -85,7 +87,6 @@ def test_a_vote_during_a_refit_is_not_overwritten(crowd, drain):
 
     def vote_meanwhile(opinions_read):
         services.cast("t", "late", "p1", "a")
-        work(JOBS[PROPOSITION])
 
     services.revise("t", progress=vote_meanwhile)
     drain()

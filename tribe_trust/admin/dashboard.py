@@ -39,13 +39,14 @@ class DashboardAdmin(DetailAdmin):
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         require(self.has_view_permission(request))
         topics = page_of(request, self.get_queryset(request).order_by("-open_groups", "name"), TOPICS_A_PAGE)
+        totals = overview.totals(topics)
         return self.page(
             request,
             "tribe_trust/dashboard",
             _("Dashboard"),
             [],
             page=topics,
-            cards=[self._card(request, topic) for topic in topics],
+            cards=[self._card(request, topic, totals[topic.pk]) for topic in topics],
             health=_health(),
             add_url=may(request, "tribe_trust.add_topic") and self.url(request, Topic, "add"),
             files_url=self.url(request, Topic, "files"),
@@ -58,18 +59,19 @@ class DashboardAdmin(DetailAdmin):
             services.request_refit(topic)
             self.message_user(request, _("Trust and results are being recalculated."))
             return HttpResponseRedirect(request.path)
-        summary = topic.fit.summary
+        totals = overview.totals([topic])[topic.pk]
+        summary = totals.fit.summary
         flips_url = self.url(request, Proposition, "changelist", topic=topic.pk, status="flipped")
         flips = overview.flipped([topic.pk], overview.recently())[:SHOWN_FLIPS] if flips_url else []
         return self.page(
             request,
             "tribe_trust/overview",
             topic.name,
-            **self._card(request, topic),
+            **self._card(request, topic, totals),
             health=_health(),
-            statuses=self._statuses(request, topic),
+            statuses=self._statuses(request, topic, totals),
             spread=_spread(summary.get("trust_histogram", [])),
-            newcomers=summary.get("newcomer_opinions", 0) / max(topic.fit.opinions, 1),
+            newcomers=summary.get("newcomer_opinions", 0) / max(totals.fit.opinions, 1),
             flips=links.flip_rows(self, request, flips),
             flips_url=flips_url,
             flip_days=overview.FLIP_DAYS,
@@ -80,9 +82,9 @@ class DashboardAdmin(DetailAdmin):
             files_url=self.url(request, Topic, "files", of=topic.pk),
         )
 
-    def _card(self, request: HttpRequest, topic: Any) -> dict[str, Any]:
+    def _card(self, request: HttpRequest, topic: Any, totals: overview.Totals) -> dict[str, Any]:
         review_url = self.url(request, Proposition, "review", topic.pk)
-        contested = topic.fit.summary.get("statuses", {}).get(Status.CONTESTED, 0)
+        contested = totals.statuses[Status.CONTESTED]
         notices = []
 
         def notice(size: int, text: str, tone: str, url: str, action: str) -> None:
@@ -120,16 +122,16 @@ class DashboardAdmin(DetailAdmin):
             _("See which"),
         )
         url = self.url(request, Dashboard, "change", topic.pk)
-        return {"topic": topic, "url": url, "notices": notices, "review_url": review_url}
+        return {"topic": topic, "totals": totals, "url": url, "notices": notices, "review_url": review_url}
 
-    def _statuses(self, request: HttpRequest, topic: Topic) -> str:
-        sizes = topic.fit.summary.get("statuses", {})
+    def _statuses(self, request: HttpRequest, topic: Topic, totals: overview.Totals) -> str:
+        sizes = totals.statuses
         rows = [
             Bar(
                 anchor(
                     self.url(request, Proposition, "changelist", topic=topic.pk, status=status), status.label
                 ),
-                sizes.get(status, 0) / max(topic.fit.propositions, 1),
+                sizes.get(status, 0) / max(totals.propositions, 1),
                 count(sizes.get(status, 0)),
                 wording.STATUS_TONES[status],
             )

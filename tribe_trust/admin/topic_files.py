@@ -12,7 +12,7 @@ from tribe_trust.common.admin.files import Column, Download, Upload
 from tribe_trust.models import Topic
 
 
-def _statements(file: Any, topic: Topic, user: object, *, wide: str = "", **how: Any) -> Any:
+def _statements(file: Any, topic: Topic, user: Any, *, wide: str = "", **how: Any) -> Any:
     from tribe_trust.exchange.statements import import_statements
 
     how["options"] = replace(how["options"], wide=wide or None)

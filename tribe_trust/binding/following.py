@@ -53,6 +53,7 @@ def _receivers(wiring: Wiring) -> Iterator[tuple[type[Model], ModelSignal, Recei
             yield watch.model, post_save, follower.saved
         if watch.deletes or not watch.route:
             yield watch.model, pre_delete, follower.deleting
+            yield watch.model, post_delete, follower.deleted
     if model := wiring.subject.model:
 
         def subject_deleted(instance: Model, using: str, **_: Any) -> None:
@@ -80,7 +81,7 @@ def _harmless(using: str) -> AbstractContextManager[object]:
 class Follower:
     def __init__(self, wiring: Wiring, watch: Watch) -> None:
         self.wiring, self.watch = wiring, watch
-        # Where an instance carries, from before its save to after, the pairs that it had.
+        # Where an instance carries, from before its save or delete to after, the pairs that it had.
         self.note = f"trust:{wiring.topic}:{watch.route}"
 
     def located(self, pk: object) -> dict[Any, Pair]:
@@ -96,18 +97,25 @@ class Rows(Follower):
         if pk is not None and self.watch.concerns(update_fields):
             vars(instance._state)[self.note] = self.located(pk)
 
-    def saved(self, instance: Model, using: str, update_fields: frozenset[str] | None, **_: Any) -> None:
+    def saved(
+        self, instance: Model, using: str, created: bool, update_fields: frozenset[str] | None, **_: Any
+    ) -> None:
         before = vars(instance._state).pop(self.note, {})
         if self.watch.concerns(update_fields):
             pair = self.pair_of(instance)
-            rows = [] if pair else [("", primary_key(self.watch.model, instance))]
-            touch(self.wiring, using, pairs=[*before.values(), *([pair] if pair else [])], objects=rows)
+            pk = primary_key(self.watch.model, instance)
+            now = [pair] if pair else list(self.located(pk).values()) if created else []
+            rows = [] if now else [("", pk)]
+            touch(self.wiring, using, pairs=[*before.values(), *now], objects=rows, created=now * created)
 
-    def deleting(self, instance: Model, using: str, origin: object = None, **_: Any) -> None:
+    def deleting(self, instance: Model, origin: object = None, **_: Any) -> None:
         # A cascade has just loaded its rows, but the object that it starts from may be out of date.
         pair = None if origin is instance else self.pair_of(instance)
         pairs = [pair] if pair else self.located(primary_key(self.watch.model, instance)).values()
-        touch(self.wiring, using, pairs=pairs)
+        vars(instance._state)[self.note] = list(pairs)
+
+    def deleted(self, instance: Model, using: str, **_: Any) -> None:
+        touch(self.wiring, using, pairs=vars(instance._state).pop(self.note, ()))
 
     def pair_of(self, instance: Model) -> Pair | None:
         """Without a query, where the row's own columns hold both keys as plain values."""
@@ -138,8 +146,11 @@ class Relatives(Follower):
         if before is not None or (created and self.watch.creates):
             self.touch(using, before or {}, (self.watch.route, primary_key(self.watch.model, instance)))
 
-    def deleting(self, instance: Model, using: str, **_: Any) -> None:
-        self.touch(using, self.located(primary_key(self.watch.model, instance)))
+    def deleting(self, instance: Model, **_: Any) -> None:
+        vars(instance._state)[self.note] = self.located(primary_key(self.watch.model, instance))
+
+    def deleted(self, instance: Model, using: str, **_: Any) -> None:
+        self.touch(using, vars(instance._state).pop(self.note, {}))
 
     def touch(self, using: str, before: dict[Any, Pair], *objects: tuple[str, object]) -> None:
         touch(self.wiring, using, pairs=before.values(), objects=[*(("", pk) for pk in before), *objects])

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from django.db import connections, transaction
+from django.db import connections
 from django.db.backends.base.base import BaseDatabaseWrapper
 
 from tribe_trust.binding import paths, reporting
@@ -15,6 +15,7 @@ from tribe_trust.binding.reading import Pair
 from tribe_trust.binding.reconciling import Reconciler, bound_topic
 from tribe_trust.binding.wiring import Wiring
 from tribe_trust.common.db import bulk
+from tribe_trust.common.db.transactions import after_commit
 
 SUBJECTS_AT_ONCE = 500
 # With more sources than this, it is cheaper to read all rows of the subjects than each combination.
@@ -28,6 +29,8 @@ class Touched:
     objects: defaultdict[str, set[Any]] = field(default_factory=lambda: defaultdict(set))
     subjects: set[str] = field(default_factory=set)
     deleted: set[str] = field(default_factory=set)
+    # The pairs of rows that have just been created.
+    created: set[Pair] = field(default_factory=set)
 
 
 # What a rollback leaves here is reconciled with the next commit, to no effect.
@@ -42,16 +45,18 @@ def touch(
     objects: Iterable[tuple[str, Any]] = (),
     subjects: Iterable[str] = (),
     deleted: Iterable[str] = (),
+    created: Iterable[Pair] = (),
 ) -> None:
     waiting = PENDING.setdefault(connections[using], {})
     touched = waiting.get(wiring) or waiting.setdefault(wiring, Touched())
     touched.pairs.update(pairs)
     touched.subjects.update(subjects)
     touched.deleted.update(deleted)
+    touched.created.update(created)
     for route, pk in objects:
         touched.objects[route].add(pk)
     # Each change asks again, because a savepoint's rollback drops its callbacks. The first call does all.
-    transaction.on_commit(partial(_flush, waiting, wiring), using)
+    after_commit(partial(_flush, waiting, wiring), using)
 
 
 def locate(wiring: Wiring, route: str, pks: Collection[Any]) -> dict[Any, Pair]:
@@ -78,7 +83,7 @@ def _reconcile(wiring: Wiring, touched: Touched) -> None:
         touched.pairs.update(locate(wiring, route, pks).values())
     if not (touched.pairs or touched.subjects or touched.deleted):
         return
-    reconciler = Reconciler(wiring, bound_topic(wiring))
+    reconciler = Reconciler(wiring, bound_topic(wiring), created=touched.created)
     gone, _ = reconciler.drop_deleted(touched.deleted)
     sources_of = defaultdict(set)
     for subject, source in touched.pairs:

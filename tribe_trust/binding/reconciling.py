@@ -16,11 +16,11 @@ from tribe_trust.binding.reading import Pair, as_rows, existing, read
 from tribe_trust.binding.wiring import Wiring
 from tribe_trust.common.clock import as_seconds
 from tribe_trust.common.db import bulk
-from tribe_trust.common.db.transactions import alias, writer
+from tribe_trust.common.db.transactions import alias
 from tribe_trust.common.keys import ANONYMOUS, key_fault
 from tribe_trust.common.people import USER_PREFIX
 from tribe_trust.exceptions import Conflict
-from tribe_trust.models import Opinion, Proposition, Source, Topic, Verdict
+from tribe_trust.models import Erasure, Opinion, Proposition, Source, Topic
 
 TRIES = 5
 
@@ -61,13 +61,17 @@ def bound_topic(wiring: Wiring, *, adopt: bool = False) -> Topic:
 
 @dataclass(frozen=True)
 class Reconciler:
-    """`live` says that the changes have just been made, and `dated` that rows with no time are recent."""
+    """`live` says that the changes have just been made, and `dated` that rows with no time are recent.
+
+    `created` has the pairs of the rows that are known to be new.
+    """
 
     wiring: Wiring
     topic: Topic
     live: bool = True
     dated: bool = True
     dry_run: bool = False
+    created: Collection[Pair] = ()
 
     def run(
         self, rows: QuerySet[Any], subjects: Collection[str] = (), sources: Collection[str] | None = None
@@ -84,6 +88,8 @@ class Reconciler:
             tally.rows = len(fetched)
             covered.update(map(str, {row[1] for row in fetched}))
             stored = self._stored(covered, sources)
+            for pair in self._erased({pair: wanted[pair][1] for pair in wanted.keys() - stored.keys()}):
+                del wanted[pair]
             changes = {
                 pair: said
                 for pair, said in wanted.items()
@@ -118,6 +124,17 @@ class Reconciler:
             services.delete_propositions(Proposition.objects.filter(pk__in=chunk))
         return gone, replace(tally, deleted=len(dropped))
 
+    def _erased(self, times: dict[Pair, Any]) -> list[Pair]:
+        """The pairs whose source has been erased, unless their row is known to be newer than that."""
+        digests = {pair: Erasure.digest_of(pair[1]) for pair in times if pair not in self.created}
+        found = dict(bulk.lookup(Erasure, {"digest": list(set(digests.values()))}, ["digest", "timestamp"]))
+        undated, now = replace(self, dated=False), clock.time()
+        return [
+            pair
+            for pair, digest in digests.items()
+            if digest in found and (undated._seconds(times[pair], now) or 0) <= found[digest]
+        ]
+
     def _undo_revivals(self, written: Collection[Pair]) -> None:
         """An object or a user that was deleted between our read and our write must stay deleted."""
         self.drop_deleted({subject for subject, _ in written})
@@ -133,16 +150,21 @@ class Reconciler:
         )
 
     def _settled(self, keys: Iterable[str]) -> set[str]:
-        propositions = self._propositions(keys)
-        found = bulk.lookup(Verdict, {"proposition": list(propositions)}, ["proposition"])
-        return {propositions[row[0]] for row in found}
+        settled = Proposition.objects.using(alias()).filter(topic=self.topic.pk, verdict__isnull=False)
+        chunks = bulk.chunks([key for key in keys if not key_fault(key)])
+        return {
+            key for chunk in chunks for key in settled.filter(key__in=chunk).values_list("key", flat=True)
+        }
 
     def _stored(
-        self, subjects: Iterable[str], sources: Collection[str] | None
+        self, subjects: Collection[str], sources: Collection[str] | None
     ) -> dict[Pair, tuple[int, Any]]:
-        """The id and answer of each opinion that stands."""
+        """The id and answer of each opinion that counts."""
+        answer = self.wiring.kind.answer_field
+        if sources is not None and len(subjects) == len(sources) == 1:
+            return self._stored_one((min(subjects), min(sources)), answer)
         propositions = self._propositions(subjects)
-        fields = ["id", "proposition", "source", self.wiring.kind.answer_field]
+        fields = ["id", "proposition", "source", answer]
         if sources is None:
             rows = bulk.lookup(Opinion, {"proposition": list(propositions)}, fields)
             people = dict(bulk.lookup(Source, {"id": list({row[2] for row in rows})}, ["id", "key"]))
@@ -155,12 +177,23 @@ class Reconciler:
             }
             rows = bulk.lookup(Opinion, pairs, fields)
         return {
-            (propositions[proposition], people[source]): (pk, answer)
-            for pk, proposition, source, answer in rows
-            if answer not in (None, "") and source in people
+            (propositions[proposition], people[source]): (pk, said)
+            for pk, proposition, source, said in rows
+            if said not in (None, "") and source in people
         }
 
-    @writer
+    def _stored_one(self, pair: Pair, answer: str) -> dict[Pair, tuple[int, Any]]:
+        """A single vote is worth a query of its own."""
+        if any(map(key_fault, pair)):
+            return {}
+        rows = bulk.select(
+            f"SELECT id, {answer} FROM {Opinion._meta.db_table} WHERE proposition_id = "
+            f"(SELECT id FROM {Proposition._meta.db_table} WHERE topic_id = %s AND key = %s) "
+            f"AND source_id = (SELECT id FROM {Source._meta.db_table} WHERE key = %s)",
+            [self.topic.pk, *pair],
+        )
+        return {pair: rows[0]} if rows and rows[0][1] not in (None, "") else {}
+
     def _write(self, changes: dict[Pair, tuple[Any, Any]], withdrawn: list[int]) -> None:
         if changes:
             now = clock.time()

@@ -28,7 +28,7 @@ def contained(topic: str, *, after: str | None = None) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        logger.exception("Topic %r missed a change in the host's table. trust_sync repairs that.", topic)
+        logger.exception("Topic %r missed a change in the host's table. The next sync repairs that.", topic)
         store = partial(_store_fault, topic, repr(error)[:1000])
         if after and connections[after].in_atomic_block:
             transaction.on_commit(store, after)

@@ -59,6 +59,7 @@ def sync(
     progress: Callable[[int], object] = lambda rows: None,
 ) -> Synced:
     """Goes on from where an interrupted sync stopped. `progress` is told how many rows were read."""
+    began = time.monotonic()
     with jobs.postponed():
         if dry_run:
             topic = stored_topic(wiring, adopt=adopt) or Topic(pk=0)
@@ -75,11 +76,11 @@ def sync(
             wiring, topic, live=False, dated=state.finished_at is not None, dry_run=dry_run
         )
         for rows in _batches(reconciler, synced, batch):
-            if not dry_run:
+            if not dry_run and (synced.differences or synced.resumed):
                 _save(wiring, cursor=asdict(synced))
             progress(rows)
         if not dry_run:
-            _finish(wiring, synced)
+            _finish(wiring, synced, time.monotonic() - began)
     return synced
 
 
@@ -128,7 +129,8 @@ def _save(wiring: Wiring, **fields: Any) -> None:
 
 
 @writer
-def _finish(wiring: Wiring, synced: Synced) -> None:
-    _save(wiring, cursor={}, finished_at=timezone.now(), bad_rows=synced.bad_rows, problems=synced.problems)
+def _finish(wiring: Wiring, synced: Synced, seconds: float) -> None:
+    report = {"bad_rows": synced.bad_rows, "problems": synced.problems}
+    _save(wiring, cursor={}, finished_at=timezone.now(), seconds=seconds, **report)
     # A later fault may concern rows that this sync had passed already.
     Sync.objects.filter(topic=wiring.topic, fault_at__lte=synced.started).update(fault="")

@@ -1,12 +1,21 @@
 """How the host's users are named among sources, advisees and moderators."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
+from uuid import UUID
 
 from django.contrib.auth import get_user_model
 from django.core.exceptions import ValidationError
+from django.db import router
 
 from tribe_trust.common.keys import checked_key
+
+if TYPE_CHECKING:
+    from django.contrib.auth.models import AnonymousUser
+    from django.db.models import Model
+
+# A user, a `Source` or a key. `request.user` fits the type, but an anonymous one is refused when used.
+Person: TypeAlias = "Model | AnonymousUser | str | int | UUID"
 
 # Without a prefix, user 7 would inherit the record of an imported source called "7".
 USER_PREFIX = "user:"
@@ -23,6 +32,12 @@ def person_key(person: object, field: str = "source") -> str:
     elif isinstance(person, get_user_model()):
         person = None if person.pk is None else user_key(person.pk)
     return checked_key(person, field)
+
+
+def user_exists(user: Any) -> bool:
+    """In the database that holds the site's users."""
+    model = get_user_model()
+    return model._base_manager.using(router.db_for_write(model, instance=user)).filter(pk=user.pk).exists()
 
 
 def users_by_key(keys: Iterable[str]) -> dict[str, Any]:

@@ -24,5 +24,7 @@ def load(shape: type[T], name: str) -> T:
     except (TypeError, ValueError) as error:
         known = [each.name for each in fields(shape)]  # type: ignore[arg-type]
         unknown = [key for key in given if key not in known]
+        if removed := [key for key in unknown if key in getattr(shape, "REMOVED", ())]:
+            raise ImproperlyConfigured(f"{name}: {removed[0]} is no longer used; remove it") from None
         cause = f"unknown key {unknown[0]!r}; the keys are {', '.join(known)}" if unknown else error
         raise ImproperlyConfigured(f"{name}: {cause}") from None

@@ -24,7 +24,7 @@ from tribe_trust.common.files.streams import Source as File
 from tribe_trust.common.files.streams import opened
 from tribe_trust.common.files.writer import PIECE_ROWS
 from tribe_trust.fields import PAIRED
-from tribe_trust.models import AuditEntry, Opinion, PastOpinion, Proposition, Source, Topic, Verdict
+from tribe_trust.models import AuditEntry, Erasure, Opinion, PastOpinion, Proposition, Source, Topic, Verdict
 from tribe_trust.queries import get_topic
 from tribe_trust.services import restoring
 from tribe_trust.services.topics import SETTABLE
@@ -49,6 +49,8 @@ def _facts(only: Topic | None) -> Iterator[Record]:
         sources = sources.filter(pk__in=Opinion.objects.filter(proposition__topic=only).values("source"))
         entries = entries.filter(Q(proposition__topic=only) | Q(source__in=sources))
     yield from typed("source", ("source", "vouched", "banned"), _rows(sources, "key", "vouched", "banned"))
+    if not only or only.bound_to:
+        yield from typed("erasure", ("digest", "time"), _rows(Erasure.objects.all(), "digest", "timestamp"))
     for topic in topics.order_by("pk"):
         yield {"type": "topic", "name": topic.name, **{name: getattr(topic, name) for name in SETTABLE}}
         keys = _rows(Proposition.objects.filter(topic=topic), "key")
@@ -94,6 +96,7 @@ def import_facts(source: File, *, dry_run: bool = False, progress: Progress | No
 
     restorers: dict[str, Restorer] = {
         "source": counted(lambda _, table: restoring.restore_sources(table)),
+        "erasure": counted(lambda _, table: restoring.restore_erasures(table)),
         "topic": lambda _, table: each_record(table, topic),
         "proposition": counted(restoring.restore_propositions),
         "opinion": opinions,

@@ -10,6 +10,7 @@ from tribe_trust.common.files.importing import Imported, all_or_nothing
 from tribe_trust.common.files.layout import Batch, Kind, Layout, ReadOptions
 from tribe_trust.common.files.reader import Progress, read_batches
 from tribe_trust.common.files.streams import Source, opened
+from tribe_trust.common.people import Person
 from tribe_trust.exceptions import Conflict, NotFound
 from tribe_trust.fields import NUMBER_FIELDS, PAIRS
 from tribe_trust.models import Topic
@@ -24,7 +25,7 @@ def import_statements(
     kind: str | None = None,
     scale: Sequence[float] | None = None,
     method: str | None = None,
-    by: object = None,
+    by: "Person | None" = None,
     options: ReadOptions | None = None,
     dry_run: bool = False,
     progress: Progress | None = None,

@@ -1,9 +1,10 @@
 """Recorded facts, the scores derived from them, and pending work. Only the services write them."""
 
-from tribe_trust.models.derived import Fit, Group, Result, SourceScore, Status, TrustSnapshot
+from tribe_trust.models.derived import Change, Fit, Group, Result, SourceScore, Status, TrustSnapshot
 from tribe_trust.models.facts import (
     AuditEntry,
     Dashboard,
+    Erasure,
     Opinion,
     PastOpinion,
     Proposition,
@@ -15,7 +16,9 @@ from tribe_trust.models.work import Mark, Sync
 
 __all__ = [
     "AuditEntry",
+    "Change",
     "Dashboard",
+    "Erasure",
     "Fit",
     "Group",
     "Mark",

@@ -16,7 +16,7 @@ class Status(models.TextChoices):
 
 
 class Fit(models.Model):
-    """A topic's last refit. Whoever writes the topic's scores locks this row first."""
+    """A topic's last refit."""
 
     topic = models.OneToOneField(Topic, models.CASCADE, primary_key=True, related_name="fit")
     version = models.BigIntegerField(default=0)
@@ -32,15 +32,32 @@ class Fit(models.Model):
     sources = models.BigIntegerField(default=0)
     # Counts for the admin's overview, which must not scan the topic.
     summary = models.JSONField(default=dict)
-    # Live revisions ever made, and how many of them the last refit had seen.
-    revisions = models.BigIntegerField(default=0)
-    revisions_seen = models.BigIntegerField(default=0)
 
     class Meta:
         default_permissions = ()
 
     def __str__(self) -> str:
         return f"{self.topic} {self.version}"
+
+
+class Change(models.Model):
+    """A result that was revised since its topic's last refit, and what that did to the topic's totals.
+
+    Writers only add these, so they never wait for each other as they would for a counter.
+    """
+
+    topic = models.ForeignKey(Topic, models.CASCADE, related_name="+")
+    proposition = models.BigIntegerField()
+    opinions = models.IntegerField()
+    # Empty for a new result.
+    old_status = models.CharField(max_length=20, blank=True)
+    new_status = models.CharField(max_length=20, blank=True)
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"{self.proposition} on {self.topic}"
 
 
 class Result(models.Model):
@@ -64,6 +81,7 @@ class Result(models.Model):
     high = models.FloatField(_("high"), null=True)
     priority = models.FloatField(_("review priority"), db_default=0)
     revised_at = models.DateTimeField(_("as of"))
+    # Each write adds one, so that what was computed from older facts never replaces it.
     revision = models.BigIntegerField(db_default=0)
     previous_answer = models.CharField(max_length=limits.KEY_LENGTH, blank=True, db_default="")
     flipped_at = models.DateTimeField(null=True)
@@ -118,6 +136,8 @@ class SourceScore(models.Model):
     misses = models.FloatField(_("misses"))
     details = models.JSONField(default=dict)
     state = models.BinaryField()
+    # What `state` was learned under. It says nothing of a source that was banned then.
+    was_banned = models.BooleanField(db_default=False)
     charted_trust = models.FloatField()
 
     class Meta:

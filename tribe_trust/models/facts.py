@@ -1,5 +1,6 @@
 """What was said and decided. Everything else can be rebuilt from these rows."""
 
+import hashlib
 import sys
 from collections.abc import Sequence
 from datetime import datetime
@@ -119,6 +120,23 @@ class Source(models.Model):
 
     def __str__(self) -> str:
         return self.key
+
+
+class Erasure(models.Model):
+    """That a person was erased, so that a binding does not bring back what the host's rows still say."""
+
+    digest = models.CharField(max_length=64, primary_key=True)
+    timestamp = models.FloatField()
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return self.digest
+
+    @staticmethod
+    def digest_of(key: str) -> str:
+        return hashlib.sha256(key.encode()).hexdigest()
 
 
 class Proposition(models.Model):

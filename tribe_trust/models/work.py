@@ -11,7 +11,10 @@ class Mark(models.Model):
     job = models.CharField(max_length=50)
     target = models.BigIntegerField()
     created = models.FloatField()
+    # 0 is at once.
     due = models.FloatField()
+    # A worker has begun. If nobody holds the target, that worker died.
+    started = models.BooleanField(db_default=False)
     failures = models.IntegerField(db_default=0)
     error = models.TextField(blank=True, db_default="")
 
@@ -35,6 +38,7 @@ class Sync(models.Model):
     topic = models.CharField(max_length=limits.KEY_LENGTH, primary_key=True)
     cursor = models.JSONField(default=dict)
     finished_at = models.DateTimeField(null=True)
+    seconds = models.FloatField(db_default=0)
     bad_rows = models.BigIntegerField(default=0)
     problems = models.JSONField(default=dict)
     fault = models.TextField(blank=True)

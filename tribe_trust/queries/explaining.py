@@ -30,14 +30,14 @@ class Explanation:
 
 
 def explain(topic: Topic | str, proposition: PropositionLike) -> Explanation:
-    from tribe_trust.queries import loading
     from tribe_trust.queries.fitted import Fitted
 
     topic, key = get_topic(topic, using=alias()), proposition_key(proposition)
-    loaded = loading.load(topic, Proposition.objects.filter(topic=topic, key=key))
-    if not len(loaded.proposition_ids):
+    ids = list(topic.propositions.using(alias()).filter(key=key).values_list("id", flat=True))
+    if not ids:
         raise NotFound(f"Topic {topic.name!r} has no proposition {key!r}")
-    columns, conclusion = Fitted.stored(topic, loaded).conclude(explain=True)
+    fitted = Fitted.stored(topic, ids)
+    loaded, (columns, conclusion) = fitted.loaded, fitted.conclude(explain=True)
     shares = columns["distribution"][0].tolist() if "distribution" in columns else []
     return Explanation(
         distribution=dict(zip(topic.answers, shares, strict=False)),
@@ -55,8 +55,9 @@ def opinion_weights(topic: Topic | str) -> Iterator[dict[str, Any]]:
     from tribe_trust.queries.fitted import Fitted
 
     topic = get_topic(topic, using=alias())
-    for loaded in loading.load_in_parts(topic):
-        _, conclusion = Fitted.stored(topic, loaded).conclude(explain=True)
+    for part in loading.parts_of(topic):
+        fitted = Fitted.of_part(topic, part)
+        loaded, (_, conclusion) = fitted.loaded, fitted.conclude(explain=True)
         yield {
             "source": _keys(Source, loaded.source_ids)[loaded.facts.opinions.source],
             "proposition": _keys(Proposition, loaded.proposition_ids)[loaded.facts.opinions.proposition],
@@ -72,16 +73,14 @@ def preview_ban(
 
     Everyone else keeps their stored trust; the refit after a real ban may move it.
     """
-    from tribe_trust.queries import loading
     from tribe_trust.queries.fitted import Fitted
 
     topic = get_topic(topic, using=alias())
-    loaded = loading.load(topic, list(proposition_ids))
-    fitted = Fitted.stored(topic, loaded)
+    fitted = Fitted.stored(topic, list(set(proposition_ids)))
     before, after = (
         each.conclude()[0][topic.rules.main].tolist() for each in (fitted, fitted.banning(source_ids))
     )
-    rows = zip(loaded.proposition_ids.tolist(), before, after, strict=True)
+    rows = zip(fitted.loaded.proposition_ids.tolist(), before, after, strict=True)
     return [dict(zip(("id", "before", "after"), row, strict=True)) for row in rows]
 
 

@@ -1,20 +1,27 @@
 """A topic's model with its stored state, ready to conclude without a refit."""
 
-from collections.abc import Collection
+import json
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tribe_trust.common.columns import Ints
 from tribe_trust.common.db import blobs, bulk
-from tribe_trust.common.db.transactions import alias
+from tribe_trust.common.keys import ANONYMOUS
 from tribe_trust.conf import settings
+from tribe_trust.core.facts import Roster
 from tribe_trust.core.methods import Method, named_method
 from tribe_trust.core.model import AnyModel, Arrays, Conclusion, State
-from tribe_trust.models import Fit, SourceScore, Topic
-from tribe_trust.queries.loading import Loaded
+from tribe_trust.models import Fit, Source, SourceScore, Topic
+from tribe_trust.queries import loading
+from tribe_trust.queries.loading import Loaded, Part
 
+# Until a refit has seen a source, it borrows its record from this many other topics at most.
+LENDING_TOPICS = 20
 # Raise it when a model's state changes shape or meaning. Older fits are then ignored, and made again.
 STATE_FORMAT = 2
 
@@ -51,41 +58,79 @@ def source_records(sources: object, count: int) -> NDArray[np.void]:
     return records
 
 
+@lru_cache(maxsize=64)
+def unpacked(blob: bytes) -> tuple[dict[str, Any], np.dtype[np.void]]:
+    """A stored fit's `State.topic`, and the layout of its sources' records."""
+    stored = blobs.unpack(blob)
+    return {name: array[()] for name, array in stored["topic"].items()}, stored["layout"]["sources"].dtype
+
+
+def _read_state(topic: Topic, source_ids: Ints) -> list[tuple[Any, ...]]:
+    """The fit as source 0, then each source. It is one statement, so that it does not mix two fits."""
+    scores = SourceScore._meta.db_table
+    lent = ", ".join(
+        f"CASE WHEN own.id IS NULL THEN (SELECT SUM({name}) FROM (SELECT {name} FROM {scores} "
+        f"WHERE source_id = who.id ORDER BY topic_id DESC LIMIT {LENDING_TOPICS}) AS lent) END"
+        for name in ("hits", "misses")
+    )
+    # The topic is given as a sum, or a planner that believes it empty would scan it for each source.
+    rows = bulk.select(
+        f"SELECT who.id, who.key, own.state, who.vouched, who.banned OR own.was_banned, {lent} "
+        f"FROM {Source._meta.db_table} AS who "
+        f"LEFT JOIN {scores} AS own ON own.source_id = who.id AND own.topic_id + 0 = %s "
+        f"WHERE {bulk.among('who.id', source_ids.tolist())} "
+        "UNION ALL SELECT 0, CAST(signature AS text), state, NULL, NULL, NULL, NULL "
+        f"FROM {Fit._meta.db_table} WHERE topic_id = %s",
+        [topic.pk, topic.pk],
+    )
+    return sorted(rows, key=lambda row: row[0])
+
+
 @dataclass(frozen=True, kw_only=True)
 class Fitted:
-    """`state` has the rows of `loaded`'s sources. `version` is that of the stored fit which it came from."""
+    """`state` has the rows of `loaded`'s sources. If it is not `learned`, it is only the model's prior."""
 
     topic: Topic
     loaded: Loaded
     state: State[Any, Any]
-    version: int = 0
+    learned: bool = True
 
     @classmethod
-    def stored(cls, topic: Topic, loaded: Loaded) -> "Fitted":
-        model, roster, source_ids = model_of(topic), loaded.facts.roster, loaded.source_ids
-        fits, prior = Fit.objects.using(alias()).filter(topic=topic), model.prior()
-        while True:
-            version, fitted_for, blob = fits.values_list("version", "signature", "state").get()
-            if fitted_for != signature(topic):
-                state = State(model.newcomers(roster, prior), prior)
-                return cls(topic=topic, loaded=loaded, state=state, version=version)
-            # By source alone, or a planner that believes the topic empty would scan it for each one.
-            found = bulk.lookup(SourceScore, {"source": source_ids.tolist()}, ["source", "state", "topic"])
-            rows = [row for row in found if row[2] == topic.pk]
-            # A refit that was published between the two reads would mix two fits.
-            if fits.filter(version=version).exists():
-                break
-        stored = blobs.unpack(blob)
-        learned = replace(prior, **{name: array[()] for name, array in stored["topic"].items()})
-        sources = model.newcomers(roster, learned)
-        records = np.frombuffer(b"".join(row[1] for row in rows), stored["layout"]["sources"].dtype)
-        position = np.searchsorted(source_ids, [row[0] for row in rows])
+    def stored(cls, topic: Topic, propositions: Sequence[int], most: int | None = None) -> "Fitted":
+        """Raises `loading.TooMany` if the propositions have more than `most` opinions."""
+        return cls.of_part(topic, loading.read_part(topic.rules, propositions, most))
+
+    @classmethod
+    def of_part(cls, topic: Topic, part: Part) -> "Fitted":
+        """A source that was banned at the last refit stays so until the next, which learns what it is."""
+        model, source_ids = model_of(topic), loading.sources_in([part])
+        rows = _read_state(topic, source_ids)
+        fit = rows.pop(0) if rows and rows[0][0] == 0 else None
+        known = np.zeros((len(source_ids), 5))
+        if rows:
+            cells = [(*(cell or 0 for cell in row[3:]), row[1] == ANONYMOUS) for row in rows]
+            known[source_ids.searchsorted([row[0] for row in rows])] = cells
+        vouched, banned, hits, misses, anonymous = known.T
+        roster = Roster(
+            vouched=vouched > 0,
+            banned=banned > 0,
+            hits_elsewhere=hits,
+            misses_elsewhere=misses,
+            anonymous=anonymous > 0,
+        )
+        loaded, prior = loading.assembled([part], source_ids, roster), model.prior()
+        if fit is None or json.loads(fit[1]) != signature(topic):
+            state = State(model.newcomers(roster, prior), prior)
+            return cls(topic=topic, loaded=loaded, state=state, learned=False)
+        values, layout = unpacked(bytes(fit[2]))
+        learned = replace(prior, **values)
+        sources, rows = model.newcomers(roster, learned), [row for row in rows if row[2] is not None]
+        records = np.frombuffer(b"".join(row[2] for row in rows), layout)
+        position = source_ids.searchsorted([row[0] for row in rows])
         columns = {name: column.copy() for name, column in vars(sources).items()}
         for name, column in columns.items():
             column[position] = records[name]
-        return cls(
-            topic=topic, loaded=loaded, state=State(replace(sources, **columns), learned), version=version
-        )
+        return cls(topic=topic, loaded=loaded, state=State(replace(sources, **columns), learned))
 
     def banning(self, source_ids: Collection[int]) -> "Fitted":
         facts = self.loaded.facts

@@ -27,7 +27,7 @@ def health() -> dict[str, Any]:
     failing = Mark.objects.filter(failures__gt=0).order_by("-failures")
     failures = list(failing.values("job", "target", "failures", "error")[:SHOWN_FAILURES])
     syncs = list(Sync.objects.order_by("topic").values("topic", "finished_at", "bad_rows", "fault"))
-    overdue = any(now - job["due"] > OVERDUE_SECONDS for job in jobs)
+    overdue = any(now - max(job["due"], job["created"]) > OVERDUE_SECONDS for job in jobs)
     fits = Fit.objects.order_by("topic__name").values_list(
         "topic__name", "finished_at", "seconds", "opinions", "topic"
     )

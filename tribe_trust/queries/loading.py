@@ -1,17 +1,15 @@
-"""Reads a topic's recorded facts into arrays."""
+"""Reads a topic's recorded facts into arrays. The SQL is by hand, since the ORM would cost a vote more."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
-from django.db.models import QuerySet
 
 from tribe_trust.common.clock import UNKNOWN_TIME
 from tribe_trust.common.columns import BLANK, Ints
 from tribe_trust.common.db import bulk
-from tribe_trust.common.db.transactions import alias
+from tribe_trust.common.db.transactions import alias, connection
 from tribe_trust.common.jobs.queue import failing
 from tribe_trust.common.keys import ANONYMOUS
 from tribe_trust.core.facts import Claims, Facts, Roster, held_at_verdict
@@ -19,12 +17,16 @@ from tribe_trust.core.kinds import Kind
 from tribe_trust.jobs import PROPOSITION
 from tribe_trust.models import Opinion, PastOpinion, Proposition, Source, SourceScore, Topic, Verdict
 
-READ_ROWS = 50_000
-PART_OPINIONS = 500_000
+# About how many rows one statement reads. On SQLite, nobody can commit meanwhile.
+READ_ROWS = {"sqlite": 4000, "postgresql": 20_000}
 
 
 class Outdated(Exception):
     """The topic changed while it was being read. Read it again."""
+
+
+class TooMany(Exception):
+    """The propositions have more opinions than the caller has time for."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,7 +38,7 @@ class Loaded:
     source_ids: Ints
 
 
-class _Part(NamedTuple):
+class Part(NamedTuple):
     """Some propositions' claims, whose sources are still ids."""
 
     ids: Ints
@@ -45,68 +47,68 @@ class _Part(NamedTuple):
     judged: Claims
 
 
-def load(topic: Topic, propositions: QuerySet[Proposition] | Sequence[int]) -> Loaded:
-    return _assembled(topic, [_part(topic, propositions)])
-
-
-def load_in_parts(topic: Topic) -> Iterator[Loaded]:
-    """The whole topic, in memory that does not grow with it."""
-    return (load(topic, propositions) for propositions in _ranges(topic))
+def read_rows() -> int:
+    return READ_ROWS[connection().vendor]
 
 
 def load_whole(topic: Topic, progress: Callable[[int], object]) -> Loaded:
     """`progress` is told how many opinions each part had."""
     parts = []
-    for propositions in _ranges(topic):
-        parts.append(_part(topic, propositions))
-        progress(len(parts[-1].opinions))
-    return _assembled(topic, parts)
+    for part in parts_of(topic):
+        parts.append(part)
+        progress(len(part.opinions))
+    source_ids = sources_in(parts)
+    return assembled(parts, source_ids, read_roster(topic, source_ids))
 
 
-def _ranges(topic: Topic) -> Iterator[QuerySet[Proposition]]:
-    """Without propositions whose revision is failing: one of those must not hold up all the rest."""
-    propositions, start = Proposition.objects.using(alias()).filter(topic=topic), 0
-    healthy = propositions.exclude(id__in=failing(PROPOSITION))
+def parts_of(topic: Topic) -> Iterator[Part]:
+    """At least one. It leaves out propositions whose revision is failing: they must not hold up the rest."""
+    walk = Proposition.objects.using(alias()).filter(topic=topic).order_by("id").values_list("id", flat=True)
+    kind, left_out, most, last, size = topic.rules, set(failing(PROPOSITION)), read_rows(), 0, 10
     while True:
-        voted = propositions.filter(id__gte=start, opinions__isnull=False).order_by("id")
-        last = voted.values_list("id", flat=True)[PART_OPINIONS:].first()
-        if last is None:
-            yield healthy.filter(id__gte=start)
+        ids = list(walk.filter(id__gt=last)[:size])
+        part = read_part(kind, [each for each in ids if each not in left_out])
+        yield part
+        if len(ids) < size:
             return
-        yield healthy.filter(id__range=(start, last))
-        start = last + 1
+        last, size = ids[-1], min(2 * size, most, 1 + size * most // (1 + len(part.opinions)))
 
 
-def _assembled(topic: Topic, parts: list[_Part]) -> Loaded:
-    """It empties `parts`, so that a large topic is not held twice for long."""
-    ids = np.concatenate([part.ids for part in parts])
-    source_ids = np.unique(
+def sources_in(parts: Sequence[Part]) -> Ints:
+    return np.unique(
         np.concatenate([np.unique(rows.source) for part in parts for rows in (part.opinions, part.judged)])
     )
+
+
+def assembled(parts: list[Part], source_ids: Ints, roster: Roster) -> Loaded:
+    """It empties `parts`, so that a large topic is not held twice for long."""
     first = 0
     for part in parts:
         for claims in (part.opinions, part.verdicts, part.judged):
             claims.proposition[:] += first
         for claims in (part.opinions, part.judged):
-            claims.source[:] = np.searchsorted(source_ids, claims.source)
+            claims.source[:] = source_ids.searchsorted(claims.source)
         first += len(part.ids)
-    opinions, verdicts, judged = (Claims.joined(each) for each in list(zip(*parts, strict=True))[1:])
+    if len(parts) == 1:
+        ids, opinions, verdicts, judged = parts[0]
+    else:
+        ids = np.concatenate([part.ids for part in parts])
+        opinions, verdicts, judged = (Claims.joined(each) for each in list(zip(*parts, strict=True))[1:])
     parts.clear()
-    roster = read_roster(topic, source_ids)
     facts = Facts(roster=roster, propositions=len(ids), opinions=opinions, verdicts=verdicts, judged=judged)
     return Loaded(facts=facts, proposition_ids=ids, source_ids=source_ids)
 
 
 def read_roster(topic: Topic, source_ids: Ints) -> Roster:
-    ids = source_ids.tolist()
-    flags, record = np.zeros((3, len(ids)), bool), np.zeros((2, len(ids)))
-    if rows := bulk.lookup(Source, {"id": ids}, ["id", "vouched", "banned", "key"]):
-        found = np.array([(*row[:3], row[3] == ANONYMOUS) for row in rows], np.intp).T
-        flags[:, np.searchsorted(source_ids, found[0])] = found[1:]
-    if rows := bulk.lookup(SourceScore, {"source": ids}, ["source", "topic", "hits", "misses"]):
+    flags, record = np.zeros((3, len(source_ids)), bool), np.zeros((2, len(source_ids)))
+    for ids in bulk.chunks(source_ids.tolist(), read_rows()):
+        if rows := bulk.lookup(Source, {"id": ids}, ["id", "vouched", "banned", "key"]):
+            found = np.array([(*row[:3], row[3] == ANONYMOUS) for row in rows], np.intp).T
+            flags[:, np.searchsorted(source_ids, found[0])] = found[1:]
+        rows = bulk.lookup(SourceScore, {"source": ids}, ["source", "topic", "hits", "misses"])
         source, _, *counts = np.array(sorted(row for row in rows if row[1] != topic.pk)).reshape(-1, 4).T
-        position = np.searchsorted(source_ids, source)
-        record[:] = [np.bincount(position, count, len(ids)) for count in counts]
+        for total, count in zip(record, counts, strict=True):
+            np.add.at(total, np.searchsorted(source_ids, source.astype(np.intp)), count)
     return Roster(
         vouched=flags[0],
         banned=flags[1],
@@ -116,61 +118,55 @@ def read_roster(topic: Topic, source_ids: Ints) -> Roster:
     )
 
 
-def _part(topic: Topic, propositions: QuerySet[Proposition] | Sequence[int]) -> _Part:
-    if isinstance(propositions, QuerySet):
-        propositions = propositions.using(alias())
-        ids = np.sort(np.fromiter(propositions.values_list("id", flat=True), np.intp))
-    else:
-        ids = np.unique(np.array(propositions, np.intp))
-    kind = topic.rules
-    ruled = _read(kind, Verdict.objects.filter(proposition__in=propositions), ids, "recorded")
-    said = _read(kind, Opinion.objects.filter(proposition__in=propositions), ids, "source")
-    if len(ruled["proposition"]):
-        # Replaced opinions only matter where a verdict judges them.
-        past = PastOpinion.objects.filter(proposition__in=propositions, proposition__verdict__isnull=False)
-        earlier = _read(kind, past, ids, "source")
-        said = {name: np.concatenate([earlier[name], said[name]]) for name in said}
-    history, verdicts = _claims(kind, said, said["source"]), _claims(kind, ruled, 0 * ruled["proposition"])
+def read_part(kind: Kind, propositions: Sequence[int], most: int | None = None) -> Part:
+    """In one statement, so that it sees one moment. Raises TooMany past `most` rows."""
+    value = ", ".join(["timestamp", *kind.fields])
+    wanted = bulk.among("proposition_id", propositions)
+    verdicts = f"{Verdict._meta.db_table} WHERE {wanted}"
+    # A verdict has source 0. Replaced opinions only matter where a verdict judges them.
+    rows = bulk.select(
+        f"SELECT proposition_id, 0, recorded, {value} FROM {verdicts} "
+        f"UNION ALL SELECT proposition_id, source_id, NULL, {value} FROM {PastOpinion._meta.db_table} "
+        f"WHERE proposition_id IN (SELECT proposition_id FROM {verdicts}) "
+        f"UNION ALL SELECT proposition_id, source_id, NULL, {value} FROM {Opinion._meta.db_table} "
+        f"WHERE {wanted}{'' if most is None else f' LIMIT {most + 1}'}"
+    )
+    if most is not None and len(rows) > most:
+        raise TooMany
+    ids = np.array(sorted(propositions), np.intp)
+    names = ["proposition", "source", "recorded", "timestamp", *kind.fields]
+    cells = zip(*rows, strict=True) if rows else [()] * len(names)
+    columns = {name: _array(kind, name, column) for name, column in zip(names, cells, strict=True)}
+    columns["proposition"] = ids.searchsorted(columns["proposition"])
+    is_verdict = columns["source"] == 0
+    if not is_verdict.any():
+        return Part(ids, _claims(kind, columns).latest().stated(), Claims.empty(), Claims.empty())
+    said, ruled = ({name: each[rows] for name, each in columns.items()} for rows in (~is_verdict, is_verdict))
+    history, settled = _claims(kind, said), _claims(kind, ruled)
     cutoff = np.where(ruled["timestamp"] == UNKNOWN_TIME, ruled["recorded"], ruled["timestamp"])
-    judged = held_at_verdict(len(ids), history, replace(verdicts, time=cutoff))
-    return _Part(ids, history.latest().stated(), verdicts.latest(), judged)
+    judged = held_at_verdict(len(ids), history, replace(settled, time=cutoff))
+    return Part(ids, history.latest().stated(), settled.latest(), judged)
 
 
-def _read(kind: Kind, rows: QuerySet[Any], ids: Ints, extra: str) -> dict[str, Any]:
-    names = ["proposition", extra, "timestamp", *kind.fields]
-    code = {answer: index for index, answer in enumerate(kind.answers)} | {"": BLANK}
-
-    def array(name: str, cells: Sequence[Any]) -> Any:
-        if name == "answer":
-            try:
-                return np.fromiter(map(code.__getitem__, cells), np.intp, len(cells))
-            except KeyError:
-                raise Outdated from None
-        if name in ("proposition", "source"):
-            return np.fromiter(cells, np.intp, len(cells))
-        return np.full(len(cells), np.nan) if cells.count(None) == len(cells) else np.array(cells, float)
-
-    found = rows.using(alias()).values_list(*names)
-    # A server-side cursor bounds memory, but costs a small read more than it saves.
-    stream = found.iterator(READ_ROWS) if len(ids) > 1000 else iter(found)
-    parts = [[array(name, ()) for name in names]]
-    while batch := list(islice(stream, READ_ROWS)):
-        parts.append([array(name, cells) for name, cells in bulk.as_columns(names, batch).items()])
-    columns = dict(zip(names, map(np.concatenate, zip(*parts, strict=True)), strict=True))
-    # A proposition that was created after `ids` were read has its own mark.
-    known = np.isin(columns["proposition"], ids)
-    if not known.all():
-        columns = {name: column[known] for name, column in columns.items()}
-    return columns | {"proposition": np.searchsorted(ids, columns["proposition"])}
+def _array(kind: Kind, name: str, cells: Sequence[Any]) -> Any:
+    if name == "answer":
+        code = {answer: index for index, answer in enumerate(kind.answers)} | {"": BLANK}
+        try:
+            return np.fromiter(map(code.__getitem__, cells), np.intp, len(cells))
+        except KeyError:
+            raise Outdated from None
+    if name in ("proposition", "source"):
+        return np.fromiter(cells, np.intp, len(cells))
+    return np.full(len(cells), np.nan) if cells.count(None) == len(cells) else np.array(cells, float)
 
 
-def _claims(kind: Kind, columns: dict[str, Any], source: Ints) -> Claims:
-    answer = columns.get("answer", np.full(len(source), BLANK))
+def _claims(kind: Kind, columns: dict[str, Any]) -> Claims:
+    answer = columns["answer"] if "answer" in columns else np.full(len(columns["source"]), BLANK)
     unused = {name for pair in kind.pairs if np.isnan(columns[pair[0]]).all() for name in pair}
     numbers = {name: columns[name] for name in kind.fields if name not in {"answer", *unused}}
     unknown = columns["timestamp"] == UNKNOWN_TIME
     return Claims(
-        source=source,
+        source=columns["source"],
         proposition=columns["proposition"],
         answer=answer,
         mass=kind.masses(answer, numbers),

@@ -1,14 +1,16 @@
 """What needs a moderator's attention, from stored counts and without scanning a topic."""
 
-from collections.abc import Collection
+from collections import Counter
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any
 
-from django.db.models import Exists, F, IntegerField, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Count, Exists, F, IntegerField, OuterRef, Q, QuerySet, Subquery, Sum
 from django.db.models.base import Model
 from django.utils import timezone
 
-from tribe_trust.models import Group, Result, Source, Topic
+from tribe_trust.models import Change, Fit, Group, Opinion, Result, Source, SourceScore, Topic
 
 FLIP_DAYS = 7
 # Counts stop here, and are shown as "this many or more".
@@ -49,6 +51,42 @@ def topics_with_attention() -> QuerySet[Topic]:
             flips=count_of(Result.objects.filter(overturned(recently()), topic=OuterRef("pk"))),
         )
     )
+
+
+@dataclass
+class Totals:
+    """A topic's size now: what its last refit counted, with the changes since. `fit` may be unsaved."""
+
+    fit: Fit
+    opinions: int = 0
+    sources: int = 0
+    statuses: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def propositions(self) -> int:
+        return self.statuses.total()
+
+
+def totals(topics: Iterable[Topic]) -> dict[int, Totals]:
+    """By id, for topics from `topics_with_attention`."""
+    fits = {topic.pk: getattr(topic, "fit", None) or Fit() for topic in topics}
+    found = {
+        pk: Totals(fit, fit.opinions, fit.sources, Counter(fit.summary.get("statuses", {})))
+        for pk, fit in fits.items()
+    }
+    changes = Change.objects.filter(topic__in=list(found))
+    moves = changes.values_list("topic", "old_status", "new_status")
+    for pk, old, new, size, opinions in moves.annotate(Count("id"), Sum("opinions")):
+        found[pk].opinions += opinions
+        found[pk].statuses[old] -= size
+        found[pk].statuses[new] += size
+    for each in found.values():
+        del each.statuses[""]
+    scored = SourceScore.objects.filter(source=OuterRef("source"), topic=OuterRef("proposition__topic"))
+    said = Opinion.objects.stated().filter(~Exists(scored), proposition__in=changes.values("proposition"))
+    for pk, newcomers in said.values_list("proposition__topic").annotate(Count("source", distinct=True)):
+        found[pk].sources += newcomers
+    return found
 
 
 def flipped(topics: Collection[int] | QuerySet[Topic], since: datetime) -> QuerySet[Result]:

@@ -1,5 +1,6 @@
 """All that is held about one person, in both apps."""
 
+from array import array
 from collections.abc import Iterator
 from typing import Any, cast
 
@@ -7,25 +8,31 @@ from django.db.models import Q
 
 from tribe_trust import signals
 from tribe_trust.common.clock import as_datetime
+from tribe_trust.common.db import bulk
 from tribe_trust.conf import settings
 from tribe_trust.fields import VALUE_FIELDS
 from tribe_trust.models import AuditEntry, Opinion, PastOpinion, Source, SourceScore, TrustSnapshot
 from tribe_trust.models.facts import stated_value
+
+PAGE_ROWS = 5000
 
 
 def held_about(key: str, *, for_themselves: bool = False) -> dict[str, Any]:
     """It names no one else. A part that may be long is an iterator of rows."""
 
     def said(model: type[Opinion] | type[PastOpinion]) -> Iterator[dict[str, Any]]:
-        rows = model.objects.filter(source__key=key).order_by("id")
+        # In pages, because on SQLite a query that a slow download keeps open would block every write.
+        ids = array("q", model.objects.filter(source__key=key).order_by("id").values_list("id", flat=True))
         columns = ("proposition__topic__name", "proposition__key", "timestamp", *VALUE_FIELDS)
-        for topic, proposition, seconds, *cells in rows.values_list(*columns).iterator():
-            yield {
-                "topic": topic,
-                "proposition": proposition,
-                **stated_value(cells),
-                "time": as_datetime(seconds),
-            }
+        for page in bulk.chunks(ids, PAGE_ROWS):
+            rows = model.objects.filter(id__in=page).order_by("id").values_list(*columns)
+            for topic, proposition, seconds, *cells in rows:
+                yield {
+                    "topic": topic,
+                    "proposition": proposition,
+                    **stated_value(cells),
+                    "time": as_datetime(seconds),
+                }
 
     def scored(model: type[SourceScore] | type[TrustSnapshot], *fields: str) -> list[dict[str, Any]]:
         rows = model.objects.filter(source__key=key).order_by("id").values_list("topic__name", *fields)

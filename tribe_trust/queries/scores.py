@@ -6,7 +6,7 @@ from uuid import UUID
 from django.db.models import Exists, Model, OuterRef, Q, QuerySet
 
 from tribe_trust.common.keys import checked_key, key_fault
-from tribe_trust.common.people import person_key
+from tribe_trust.common.people import Person, person_key
 from tribe_trust.exceptions import NotFound
 from tribe_trust.jobs import PROPOSITION, REFIT
 from tribe_trust.models import Mark, Proposition, Result, SourceScore, Topic
@@ -52,6 +52,6 @@ def with_staleness(found: QuerySet[Result]) -> QuerySet[Result]:
     )
 
 
-def source_scores(topic: Topic | str, sources: Iterable[object] | None = None) -> QuerySet[SourceScore]:
+def source_scores(topic: Topic | str, sources: Iterable[Person] | None = None) -> QuerySet[SourceScore]:
     found = SourceScore.objects.filter(topic=get_topic(topic)).select_related("source")
     return found if sources is None else found.filter(source__key__in=map(person_key, sources))

@@ -4,7 +4,7 @@ from tribe_trust.common.recording import Recorded
 from tribe_trust.services.opinions import cast, record_opinions, withdraw, withdraw_opinions
 from tribe_trust.services.personal import erase_person, export_person
 from tribe_trust.services.revising import revise
-from tribe_trust.services.staleness import request_refit
+from tribe_trust.services.scheduling import request_refit
 from tribe_trust.services.standing import ban, unban, unvouch, vouch
 from tribe_trust.services.topics import (
     add_propositions,

@@ -9,7 +9,7 @@ from tribe_trust.common import limits
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import alias
 from tribe_trust.common.keys import UNSTORABLE
-from tribe_trust.common.people import person_key
+from tribe_trust.common.people import Person, person_key
 from tribe_trust.exceptions import InvalidInput
 from tribe_trust.models import AuditEntry
 
@@ -20,7 +20,7 @@ Snapshot = dict[str, Any]
 class Audit:
     """One moderator's action, which may touch many rows."""
 
-    def __init__(self, by: object, reason: str) -> None:
+    def __init__(self, by: "Person | None", reason: str) -> None:
         if len(reason) > limits.REASON_LENGTH or UNSTORABLE.search(reason):
             raise InvalidInput(f"reason must be text of at most {limits.REASON_LENGTH} characters", "reason")
         self.batch = uuid.uuid4()

@@ -1,48 +1,70 @@
-"""Revises single propositions from stored trust."""
+"""Revises single propositions from stored trust: in the write that changed them, or else as a job."""
 
+import logging
 from collections import defaultdict
+from collections.abc import Collection
 
-from django.db.models import F
-from django.utils import timezone
+from django.db import DatabaseError
 
 from tribe_trust.common import jobs
 from tribe_trust.common.db import bulk
-from tribe_trust.common.db.transactions import alias, is_locked
-from tribe_trust.jobs import PROPOSITION
+from tribe_trust.common.db.transactions import alias, is_guest, write
+from tribe_trust.jobs import PROPOSITION, REFIT
 from tribe_trust.models import Fit, Proposition, Topic
-from tribe_trust.queries import loading
 from tribe_trust.queries.fitted import Fitted
-from tribe_trust.services.publishing import PUBLISHING
-from tribe_trust.services.results import write_results
-from tribe_trust.services.staleness import refit_if_due
+from tribe_trust.queries.loading import Outdated, TooMany
+from tribe_trust.services import results
 
-TRIES = 5
+logger = logging.getLogger(__name__)
+
+# A topic this small has learned little, so its results can do without that until the refit.
+YOUNG_OPINIONS = 1000
+
+
+def revise_now(topic: Topic, ids: Collection[int], most: int) -> Collection[int]:
+    """Inside the writer's transaction, if they have at most `most` opinions. Returns those left to do."""
+    # Two of the host's transactions that waited for each other's propositions could deadlock.
+    keys = results.locked_keys(list(ids), "free" if is_guest() else "change")
+    try:
+        fitted = Fitted.stored(topic, list(keys), most)
+        rows = results.as_rows(topic, fitted.conclude()[0])
+    except (TooMany, Outdated):
+        return ids
+    except DatabaseError:
+        raise
+    except Exception:
+        logger.exception("A result of %r could not be revised, and is left to the worker", topic.name)
+        return ids
+    old = results.stored_results(list(keys))
+    if (
+        not fitted.learned
+        and Fit.objects.using(alias()).filter(pk=topic.pk, opinions__gt=YOUNG_OPINIONS).exists()
+    ):
+        # The trust that this topic had is unusable for now, and a plain count could overturn its answers.
+        rows = {each: row for each, row in rows.items() if each not in old or row["status"] == "settled"}
+    results.write_results(topic, rows, keys, old, live=True)
+    jobs.wake()
+    return set(ids) - rows.keys()
 
 
 def revise_propositions(ids: list[int]) -> None:
     by_topic = defaultdict(list)
     for topic_id, proposition_id in bulk.lookup(Proposition, {"id": ids}, ["topic", "id"]):
         by_topic[topic_id].append(proposition_id)
-    for topic_id in sorted(by_topic):
-        if is_locked(PUBLISHING, topic_id):
-            jobs.mark(PROPOSITION, by_topic[topic_id], delay=1)
-        elif not any(_revise(topic_id, by_topic[topic_id]) for _ in range(TRIES)):
-            raise loading.Outdated(f"Topic {topic_id} kept changing")
-    refit_if_due(Fit.objects.filter(pk__in=by_topic))
+    for topic in Topic.objects.using(alias()).filter(pk__in=by_topic):
+        _revise(topic, by_topic[topic.pk])
 
 
-def _revise(topic_id: int, ids: list[int]) -> bool:
-    """False if the topic or its fit changed meanwhile."""
-    topic, as_of = Topic.objects.using(alias()).get(pk=topic_id), timezone.now()
+def _revise(topic: Topic, ids: list[int]) -> None:
+    seen = results.revisions(results.stored_results(ids))
     try:
-        loaded = loading.load(topic, ids)
-    except loading.Outdated:
-        return False
-    fitted = Fitted.stored(topic, loaded)
-    columns, _ = fitted.conclude()
-    fit = Fit.objects.using(alias()).filter(topic=topic, version=fitted.version)
-    # This also locks the fit, so that no refit is published until these results are.
-    if not fit.update(revisions=F("revisions") + len(ids)):
-        return False
-    write_results(topic, columns, as_of, fit.values_list("revisions", flat=True).get())
-    return True
+        fitted = Fitted.stored(topic, ids)
+    except Outdated:
+        jobs.mark(PROPOSITION, ids)
+        return
+    if not fitted.learned:
+        jobs.mark(REFIT, [topic.pk])
+        return
+    rows = results.as_rows(topic, fitted.conclude()[0])
+    with write():
+        jobs.mark(PROPOSITION, results.write_unless_revised(topic, rows, seen, live=True))

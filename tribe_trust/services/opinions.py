@@ -3,22 +3,24 @@
 import math
 import time as clock
 from collections import defaultdict
-from collections.abc import Mapping
 from datetime import datetime
-from typing import Any
+from typing import Any, Unpack
 
+from django.contrib.auth import get_user_model
 from django.db.models import QuerySet
 
+from tribe_trust.common import limits
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import alias, writer
-from tribe_trust.common.people import person_key
+from tribe_trust.common.people import Person, person_key, user_exists
 from tribe_trust.common.recording import Recorded, one_row
-from tribe_trust.exceptions import Conflict
+from tribe_trust.exceptions import Conflict, NotFound
 from tribe_trust.fields import VALUE_FIELDS
-from tribe_trust.models import Opinion, PastOpinion, Topic
+from tribe_trust.models import Opinion, PastOpinion, Proposition, Source, Topic
 from tribe_trust.queries.scores import PropositionLike, get_topic, proposition_key
-from tribe_trust.services.staleness import propositions_changed
-from tribe_trust.services.statements import stored_columns, value_table
+from tribe_trust.services.staleness import ACTION_OPINIONS, VOTE_OPINIONS, propositions_changed
+from tribe_trust.services.statements import Answer, Numbers, Table, stored_columns, value_table
+from tribe_trust.services.topics import kept
 
 PAIR = ("proposition", "source")
 FIELDS = (*PAIR, "timestamp", *VALUE_FIELDS)
@@ -26,14 +28,15 @@ FIELDS = (*PAIR, "timestamp", *VALUE_FIELDS)
 Row = tuple[Any, ...]
 
 
+@writer
 def cast(
     topic: Topic | str,
-    source: object,
+    source: Person,
     proposition: PropositionLike,
-    answer: object = None,
+    answer: Answer = None,
     *,
     time: datetime | float | None = None,
-    **numbers: float | None,
+    **numbers: Unpack[Numbers],
 ) -> Recorded:
     """Record what a source, a user or a key, says now. Saying the same again changes nothing.
 
@@ -46,25 +49,33 @@ def cast(
         **value_table(answer, numbers),
     }
     with one_row():
-        return record_opinions(topic, table, replace=time is None)
+        recorded = _record(topic, table, replace=time is None, by_host=False)
+    # The user may have been deleted, and so erased, since this request loaded them.
+    if recorded.new and isinstance(source, get_user_model()) and not user_exists(source):
+        raise NotFound("That user no longer exists")
+    return recorded
 
 
 @writer
 def record_opinions(
-    topic: Topic | str, table: Mapping[str, Any], *, replace: bool = False, by_host: bool = False
+    topic: Topic | str, table: Table, *, replace: bool = False, by_host: bool = False
 ) -> Recorded:
     """Record a table of opinions. Of a source's rows on one proposition, the latest counts.
 
     With `replace`, the last row counts whatever its time, if it differs from the stored one. Only a
     binding, which passes `by_host`, may write to a bound topic.
     """
-    topic = get_topic(topic, using=alias())
+    return _record(topic, table, replace=replace, by_host=by_host)
+
+
+def _record(topic: Topic | str, table: Table, *, replace: bool, by_host: bool) -> Recorded:
+    topic, arrived = kept(topic), clock.time()
     _check_writable(topic, by_host)
-    return _store(topic.pk, stored_columns(topic, table, "opinions"), replace)
+    return _store(topic, stored_columns(topic, table, "opinions"), replace, arrived)
 
 
 @writer
-def withdraw(topic: Topic | str, source: object, proposition: PropositionLike) -> bool:
+def withdraw(topic: Topic | str, source: Person, proposition: PropositionLike) -> bool:
     """Returns whether there was an opinion to withdraw."""
     topic = get_topic(topic, using=alias())
     _check_writable(topic, by_host=False)
@@ -81,17 +92,17 @@ def withdraw_opinions(opinions: QuerySet[Opinion], *, by_host: bool = False) -> 
     """They stop counting. Those that a verdict has judged stay on their sources' records."""
     pairs = defaultdict(list)
     stated = Opinion.objects.using(alias()).stated().filter(pk__in=opinions.values("pk"))
-    for topic_id, *pair in stated.values_list("proposition__topic", *PAIR):
-        pairs[topic_id].append(pair)
+    for name, *pair in stated.values_list("proposition__topic__name", *PAIR):
+        pairs[name].append(pair)
     withdrawn = 0
-    for topic in Topic.objects.using(alias()).filter(pk__in=pairs):
+    for topic in map(kept, sorted(pairs)):
         _check_writable(topic, by_host)
-        proposition, source = map(list, zip(*pairs[topic.pk], strict=True))
-        blank: dict[str, list[Any]] = {
-            "timestamp": [clock.time()] * len(source),
-            "answer": [""] * len(source),
-        }
-        withdrawn += _store(topic.pk, {"proposition": proposition, "source": source, **blank}, True).changed
+        rows, now = pairs[topic.name], clock.time()
+        for place, model in enumerate((Proposition, Source)):
+            alive = set(bulk.lookup(model, {"id": sorted({row[place] for row in rows})}, ["id"], lock="keep"))
+            rows = [row for row in rows if (row[place],) in alive]
+        blank = bulk.as_columns((*PAIR, "timestamp", "answer"), ((*row, now, "") for row in rows))
+        withdrawn += _store(topic, blank, True, now).changed
     return withdrawn
 
 
@@ -100,7 +111,7 @@ def _check_writable(topic: Topic, by_host: bool) -> None:
         raise Conflict(f"Topic {topic.name!r} follows {topic.bound_to}; change its opinions there")
 
 
-def _store(topic_id: int, columns: dict[str, list[Any]], replace: bool) -> Recorded:
+def _store(topic: Topic, columns: dict[str, list[Any]], replace: bool, arrived: float) -> Recorded:
     size = len(columns["source"])
     if size > 1:
         columns = _in_index_order(columns, only_last=replace)
@@ -110,12 +121,13 @@ def _store(topic_id: int, columns: dict[str, list[Any]], replace: bool) -> Recor
     if new < len(columns["source"]):
         nothing = [None] * len(columns["source"])
         rows = list(zip(*(columns.get(field, nothing) for field in FIELDS), strict=True))
-        stored = bulk.lookup(Opinion, {field: columns[field] for field in PAIR}, FIELDS, lock=True)
-        changed, replaced = _reconcile({row[:2]: row for row in stored}, rows, replace)
+        stored = bulk.lookup(Opinion, {field: columns[field] for field in PAIR}, FIELDS, lock="change")
+        changed, replaced = _reconcile({row[:2]: row for row in stored}, rows, replace, arrived)
         bulk.insert(Opinion, bulk.as_columns(FIELDS, changed), unique=PAIR, update=True)
         bulk.insert(PastOpinion, bulk.as_columns(FIELDS, replaced), unique=FIELDS[:3], update=True)
         touched.update(row[0] for row in (*changed, *replaced))
-    propositions_changed(topic_id, touched)
+    most = VOTE_OPINIONS if size == 1 else ACTION_OPINIONS * (size <= ACTION_OPINIONS)
+    propositions_changed(topic, touched, most=most)
     return Recorded(size, new, len(changed))
 
 
@@ -129,20 +141,25 @@ def _in_index_order(columns: dict[str, list[Any]], *, only_last: bool) -> dict[s
     return {field: [cells[row] for row in order] for field, cells in columns.items()}
 
 
-def _reconcile(stored: dict[Row, Row], rows: list[Row], replace: bool) -> tuple[list[Row], list[Row]]:
+def _reconcile(
+    stored: dict[Row, Row], rows: list[Row], replace: bool, arrived: float
+) -> tuple[list[Row], list[Row]]:
     """The opinions that change, and the versions that become history."""
-    current, past = dict(stored), {}
+    current, past, now = dict(stored), {}, clock.time()
     for row in rows:
         pair, timestamp = row[:2], row[2]
-        standing = current[pair]
-        if replace and row[3:] == standing[3:]:
+        held = current[pair]
+        # An opinion that is dated ahead was stored under a wrong clock, and must not outlast its correction.
+        overrules = replace or (held[2] > now and timestamp > now - limits.FUTURE_SECONDS)
+        # A row that was dated ahead has been given its time of arrival, which is new each time it is sent.
+        if (overrules or timestamp >= arrived) and row[3:] == held[3:]:
             continue
-        if replace and timestamp <= standing[2]:
-            timestamp = max(clock.time(), math.nextafter(standing[2], math.inf))
+        if overrules and timestamp <= held[2]:
+            timestamp = max(now, math.nextafter(held[2], math.inf))
             row = (*pair, timestamp, *row[3:])
-        if timestamp >= standing[2]:
+        if timestamp >= held[2]:
             current[pair] = row
-        if timestamp != standing[2]:
-            older = standing if timestamp > standing[2] else row
+        if timestamp != held[2]:
+            older = held if timestamp > held[2] else row
             past[older[:3]] = older
     return [row for pair, row in current.items() if row != stored[pair]], list(past.values())

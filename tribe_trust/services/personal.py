@@ -1,45 +1,57 @@
 """Exports and erases one person, in both apps."""
 
 import logging
+import time
 from collections.abc import Iterator
 from typing import Any
 
-from django.db import transaction
+from django.contrib.auth import get_user_model
+from django.db import router
 from django.db.models import F, Model
 
 from tribe_trust import signals
-from tribe_trust.common.db.transactions import alias, writer
-from tribe_trust.common.people import person_key, user_key
-from tribe_trust.models import AuditEntry, Group, Source
+from tribe_trust.common.db import bulk
+from tribe_trust.common.db.transactions import after_commit, alias, writer
+from tribe_trust.common.people import Person, person_key, user_key
+from tribe_trust.models import AuditEntry, Erasure, Group, Source
 from tribe_trust.queries.personal import held_about
-from tribe_trust.services.staleness import sources_changed
+from tribe_trust.services.staleness import Said
+from tribe_trust.services.standing import source_ids
 
 logger = logging.getLogger(__name__)
 
 
-def export_person(person: Model | str | int) -> dict[str, Any]:
+def export_person(person: Person) -> dict[str, Any]:
     """For a user or a key. It names no one else, and suits `DjangoJSONEncoder`."""
     held = held_about(person_key(person))
     return {name: list(part) if isinstance(part, Iterator) else part for name, part in held.items()}
 
 
 @writer
-def erase_person(person: object) -> None:
+def erase_person(person: Person) -> None:
     """Delete their opinions, trust and advice, and have the scores recomputed.
 
     Audit entries about them go. Those by them stay, without their name and their words.
     """
     key = person_key(person)
-    for source in Source.objects.using(alias()).filter(key=key).select_for_update():
-        sources_changed([source.pk])
+    # The source is created if need be, so that a first vote that is on its way meets this lock too.
+    for source in Source.objects.using(alias()).filter(pk__in=source_ids([key])).select_for_update():
+        said = Said([source.pk])
         Group.objects.filter(members=source).update(size=F("size") - 1)
         source.delete()
+        said.changed()
+    erasure: bulk.Columns = {"digest": [Erasure.digest_of(key)], "timestamp": [time.time()]}
+    bulk.insert(Erasure, erasure, unique=["digest"], update=True)
     AuditEntry.objects.filter(actor=key).update(actor="", reason="")
     signals.erasing_person.send(Source, key=key)
 
 
 def erase_deleted_user(instance: Model, using: str, **kwargs: Any) -> None:
-    key = user_key(instance.pk)
+    key, users = user_key(instance.pk), get_user_model()
+    home = router.db_for_write(users)
+    # A copy in an archive or on a replica has the primary key of a user who is still there.
+    if using != home and users._base_manager.using(home).filter(pk=instance.pk).exists():
+        return
 
     def erase() -> None:
         try:
@@ -51,4 +63,4 @@ def erase_deleted_user(instance: Model, using: str, **kwargs: Any) -> None:
     if using == alias():
         erase()
     else:
-        transaction.on_commit(erase, using)
+        after_commit(erase, using)

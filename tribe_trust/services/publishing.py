@@ -1,157 +1,181 @@
-"""Stores a finished refit in one transaction, so that no reader sees half of it."""
+"""Stores a finished refit: only the rows that moved, in transactions so short that no vote waits long."""
 
 import hashlib
-import logging
 import time
 from collections import Counter
-from dataclasses import dataclass
-from datetime import UTC, datetime
-from typing import Any, cast
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
+from django.db.models import F
 from django.utils import timezone
 
-from tribe_trust import signals
 from tribe_trust.common import jobs
-from tribe_trust.common.clock import as_datetime
-from tribe_trust.common.columns import Ints
 from tribe_trust.common.db import blobs, bulk
-from tribe_trust.common.db.transactions import alias, lock
-from tribe_trust.core import model
+from tribe_trust.common.db.transactions import alias, connection, write
 from tribe_trust.core.facts import Roster
 from tribe_trust.core.model import Arrays
-from tribe_trust.jobs import PROPOSITION
-from tribe_trust.models import Fit, Group, Source, SourceScore, Topic, TrustSnapshot
-from tribe_trust.queries.fitted import Fitted, signature, source_records
-from tribe_trust.services.results import announce, write_results
+from tribe_trust.jobs import PROPOSITION, REFIT
+from tribe_trust.models import Change, Fit, Result, Topic
+from tribe_trust.queries.fitted import signature, source_records
+from tribe_trust.queries.loading import Loaded, Outdated, read_rows
+from tribe_trust.services import results, trust
+from tribe_trust.services.topics import kept
+from tribe_trust.services.trust import Learned
 
-logger = logging.getLogger(__name__)
-
-SCORE_FIELDS = ("trust", "uncertainty", "opinions", "hits", "misses")
-TRUST_STEP = 0.01
+WRITE_ROWS = {"sqlite": 400, "postgresql": 1000}
+# Each refit moves every number a little. A table with more than EXACT_ROWS keeps the old number while it is
+# within this share of the new one, or of 1.
+TOLERANCE = 0.002
+EXACT_ROWS = 500
 NEWCOMER_OPINIONS = 5
-# Live revisions wait for a small refit to be written. A larger one holds this lock, and they step aside.
-PUBLISHING = "publishing"
-BRIEF_OPINIONS = 20_000
-RESULT_ROWS = 100_000
-
-Learned = model.Fit[Any, Any]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Start:
-    """Where things stood just before a refit read its facts."""
-
-    started: float
-    revisions_seen: int
-
-    @classmethod
-    def now(cls, topic: Topic) -> "Start":
-        revisions = Fit.objects.using(alias()).values_list("revisions", flat=True).get(topic=topic)
-        return cls(started=time.time(), revisions_seen=revisions)
 
 
 def borrowed_digest(roster: Roster) -> str:
     return hashlib.sha256(roster.hits_elsewhere.tobytes() + roster.misses_elsewhere.tobytes()).hexdigest()
 
 
-def publish(fitted: Fitted, learned: Learned, results: Arrays, start: Start) -> Fit:
-    """Call it inside a transaction. A refit that started later and finished first is left standing."""
-    topic, source_ids = fitted.topic, fitted.loaded.source_ids
-    opinions, trust = learned.sources["opinions"], learned.sources["trust"]
-    if opinions.sum() > BRIEF_OPINIONS:
-        lock(PUBLISHING, [topic.pk])
-    fit = Fit.objects.using(alias()).select_for_update(no_key=True).get(topic=topic)
-    if fit.started > start.started:
-        return fit
-    statuses: Counter[str] = Counter()
-    for begin in range(0, len(results["id"]), RESULT_ROWS):
-        columns = {name: column[begin : begin + RESULT_ROWS] for name, column in results.items()}
-        revisions = write_results(topic, columns, cast("datetime", as_datetime(start.started)))
-        # These were revised live from facts that the refit may not have read.
-        jobs.mark(
-            PROPOSITION, [each for each, revision in revisions.items() if revision > start.revisions_seen]
+class Publication:
+    """Make it before the facts are read: it notes where things stood, by versions and not by the clock."""
+
+    def __init__(self, topic: Topic, *, exact: bool) -> None:
+        self.topic, self.exact, self.started, self.clock = topic, exact, time.time(), time.monotonic()
+        self.signature, self.size = signature(topic), WRITE_ROWS[connection().vendor]
+        self.fits = Fit.objects.using(alias()).filter(topic=topic)
+        self.before = self.fits.first() or Fit(topic=topic)
+        changes = Change.objects.using(alias()).filter(topic=topic)
+        self.changes = set(changes.values_list("id", flat=True))
+        self.revisions = _revisions(topic)
+
+    def publish(self, loaded: Loaded, learned: Learned, columns: Arrays) -> Fit:
+        self._write_trust(loaded, learned)
+        self._write_results(columns)
+        self._finish(loaded, learned)
+        return self.fits.get()
+
+    @contextmanager
+    def _step(self) -> Iterator[None]:
+        began = time.monotonic()
+        with write():
+            if signature(kept(self.topic)) != self.signature:
+                raise Outdated
+            yield
+        # SQLite keeps no queue: a writer only gets in if it finds the lock free when it next looks.
+        if connection().vendor == "sqlite" and not (self.exact or connection().in_atomic_block):
+            time.sleep(time.monotonic() - began)
+
+    def _tolerance(self, rows: int) -> float:
+        return 1e-12 if self.exact or rows <= EXACT_ROWS else TOLERANCE
+
+    def _write_trust(self, loaded: Loaded, learned: Learned) -> None:
+        records = source_records(learned.state.sources, len(loaded.source_ids))
+        if self.before.signature != self.signature:
+            # While the sources' rows are of two forms, none of them may be read.
+            with self._step():
+                Fit.objects.update_or_create(topic=self.topic, defaults={"signature": {}})
+        scores = trust.Scores(self.topic, loaded, learned, records)
+        for rows in scores.moved(self._tolerance(len(records)), self.size):
+            with self._step():
+                scores.write(rows)
+        for source_ids in bulk.chunks(scores.departed(), self.size):
+            with self._step():
+                scores.delete(source_ids)
+        with self._step():
+            trust.write_groups(self.topic, loaded.source_ids, learned)
+            state = blobs.pack(topic=vars(learned.state.topic), layout={"sources": records[:0]})
+            self.fits.update(signature=self.signature, state=state)
+
+    def _write_results(self, columns: Arrays) -> None:
+        """A result that was revised since the start may know newer facts, so it is revised once more."""
+        tolerance, size = self._tolerance(len(columns["id"])), read_rows() // 4
+        moved: results.Rows = {}
+        seen: dict[int, int] = {}
+        for begin in range(0, len(columns["id"]), size):
+            part = {name: column[begin : begin + size] for name, column in columns.items()}
+            rows = results.as_rows(self.topic, part)
+            old, then = results.stored_results(list(rows)), self._revisions_of(part["id"])
+            for each, row in rows.items():
+                if (
+                    each not in old
+                    or old[each]["revision"] != then[each]
+                    or _moved(old[each], row, tolerance)
+                ):
+                    moved[each], seen[each] = row, then[each]
+                if len(moved) >= self.size:
+                    self._flush(moved, seen)
+        if moved:
+            self._flush(moved, seen)
+
+    def _flush(self, moved: results.Rows, seen: dict[int, int]) -> None:
+        with self._step():
+            jobs.mark(PROPOSITION, results.write_unless_revised(self.topic, moved, seen, live=False))
+        moved.clear()
+        seen.clear()
+
+    def _revisions_of(self, ids: Any) -> dict[int, int]:
+        known, revision = self.revisions
+        place = known.searchsorted(ids).clip(max=len(known) - 1)
+        return dict(
+            zip(ids.tolist(), np.where(known[place] == ids, revision[place], -1).tolist(), strict=True)
         )
-        statuses.update(columns["status"].tolist())
-    keys = dict(bulk.lookup(Source, {"id": source_ids.tolist()}, ["id", "key"]))
-    records = source_records(fitted.state.sources, len(source_ids))
-    _write_sources(topic, source_ids, keys, learned, records)
-    _write_groups(topic, source_ids, keys, learned)
 
-    fit.version += 1
-    fit.signature = signature(topic)
-    fit.state = blobs.pack(topic=vars(fitted.state.topic), layout={"sources": records[:0]})
-    fit.borrowed = borrowed_digest(fitted.loaded.facts.roster)
-    fit.started, fit.revisions_seen = start.started, start.revisions_seen
-    fit.finished_at, fit.seconds = timezone.now(), time.time() - start.started
-    fit.opinions, fit.propositions, fit.sources = int(opinions.sum()), statuses.total(), len(source_ids)
-    fit.summary = {
-        "statuses": statuses,
-        "trust_histogram": np.histogram(trust, 10, (0, 1))[0].tolist(),
-        "newcomer_opinions": int(opinions[opinions < NEWCOMER_OPINIONS].sum()),
-    }
-    fit.save()
-    logger.info("Refitted %r: %d opinions in %.2f s", topic.name, fit.opinions, fit.seconds)
-    return fit
-
-
-def _write_sources(
-    topic: Topic, source_ids: Ints, keys: dict[int, str], learned: Learned, records: Any
-) -> None:
-    scores = SourceScore.objects.using(alias()).filter(topic=topic)
-    charted = dict(scores.values_list("source", "charted_trust"))
-    for chunk in bulk.chunks(sorted(charted.keys() - keys.keys())):
-        scores.filter(source__in=chunk).delete()
-    # A source may have been erased since the refit read it.
-    existing = np.flatnonzero(np.isin(source_ids, list(keys)))
-    for begin in range(0, len(existing), bulk.STATEMENT_ROWS):
-        rows = existing[begin : begin + bulk.STATEMENT_ROWS]
-        ids = source_ids[rows].tolist()
-        columns = {name: column[rows].tolist() for name, column in learned.sources.items()}
-        extras = {name: columns.pop(name) for name in list(columns) if name not in SCORE_FIELDS}
-        moved = {
-            each: trust
-            for each, trust in zip(ids, columns["trust"], strict=True)
-            if abs(trust - charted.get(each, np.inf)) >= TRUST_STEP
-        }
-        columns |= {
-            "source": ids,
-            "opinions": list(map(int, columns["opinions"])),
-            "details": [
-                {name: cell for name, cells in extras.items() if (cell := cells[row]) == cell}
-                for row in range(len(ids))
-            ],
-            "state": records[rows].view(f"V{records.itemsize}").tolist(),
-            "charted_trust": [moved[each] if each in moved else charted[each] for each in ids],
-        }
-        bulk.insert(SourceScore, columns, {"topic": topic.pk}, unique=["source", "topic"], update=True)
-        bulk.insert(
-            TrustSnapshot,
-            {"source": list(moved), "trust": list(moved.values())},
-            {"topic": topic.pk, "day": datetime.now(UTC).date()},
-            unique=["source", "topic", "day"],
-            update=True,
-        )
-        if signals.trust_changed.has_listeners(Topic):
-            changes = [(keys[each], charted.get(each), trust) for each, trust in moved.items()]
-            announce(signals.trust_changed, topic, "source", changes)
-
-
-def _write_groups(topic: Topic, source_ids: Ints, keys: dict[int, str], learned: Learned) -> None:
-    membership = Group.members.through
-    stored = {(group.kind, group.anchor): group for group in Group.objects.using(alias()).filter(topic=topic)}
-    if not (stored or learned.groups):
-        return
-    membership.objects.filter(group__topic=topic).delete()
-    kept = []
-    for found in learned.groups:
-        if members := [each for each in source_ids[found.sources].tolist() if each in keys]:
-            group = stored.pop((found.kind, min(members)), None) or Group(
-                topic=topic, kind=found.kind, anchor=min(members)
+    def _finish(self, loaded: Loaded, learned: Learned) -> None:
+        statuses, opinions, counted = _totals(self.topic)
+        said = learned.sources["opinions"]
+        with self._step():
+            for chunk in bulk.chunks(sorted(counted & self.changes)):
+                Change.objects.filter(id__in=chunk).delete()
+            # These are in the totals now, but they have not been learned from.
+            for chunk in bulk.chunks(sorted(counted - self.changes)):
+                Change.objects.filter(id__in=chunk).update(opinions=0, old_status="", new_status="")
+            if not self.fits.filter(version=self.before.version).exists():
+                # Another refit ran beside this one, and either may have overwritten the other.
+                jobs.mark(REFIT, [self.topic.pk])
+            self.fits.update(
+                version=F("version") + 1,
+                borrowed=borrowed_digest(loaded.facts.roster),
+                started=self.started,
+                finished_at=timezone.now(),
+                seconds=time.monotonic() - self.clock,
+                opinions=opinions,
+                propositions=statuses.total(),
+                sources=len(loaded.source_ids),
+                summary={
+                    "statuses": statuses,
+                    "trust_histogram": np.histogram(learned.sources["trust"], 10, (0, 1))[0].tolist(),
+                    "newcomer_opinions": int(said[said < NEWCOMER_OPINIONS].sum()),
+                },
             )
-            group.size, group.evidence = len(members), {name: float(x) for name, x in found.evidence.items()}
-            group.strength = found.strength
-            group.save()
-            kept += [(group.pk, each) for each in members]
-    Group.objects.filter(topic=topic, pk__in=[group.pk for group in stored.values()]).delete()
-    bulk.insert(membership, bulk.as_columns(("group", "source"), kept))
+
+
+def _moved(old: dict[str, Any], new: dict[str, Any], tolerance: float) -> bool:
+    # Where nobody has said anything, the numbers only repeat the topic's prior.
+    numbers_matter = tolerance < TOLERANCE or new["opinions"] or new["status"] == "settled"
+    for name, cell in new.items():
+        if not (isinstance(cell, float) and isinstance(old[name], float)):
+            if cell != old[name]:
+                return True
+        elif numbers_matter and abs(cell - old[name]) > tolerance * max(1, abs(cell)):
+            return True
+    return False
+
+
+def _revisions(topic: Topic) -> Any:
+    """The ids of its results in order, and their revisions."""
+    walk = topic.propositions.using(alias()).order_by("id").values_list("id", "result__revision")
+    pages, size = [np.array([[0, -1]])], read_rows()
+    while page := list(walk.filter(id__gt=pages[-1][-1, 0])[:size]):
+        pages.append(np.array([(each, -1 if revision is None else revision) for each, revision in page]))
+    return np.ascontiguousarray(np.concatenate(pages).T)
+
+
+def _totals(topic: Topic) -> tuple[Counter[str], int, set[int]]:
+    """Its results by status, their opinions, and the ids of the changes that these include."""
+    rows = bulk.select(
+        f"SELECT status, COUNT(*), SUM(opinions) FROM {Result._meta.db_table} WHERE topic_id = %s "
+        f"GROUP BY status UNION ALL SELECT NULL, id, 0 FROM {Change._meta.db_table} WHERE topic_id = %s",
+        [topic.pk, topic.pk],
+    )
+    statuses = Counter({status: size for status, size, _ in rows if status})
+    return statuses, sum(row[2] for row in rows), {row[1] for row in rows if not row[0]}

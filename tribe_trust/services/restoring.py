@@ -1,4 +1,4 @@
-"""Writes facts from an export as they were. What the site has decided since is left standing.
+"""Writes facts from an export as they were. What the site has decided since stays.
 
 Each function returns how many rows were new.
 """
@@ -15,12 +15,11 @@ from tribe_trust.common.db.transactions import alias, lock, writer
 from tribe_trust.common.keys import UNSTORABLE, checked_key, key_fault
 from tribe_trust.common.recording import keys_in
 from tribe_trust.exceptions import Conflict, InvalidInput, InvalidRows, Problem
-from tribe_trust.models import AuditEntry, Proposition, Source, Topic, Verdict
-from tribe_trust.queries.scores import get_topic
-from tribe_trust.services.staleness import propositions_changed, sources_changed
+from tribe_trust.models import AuditEntry, Erasure, Proposition, Source, Topic, Verdict
+from tribe_trust.services.staleness import Said, propositions_changed
 from tribe_trust.services.standing import ACTIONS
 from tribe_trust.services.statements import stored_columns
-from tribe_trust.services.topics import create_topic
+from tribe_trust.services.topics import create_topic, kept
 from tribe_trust.services.verdicts import VERDICT_FIELDS
 
 Table = Mapping[str, list[Any]]
@@ -54,15 +53,29 @@ def restore_sources(table: Table) -> int:
             )
             ids = list(unjudged.values_list("pk", flat=True))
             Source.objects.filter(pk__in=ids).update(**{flag: True})
-            sources_changed(ids)
+            Said(ids).changed()
     return new
 
 
 @writer
+def restore_erasures(table: Table) -> int:
+    from tribe_trust.common.columns import Columns
+
+    digests, checked = keys_in(table, "digest"), Columns(table, "the records")
+    times = checked.times()
+    checked.refuse(times != times, "time", "must not be empty")
+    checked.check()
+    if malformed := [row for row, each in enumerate(digests, 1) if len(each) != len(Erasure.digest_of(""))]:
+        raise InvalidRows(Problem(row, "digest", "is not a SHA-256 digest") for row in malformed)
+    return bulk.insert(Erasure, {"digest": digests, "timestamp": times.tolist()}, unique=["digest"])
+
+
+@writer
 def restore_propositions(topic: str, table: Table) -> int:
-    scope, keys = {"topic": get_topic(topic, using=alias()).pk}, keys_in(table, "proposition")
+    stored, keys = kept(topic), keys_in(table, "proposition")
+    scope = {"topic": stored.pk}
     if new := bulk.insert(Proposition, {"key": keys}, scope, unique=["topic", "key"]):
-        propositions_changed(scope["topic"], bulk.ids_for(Proposition, keys, scope), refit=True)
+        propositions_changed(stored, bulk.ids_for(Proposition, keys, scope), refit=True)
     return new
 
 
@@ -70,7 +83,7 @@ def restore_propositions(topic: str, table: Table) -> int:
 def restore_verdicts(topic: str, table: Table) -> int:
     from tribe_trust.common.columns import Columns
 
-    stored = get_topic(topic, using=alias())
+    stored = kept(topic)
     checked = Columns(table, "the records")
     recorded = checked.times("recorded")
     checked.refuse(recorded != recorded, "recorded", "must not be empty")
@@ -83,7 +96,7 @@ def restore_verdicts(topic: str, table: Table) -> int:
         raise InvalidRows(Problem(row, "answer", "must not be empty") for row in blank)
     lock("verdicts", [stored.pk])
     if new := bulk.insert(Verdict, columns | {"recorded": recorded.tolist()}, unique=["proposition"]):
-        propositions_changed(stored.pk, columns["proposition"], refit=True)
+        propositions_changed(stored, columns["proposition"], refit=True)
     return new
 
 

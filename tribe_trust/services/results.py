@@ -1,11 +1,9 @@
 """Writes the results of propositions."""
 
 from collections.abc import Sequence
-from datetime import datetime
 from functools import partial
 from typing import Any
 
-import numpy as np
 from django.dispatch import Signal
 from django.utils import timezone
 
@@ -13,12 +11,16 @@ from tribe_trust import signals
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import after_commit
 from tribe_trust.core.model import Arrays
-from tribe_trust.models import Proposition, Result, Topic
+from tribe_trust.models import Change, Proposition, Result, Topic
 
 # A score that moves by less than this share of its scale has not changed for the host.
 SCORE_STEP = 1e-3
-OLD_FIELDS = ("proposition", "answer", "score", "revision")
-NUMBER_COLUMNS = ("probability", "score", "low", "high")
+NUMBERS = ("probability", "score", "low", "high")
+SHARED = ("uncertainty", "status", "opinions", "voters", "priority")
+FIELDS = ("answer", *SHARED, *NUMBERS)
+
+# Results' fields, by proposition.
+Rows = dict[int, dict[str, Any]]
 
 
 def announce(signal: Signal, topic: Topic, subject: str, changes: Sequence[tuple[str, Any, Any]]) -> None:
@@ -30,55 +32,83 @@ def announce(signal: Signal, topic: Topic, subject: str, changes: Sequence[tuple
         after_commit(partial(send, topic.name))
 
 
-def write_results(
-    topic: Topic, columns: Arrays, as_of: datetime, revision: int | None = None
-) -> dict[int, int]:
-    """Store `Fitted.conclude`'s columns. Returns the live revision that each overwritten result had."""
-    keys = dict(bulk.lookup(Proposition, {"id": columns["id"].tolist()}, ["id", "key"]))
-    if len(keys) < len(columns["id"]):
-        exists = np.isin(columns["id"], list(keys))
-        columns = {name: column[exists] for name, column in columns.items()}
-    ids = columns["id"].tolist()
-    old = {row[0]: row for row in bulk.lookup(Result, {"proposition": ids}, OLD_FIELDS)}
-    rows: dict[str, list[Any]] = {
+def as_rows(topic: Topic, columns: Arrays) -> Rows:
+    """From `Fitted.conclude`'s columns."""
+    filled, nothing = topic.rules.columns, [None] * len(columns["id"])
+    cells = [
+        [answer or "" for answer in columns["answer"].tolist()],
+        *(columns[name].tolist() for name in SHARED),
+        *(columns[name].tolist() if name in filled else nothing for name in NUMBERS),
+    ]
+    rows = zip(columns["id"].tolist(), *cells, strict=True)
+    return {row[0]: dict(zip(FIELDS, row[1:], strict=True)) for row in rows}
+
+
+def stored_results(ids: Sequence[int]) -> Rows:
+    names = ("revision", *FIELDS)
+    rows = bulk.lookup(Result, {"proposition": ids}, ["proposition", *names])
+    return {row[0]: dict(zip(names, row[1:], strict=True)) for row in rows}
+
+
+def revisions(rows: Rows) -> dict[int, int]:
+    return {each: row["revision"] for each, row in rows.items()}
+
+
+def locked_keys(ids: Sequence[int], lock: bulk.Lock = "change") -> dict[int, str]:
+    """Whoever writes a result holds its proposition."""
+    return dict(bulk.lookup(Proposition, {"id": sorted(ids)}, ["id", "key"], lock=lock))
+
+
+def write_unless_revised(topic: Topic, rows: Rows, seen: dict[int, int], *, live: bool) -> list[int]:
+    """Store results that were computed with no lock held, after `seen` was read.
+
+    Returns those that someone else has written since, which are left as they are.
+    """
+    keys = locked_keys(list(rows))
+    old = stored_results(list(keys))
+    overtaken = {each for each, revision in revisions(old).items() if revision != seen.get(each)}
+    write_results(topic, {each: rows[each] for each in keys if each not in overtaken}, keys, old, live=live)
+    return list(overtaken)
+
+
+def write_results(topic: Topic, rows: Rows, keys: dict[int, str], old: Rows, *, live: bool) -> None:
+    """`live` results come from stored trust, so they count towards the next refit."""
+    ids, now = list(rows), timezone.now()
+    before = [old.get(each, {}) for each in ids]
+    columns: bulk.Columns = {
         "proposition": ids,
         "key": [keys[each] for each in ids],
-        "answer": [answer or "" for answer in columns["answer"].tolist()],
-        **{
-            name: columns[name].tolist()
-            for name in ("uncertainty", "status", "opinions", "voters", "priority")
-        },
-        **_numbers(topic, columns),
+        "revision": [row.get("revision", 0) + 1 for row in before],
+        **{name: [row[name] for row in rows.values()] for name in FIELDS},
     }
-    constants = {"topic": topic.pk, "revised_at": as_of} | (
-        {} if revision is None else {"revision": revision}
-    )
-    bulk.insert(Result, rows, constants, unique=["proposition"], update=True)
-
+    bulk.insert(Result, columns, {"topic": topic.pk, "revised_at": now}, unique=["proposition"], update=True)
     flipped: dict[str, list[int]] = {}
-    for each, answer in zip(ids, rows["answer"], strict=True):
-        if each in old and old[each][1] not in ("", answer):
-            flipped.setdefault(old[each][1], []).append(each)
+    for each, was in zip(ids, before, strict=True):
+        if was.get("answer", "") not in ("", rows[each]["answer"]):
+            flipped.setdefault(was["answer"], []).append(each)
     for previous, changed in flipped.items():
-        for chunk in bulk.chunks(changed):
-            Result.objects.filter(pk__in=chunk).update(previous_answer=previous, flipped_at=timezone.now())
+        Result.objects.filter(pk__in=changed).update(previous_answer=previous, flipped_at=now)
+    if live:
+        changes = [
+            (
+                each,
+                rows[each]["opinions"] - was.get("opinions", 0),
+                was.get("status", ""),
+                rows[each]["status"],
+            )
+            for each, was in zip(ids, before, strict=True)
+        ]
+        names = ("proposition", "opinions", "old_status", "new_status")
+        bulk.insert(Change, bulk.as_columns(names, changes), {"topic": topic.pk})
     if signals.answer_changed.has_listeners(Topic):
-        announce(signals.answer_changed, topic, "proposition", _changes(topic, rows, old))
-    return {each: row[3] for each, row in old.items()}
+        announce(signals.answer_changed, topic, "proposition", _changes(topic, rows, keys, old))
 
 
-def _numbers(topic: Topic, columns: Arrays) -> dict[str, list[Any]]:
-    filled, nothing = topic.rules.columns, [None] * len(columns["id"])
-    return {name: columns[name].tolist() if name in filled else nothing for name in NUMBER_COLUMNS}
-
-
-def _changes(
-    topic: Topic, rows: dict[str, list[Any]], old: dict[int, tuple[Any, ...]]
-) -> list[tuple[str, Any, Any]]:
+def _changes(topic: Topic, rows: Rows, keys: dict[int, str], old: Rows) -> list[tuple[str, Any, Any]]:
     kind, changes = topic.rules, []
-    for each, key, now in zip(rows["proposition"], rows["key"], rows[kind.main], strict=True):
-        before = old[each][OLD_FIELDS.index(kind.main)] if each in old else None
-        before, now = (None if value == "" else value for value in (before, now))
+    for each, row in rows.items():
+        values = old.get(each, {}).get(kind.main), row[kind.main]
+        before, now = (None if value == "" else value for value in values)
         if before != now and kind.distance(before, now) >= SCORE_STEP:
-            changes.append((key, before, now))
+            changes.append((keys[each], before, now))
     return changes

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from tribe_trust.common import jobs
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import alias
-from tribe_trust.common.jobs.queue import JOBS, discard, failing, marks, work
+from tribe_trust.common.jobs.queue import JOBS, discard, failing, is_working, marks, work
 from tribe_trust.jobs import PROPOSITION, REFIT
 from tribe_trust.models import Fit, Topic
 from tribe_trust.queries.scores import get_topic
@@ -28,11 +28,14 @@ def _revise(topic: Topic, progress: Callable[[int], object]) -> Fit:
     # A refit leaves out what is failing, so that gets another try first.
     for chunk in bulk.chunks(sorted(set(stale.filter(failures__gt=0).values_list("target", flat=True))), 100):
         work(JOBS[PROPOSITION], chunk)
-    waiting = marks(REFIT).filter(target=topic.pk), stale.exclude(target__in=failing(PROPOSITION))
-    covered = [mark for each in waiting for mark in each.values_list("id", flat=True)]
-    with jobs.postponed():
-        fit = refit(topic, progress)
-    discard(covered)
+    with JOBS[REFIT].hold(topic.pk, wait=not is_working.get()), jobs.postponed():
+        waiting = marks(REFIT).filter(target=topic.pk), stale.exclude(target__in=failing(PROPOSITION))
+        covered = [mark for each in waiting for mark in each.values_list("id", flat=True)]
+        fit = refit(topic, progress, exact=True)
+        discard(covered)
+    # Results that were revised meanwhile have been marked again.
+    if stale.exists():
+        jobs.wake()
     return fit
 
 

@@ -2,11 +2,11 @@
 
 import time
 from collections.abc import Mapping
-from datetime import datetime
-from typing import TYPE_CHECKING, Any
+from decimal import Decimal
+from typing import TYPE_CHECKING, Any, TypedDict
 
 from tribe_trust.common import jobs, limits
-from tribe_trust.common.clock import UNKNOWN_TIME, as_seconds
+from tribe_trust.common.clock import UNKNOWN_TIME, in_site_zone
 from tribe_trust.common.db import bulk
 from tribe_trust.exceptions import InvalidInput, InvalidRows, Problem
 from tribe_trust.fields import ONE_OF, PAIRED
@@ -18,8 +18,22 @@ from tribe_trust.services.topics import check_fits, locked
 if TYPE_CHECKING:
     from tribe_trust.core.encoding import Statements
 
+# One of the topic's answers, where True and False are yes and no, or a rating.
+Answer = str | bool | float | Decimal | None
+# Columns by name: a dict of sequences, or a DataFrame.
+Table = Mapping[str, Any]
 
-def value_table(answer: object, numbers: Mapping[str, object]) -> dict[str, list[Any]]:
+
+class Numbers(TypedDict, total=False):
+    """Either pair stands in for an answer on a yes/no topic."""
+
+    positive: float | None
+    negative: float | None
+    belief: float | None
+    disbelief: float | None
+
+
+def value_table(answer: Answer, numbers: Mapping[str, object]) -> dict[str, list[Any]]:
     """One row's value, which must not be blank."""
     from tribe_trust.common.columns import text_of
 
@@ -31,7 +45,7 @@ def value_table(answer: object, numbers: Mapping[str, object]) -> dict[str, list
     return {"answer": [answer], **{name: [numbers.get(name)] for name in paired}}
 
 
-def stored_columns(topic: Topic, table: Mapping[str, Any], name: str) -> dict[str, list[Any]]:
+def stored_columns(topic: Topic, table: Table, name: str) -> dict[str, list[Any]]:
     """The table as model fields, in its own order. Creates its propositions, sources and answers."""
     import numpy as np
 
@@ -42,6 +56,11 @@ def stored_columns(topic: Topic, table: Mapping[str, Any], name: str) -> dict[st
         ids["source"] = source_ids(statements.source.labels)
     columns = {key: np.array(found, int)[getattr(statements, key).codes] for key, found in ids.items()}
     times = np.full(size, np.nan) if statements.time is None else statements.time
+    if (ahead := times > (now := time.time())).any():
+        # Nothing is said later than it arrives, or it would outlast its correction. Their order is kept.
+        distinct, rank = np.unique(times[ahead], return_inverse=True)
+        times = times.copy()
+        times[ahead] = now - (len(distinct) - 1 - rank) * np.spacing(now)
     columns["timestamp"] = np.where(np.isnan(times), UNKNOWN_TIME, times)
     columns["answer"] = np.array([*statements.answer.labels, ""], object)[statements.answer.codes]
     for field, numbers in statements.numbers.items():
@@ -49,22 +68,23 @@ def stored_columns(topic: Topic, table: Mapping[str, Any], name: str) -> dict[st
     return {field: column.tolist() for field, column in columns.items()}
 
 
-def _checked(topic: Topic, table: Mapping[str, Any], name: str) -> "Statements":
+def _checked(topic: Topic, table: Table, name: str) -> "Statements":
     from tribe_trust.core.encoding import read_statements
 
-    if hasattr(table, "keys") and "time" in table and isinstance(table["time"], list):
-        table = {**table, "time": [as_seconds(t) if isinstance(t, datetime) else t for t in table["time"]]}
+    if hasattr(table, "keys") and "time" in table:
+        table = {**table, "time": in_site_zone(table["time"])}
     statements = read_statements(table, name, topic.rules)
     if statements.time is not None:
         late = (statements.time > time.time() + limits.FUTURE_SECONDS).nonzero()[0].tolist()
         if late:
             raise InvalidRows(Problem(row + 1, "time", "is in the future") for row in late)
     if topic.open_answers and not set(statements.answers) <= set(topic.answers):
-        current = locked(topic)
+        current = locked(topic, "change")
         before = current.rules
         current.answers = list(before.admitting(statements.answers).answers)
         if current.rules.fields != before.fields:
             check_fits(current)
         current.save(update_fields=["answers"])
+        topic.answers = current.answers
         jobs.mark(REFIT, [topic.pk])
     return statements

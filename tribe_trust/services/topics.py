@@ -8,9 +8,9 @@ from django.db.models import Q, QuerySet
 from tribe_trust.common import jobs
 from tribe_trust.common.constraints import between
 from tribe_trust.common.db import bulk
-from tribe_trust.common.db.transactions import alias, lock, writer
-from tribe_trust.common.keys import checked_key
-from tribe_trust.exceptions import Conflict, InvalidInput
+from tribe_trust.common.db.transactions import alias, connection, lock, writer
+from tribe_trust.common.keys import checked_key, key_fault
+from tribe_trust.exceptions import Conflict, InvalidInput, NotFound
 from tribe_trust.jobs import REFIT
 from tribe_trust.models import Fit, Opinion, PastOpinion, Proposition, Topic, Verdict
 from tribe_trust.models.facts import BLANK
@@ -69,7 +69,8 @@ def configure_topic(topic: Topic | str, **changes: Unpack[TopicSettings]) -> Top
     _apply(topic, changes)
     if _settings(topic) == before:
         return topic
-    topic = locked(topic)
+    # It waits for the writes that were checked against the old settings, and holds off new ones.
+    topic = locked(topic, "delete")
     before = _settings(topic)
     _apply(topic, changes)
     changed = {name for name, value in _settings(topic).items() if value != before[name]}
@@ -81,8 +82,17 @@ def configure_topic(topic: Topic | str, **changes: Unpack[TopicSettings]) -> Top
     return topic
 
 
-def locked(topic: Topic) -> Topic:
-    return Topic.objects.using(alias()).select_for_update(no_key=True).get(pk=topic.pk)
+def kept(topic: Topic | str) -> Topic:
+    """The topic as it is now. It cannot be reconfigured or deleted until the transaction ends."""
+    return locked(topic, "keep")
+
+
+def locked(topic: Topic | str, lock: bulk.Lock) -> Topic:
+    name, locking = str(topic), bulk.ROW_LOCKS[lock if connection().vendor == "postgresql" else None]
+    query = f"SELECT * FROM {Topic._meta.db_table} WHERE name = %s {locking}"
+    for found in () if key_fault(name) else Topic.objects.raw(query, [name], using=alias()):
+        return found
+    raise NotFound(f"There is no topic {name!r:.300}")
 
 
 def check_fits(topic: Topic, *, only_verdicts: bool = False) -> None:
@@ -132,7 +142,7 @@ def _apply(topic: Topic, changes: Mapping[str, Any]) -> None:
 @writer
 def delete_topic(topic: Topic | str) -> None:
     """With all its facts and scores."""
-    topic = get_topic(topic, using=alias())
+    topic = locked(topic, "delete")
     ids = list(topic.propositions.using(alias()).values_list("id", flat=True))
     for chunk in bulk.chunks(ids):
         Proposition.objects.filter(id__in=chunk).delete()
@@ -142,9 +152,9 @@ def delete_topic(topic: Topic | str) -> None:
 @writer
 def add_propositions(topic: Topic | str, propositions: Iterable[PropositionLike]) -> None:
     """Open propositions for members to vote on. Trusted writers need not: they create what they name."""
-    topic = get_topic(topic, using=alias())
+    topic = kept(topic)
     ids = bulk.ids_for(Proposition, sorted(set(map(proposition_key, propositions))), {"topic": topic.pk})
-    propositions_changed(topic.pk, ids)
+    propositions_changed(topic, ids)
 
 
 @writer
@@ -152,6 +162,7 @@ def delete_propositions(propositions: QuerySet[Proposition]) -> int:
     """With their opinions, verdicts and audit entries. Returns how many there were."""
     rows = list(propositions.using(alias()).values_list("id", "topic"))
     for chunk in bulk.chunks(rows):
-        Proposition.objects.filter(id__in=[row[0] for row in chunk]).delete()
+        held = bulk.lookup(Proposition, {"id": sorted(row[0] for row in chunk)}, ["id"], lock="delete")
+        Proposition.objects.filter(id__in=[row[0] for row in held]).delete()
     jobs.mark(REFIT, {row[1] for row in rows})
     return len(rows)

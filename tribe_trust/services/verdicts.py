@@ -1,20 +1,22 @@
 """Settling and unsettling propositions."""
 
 import time as clock
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from datetime import datetime
-from typing import Any
+from typing import Any, Unpack
 
 from tribe_trust.common.clock import UNKNOWN_TIME
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import alias, lock, writer
+from tribe_trust.common.people import Person
 from tribe_trust.common.recording import Recorded, one_row
 from tribe_trust.fields import VALUE_FIELDS
 from tribe_trust.models import AuditEntry, Proposition, Topic, Verdict
-from tribe_trust.queries.scores import PropositionLike, get_topic, proposition_key
+from tribe_trust.queries.scores import PropositionLike, proposition_key
 from tribe_trust.services.audit import Audit, Snapshot
 from tribe_trust.services.staleness import propositions_changed
-from tribe_trust.services.statements import stored_columns, value_table
+from tribe_trust.services.statements import Answer, Numbers, Table, stored_columns, value_table
+from tribe_trust.services.topics import kept
 
 VERDICT_FIELDS = (*VALUE_FIELDS, "timestamp", "recorded")
 
@@ -23,12 +25,12 @@ VERDICT_FIELDS = (*VALUE_FIELDS, "timestamp", "recorded")
 def settle(
     topic: Topic | str,
     proposition: PropositionLike,
-    answer: object = None,
+    answer: Answer = None,
     *,
-    by: object = None,
+    by: "Person | None" = None,
     reason: str = "",
     time: datetime | float | None = None,
-    **numbers: float | None,
+    **numbers: Unpack[Numbers],
 ) -> AuditEntry | None:
     """Establish the truth, in any form that `cast` takes. Returns None if that was the verdict already."""
     audit = Audit(by, reason)
@@ -44,21 +46,21 @@ def settle(
 
 @writer
 def unsettle(
-    topic: Topic | str, proposition: PropositionLike, *, by: object = None, reason: str = ""
+    topic: Topic | str, proposition: PropositionLike, *, by: "Person | None" = None, reason: str = ""
 ) -> AuditEntry | None:
-    topic, audit = get_topic(topic, using=alias()), Audit(by, reason)
+    topic, audit = kept(topic), Audit(by, reason)
     found = Proposition.objects.using(alias()).filter(topic=topic, key=proposition_key(proposition))
     stored = stored_verdicts(topic.pk, list(found.values_list("id", flat=True)))
-    set_verdicts(topic.pk, stored, {proposition_id: {} for proposition_id in stored}, audit)
+    set_verdicts(topic, stored, {proposition_id: {} for proposition_id in stored}, audit)
     return audit.entry()
 
 
 @writer
 def record_verdicts(
     topic: Topic | str,
-    table: Mapping[str, Any],
+    table: Table,
     *,
-    by: object = None,
+    by: "Person | None" = None,
     reason: str = "",
     replace: bool = False,
 ) -> Recorded:
@@ -69,8 +71,8 @@ def record_verdicts(
     return _record(topic, table, Audit(by, reason), replace)
 
 
-def _record(topic: Topic | str, table: Mapping[str, Any], audit: Audit, replace: bool) -> Recorded:
-    topic = get_topic(topic, using=alias())
+def _record(topic: Topic | str, table: Table, audit: Audit, replace: bool) -> Recorded:
+    topic = kept(topic)
     columns = stored_columns(topic, table, "verdicts")
     given: dict[int, Snapshot] = {}
     for cells in zip(*columns.values(), strict=True):
@@ -87,7 +89,7 @@ def _record(topic: Topic | str, table: Mapping[str, Any], audit: Audit, replace:
             # A correction keeps the first time: whoever voted since had seen a verdict.
             first = stored[key]["timestamp"]
             wanted[key] = verdict | {"timestamp": stored[key]["recorded"] if first == UNKNOWN_TIME else first}
-    changed = set_verdicts(topic.pk, stored, wanted, audit)
+    changed = set_verdicts(topic, stored, wanted, audit)
     new = sum(not stored[key] for key in changed)
     return Recorded(len(columns["proposition"]), new, len(changed) - new)
 
@@ -101,7 +103,8 @@ def _filled(fields: Iterable[str], cells: Iterable[Any]) -> Snapshot:
 
 
 def _older(verdict: Snapshot, than: Snapshot) -> bool:
-    return bool(verdict["timestamp"] < than.get("timestamp", UNKNOWN_TIME))
+    """One that is dated ahead was stored under a wrong clock, and must not outlast its correction."""
+    return bool(verdict["timestamp"] < than.get("timestamp", UNKNOWN_TIME) <= clock.time())
 
 
 def stored_verdicts(topic_id: int, ids: list[int]) -> dict[int, Snapshot]:
@@ -112,7 +115,7 @@ def stored_verdicts(topic_id: int, ids: list[int]) -> dict[int, Snapshot]:
 
 
 def set_verdicts(
-    topic_id: int, stored: dict[int, Snapshot], wanted: dict[int, Snapshot], audit: Audit
+    topic: Topic, stored: dict[int, Snapshot], wanted: dict[int, Snapshot], audit: Audit
 ) -> list[int]:
     """Returns the propositions whose verdict changed."""
     now = clock.time()
@@ -121,15 +124,15 @@ def set_verdicts(
         for key, verdict in wanted.items()
     }
     changed = {key: verdict for key, verdict in complete.items() if verdict != stored[key]}
-    kept = {key: {"answer": "", **verdict} for key, verdict in changed.items() if verdict}
-    columns = {field: [verdict.get(field) for verdict in kept.values()] for field in VERDICT_FIELDS}
-    bulk.insert(Verdict, {"proposition": list(kept), **columns}, unique=["proposition"], update=True)
-    for chunk in bulk.chunks([key for key in changed if key not in kept]):
+    stated = {key: {"answer": "", **verdict} for key, verdict in changed.items() if verdict}
+    columns = {field: [verdict.get(field) for verdict in stated.values()] for field in VERDICT_FIELDS}
+    bulk.insert(Verdict, {"proposition": list(stated), **columns}, unique=["proposition"], update=True)
+    for chunk in bulk.chunks([key for key in changed if key not in stated]):
         Verdict.objects.filter(pk__in=chunk).delete()
     settled, unsettled = AuditEntry.Action.SETTLE, AuditEntry.Action.UNSETTLE
     audit.log(
         "proposition",
         [(key, settled if new else unsettled, stored[key], new) for key, new in changed.items()],
     )
-    propositions_changed(topic_id, changed, refit=True)
+    propositions_changed(topic, changed, refit=True)
     return list(changed)

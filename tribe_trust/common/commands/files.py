@@ -6,7 +6,6 @@ from argparse import ArgumentParser
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from tribe_trust.common import jobs
 from tribe_trust.common.commands.base import TrustCommand
 from tribe_trust.common.files.importing import Imported
 from tribe_trust.common.files.layout import DATES, DECIMALS, QUOTES, ReadOptions, parse_pairs
@@ -58,8 +57,7 @@ class ImportCommand(TrustCommand):
     def run_import(
         self, importer: Callable[..., Imported], arguments: Mapping[str, Any], **extra: Any
     ) -> Imported:
-        # Files often come in series, so no revision starts after each.
-        with jobs.postponed(), self.progress("Importing", self.unit) as bar:
+        with self.progress("Importing", self.unit) as bar:
 
             def advance(done: int, total: int) -> None:
                 bar.total, bar.unit_scale = total, True

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import repeat
-from typing import Any, TypeVar, cast
+from typing import Any, Literal, TypeVar, cast
 
 from django.db import models
 from django.db.backends.base.base import BaseDatabaseWrapper
@@ -12,6 +12,16 @@ from tribe_trust.common.db.transactions import connection
 
 T = TypeVar("T")
 Columns = Mapping[str, Sequence[Any]]
+
+# A row that is kept cannot be deleted, one that is to change is ours alone, and "free" skips those in use.
+Lock = Literal["keep", "change", "free", "delete"]
+ROW_LOCKS: dict[Lock | None, str] = {
+    None: "",
+    "keep": "FOR KEY SHARE",
+    "change": "FOR NO KEY UPDATE",
+    "free": "FOR NO KEY UPDATE SKIP LOCKED",
+    "delete": "FOR UPDATE",
+}
 
 STATEMENT_ROWS = 50_000
 ANALYSE_ROWS = 2000
@@ -85,7 +95,11 @@ def insert(
 
 
 def lookup(
-    model: type[models.Model], keys: Columns, wanted: Sequence[str], *, lock: bool = False
+    model: type[models.Model],
+    keys: Columns,
+    wanted: Sequence[str],
+    *,
+    lock: Lock | Literal[True] | None = None,
 ) -> list[tuple[Any, ...]]:
     """The `wanted` fields, unconverted, of the rows that match the given whole-number or text keys."""
     database = connection()
@@ -105,7 +119,8 @@ def lookup(
     if sqlite:
         sql = f"SELECT {selected} FROM json_each(%s) AS given CROSS JOIN {table} ON {match}"
     else:
-        probe = f"SELECT {selected} FROM {table} WHERE {match} OFFSET 0 {'FOR NO KEY UPDATE' if lock else ''}"
+        locking = ROW_LOCKS["change" if lock is True else lock]
+        probe = f"SELECT {selected} FROM {table} WHERE {match} OFFSET 0 {locking}"
         sql = f"SELECT found.* FROM {source}, LATERAL ({probe}) AS found"
     found: list[tuple[Any, ...]] = []
     with database.cursor() as cursor:
@@ -130,13 +145,42 @@ def ids_for(
 
     def find(wanted: Sequence[str]) -> dict[str, int]:
         within = {name: [value] * len(wanted) for name, value in scope.items()}
-        return dict(lookup(model, {**within, field: wanted}, [field, "id"]))
+        return dict(lookup(model, {**within, field: wanted}, [field, "id"], lock="keep"))
 
-    ids = find(keys)
-    if missing := sorted(key for key in keys if key not in ids):
-        insert(model, {field: missing}, {**scope, **(defaults or {})}, unique=[*scope, field])
-        ids |= find(missing)
+    ids, constants = find(keys), {**scope, **(defaults or {})}
+    while missing := sorted(key for key in keys if key not in ids):
+        if len(missing) == 1 and (created := _insert_one(model, {field: missing[0], **constants})):
+            ids[missing[0]] = created
+        else:
+            insert(model, {field: missing}, constants, unique=[*scope, field])
+            ids |= find(missing)
     return [ids[key] for key in keys]
+
+
+def _insert_one(model: type[models.Model], row: Mapping[str, Any]) -> int | None:
+    """Its id, in one statement. None if it exists already, or if SQLite is too old to say."""
+    database = connection()
+    if not database.features.can_return_columns_from_insert:
+        return None
+    fields = [_field(model, name) for name in row]
+    names = ", ".join(database.ops.quote_name(str(field.column)) for field in fields)
+    found = select(
+        f"INSERT INTO {model._meta.db_table} ({names}) VALUES ({', '.join(['%s'] * len(row))}) "
+        "ON CONFLICT DO NOTHING RETURNING id",
+        [field.get_db_prep_save(cell, database) for field, cell in zip(fields, row.values(), strict=True)],
+    )
+    return found[0][0] if found else None
+
+
+def select(sql: str, parameters: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
+    with connection().cursor() as cursor:
+        cursor.execute(sql, parameters)
+        return list(cursor.fetchall())
+
+
+def among(column: str, ids: Iterable[int]) -> str:
+    """The SQL condition that a column holds one of these ids, however many they are."""
+    return f"{column} IN ({','.join(str(int(each)) for each in ids) or 'NULL'})"
 
 
 def _field(model: type[models.Model], name: str) -> "models.Field[Any, Any]":

@@ -1,4 +1,4 @@
-"""Transactions and locks on the database that the site routes our models to."""
+"""Transactions on the database that the site routes our models to."""
 
 import time
 import zlib
@@ -6,10 +6,13 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import wraps
 from typing import ParamSpec, TypeVar
+from weakref import WeakKeyDictionary
 
 from django.db import OperationalError, connections, router, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
 
+from tribe_trust.common.db import sqlite
+from tribe_trust.conf import settings
 from tribe_trust.models import Mark
 
 P = ParamSpec("P")
@@ -18,6 +21,18 @@ T = TypeVar("T")
 SQLITE_PATIENCE_SECONDS = 60
 DEADLOCK = "40P01"
 DEADLOCK_TRIES = 3
+TARGETS = "unnest(%s::bigint[]) AS target"
+
+
+class Writing:
+    """A connection's outermost `write()`. It is a guest if the host had a transaction open already."""
+
+    def __init__(self, *, guest: bool) -> None:
+        self.guest = guest
+        self.callbacks: list[Callable[[], object]] = []
+
+
+WRITING: WeakKeyDictionary[BaseDatabaseWrapper, Writing] = WeakKeyDictionary()
 
 
 def alias() -> str:
@@ -29,27 +44,51 @@ def connection() -> BaseDatabaseWrapper:
 
 
 @contextmanager
-def write() -> Iterator[None]:
+def write(*, lazily: bool = False) -> Iterator[None]:
     """`atomic()` on the routed database.
 
-    SQLite refuses a writer at once if its transaction has already read, so the lock is taken first.
+    SQLite refuses a writer at once if its transaction has already read, so its lock is taken first. With
+    `lazily` it is taken at the first write, and the reads before that see each commit, as on PostgreSQL.
     """
     database = connection()
+    if database in WRITING:
+        callbacks = WRITING[database].callbacks
+        before = len(callbacks)
+        try:
+            with transaction.atomic(database.alias):
+                yield
+        except BaseException:
+            del callbacks[before:]
+            raise
+        return
+    WRITING[database] = writing = Writing(guest=database.in_atomic_block)
+    try:
+        with _begun(database), ExitStack() as stack:
+            if lazily and database.vendor == "sqlite" and not writing.guest:
+                stack.enter_context(sqlite.unlocked_until_write(database))
+            yield
+            if database.needs_rollback:
+                writing.callbacks.clear()
+    finally:
+        del WRITING[database]
+    for callback in writing.callbacks:
+        callback()
+
+
+def _begun(database: BaseDatabaseWrapper) -> ExitStack:
     deadline = time.monotonic() + (0 if database.in_atomic_block else SQLITE_PATIENCE_SECONDS)
     while True:
-        with ExitStack() as stack:
-            try:
+        try:
+            with ExitStack() as stack:
                 stack.enter_context(transaction.atomic(database.alias))
-                if database.vendor == "sqlite":
+                if database.vendor == "sqlite" and not sqlite.begins_locked(database):
                     with database.cursor() as cursor:
                         cursor.execute(f"DELETE FROM {Mark._meta.db_table} WHERE 0")
-            except OperationalError as error:
-                if "database is locked" not in str(error) or time.monotonic() > deadline:
-                    raise
-                time.sleep(0.01)
-                continue
-            yield
-            return
+                return stack.pop_all()
+        except OperationalError as error:
+            if "database is locked" not in str(error) or time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)
 
 
 def writer(function: Callable[P, T]) -> Callable[P, T]:
@@ -70,37 +109,30 @@ def writer(function: Callable[P, T]) -> Callable[P, T]:
     return run
 
 
-def after_commit(callback: Callable[[], object]) -> None:
-    transaction.on_commit(callback, alias())
-
-
-def lock(name: str, targets: Sequence[int], *, most: int | None = None) -> list[int]:
-    """Hold targets until the transaction ends. With `most`, take that many free ones and do not wait."""
+def lock(name: str, targets: Sequence[int]) -> None:
+    """Hold a few targets until the transaction ends. On SQLite, `write()` holds everything already."""
     database = connection()
-    if database.vendor == "sqlite":
-        return list(targets[:most])
-    key, rows = _lock_key(name), "unnest(%s::bigint[]) AS target"
-    with database.cursor() as cursor:
-        if most is None:
-            cursor.execute(f"SELECT target, pg_advisory_xact_lock({key}) FROM {rows}", [sorted(targets)])
-        else:
+    if database.vendor == "postgresql":
+        with database.cursor() as cursor:
             cursor.execute(
-                f"SELECT target FROM {rows} WHERE pg_try_advisory_xact_lock({key}) LIMIT %s",
-                [list(targets), most],
+                f"SELECT pg_advisory_xact_lock({advisory_key(name)}) FROM {TARGETS}", [sorted(targets)]
             )
-        return [row[0] for row in cursor.fetchall()]
 
 
-def is_locked(name: str, target: int) -> bool:
-    """Whether another transaction holds this target. If not, none can until this one ends."""
-    database = connection()
-    if database.vendor == "sqlite":
-        return False
-    with database.cursor() as cursor:
-        row = "(SELECT %s::bigint) AS given(target)"
-        cursor.execute(f"SELECT pg_try_advisory_xact_lock_shared({_lock_key(name)}) FROM {row}", [target])
-        return not cursor.fetchone()[0]
-
-
-def _lock_key(name: str) -> str:
+def advisory_key(name: str) -> str:
     return f"{zlib.crc32(name.encode()) >> 1}, (target %% 2147483647)::int"
+
+
+def is_guest() -> bool:
+    """Whether this write runs inside a transaction of the host's, which may last long."""
+    return WRITING[connection()].guest
+
+
+def after_commit(callback: Callable[[], object], using: str | None = None) -> None:
+    """With the eager worker, which is for tests that never commit, it waits only for our own write to end."""
+    if settings().WORKER != "eager":
+        transaction.on_commit(callback, using or alias())
+    elif writing := WRITING.get(connection()):
+        writing.callbacks.append(callback)
+    else:
+        callback()

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from django.db import transaction
 
+from tribe_trust.common import jobs
 from tribe_trust.common.db.transactions import alias, connection, write
 
 
@@ -37,7 +38,10 @@ class Imported:
 
 @contextmanager
 def all_or_nothing(dry_run: bool) -> Iterator[None]:
-    with write():
+    """No result is computed from a part of the file."""
+    with write(), jobs.postponed():
         yield
         if dry_run:
             transaction.set_rollback(True, alias())
+    if not dry_run:
+        jobs.wake()

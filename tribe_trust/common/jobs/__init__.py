@@ -1,6 +1,20 @@
-"""Pending work. A write marks what it made stale in its own transaction; workers drain the marks."""
+"""Pending work. A write marks what it made stale in its own transaction, and a worker drains the marks.
 
-from tribe_trust.common.jobs.dispatch import mark
+`queue` runs the jobs, in the same way for every kind of worker. `dispatch` stores marks and tells the
+site's worker of them: the thread in `embedded`, or Celery through `waking`.
+"""
+
+from tribe_trust.common.jobs.dispatch import mark, wake, works_at_once
 from tribe_trust.common.jobs.queue import Job, batches_due, drain, postponed, register, schedule
 
-__all__ = ["Job", "batches_due", "drain", "mark", "postponed", "register", "schedule"]
+__all__ = [
+    "Job",
+    "batches_due",
+    "drain",
+    "mark",
+    "postponed",
+    "register",
+    "schedule",
+    "wake",
+    "works_at_once",
+]

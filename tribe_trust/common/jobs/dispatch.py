@@ -1,21 +1,22 @@
-"""Stores marks, and gets someone to drain them after the commit."""
+"""Stores marks, and tells the site's worker of them after the commit."""
 
 import logging
 import time
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from functools import partial
+from typing import Any
+
+from django.db.backends.base.creation import TEST_DATABASE_PREFIX
 
 from tribe_trust.common.db import bulk
-from tribe_trust.common.db.transactions import after_commit
-from tribe_trust.common.jobs.queue import JOBS, Job, drain, in_request, inline_allowed, work
-from tribe_trust.common.jobs.waking import waker
+from tribe_trust.common.db.transactions import after_commit, connection
+from tribe_trust.common.jobs.embedded import embedded
+from tribe_trust.common.jobs.queue import JOBS, drain, is_postponed, work
+from tribe_trust.common.jobs.waking import celery_is_eager, waker
 from tribe_trust.conf import settings
 from tribe_trust.models import Mark
 
 logger = logging.getLogger(__name__)
-
-# A request starts no further batch after this long.
-INLINE_SECONDS = 0.05
 
 
 def mark(name: str, targets: Collection[int], *, delay: float = 0) -> None:
@@ -23,24 +24,51 @@ def mark(name: str, targets: Collection[int], *, delay: float = 0) -> None:
     if not targets:
         return
     job, now, distinct = JOBS[name], time.time(), sorted(set(targets))
-    bulk.insert(Mark, {"target": distinct}, {"job": name, "created": now, "due": now + delay})
+    delay = 0 if settings().WORKER == "eager" else delay
+    # Work that is due at once has no time, so no clock can hold it back.
+    due = now + delay if delay else 0
+    bulk.insert(Mark, {"target": distinct}, {"job": name, "created": now, "due": due})
+    # Nobody waits for a script but itself, and it expects to read what it has just written.
+    if not (delay or embedded.serving) and job.batch >= len(distinct) and job.batch > 1 and works_at_once():
+        after_commit(partial(_contained, partial(work, job, distinct)))
+    if not (delay and settings().WORKER == "celery"):
+        wake(-(-len(distinct) // job.batch))
+
+
+def works_at_once() -> bool:
+    """Whether a write should refresh its own results, and not leave even those to a worker."""
+    return settings().WORKER in ("inline", "eager") and not is_postponed.get()
+
+
+def wake(tasks: int = 1) -> None:
+    """Have the marks drained after the commit, by up to this many workers."""
     worker = settings().WORKER
-    if delay:
-        return
-    if worker == "celery":
-        after_commit(partial(waker.wake, -(-len(distinct) // job.batch)))
-    elif worker == "inline" and inline_allowed.get():
-        after_commit(partial(_work_inline, job, distinct))
+    if worker == "celery" and not celery_is_eager():
+        after_commit(partial(waker.wake, tasks))
+    elif worker == "inline" and not (is_postponed.get() or _is_under_test()):
+        after_commit(embedded.wake)
+    elif worker != "cron" and not is_postponed.get():
+        after_commit(partial(_contained, drain))
 
 
-def _work_inline(job: Job, targets: list[int]) -> None:
-    token = in_request.set(True)
+def request_started(**kwargs: Any) -> None:
+    """A server picks up what was left behind, and what time makes due, without waiting for a write."""
+    if not embedded.serving and settings().WORKER == "inline" and not _is_under_test():
+        embedded.serve()
+
+
+def _is_under_test() -> bool:
+    """A thread would race with the test runner, and could not see a database that lives in memory."""
+    database: Any = connection()
+    name = str(database.settings_dict["NAME"])
+    if database.vendor == "sqlite" and database.is_in_memory_db():
+        return True
+    return name == str(database.settings_dict["TEST"]["NAME"]) or name.startswith(TEST_DATABASE_PREFIX)
+
+
+def _contained(step: Callable[[], object]) -> None:
     try:
-        # Its own targets are worth waiting for, unless that means waiting for someone's heavy job.
-        work(job, targets[: job.batch] if job.batch > 1 else None)
-        drain(INLINE_SECONDS)
+        step()
     except Exception:
         # The write is committed and its marks remain, so the caller has nothing to retry.
         logger.exception("Pending work could not be run")
-    finally:
-        in_request.reset(token)

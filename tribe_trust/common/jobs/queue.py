@@ -1,13 +1,15 @@
-"""Claims marks and runs their jobs.
+"""Runs the jobs that marks ask for.
 
-A claim deletes its marks in the transaction that writes the results. If the worker dies, both roll back.
+A worker holds a lock, notes on the marks that it has started, runs the job, and deletes those marks. If it
+dies, the lock ends with it, and the next worker finds the note and counts a failure.
 """
 
 import logging
 import math
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass
 
@@ -15,22 +17,31 @@ from django.db.models import Max, Min, QuerySet
 from django.utils.module_loading import import_string
 
 from tribe_trust.common.db import bulk
-from tribe_trust.common.db.transactions import alias, lock, write
+from tribe_trust.common.db.locks import hold
+from tribe_trust.common.db.transactions import alias, connection, write
 from tribe_trust.models import Mark
 
 logger = logging.getLogger(__name__)
 
-# How far a worker looks past what other workers hold, in batches.
-LOOK_AHEAD = 32
+# The targets of a light job are dealt into this many lanes. A worker holds one, so it needs one lock.
+LANES = 16
+# How many marks a worker looks past, for each place in a batch, to find a lane that is free.
+LOOK_AHEAD = 64
 LONGEST_RETRY_SECONDS = 3600
+POLL_SECONDS = 0.05
+# How far the clocks of a site's machines may differ.
+SKEW_SECONDS = 60
+INTERRUPTED = "The worker died, or was stopped by a time limit"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Job:
-    """`run` and `schedule` are dotted paths, so that their heavy imports wait until there is work.
+    """`run`, `schedule` and `check` are dotted paths, so that their heavy imports wait until there is work.
 
-    `run(targets)` gets up to `batch` ids, inside a transaction, and no one else holds those ids
-    meanwhile. A target may have been deleted. `schedule()` marks what time alone has made due.
+    `run(targets)` gets up to `batch` ids, which no other worker has meanwhile. A target may have been
+    deleted, and may come twice. An `atomic` job runs in one transaction, which locks nothing until its first
+    write; any other opens its own. `schedule()` marks what time alone has made due, on each tick;
+    `check()` marks what writes have added up to, during each drain.
     A job with a batch of 1 is heavy: it runs after the others.
     """
 
@@ -38,12 +49,21 @@ class Job:
     run: str
     batch: int = 1
     schedule: str | None = None
+    check: str | None = None
+    atomic: bool = True
+
+    def lane(self, target: int) -> int:
+        if self.batch == 1:
+            return target
+        return 0 if connection().vendor == "sqlite" else target // self.batch % LANES
+
+    def hold(self, lane: int, *, wait: bool) -> AbstractContextManager[bool]:
+        return hold(self.name, lane, wait=wait)
 
 
 JOBS: dict[str, Job] = {}
-inline_allowed = ContextVar("inline_allowed", default=True)
-# True while a writer waits for the work, which must then come in small steps.
-in_request = ContextVar("in_request", default=False)
+is_postponed = ContextVar("is_postponed", default=False)
+is_working = ContextVar("is_working", default=False)
 
 
 def register(job: Job) -> None:
@@ -51,20 +71,35 @@ def register(job: Job) -> None:
 
 
 @contextmanager
-def postponed() -> Iterator[None]:
-    """Writes in this block leave their marks to a worker or a later drain, and run nothing inline."""
-    token = inline_allowed.set(False)
+def _flagged(flag: ContextVar[bool]) -> Iterator[None]:
+    token = flag.set(True)
     try:
         yield
     finally:
-        inline_allowed.reset(token)
+        flag.reset(token)
+
+
+def postponed() -> AbstractContextManager[None]:
+    """Writes in this block only leave their marks, for Celery or a later drain."""
+    return _flagged(is_postponed)
 
 
 def schedule() -> None:
-    with postponed():
-        for job in JOBS.values():
-            if job.schedule:
-                import_string(job.schedule)()
+    """Mark what time alone has made due."""
+    now = time.time()
+    ahead = Mark.objects.using(alias()).filter(created__gt=now + SKEW_SECONDS)
+    if ahead.exists():
+        ahead.update(created=now, due=0)
+    _call_each(job.schedule for job in JOBS.values())
+
+
+def _call_each(paths: Iterable[str | None]) -> None:
+    for path in filter(None, paths):
+        try:
+            with postponed():
+                import_string(path)()
+        except Exception:
+            logger.exception("%s failed, and the other jobs go on", path)
 
 
 def marks(job: str) -> QuerySet[Mark]:
@@ -84,6 +119,20 @@ def due_jobs() -> list[Job]:
     return sorted((JOBS[mark.job] for mark in found), key=lambda job: job.batch == 1)
 
 
+def next_due() -> float:
+    """Seconds until the first mark is due."""
+    first = [marks(name).aggregate(due=Min("due"))["due"] for name in JOBS]
+    return min((due - time.time() for due in first if due is not None), default=math.inf)
+
+
+def hurry(seconds: float) -> None:
+    """Make due now what would be within this time, unless it is waiting after a failure."""
+    now = time.time()
+    near = Mark.objects.using(alias()).filter(due__range=(now, now + seconds), failures=0)
+    if near.exists():
+        near.update(due=0)
+
+
 def batches_due(most: int = 8) -> int:
     """About how many workers could be kept busy, up to `most` for each job."""
     now = time.time()
@@ -93,73 +142,103 @@ def batches_due(most: int = 8) -> int:
     )
 
 
-def drain(seconds: float = math.inf) -> int:
-    """Work until nothing due is free, starting no batch after `seconds`. Returns the targets handled."""
-    deadline = time.monotonic() + seconds
-    handled = 0
+def drain(seconds: float = math.inf, *, wait: bool = True) -> int:
+    """Work until nothing is due, starting no batch after `seconds`. Returns the targets handled.
+
+    With `wait`, that includes waiting for what other workers have in hand.
+    """
+    deadline, handled = time.monotonic() + seconds, 0
     while time.monotonic() < deadline:
-        count = sum(work(job) for job in due_jobs() if time.monotonic() < deadline)
-        if not count:
+        _call_each(job.check for job in JOBS.values())
+        if not (due := due_jobs()):
             break
+        count = sum(work(job) for job in due if time.monotonic() < deadline)
         handled += count
+        if not count:
+            if not wait or is_working.get():
+                break
+            time.sleep(POLL_SECONDS)
     return handled
 
 
 def work(job: Job, targets: Sequence[int] | None = None) -> int:
-    """Run one batch: these targets once they are free, or else the oldest that are free now."""
-    claimed: list[int] = []
+    """Run these targets, once they are free. Without any, run one batch of the oldest that are free now."""
+    lanes = defaultdict(list)
+    for target in _oldest(job) if targets is None else targets:
+        lanes[job.lane(target)].append(target)
+    handled = 0
+    for lane, members in lanes.items():
+        with job.hold(lane, wait=targets is not None and not is_working.get()) as held:
+            if held and targets is not None:
+                handled += sum(_attempt(job, batch) for batch in bulk.chunks(members, job.batch))
+            elif held and (count := _attempt(job, members[: job.batch], only_due=True)):
+                return count
+    return handled
+
+
+def _oldest(job: Job) -> list[int]:
+    due = marks(job.name).filter(due__lte=time.time())
+    if job.batch == 1:
+        return [row[0] for row in due.values_list("target").annotate(first=Min("id")).order_by("first")]
+    return list(dict.fromkeys(due.order_by("id").values_list("target", flat=True)[: job.batch * LOOK_AHEAD]))
+
+
+def _attempt(job: Job, targets: Sequence[int], *, only_due: bool = False) -> int:
+    # Read again under the lock: another worker may just have finished these.
+    found = list(
+        marks(job.name).filter(target__in=targets).values_list("target", "due", "started", "failures")
+    )
+    now = time.time()
+    wanted = {target for target, due, *_ in found if due <= now or not only_due}
+    interrupted = {target for target, _, started, _ in found if started} & wanted
+    suspects = {target for target, *_, failures in found if failures} & wanted
+    for target in sorted(interrupted):
+        logger.error("The %s job did not finish target %s", job.name, target)
+        _back_off(job, target, INTERRUPTED)
+    # What has failed before runs alone, so that it cannot take others down with it again.
+    for batch in [sorted(wanted - suspects - interrupted), *([each] for each in suspects - interrupted)]:
+        if batch:
+            _run(job, batch)
+    return len(wanted)
+
+
+def _run(job: Job, targets: Sequence[int]) -> None:
+    pending = marks(job.name).filter(target__in=targets)
+    with write():
+        pending.update(started=True)
     try:
-        with postponed(), write():
-            claimed = _claim(job, targets)
-            if claimed:
-                import_string(job.run)(claimed)
+        with postponed(), _flagged(is_working), write(lazily=True) if job.atomic else nullcontext():
+            import_string(job.run)(list(targets))
+            pending.filter(started=True).delete()
     except Exception as error:
-        if not claimed:
-            raise
-        if len(claimed) == 1:
-            _back_off(job, claimed[0], error)
+        if len(targets) == 1:
+            logger.exception("The %s job failed on target %s", job.name, targets[0])
+            _back_off(job, targets[0], repr(error))
         else:
             # Halving isolates a target that always fails, so that the rest still get done.
-            for half in bulk.chunks(claimed, (len(claimed) + 1) // 2):
-                work(job, half)
-    return len(claimed)
+            for half in bulk.chunks(targets, (len(targets) + 1) // 2):
+                _run(job, half)
 
 
-def _claim(job: Job, targets: Sequence[int] | None) -> list[int]:
-    if targets is None:
-        due = marks(job.name).filter(due__lte=time.time()).order_by("due").values_list("target", flat=True)
-        oldest = list(dict.fromkeys(due[: max(job.batch, 32) * LOOK_AHEAD]))
-        held = lock(job.name, oldest, most=job.batch)
-    else:
-        held = lock(job.name, targets)
-    # Read again under the lock: another worker may just have finished these.
-    claimed = sorted(set(marks(job.name).filter(target__in=held).values_list("target", flat=True)))
-    marks(job.name).filter(target__in=claimed).delete()
-    return claimed
-
-
-def _back_off(job: Job, target: int, error: Exception) -> None:
-    logger.error("The %s job failed on target %s", job.name, target, exc_info=error)
+def _back_off(job: Job, target: int, error: str) -> None:
     with write():
-        lock(job.name, [target])
-        pending = marks(job.name).filter(target=target)
-        past = pending.aggregate(failures=Max("failures"), created=Min("created"))
+        tried = marks(job.name).filter(target=target, started=True)
+        past = tried.aggregate(failures=Max("failures"), created=Min("created"))
         if past["created"] is None:
             return
-        pending.delete()
+        tried.delete()
         Mark.objects.create(
             job=job.name,
             target=target,
             created=past["created"],
             due=time.time() + min(2 ** min(past["failures"], 20), LONGEST_RETRY_SECONDS),
             failures=past["failures"] + 1,
-            error=repr(error)[:1000],
+            error=error[:1000],
         )
 
 
 def discard(ids: Sequence[int]) -> None:
-    """Drop marks whose work was done another way. Those that a worker holds are left to it."""
+    """Drop marks whose work was done another way."""
     for chunk in bulk.chunks(ids):
         with write():
-            free = Mark.objects.filter(id__in=chunk).select_for_update(skip_locked=True)
-            Mark.objects.filter(id__in=list(free.values_list("id", flat=True))).delete()
+            Mark.objects.filter(id__in=chunk).delete()

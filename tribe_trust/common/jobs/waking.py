@@ -49,6 +49,12 @@ class Waker:
         logger.warning("Celery could not be woken, so scores wait for the next tick: %r", error)
 
 
+def celery_is_eager() -> bool:
+    from celery import current_app
+
+    return bool(current_app.conf.task_always_eager)
+
+
 def publish(tasks: int) -> None:
     from celery import current_app
 
@@ -58,6 +64,8 @@ def publish(tasks: int) -> None:
     with current_app.connection_for_write(
         connect_timeout=TIMEOUT_SECONDS, transport_options=options
     ) as broker:
+        # Kombu moves to the next failover broker on every second try.
+        broker.ensure_connection(max_retries=2 * len(broker.alt), interval_start=0, interval_step=0)
         for _ in range(tasks):
             current_app.send_task(
                 "tribe_trust.tasks.drain", connection=broker, retry=False, ignore_result=True

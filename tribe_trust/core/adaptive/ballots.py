@@ -1,6 +1,7 @@
 """Opinions in the form that the models compute on: blocks that fit a cache, spread over the cores."""
 
 import os
+import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, reduce
@@ -91,8 +92,9 @@ def blocks(facts: Facts, claims: Claims, answers: int, *, graded: bool = False) 
 
 def each(work: Callable[[T], R], parts: Sequence[T]) -> Iterator[R]:
     """`map` on threads. NumPy and SciPy release the GIL."""
-    if len(parts) == 1:
-        yield work(parts[0])
+    # No pool can start while the interpreter exits, which is when a command finishes its pending work.
+    if len(parts) == 1 or not threading.main_thread().is_alive():
+        yield from map(work, parts)
         return
     with ThreadPoolExecutor(THREADS) as pool:
         yield from pool.map(work, parts)

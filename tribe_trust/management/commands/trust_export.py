@@ -35,7 +35,7 @@ class Command(ExportCommand):
         stale = marks(PROPOSITION).filter(target__in=topic.propositions.values("pk"))
         if not (marks(REFIT).filter(target=topic.pk).exists() or stale.exists()):
             return
-        if settings().WORKER == "celery" and topic.fit.version:
+        if settings().WORKER == "celery" and topic.results.exists():
             self.stderr.write("The workers have not yet revised the latest changes to this topic.")
         else:
             with self.progress("Revising", "opinions") as bar:

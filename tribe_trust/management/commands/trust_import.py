@@ -44,5 +44,5 @@ class Command(ImportCommand):
         else:
             reading = self.read_options(options)
             done = self.run_import(import_statements, options, topic=topic, options=reading, **given)
-        if self.verbosity and done.new + done.changed and not done.dry_run and settings().WORKER != "celery":
+        if self.verbosity and done.new + done.changed and not done.dry_run and settings().WORKER == "cron":
             self.stdout.write("Run trust_revise to update the results.")

@@ -15,9 +15,7 @@ class Command(TrustCommand):
         mode.add_argument(
             "--pending", action="store_true", help="do only the work that is due, in both apps: for cron"
         )
-        mode.add_argument(
-            "--background", action="store_true", help="leave the refit to the workers, who share a large one"
-        )
+        mode.add_argument("--background", action="store_true", help="leave the refit to the workers")
 
     def handle(self, *args: Any, topic: str | None, pending: bool, background: bool, **options: Any) -> None:
         if pending:

@@ -1,0 +1,56 @@
+"""Has the worker sync each bound topic now and then, to repair what no signal announced."""
+
+from django.utils import timezone
+
+from tribe_trust.binding.paths import Miswired
+from tribe_trust.binding.registry import in_force
+from tribe_trust.binding.syncing import sync
+from tribe_trust.binding.wiring import Wiring
+from tribe_trust.common import jobs
+from tribe_trust.common.db.transactions import alias
+from tribe_trust.common.jobs.queue import marks
+from tribe_trust.conf import settings
+from tribe_trust.jobs import SYNC
+from tribe_trust.models import Sync, Topic
+
+# A topic rests this many times as long as its last sync took, and at least this many seconds.
+REST = 100
+SHORTEST_REST_SECONDS = 20
+
+
+def schedule_syncs() -> None:
+    followed = _followed()
+    if not followed:
+        return
+    states, now = Sync.objects.using(alias()).in_bulk(), timezone.now()
+    waiting = set(marks(SYNC).values_list("target", flat=True))
+
+    def is_due(state: Sync | None) -> bool:
+        if state is None or state.finished_at is None:
+            return True
+        rest = max(
+            0 if state.fault else REST * state.seconds, min(SHORTEST_REST_SECONDS, settings().REFIT_SECONDS)
+        )
+        return abs((now - state.finished_at).total_seconds()) >= rest
+
+    due = [pk for pk, wiring in followed.items() if pk not in waiting and is_due(states.get(wiring.topic))]
+    jobs.mark(SYNC, due)
+
+
+def sync_topics(topic_ids: list[int]) -> None:
+    for pk, wiring in _followed().items():
+        if pk in topic_ids:
+            sync(wiring)
+
+
+def _followed() -> dict[int, Wiring]:
+    """By topic id. A topic that does not follow its table yet is left to the first save, or `trust_sync`."""
+    bindings, followed = {binding.topic: binding for binding in in_force()}, {}
+    for topic in Topic.objects.using(alias()).filter(name__in=bindings):
+        try:
+            wiring = bindings[topic.name].wiring
+        except Miswired:
+            continue
+        if topic.bound_to == wiring.model._meta.label:
+            followed[topic.pk] = wiring
+    return followed

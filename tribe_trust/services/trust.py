@@ -1,0 +1,136 @@
+"""Writes what a refit learned about sources: their scores, their history and their groups."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+import numpy as np
+from numpy.lib.recfunctions import structured_to_unstructured
+from numpy.typing import NDArray
+
+from tribe_trust import signals
+from tribe_trust.common.columns import Ints
+from tribe_trust.common.db import bulk
+from tribe_trust.common.db.transactions import alias
+from tribe_trust.core import model
+from tribe_trust.models import Group, Source, SourceScore, Topic, TrustSnapshot
+from tribe_trust.queries.loading import Loaded, read_rows
+from tribe_trust.services.results import announce
+
+SCORE_FIELDS = ("trust", "uncertainty", "opinions", "hits", "misses")
+TRUST_STEP = 0.01
+
+Learned = model.Fit[Any, Any]
+
+
+class Scores:
+    """A refit's sources, beside their stored rows. A `row` is an index into the refit's arrays."""
+
+    def __init__(self, topic: Topic, loaded: Loaded, learned: Learned, records: NDArray[np.void]) -> None:
+        self.topic, self.ids, self.records = topic, loaded.source_ids, records
+        self.columns, self.banned = learned.sources, loaded.facts.roster.banned
+        self.extras = [name for name in self.columns if name not in SCORE_FIELDS]
+        self.charted = np.full(len(self.ids), np.inf)
+        self.stored = SourceScore.objects.using(alias()).filter(topic=topic)
+
+    def moved(self, tolerance: float, size: int) -> Iterator[Ints]:
+        """The rows that are not stored within this tolerance, `size` at a time."""
+        moved = np.ones(len(self.ids), bool)
+        for chunk in bulk.chunks(self.ids.tolist(), read_rows() // 4):
+            found = bulk.select(
+                "SELECT source_id, state, CAST(details AS text), charted_trust, was_banned, "
+                f"{', '.join(SCORE_FIELDS)} FROM {SourceScore._meta.db_table} "
+                f"WHERE {bulk.among('source_id', chunk)} AND topic_id + 0 = %s",
+                [self.topic.pk],
+            )
+            if found:
+                ids, states, details, charted, *numbers = zip(*found, strict=True)
+                rows = self.ids.searchsorted(ids)
+                self.charted[rows] = charted
+                if set(map(len, states)) == {self.records.itemsize}:
+                    extras = [[each.get(name) for name in self.extras] for each in map(json.loads, details)]
+                    records = np.frombuffer(b"".join(states), self.records.dtype)
+                    old = np.column_stack([_flat(records), *numbers, np.array(extras, float)])
+                    close = np.isclose(old, self._numbers(rows), tolerance, tolerance, equal_nan=True)
+                    moved[rows] = ~close.all(1)
+        rows = np.flatnonzero(moved)
+        return (rows[begin : begin + size] for begin in range(0, len(rows), size))
+
+    def _numbers(self, rows: Ints) -> Any:
+        columns = [self.columns[name][rows] for name in (*SCORE_FIELDS, *self.extras)]
+        return np.column_stack([_flat(self.records[rows]), self.banned[rows], *columns]).astype(float)
+
+    def write(self, rows: Ints) -> None:
+        # A source may have been erased since the refit read it.
+        keys = dict(bulk.lookup(Source, {"id": self.ids[rows].tolist()}, ["id", "key"], lock="keep"))
+        rows = rows[np.isin(self.ids[rows], list(keys))]
+        ids, trust, charted = self.ids[rows], self.columns["trust"][rows], self.charted[rows]
+        stepped = abs(trust - charted) >= TRUST_STEP
+        extras = {name: self.columns[name][rows].tolist() for name in self.extras}
+        columns = {name: self.columns[name][rows].tolist() for name in SCORE_FIELDS} | {
+            "source": ids.tolist(),
+            "opinions": self.columns["opinions"][rows].astype(int).tolist(),
+            "details": [
+                {name: cell for name, cells in extras.items() if (cell := cells[row]) == cell}
+                for row in range(len(ids))
+            ],
+            "state": self.records[rows].view(f"V{self.records.itemsize}").tolist(),
+            "was_banned": self.banned[rows].tolist(),
+            "charted_trust": np.where(stepped, trust, charted).tolist(),
+        }
+        bulk.insert(SourceScore, columns, {"topic": self.topic.pk}, unique=["source", "topic"], update=True)
+        sources, old, new = (each[stepped].tolist() for each in (ids, charted, trust))
+        bulk.insert(
+            TrustSnapshot,
+            {"source": sources, "trust": new},
+            {"topic": self.topic.pk, "day": datetime.now(UTC).date()},
+            unique=["source", "topic", "day"],
+            update=True,
+        )
+        if signals.trust_changed.has_listeners(Topic):
+            changes = zip(sources, old, new, strict=True)
+            told = [(keys[each], None if was == np.inf else was, now) for each, was, now in changes]
+            announce(signals.trust_changed, self.topic, "source", told)
+
+    def departed(self) -> list[int]:
+        """The sources that are stored, and no longer have an opinion here. Ask after the writes."""
+        if self.stored.count() == len(self.ids):
+            return []
+        stored = np.fromiter(self.stored.values_list("source", flat=True), np.intp)
+        return list(np.setdiff1d(stored, self.ids).tolist())
+
+    def delete(self, source_ids: Sequence[int]) -> None:
+        self.stored.filter(source__in=source_ids).delete()
+
+
+def _flat(records: NDArray[np.void]) -> Any:
+    return structured_to_unstructured(records, np.dtype(float))
+
+
+def write_groups(topic: Topic, source_ids: Ints, learned: Learned) -> None:
+    membership = Group.members.through
+    stored = {(group.kind, group.anchor): group for group in Group.objects.using(alias()).filter(topic=topic)}
+    if not (stored or learned.groups):
+        return
+    before = defaultdict(set)
+    for group_id, source_id in (
+        membership.objects.using(alias()).filter(group__topic=topic).values_list("group", "source")
+    ):
+        before[group_id].add(source_id)
+    for found in learned.groups:
+        existing = bulk.lookup(Source, {"id": source_ids[found.sources].tolist()}, ["id"], lock="keep")
+        if not (members := {row[0] for row in existing}):
+            continue
+        group = stored.pop((found.kind, min(members)), None) or Group(
+            topic=topic, kind=found.kind, anchor=min(members)
+        )
+        now = len(members), found.strength, {name: float(x) for name, x in found.evidence.items()}
+        if now != (group.size, group.strength, group.evidence):
+            group.size, group.strength, group.evidence = now
+            group.save()
+        for chunk in bulk.chunks(sorted(before[group.pk] - members)):
+            membership.objects.filter(group=group, source__in=chunk).delete()
+        bulk.insert(membership, {"source": sorted(members - before[group.pk])}, {"group": group.pk})
+    Group.objects.filter(topic=topic, pk__in=[group.pk for group in stored.values()]).delete()
