@@ -39,6 +39,10 @@ def site(database: str = "postgres", *, celery: bool = False, settings: str = ""
         }
         django.setup()
         call_command("migrate", verbosity=0)
+        from tribe_trust.common.jobs.embedded import embedded
+
+        # The worker must end before its database does.
+        stack.callback(embedded.finish)
         yield folder
 
 
