@@ -112,7 +112,7 @@ def vw(shop: Shop, ontology: bool, priors: bool = True) -> list[float]:
         for visits in every:
             shown = []
             for person, products, scores, chances in visits:
-                said = scores if priors else -np.log(np.arange(1, len(scores) + 1))
+                said = scores - usual if priors else -np.log(np.arange(1, len(scores) + 1) / SLOTS)
                 actions = [
                     f"|Item {item} |Score prior:{prior:.4f}" + f" |Kind {shop.kind[item]}" * ontology
                     for item, prior in zip(products, said, strict=True)
@@ -130,7 +130,9 @@ def vw(shop: Shop, ontology: bool, priors: bool = True) -> list[float]:
         return gains
 
     every = list(stretches(shop))
-    settings = product((0.03, 0.1, 0.5), (0, 0.02), ["-q UK" if ontology else "-q UI"])
+    # Without centring, its first clicks teach it that the lowest scores are the best.
+    usual = np.mean([visit[2] for visit in every[0]])
+    settings = product((0.03, 0.1, 0.5), (0, 0.02), ["-q UK" if ontology else "-q UI", ""])
     return max((run(*each) for each in settings), key=lambda gains: gains[-1])
 
 

@@ -37,8 +37,9 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name='Profile',
             fields=[
-                ('advisee', models.OneToOneField(db_constraint=False, on_delete=django.db.models.deletion.CASCADE, primary_key=True, serialize=False, to='consuasor_advice.advisee')),
+                ('advisee', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, serialize=False, to='consuasor_advice.advisee')),
                 ('effects', models.BinaryField()),
+                ("as_of", models.FloatField()),
             ],
             options={
                 'default_permissions': (),
@@ -47,7 +48,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name='Record',
             fields=[
-                ('adviser', models.OneToOneField(db_constraint=False, on_delete=django.db.models.deletion.CASCADE, primary_key=True, serialize=False, to='consuasor_advice.adviser')),
+                ('adviser', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, serialize=False, to='consuasor_advice.adviser')),
                 ('summary', models.JSONField()),
                 ('windows', models.JSONField()),
                 ('outcomes', models.JSONField()),

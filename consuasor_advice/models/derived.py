@@ -52,8 +52,10 @@ class Fit(models.Model):
 class Profile(models.Model):
     """What suits one person: their own effects in the model."""
 
-    advisee = models.OneToOneField(Advisee, models.CASCADE, primary_key=True, db_constraint=False)
+    advisee = models.OneToOneField(Advisee, models.CASCADE, primary_key=True)
     effects = models.BinaryField()
+    # When the experiences behind them were read.
+    as_of = models.FloatField()
 
     class Meta:
         default_permissions = ()
@@ -65,7 +67,7 @@ class Profile(models.Model):
 class Record(models.Model):
     """How an adviser's advice has gone, as of the last refit."""
 
-    adviser = models.OneToOneField(Adviser, models.CASCADE, primary_key=True, db_constraint=False)
+    adviser = models.OneToOneField(Adviser, models.CASCADE, primary_key=True)
     summary = models.JSONField()
     # For each 30 days, its start, funnel and counts of outcomes.
     windows = models.JSONField()

@@ -10,6 +10,7 @@ from consuasor_advice import limits
 from consuasor_advice.models import Adviser, Domain, Fit, Promise, Record
 from consuasor_advice.offers import Key, party_key
 from consuasor_advice.queries.domains import get_adviser, get_domain
+from consuasor_advice.queries.learned import refreshed
 from consuasor_advice.queries.vocabularies import vocabulary
 from tribe_trust.common.clock import as_datetime
 from tribe_trust.exceptions import InvalidInput, NotFound
@@ -88,7 +89,7 @@ class PromiseRecord:
 
 def funnel(domain: Domain | str, adviser: Key | None = None) -> Funnel:
     """For the whole domain, or for one adviser."""
-    domain = get_domain(domain)
+    domain = refreshed(domain)
     if adviser is not None:
         return leaderboard(domain, [get_adviser(domain, adviser)])[0].funnel
     return Funnel(**Fit.objects.filter(domain=domain).values_list("funnel", flat=True).first() or {})
@@ -96,7 +97,7 @@ def funnel(domain: Domain | str, adviser: Key | None = None) -> Funnel:
 
 def leaderboard(domain: Domain | str, advisers: Iterable[Key] | None = None) -> list[AdviserRecord]:
     """All advisers, or these, by the lower bound of their trust, so that one lucky result does not lead."""
-    found = Adviser.objects.filter(domain=get_domain(domain))
+    found = Adviser.objects.filter(domain=refreshed(domain))
     if advisers is not None:
         found = found.filter(key__in=[party_key(each, "adviser") for each in advisers])
     records = []
@@ -114,7 +115,7 @@ def drift(domain: Domain | str, adviser: Key, *, windows: int = 24) -> list[Wind
     """The latest windows in which the adviser gave advice, oldest first."""
     from consuasor_advice.core.comparing import shares, successive
 
-    domain = get_domain(domain)
+    domain = refreshed(domain)
     stored = (_stored(get_adviser(domain, adviser), "windows") or [])[-windows:]
     moves = successive([outcomes for _, _, outcomes in stored], vocabulary(domain.goals))
     return [
@@ -133,7 +134,7 @@ def compare(domain: Domain | str, advisers: Iterable[Key]) -> Comparison:
     """The earth mover's distance between what came of each adviser's advice."""
     from consuasor_advice.core.comparing import pairwise, shares
 
-    domain, keys = get_domain(domain), list(dict.fromkeys(party_key(each, "advisers") for each in advisers))
+    domain, keys = refreshed(domain), list(dict.fromkeys(party_key(each, "advisers") for each in advisers))
     if len(keys) > limits.ADVISERS_COMPARED:
         raise InvalidInput(f"at most {limits.ADVISERS_COMPARED} advisers can be compared", "advisers")
     stored = dict(Adviser.objects.filter(domain=domain, key__in=keys).values_list("key", "record__outcomes"))
@@ -152,7 +153,7 @@ def promises(domain: Domain | str, adviser: Key) -> list[PromiseRecord]:
     from consuasor_advice.core import promise_trust
     from consuasor_advice.core.comparing import shares
 
-    domain = get_domain(domain)
+    domain = refreshed(domain)
     found = get_adviser(domain, adviser)
     stated: defaultdict[str, dict[str, float]] = defaultdict(dict)
     rows = Promise.objects.filter(adviser=found).order_by("goal__key", "-probability", "id")

@@ -3,20 +3,26 @@
 from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
-from uuid import UUID
 
 from consuasor_advice.conf import settings
-from consuasor_advice.models import Domain, Fit, Profile
+from consuasor_advice.jobs import REFIT, unread
+from consuasor_advice.models import Domain, Experience, Fit, Profile
+from consuasor_advice.queries.domains import get_domain
 from consuasor_advice.queries.vocabularies import vocabulary
 from tribe_trust.common.db import bulk
-from tribe_trust.common.db.transactions import alias
+from tribe_trust.common.db.transactions import alias, connection
+from tribe_trust.common.jobs.queue import JOBS, work
 
 if TYPE_CHECKING:
     from consuasor_advice.core.adaptive import Adaptive, Model
     from consuasor_advice.core.adaptive.model import Effects
 
+# A script waits for a refit of up to this many experiences.
+SMALL = 10_000
+# Before it scores, only once this share of them has changed, or a loop would refit at every step.
+WORTH_A_REFIT = 0.05
 KEPT_MODELS = 32
-_kept: dict[int, tuple[UUID, "Model"]] = {}
+_kept: dict[int, tuple[object, "Model"]] = {}
 
 
 class Learned(NamedTuple):
@@ -24,6 +30,18 @@ class Learned(NamedTuple):
 
     model: "Model"
     falls_back: bool
+
+
+def refreshed(domain: Domain | str, share: float = 0) -> Domain:
+    """The domain, once a script's own changes are learned, if they come to this share of a small one."""
+    domain = get_domain(domain)
+    if (changed := unread.get(domain.pk)) and not connection().in_atomic_block:
+        size = _kept[domain.pk][1].scale.experiences if domain.pk in _kept else 0
+        if changed >= share * size:
+            unread.pop(domain.pk, None)
+            if not Experience.objects.using(alias()).filter(domain=domain)[SMALL:].exists():
+                work(JOBS[REFIT], [domain.pk])
+    return domain
 
 
 def learned_in(domain: Domain) -> Learned:

@@ -10,7 +10,7 @@ from consuasor_advice.models import Domain
 from consuasor_advice.models.facts import Arm
 from consuasor_advice.offers import Key, Offer, Offers, Terms, read_offers
 from consuasor_advice.queries.domains import get_domain
-from consuasor_advice.queries.learned import learned_in
+from consuasor_advice.queries.learned import WORTH_A_REFIT, learned_in, refreshed
 from consuasor_advice.queries.scoring import NUMBERS, Score, scored
 from consuasor_advice.queries.vocabularies import vocabulary
 from consuasor_advice.sets import canonical
@@ -56,7 +56,7 @@ def ranked(domain: Domain, offers: Offers, shared: Mapping[str, object], method:
     read, priors = read_offers(offers, shared)
     if not read:
         return []
-    read, learned, count = _by_keys(domain, read), learned_in(domain), len(read)
+    read, learned, count = _by_keys(domain, read), learned_in(refreshed(domain, WORTH_A_REFIT)), len(read)
     scores = scored(domain, learned, read, priors, range(1, count + 1), method)
     arm, ranks = _arm(domain, read[0].advisee, learned.falls_back), scores["rank"].tolist()
     order = list(range(count))

@@ -11,7 +11,14 @@ from consuasor_advice.models import Advisee, Adviser, Domain, Experience, Goal, 
 from consuasor_advice.models.facts import OFFER_FIELDS
 from consuasor_advice.offers import Key, Offer, Terms, read_offer, read_prior
 from consuasor_advice.queries.domains import get_domain
-from consuasor_advice.queries.learned import Learned, adaptive_for, learned_in, personal_effects
+from consuasor_advice.queries.learned import (
+    WORTH_A_REFIT,
+    Learned,
+    adaptive_for,
+    learned_in,
+    personal_effects,
+    refreshed,
+)
 from consuasor_advice.queries.ontologies import required
 from consuasor_advice.queries.recorded import PARTS, as_table, history
 from tribe_trust.common.clock import as_datetime
@@ -84,7 +91,7 @@ def score_advice(
     offer = offer._replace(
         goal=required(domain.goals, offer.goal, "goal"), plan=required(domain.actions, offer.plan, "plan")
     )
-    learned = learned_in(domain)
+    learned = learned_in(refreshed(domain, WORTH_A_REFIT))
     scores = scored(domain, learned, [offer], [read_prior(prior)], None, method, explain=True)
     numbers: dict[str, Any] = {name: float(scores[name][0]) for name in NUMBERS}
     return ExplainedScore(

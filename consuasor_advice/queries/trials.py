@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from consuasor_advice.models import Domain, Fit
-from consuasor_advice.queries.domains import get_domain
+from consuasor_advice.queries.learned import refreshed
 from tribe_trust.common.clock import as_datetime
 
 
@@ -37,7 +37,7 @@ class Holdout:
 
 def holdout(domain: Domain | str) -> Holdout:
     """As of the last refit."""
-    domain = get_domain(domain)
+    domain = refreshed(domain)
     stored = Fit.objects.filter(domain=domain).values_list("holdout", flat=True).first() or {}
     if stored.pop("started", None) != domain.trial_started:
         stored = {}

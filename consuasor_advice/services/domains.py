@@ -6,12 +6,11 @@ from typing import Any, TypedDict, Unpack
 
 from consuasor_advice import limits
 from consuasor_advice.conf import is_days
-from consuasor_advice.jobs import REFIT
+from consuasor_advice.jobs import refit_now
 from consuasor_advice.models import Domain, Goal, Ontology, Plan
 from consuasor_advice.offers import Terms, set_key
 from consuasor_advice.queries.domains import domains, get_domain, get_ontology
 from consuasor_advice.queries.ontologies import required, unknown_terms
-from tribe_trust.common import jobs
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import alias, lock, writer
 from tribe_trust.common.keys import checked_key
@@ -59,7 +58,7 @@ def save_domain(name: Domain | str, **settings: Unpack[DomainSettings]) -> Domai
     if is_new or changed:
         domain.save()
     if changed and not is_new:
-        jobs.mark(REFIT, [domain.pk])
+        refit_now([domain.pk])
     return domain
 
 
@@ -68,7 +67,7 @@ def restart_trial(domain: Domain | str) -> None:
     """Measure the gain afresh from now. A domain that had fallen back to the site's order reranks again."""
     pk = get_domain(domain, using=alias()).pk
     Domain.objects.filter(pk=pk).update(trial_started=time.time())
-    jobs.mark(REFIT, [pk])
+    refit_now([pk])
 
 
 def ensure_domain(domain: Domain | str) -> Domain:
@@ -85,7 +84,6 @@ def ensure_domain(domain: Domain | str) -> Domain:
 def delete_domain(domain: Domain | str) -> None:
     """With all its experiences, advisers and promises. Its ontologies stay."""
     domain = get_domain(domain, using=alias())
-    lock(REFIT, [domain.pk])
     domain.delete()
 
 

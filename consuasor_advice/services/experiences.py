@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from django.db.models import Model, QuerySet
 
 from consuasor_advice import limits
-from consuasor_advice.jobs import REFIT
+from consuasor_advice.jobs import refit_now
 from consuasor_advice.models import Domain, Experience
 from consuasor_advice.models.facts import LOG_FIELDS, STAGES, Arm
 from consuasor_advice.offers import Table, party_key, set_key
@@ -18,7 +18,6 @@ from consuasor_advice.queries.recorded import PARTS
 from consuasor_advice.services.domains import ensure_domain
 from consuasor_advice.services.storing import by_keys, is_term, store
 from consuasor_advice.sets import NOTHING, canonical, set_fault, yes_and_no
-from tribe_trust.common import jobs
 from tribe_trust.common.clock import as_seconds
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import alias, writer
@@ -76,7 +75,7 @@ def delete_experiences(experiences: QuerySet[Experience]) -> int:
     rows = list(experiences.using(alias()).values_list("id", "domain"))
     for chunk in bulk.chunks(rows):
         Experience.objects.filter(id__in=[row[0] for row in chunk]).delete()
-    jobs.mark(REFIT, {row[1] for row in rows})
+    refit_now({row[1] for row in rows})
     return len(rows)
 
 

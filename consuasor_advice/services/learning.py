@@ -16,7 +16,7 @@ from consuasor_advice.queries.learned import adaptive_for, learned_in
 from consuasor_advice.queries.recorded import as_table
 from tribe_trust.common import jobs
 from tribe_trust.common.db import bulk
-from tribe_trust.common.db.transactions import alias
+from tribe_trust.common.db.transactions import alias, write
 from tribe_trust.queries import discounted_sources
 
 if TYPE_CHECKING:
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 # A write about more people than this is left to a refit.
 FEW_PEOPLE = 50
+PROFILES_AT_ONCE = 500
 # A domain rests this many times as long as its refit took, so it takes a tenth of one worker at most.
 REST = 9
 # A shorter rest is not worth a delay.
@@ -50,7 +51,7 @@ def learn(advisee_ids: list[int]) -> None:
     advisees = Advisee.objects.using(alias()).filter(pk__in=advisee_ids)
     for domain in domains(alias()).filter(pk__in=advisees.values("domain")):
         ids = dict(advisees.filter(domain=domain).values_list("key", "pk"))
-        stored = Experience.objects.using(alias())
+        now, stored = time.time(), Experience.objects.using(alias())
         latest = stored.order_by("-id").values_list("id", flat=True)
         oldest = [
             (pk, latest.filter(advisee=pk)[limits.PERSONAL_EXPERIENCES :].first()) for pk in ids.values()
@@ -58,7 +59,7 @@ def learn(advisee_ids: list[int]) -> None:
         own = reduce(or_, (Q(advisee=pk, id__gt=before or 0) for pk, before in oldest), Q(pk__in=[]))
         past = read_experiences(as_table(domain, stored.filter(own)))
         adaptive = adaptive_for(domain, discounted_sources(ids))
-        save_profiles(packed_effects(adaptive, learned_in(domain).model, past, time.time()), ids)
+        save_profiles(packed_effects(adaptive, learned_in(domain).model, past, now), ids, now)
         refit_when_rested(domain.pk)
 
 
@@ -72,7 +73,13 @@ def packed_effects(adaptive: "Adaptive", model: "Model", past: "Experiences", no
     return {advisee: own.tobytes() for advisee, own in zip(past.advisees, each, strict=False)}
 
 
-def save_profiles(effects: dict[str, bytes], ids: dict[str, int]) -> None:
-    rows = sorted((pk, effects.get(key, b"")) for key, pk in ids.items())
-    for chunk in bulk.chunks(rows, 1000):
-        bulk.insert(Profile, bulk.as_columns(("advisee", "effects"), chunk), unique=["advisee"], update=True)
+def save_profiles(effects: dict[str, bytes], ids: dict[str, int], as_of: float) -> None:
+    """In short transactions. It passes over whoever has been deleted, or learned again since `as_of`."""
+    for chunk in bulk.chunks(sorted(ids, key=ids.__getitem__), PROFILES_AT_ONCE):
+        with write():
+            present = Advisee.objects.using(alias()).filter(pk__in=[ids[key] for key in chunk])
+            due = present.exclude(profile__as_of__gt=as_of).order_by("pk").values_list("pk", "key")
+            columns = bulk.as_columns(
+                ("advisee", "effects"), ((pk, effects.get(key, b"")) for pk, key in due)
+            )
+            bulk.insert(Profile, columns, {"as_of": as_of}, unique=["advisee"], update=True)

@@ -6,14 +6,13 @@ from typing import TYPE_CHECKING
 from django.db.models import Q
 
 from consuasor_advice import limits
-from consuasor_advice.jobs import REFIT
+from consuasor_advice.jobs import refit_now
 from consuasor_advice.models import Domain, Link, Neighbour, Ontology, Override, Term
 from consuasor_advice.offers import Key, Table, set_key
 from consuasor_advice.queries.domains import get_ontology
 from consuasor_advice.queries.ontologies import ONTOLOGY_COLUMNS, key_of, links
 from consuasor_advice.queries.vocabularies import vocabulary
 from consuasor_advice.services.domains import checked_name
-from tribe_trust.common import jobs
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import alias, writer
 from tribe_trust.common.keys import UNSTORABLE
@@ -173,4 +172,4 @@ def _users(ontology: Ontology) -> dict[int, str]:
 def _changed(ontology: Ontology) -> None:
     ontology.version = uuid.uuid4()
     ontology.save()
-    jobs.mark(REFIT, _users(ontology))
+    refit_now(_users(ontology))

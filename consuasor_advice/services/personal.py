@@ -7,11 +7,10 @@ from typing import Any
 
 from django.db.models import Q, QuerySet
 
-from consuasor_advice.jobs import REFIT
+from consuasor_advice.jobs import refit_now
 from consuasor_advice.models import Advisee, Adviser, Domain, Erasure, Experience, Promise
 from consuasor_advice.queries.recorded import PARTS
 from consuasor_advice.services.experiences import delete_experiences
-from tribe_trust.common import jobs
 from tribe_trust.common.clock import as_datetime
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import alias
@@ -75,4 +74,4 @@ def _anonymise(advisers: QuerySet[Adviser]) -> None:
         _void_tokens(adviser.key)
         adviser.key, adviser.source = ERASED_PREFIX + secrets.token_hex(8), None
         adviser.save()
-        jobs.mark(REFIT, [adviser.domain_id])
+        refit_now([adviser.domain_id])

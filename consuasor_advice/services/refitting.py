@@ -1,4 +1,4 @@
-"""Derives all that is stored about a domain from its experiences, and replaces it in one commit."""
+"""Derives all that is stored about a domain from its experiences. It holds no lock while it computes."""
 
 import math
 import time
@@ -24,7 +24,7 @@ from consuasor_advice.services.learning import packed_effects, save_profiles
 from consuasor_advice.services.upkeep import basis, reporters_in
 from tribe_trust.common.columns import Ints
 from tribe_trust.common.db import bulk
-from tribe_trust.common.db.transactions import alias
+from tribe_trust.common.db.transactions import alias, write
 
 # People's own effects are learned in groups with about this many experiences, which bounds memory.
 GROUP_EXPERIENCES = 50_000
@@ -64,21 +64,24 @@ def derive(domain: Domain) -> Derived:
     )
     fit.holdout = _holdout(domain, adaptive, past, reached, arms)
     fit.losing_trial = domain.trial_started if fit.holdout["falls_back"] else None
-    fit.seconds = time.time() - now
     return Derived(fit, profiles, records)
 
 
 def save(domain: Domain, derived: Derived) -> None:
     """Whoever was deleted meanwhile is left out."""
-    advisee_ids, adviser_ids = (
-        dict(model.objects.using(alias()).filter(domain=domain).values_list("key", "pk"))
-        for model in (Advisee, Adviser)
-    )
-    save_profiles(derived.profiles, advisee_ids)
-    Record.objects.filter(adviser__domain=domain).delete()
-    rows = [(adviser_ids[key], *record) for key, record in derived.records.items() if key in adviser_ids]
-    bulk.insert(Record, bulk.as_columns(("adviser", "summary", "windows", "outcomes"), rows))
-    derived.fit.save()
+
+    def ids_of(model: type[Advisee | Adviser]) -> dict[str, int]:
+        return dict(model.objects.using(alias()).filter(domain=domain).values_list("key", "pk"))
+
+    save_profiles(derived.profiles, ids_of(Advisee), derived.fit.started)
+    with write():
+        if Domain.objects.using(alias()).filter(pk=domain.pk).exists():
+            ids = ids_of(Adviser)
+            Record.objects.filter(adviser__domain=domain).delete()
+            rows = [(ids[key], *record) for key, record in derived.records.items() if key in ids]
+            bulk.insert(Record, bulk.as_columns(("adviser", "summary", "windows", "outcomes"), rows))
+            derived.fit.seconds = time.time() - derived.fit.started
+            derived.fit.save()
 
 
 def _records(

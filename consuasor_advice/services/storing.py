@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
+from consuasor_advice.jobs import note_change
 from consuasor_advice.models import Domain, Experience, Goal, Plan
 from consuasor_advice.models.facts import LOG_FIELDS, OFFER_FIELDS, STAGES, Keyed
 from consuasor_advice.queries.ontologies import keyed, unknown_terms
@@ -88,6 +89,7 @@ def store(domain: Domain, columns: Columns, *, overwrite: bool = True) -> Record
             changed[key] = after
     write(changed, update=True)
     experiences_changed(domain.pk, {given[key][PARTS.index("advisee")] for key in (*missing, *changed)})
+    note_change(domain.pk, new + len(changed))
     return Recorded(rows=len(keys), new=new, changed=len(changed))
 
 

@@ -10,7 +10,9 @@ from django.test.utils import CaptureQueriesContext
 from consuasor_advice import core, limits, queries, services, tasks
 from consuasor_advice.jobs import LEARN, REFIT
 from consuasor_advice.models import Experience, Fit, Profile, Record
+from consuasor_advice.services import refitting
 from tribe_trust.common import jobs
+from tribe_trust.common.jobs import dispatch
 from tribe_trust.models import Group, Mark, Source, SourceScore, Topic
 from tribe_trust.queries import discounted_sources
 
@@ -176,6 +178,28 @@ def test_without_workers_scores_are_fresh_after_each_write():
     untried = queries.score_advice("shop", **offer).trust
     services.record_stages(token, outcome=True)
     assert queries.score_advice("shop", **offer).trust > untried
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_script_reads_what_it_has_written_before_any_worker_has_run(world, monkeypatch):
+    monkeypatch.setattr(dispatch, "wake", lambda tasks: None)
+    services.record_experiences("coach", world.table(100))
+    assert world.stored_trust() == world.trust_from_scratch()
+    services.advise("coach", adviser="a0", advisee="p0", goal="fit", plan="run")
+    assert queries.funnel("coach").advised == 101
+
+
+def test_a_refit_does_not_undo_what_a_person_reported_while_it_ran(world):
+    learned(world)
+    Fit.objects.update(seconds=100)
+    derived = refitting.derive(world.domain)
+    services.record_stages(
+        services.advise("coach", adviser="a0", advisee="p0", goal="fit", plan="run"), outcome=True
+    )
+    jobs.drain()
+    newer = Profile.objects.get(advisee__key="p0").effects
+    refitting.save(world.domain, derived)
+    assert bytes(Profile.objects.get(advisee__key="p0").effects) == bytes(newer) != derived.profiles["p0"]
 
 
 @pytest.mark.django_db(transaction=True)

@@ -15,12 +15,13 @@ CAUSALITY, OTHERWISE = FACTORS.index("causality"), FACTORS.index("otherwise")
 # ignoring it seldom does, and what the site prefers or what worked for other goals is better.
 CENTRES = np.zeros((len(GROUPS), len(FACTORS)))
 CENTRES[0] = 1, 1, 0, -2
-CENTRES[[GROUPS.index("prior"), GROUPS.index("place")]] = 0.4
+CENTRES[GROUPS.index("prior")] = 0.6, 0, 0.6, 0.6
+CENTRES[GROUPS.index("place")] = 0.7, 0, 0.7, 0.7
 CENTRES[GROUPS.index("other goals"), CAUSALITY] = 0.5
 
 # The variances τ₀. Those of the intercept and the slopes stay so, as one effect says little about its spread.
 START = np.array([4, *[0.2] * (len(EFFECTS) - 1), *[0.1] * (len(GROUPS) - len(EFFECTS))])
-START[GROUPS.index("other goals")] = 1
+START[[GROUPS.index(name) for name in ("prior", "place", "other goals")]] = 0.05, 0.05, 1
 LEARNED = np.array([name in EFFECTS[1:] for name in GROUPS])
 
 
