@@ -119,6 +119,8 @@ FORMS = {
     "choice": {"answer": st.sampled_from(["", "x", "y", "z"])},
     "evidence": {"positive": counts, "negative": counts},
     "scale": {"answer": st.none() | st.floats(1, 5)},
+    "vote": {"answer": st.sampled_from(["", "yes", "no"])},
+    "flag": {"answer": st.sampled_from(["", "yes", "no"])},
 }
 
 
@@ -136,15 +138,18 @@ def test_any_table_gives_sound_numbers(form, data):
         drawn(columns | {"source": keys}, 40),
         drawn(columns, 4),
         scale=(1, 5) if form == "scale" else None,
+        kind=form if form in ("vote", "flag") else None,
+        authors=drawn({"proposition": keys, "source": keys}, 6),
         vouched=data.draw(st.sets(keys, max_size=2)),
         banned=data.draw(st.sets(keys, max_size=3)),
     )
     found = result.propositions
-    if form == "scale":
-        assert (
-            np.diff([0 * found["low"] + 1, found["low"], found["score"], found["high"]], axis=0) >= 0
-        ).all()
-        assert (found["high"] <= 5).all()
+    if form in ("scale", "vote", "flag"):
+        low, high = (1, 5) if form == "scale" else (0, 1)
+        for part in (found, result.authors):
+            assert (
+                np.diff([part["low"], part["score"], part["high"]], axis=0, prepend=low, append=high) >= 0
+            ).all()
     else:
         assert ((found["probability"] > 0.33) & (found["probability"] <= 1)).all()
     for shares in (found["uncertainty"], result.sources["trust"], result.opinions["trust"]):

@@ -93,3 +93,42 @@ def test_recent_ratings_count_for_more():
     rows = [(*row, (850 + int(row[1])) * DAY) for row in market()[1]]
     rows += [(f"r{rater}", "target", *((5, 0) if rater < 10 else (2, 1000 * DAY))) for rater in range(20)]
     assert outcome(fused(rows, scale=STARS))["score"] < 2.7
+
+
+def test_a_harsh_rater_does_not_sink_what_only_they_rated():
+    quality, rows = market()
+    harsh = [("harsh", str(item), max(level - 1.2, 1)) for item, level in enumerate(quality)]
+    result = fused([*rows, *harsh, ("harsh", "target", 2.6), ("r0", "other", 2.6)], scale=STARS)
+    assert outcome(result)["score"] > outcome(result, "other")["score"] + 0.3
+
+
+def test_old_ratings_fade_only_where_quality_drifts():
+    def faded(drift):
+        rng = np.random.default_rng(0)
+        quality = 3 + (drift * rng.normal(size=(400, 12))).cumsum(1)
+        given = (quality + rng.normal(0, 0.4, quality.shape)).clip(*STARS)
+        rows = [
+            (f"r{(item + 7 * turn) % 90}", str(item), said, turn * 60 * DAY)
+            for (item, turn), said in np.ndenumerate(given)
+        ]
+        return np.mean(fused(rows, scale=STARS).opinions["reason"] == "faded")
+
+    assert faded(0) < 0.02 < 0.5 < faded(0.3)
+
+
+@pytest.mark.parametrize("given", [1.5, 4.8])
+def test_patient_shills_are_named_and_lose_their_trust(given):
+    rng, (quality, rows) = np.random.default_rng(0), market(raters=200, items=600, turnout=0.06)
+    targets = np.flatnonzero(np.abs(quality - given) > 1.4)[:8]
+    shills = [
+        (f"s{who}", str(item), given if item in targets else np.clip(rng.normal(quality[item], 0.6), *STARS))
+        for who in range(10)
+        for item in np.union1d(targets, rng.choice(600, 30))
+    ]
+    before, after = fused(rows, scale=STARS), fused(rows + shills, scale=STARS)
+    assert (
+        max(abs(outcome(after, str(item))["score"] - outcome(before, str(item))["score"]) for item in targets)
+        < 0.15
+    )
+    assert [set(group["sources"]) for group in after.groups] == [{row[0] for row in shills}]
+    assert trust(after, "s0") < 0.1 < 0.7 < trust(after, "r0")

@@ -66,7 +66,9 @@ def test_the_bayesian_mean_finds_the_right_shrinkage():
     quality, proposition = rng.normal(50, 4, 2000), np.arange(8000) // 4
     ratings = quality[proposition] + rng.normal(0, 8, 8000)
     said = {"source": range(8000), "proposition": [f"{n:04}" for n in proposition], "answer": ratings}
-    plain, shrunk = (100 * estimate(f, said, scale=(0, 100))[:, 0] for f in baselines.SIMPLE.values())
+    plain, shrunk = (
+        100 * estimate(f, said, scale=(0, 100))[:, 0] for f in (baselines.mean, baselines.bayesian_mean)
+    )
     assert plain == approx(ratings.reshape(-1, 4).mean(1))
     # The ideal prior weight is 8² / 4² = 4 ratings.
     assert np.polyfit(plain, shrunk, 1)[0] == approx(0.5, abs=0.05)

@@ -153,6 +153,8 @@ def attack(
     truth: Table | None = None,
     scale: Sequence[float] | None = None,
     seed: int = 0,
+    *,
+    answers: Sequence[str] | None = None,
 ) -> dict[str, Any]:
     """The attackers' rows, to append to `opinions`: source, proposition, answer, and time if it has times.
 
@@ -161,7 +163,7 @@ def attack(
     if isinstance(campaign, str) and campaign not in ATTACKS:
         raise InvalidInput(f"attack must be one of {', '.join(ATTACKS)}, not {campaign!r:.60}", "attack")
     campaign = ATTACKS[campaign] if isinstance(campaign, str) else campaign
-    facts = encode(opinions, truth, kind_of(None, scale=scale))
+    facts = encode(opinions, truth, kind_of(None, answers, scale))
     bounds = None if scale is None else (float(scale[0]), float(scale[1]))
     labels, propositions = facts.kind.answers, facts.propositions
     if not bounds and len(labels) < 2:

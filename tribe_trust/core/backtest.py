@@ -73,6 +73,7 @@ def backtest(
     kind: str | None = None,
     answers: Sequence[str] | None = None,
     banned: Collection[str] = (),
+    authors: Table | None = None,
     attack: str | None = None,
     rounds: int = 10,
     verdict_share: float = 1.0,
@@ -90,11 +91,14 @@ def backtest(
     if seed < 0:
         raise InvalidInput("seed must not be negative", "seed")
     declared = kind_of(kind, answers, scale)
-    facts = encode(opinions, verdicts, declared, banned=banned)
+    facts = encode(opinions, verdicts, declared, banned=banned, authors=authors)
     members = set(facts.sources)
     if attack is not None:
-        opinions = _joined(opinions, attacks.attack(opinions, attack, verdicts, scale, seed))
-        facts = encode(opinions, verdicts, declared, banned=banned)
+        opinions = _joined(
+            opinions,
+            attacks.attack(opinions, attack, verdicts, scale, seed, answers=facts.kind.answers or None),
+        )
+        facts = encode(opinions, verdicts, declared, banned=banned, authors=authors)
     ruled, rules = facts.verdicts.latest().stated(), facts.kind
     replay = Replay(
         roster=replace(Roster.of_strangers(len(facts.sources)), anonymous=facts.roster.anonymous),
@@ -102,6 +106,7 @@ def backtest(
         # Only our methods know of bans, so those opinions are taken from all.
         history=facts.history[~facts.roster.banned[facts.history.source]],
         verdicts=ruled,
+        authors=facts.authors,
         shown=np.random.default_rng([seed, 1]).random(len(ruled)) < verdict_share,
         rounds=rounds,
         seed=seed,
@@ -112,7 +117,7 @@ def backtest(
     if not rules.factual:
         genuine = np.array([key in members for key in facts.sources], bool)
         tasks[f"later {rules.name}s"] = replay.next_opinions(genuine)
-        needed = "propositions that were rated more than once"
+        needed = "propositions that got more than one opinion"
     estimators = _estimators(method, rules)
     trials = [_trial(task, each, rules, estimators, progress) for task, each in tasks.items()]
     if not any(trials):
@@ -133,9 +138,9 @@ def _estimators(own: Method | None, kind: Kind) -> dict[str, Estimator]:
         **{
             name: estimator_of(own if own and type(own) is type(each) else each)
             for name, each in ours.items()
+            if name in kind.methods
         },
-        **baselines.PAPER,
-        **{name: baselines.SIMPLE[name] for name in kind.baselines},
+        **{name: baselines.BASELINES[name] for name in kind.baselines},
     }
 
 

@@ -130,10 +130,34 @@ def bayesian_mean(kind: Kind, past: Facts, asked: Facts) -> Floats:
     return _pair((sums + weight * centre) / (counts + weight))
 
 
+def usual_share(kind: Kind, past: Facts, asked: Facts) -> Floats:
+    """Of the cases that were upheld."""
+    share = (expectation(past.verdicts).sum() + 1) / (len(past.verdicts) + 2)
+    return _pair(np.full(asked.propositions, share))
+
+
+def best_record(kind: Kind, past: Facts, asked: Facts) -> Floats:
+    """The share of upheld reports of a case's best reporter, as forum software keeps it."""
+    judged, size, best = past.judged, len(past.roster), np.zeros(asked.propositions)
+    upheld = expectation(past.verdicts)[np.searchsorted(past.verdicts.proposition, judged.proposition)]
+    usual = (upheld.sum() + 1) / (len(upheld) + 2)
+    record = (np.bincount(judged.source, upheld, size) + 2 * usual) / (
+        np.bincount(judged.source, None, size) + 2
+    )
+    np.maximum.at(best, asked.opinions.proposition, record[asked.opinions.source])
+    return _pair(best)
+
+
 PAPER: dict[str, Estimator] = {
     "consensus": consensus,
     "discounting": discounting,
     "brs": brs,
     "travos": travos,
 }
-SIMPLE: dict[str, Estimator] = {"majority": majority, "mean": mean, "bayesian mean": bayesian_mean}
+BASELINES: dict[str, Estimator] = PAPER | {
+    "majority": majority,
+    "mean": mean,
+    "bayesian mean": bayesian_mean,
+    "usual share": usual_share,
+    "best record": best_record,
+}

@@ -43,6 +43,14 @@ def read_statements(table: Table, name: str, kind: Kind) -> Statements:
     return Statements(source=source, proposition=proposition, answer=answer, numbers=numbers, time=time)
 
 
+def read_authors(table: Table) -> tuple[Coded, Coded]:
+    """The columns `proposition` and `source`. A blank source means no author, and the last row counts."""
+    columns = Columns(table, "authors")
+    found = columns.text("proposition"), columns.text("source", required=False)
+    columns.check()
+    return found
+
+
 @dataclass(frozen=True, kw_only=True)
 class Encoded:
     """`history` has every row as given. Indices point into the lists of keys, and the kind's answers."""
@@ -51,11 +59,12 @@ class Encoded:
     roster: Roster
     history: Claims
     verdicts: Claims
+    authors: Ints | None
     sources: list[str]
     propositions: list[str]
 
     def facts(self) -> Facts:
-        return Facts.of(self.roster, len(self.propositions), self.history, self.verdicts)
+        return Facts.of(self.roster, len(self.propositions), self.history, self.verdicts, self.authors)
 
 
 def encode(
@@ -66,6 +75,7 @@ def encode(
     vouched: Collection[str] = (),
     banned: Collection[str] = (),
     elsewhere: Table | None = None,
+    authors: Table | None = None,
 ) -> Encoded:
     """The arguments are those of `fuse`."""
     said = read_statements(opinions, "opinions", kind)
@@ -74,14 +84,19 @@ def encode(
     kind = kind.admitting([answer for table in tables for answer in table.answers])
     if not kind.pairs and any(table.numbers.keys() & set(PAIRED) for table in tables):
         raise InvalidInput("evidence and beliefs only fit a topic whose answers are yes and no", "answer")
-    propositions = said.proposition.labels
-    if ruled and (unvoted := set(ruled.proposition.labels).difference(propositions)):
-        propositions = sorted([*propositions, *unvoted])
+    propositions, sources, author = said.proposition.labels, said.source.labels, None
+    if ruled:
+        propositions = _including(propositions, ruled.proposition.labels)
+    if authors is not None:
+        written, writer = read_authors(authors)
+        propositions, sources = _including(propositions, written.labels), _including(sources, writer.labels)
+        author = np.full(len(propositions), BLANK)
+        author[_recode(written, propositions)] = _recode(writer, sources)
 
     def claims(table: Statements) -> Claims:
         answer = _recode(table.answer, kind.answers)
         return Claims(
-            source=table.source.codes,
+            source=_recode(table.source, sources) if table is said else table.source.codes,
             proposition=_recode(table.proposition, propositions),
             answer=answer,
             mass=kind.masses(answer, table.numbers),
@@ -90,12 +105,18 @@ def encode(
 
     return Encoded(
         kind=kind,
-        roster=_roster(said.source.labels, vouched, banned, elsewhere),
+        roster=_roster(sources, vouched, banned, elsewhere),
         history=claims(said),
         verdicts=claims(ruled) if ruled else Claims.empty(),
-        sources=said.source.labels,
+        authors=author,
+        sources=sources,
         propositions=propositions,
     )
+
+
+def _including(keys: list[str], more: list[str]) -> list[str]:
+    new = set(more).difference(keys)
+    return sorted([*keys, *new]) if new else keys
 
 
 def _recode(column: Coded, labels: Sequence[str]) -> Ints:
@@ -124,6 +145,7 @@ def _roster(
         rows = np.array([position.get(key, len(sources)) for key in keys.labels], np.intp)[keys.codes]
         record = np.array([np.bincount(rows, count, len(sources) + 1)[:-1] for count in counts])
     return Roster(
+        ids=np.arange(len(sources)),
         vouched=among(vouched, "vouched"),
         banned=among(banned, "banned"),
         hits_elsewhere=record[0],

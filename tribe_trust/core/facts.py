@@ -122,6 +122,8 @@ def masses(answer: Ints, numbers: dict[str, Floats]) -> Floats | None:
 class Roster:
     """What is known about each source apart from its opinions on this topic."""
 
+    # Numbers that stay the same from one fit to the next, so that a state can name another source.
+    ids: Ints
     vouched: Bools
     banned: Bools
     # Agreements and disagreements with verdicts on other topics.
@@ -133,7 +135,14 @@ class Roster:
     @classmethod
     def of_strangers(cls, size: int) -> "Roster":
         no, none = np.zeros(size, bool), np.zeros(size)
-        return cls(vouched=no, banned=no, hits_elsewhere=none, misses_elsewhere=none, anonymous=no)
+        return cls(
+            ids=np.arange(size),
+            vouched=no,
+            banned=no,
+            hits_elsewhere=none,
+            misses_elsewhere=none,
+            anonymous=no,
+        )
 
     def __len__(self) -> int:
         return len(self.vouched)
@@ -145,6 +154,7 @@ class Facts:
 
     `judged` holds, for each proposition with a verdict, the opinions that stood when it was given:
     a later vote, change or withdrawal is not in it. All claims are sorted by proposition, then source.
+    `authors` has each proposition's author as a source, or BLANK; it is None if none has one.
     """
 
     roster: Roster
@@ -152,9 +162,12 @@ class Facts:
     opinions: Claims
     verdicts: Claims
     judged: Claims
+    authors: Ints | None = None
 
     @classmethod
-    def of(cls, roster: Roster, propositions: int, history: Claims, verdicts: Claims) -> "Facts":
+    def of(
+        cls, roster: Roster, propositions: int, history: Claims, verdicts: Claims, authors: Ints | None = None
+    ) -> "Facts":
         verdicts = verdicts.latest().stated()
         return cls(
             roster=roster,
@@ -162,6 +175,7 @@ class Facts:
             opinions=history.latest().stated(),
             verdicts=verdicts,
             judged=held_at_verdict(propositions, history, verdicts),
+            authors=authors,
         )
 
     def answerable(self) -> Claims:

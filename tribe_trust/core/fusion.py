@@ -6,7 +6,7 @@ from typing import TypedDict
 
 import numpy as np
 
-from tribe_trust.common.columns import Floats, Table
+from tribe_trust.common.columns import BLANK, Floats, Table
 from tribe_trust.core.encoding import encode
 from tribe_trust.core.kinds import kind_of
 from tribe_trust.core.methods import Method, named_method
@@ -27,6 +27,7 @@ class Result:
     propositions: Arrays
     sources: Arrays
     opinions: Arrays
+    authors: Arrays
     groups: list[GroupFound]
     answers: tuple[str, ...]
     distribution: Floats | None
@@ -44,27 +45,42 @@ def fuse(
     vouched: Collection[str] = (),
     banned: Collection[str] = (),
     elsewhere: Table | None = None,
+    authors: Table | None = None,
 ) -> Result:
     """Conclude on every proposition, and learn how far to trust every source.
 
     `answers` lists the possible answers where the tables may not show them all. `elsewhere` has
-    the columns `source`, `hits` and `misses`: each source's record on other topics.
+    the columns `source`, `hits` and `misses`: each source's record on other topics. `authors` has
+    `proposition` and `source`: who wrote or owns each one.
     """
     method = named_method(method) if isinstance(method, str) else method
     encoded = encode(
-        opinions, verdicts, kind_of(kind, answers, scale), vouched=vouched, banned=banned, elsewhere=elsewhere
+        opinions,
+        verdicts,
+        kind_of(kind, answers, scale),
+        vouched=vouched,
+        banned=banned,
+        elsewhere=elsewhere,
+        authors=authors,
     )
     rules, facts = encoded.kind, encoded.facts()
     sources, propositions = np.array(encoded.sources, object), np.array(encoded.propositions, object)
+    # An author who gave no opinion is no source.
+    spoke = np.bincount(encoded.history.source, minlength=len(sources)) > 0
     del encoded
     model = rules.model(method)
     fit = model.fit(facts)
     conclusion = model.conclude(facts, fit.state, explain=True)
     columns = rules.results(facts, conclusion)
+    writers = np.zeros(0, np.intp)
+    if facts.authors is not None and "score" in rules.columns:
+        writers = np.unique(facts.authors[facts.authors != BLANK])
+    evidence = rules.author_evidence(facts, fit, rules.evidence(conclusion, columns))[writers]
     return Result(
+        authors={"source": sources[writers], **rules.reputations(evidence, rules.author_prior(evidence))},
         distribution=columns.pop("distribution", None),
         propositions={"proposition": propositions, **columns},
-        sources={"source": sources, **fit.sources},
+        sources={name: column[spoke] for name, column in {"source": sources, **fit.sources}.items()},
         opinions={
             "source": sources[facts.opinions.source],
             "proposition": propositions[facts.opinions.proposition],

@@ -6,6 +6,7 @@ runs the same code as a refit.
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from statistics import NormalDist
 from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
@@ -20,6 +21,10 @@ TopicT = TypeVar("TopicT")
 
 STATUSES = ("settled", "decided", "contested", "insufficient")
 SETTLED, DECIDED, CONTESTED, INSUFFICIENT = range(4)
+# What the default method promises: the probability behind `decided`, and the coverage of an interval.
+SURE = 0.8
+COVERAGE = 0.9
+Z = NormalDist().inv_cdf((1 + COVERAGE) / 2)
 
 
 @dataclass(frozen=True)
@@ -47,6 +52,8 @@ class Fit(Generic[SourcesT, TopicT]):
     state: State[SourcesT, TopicT]
     sources: Arrays
     groups: list[Group] = field(default_factory=list)
+    # By author, if the model weighs them itself: see `reputation`.
+    authors: Floats | None = None
     converged: bool = True
 
 
@@ -56,6 +63,7 @@ class Conclusion:
 
     `distribution` has a column for each answer; a score is its first column. `interval` is (low, high)
     about that score, and `disputed` the chance that a verdict would tell two camps apart.
+    `evidence` is what each adds to its author's `reputation`, and `columns` are further results.
 
     `opinions` is filled on request, row for row with the opinions: `source_trust`, `trust` (after
     revision), `weight`, `reason` (empty if nothing reduced it) and what else the model can tell.
@@ -66,6 +74,8 @@ class Conclusion:
     status: Ints
     interval: Floats = field(default_factory=lambda: np.empty((0, 2)))
     disputed: Floats | None = None
+    evidence: Floats | None = None
+    columns: Arrays = field(default_factory=dict)
     opinions: Arrays = field(default_factory=dict)
 
     @classmethod

@@ -34,6 +34,7 @@ class Replay:
     shown: Bools
     rounds: int
     seed: int
+    authors: Ints | None = None
 
     def next_verdicts(self, wanted: Bools) -> Iterator[Round]:
         """Asks for each wanted verdict, given the opinions that stood just before it."""
@@ -51,8 +52,8 @@ class Replay:
             asked = judged[np.isin(judged.proposition, targets.proposition)]
             known = self.history[cast_at <= given_at[rows[0]]]
             yield Round(
-                past=Facts.of(self.roster, self.propositions, known, verdicts[earlier[self.shown[earlier]]]),
-                asked=Facts.of(self.roster, self.propositions, asked, Claims.empty()),
+                past=self._facts(known, verdicts[earlier[self.shown[earlier]]]),
+                asked=self._facts(asked, Claims.empty()),
                 targets=targets,
             )
 
@@ -69,11 +70,14 @@ class Replay:
             now = cast_at[rows[0]]
             # A verdict that cannot be placed before now may have been drawn from the ratings to come.
             dated = self.shown & (settled_at != UNKNOWN) & (settled_at < now)
-            past = Facts.of(self.roster, self.propositions, history[np.sort(earlier)], self.verdicts[dated])
+            past = self._facts(history[np.sort(earlier)], self.verdicts[dated])
             rated = np.isin(history.proposition[rows], past.opinions.proposition)
             rows = rows[rated & ~np.isin(pair[rows], pair[earlier])]
             if len(rows):
                 yield Round(past=past, asked=past, targets=history[rows])
+
+    def _facts(self, history: Claims, verdicts: Claims) -> Facts:
+        return Facts.of(self.roster, self.propositions, history, verdicts, self.authors)
 
     def _parts(self, times: Floats, wanted: Bools) -> Iterator[tuple[Ints, Ints]]:
         """For each round, all the rows before it and the wanted rows in it, in time order."""

@@ -110,6 +110,7 @@ def read_roster(topic: Topic, source_ids: Ints) -> Roster:
         for total, count in zip(record, counts, strict=True):
             np.add.at(total, np.searchsorted(source_ids, source.astype(np.intp)), count)
     return Roster(
+        ids=source_ids,
         vouched=flags[0],
         banned=flags[1],
         hits_elsewhere=record[0],

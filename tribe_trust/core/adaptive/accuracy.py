@@ -43,7 +43,9 @@ class Assessor:
 
         agreed, met = self._with_vouched(blocks)
         worth = constants.VERDICT_WORTH
-        accuracy = self._accuracy(worth * records.upheld + agreed, worth * records.tested + met)
+        self._verified_accuracy = accuracy = self._accuracy(
+            worth * records.upheld + agreed, worth * records.tested + met
+        )
         least = np.where(roster.vouched, odds.stranger_accuracy(self.answers), 0)
         self.verified = odds.overall_weight(np.maximum(accuracy, least), self.answers)
 
@@ -76,9 +78,16 @@ class Assessor:
         accuracy, own = self._accuracy(agreement.right.sum(0), agreement.said.sum(0)), self.own
         counted = Agreement(said=agreement.said * own, right=agreement.right * own, true=agreement.true * own)
         weight = odds.answer_weights(accuracy, counted, self.answers)
+        if (pace := self.records.ages.pace).min(initial=1) < 1:
+            # Agreement that was collected in a rush may have been copied, so it cannot raise a source.
+            accuracy -= (1 - pace) * (accuracy - self._verified_accuracy).clip(0)
+            weight -= (1 - pace) * (weight - self.verified).clip(0)
         return accuracy, np.maximum(weight, self.verified * self.records.roster.vouched)
 
     def tiers(self, agreed: Floats) -> Ints:
         # One verdict that a source got right establishes it.
         verified = (tiers.credit_for(tiers.ESTABLISHED) + 1) * self.records.upheld + self.borrowed[0]
-        return tiers.tiers(self.records.roster, verified, agreed * self.records.maturity)
+        ages = self.records.ages
+        return tiers.tiers(
+            self.records.roster, verified, agreed * ages.maturity, ages.seasoned & (self.honest > 0.5)
+        )

@@ -27,18 +27,20 @@ class Ballots:
     Each row backs one `answer` with a `strength` of at most 1, however much evidence it claims. If they
     are `graded`, the answer is the half of the scale and `value` the share of it. `truth`, `firmness`
     and `ruling` say the same of each proposition's verdict. `judged` lists the rows that have a
-    verdict, and `hit` says which of those agree with it.
+    verdict, and `hit` says which of those agree with it. `author` is that of each row's proposition.
     """
 
-    def __init__(self, claims: Claims, verdicts: Claims, span: slice, answers: int, graded: bool) -> None:
+    def __init__(self, facts: Facts, claims: Claims, span: slice, answers: int, graded: bool) -> None:
         self.span, self.size, self.answers = span, span.stop - span.start, answers
         self.rows, ruled = (
-            slice(*np.searchsorted(each.proposition, [span.start, span.stop])) for each in (claims, verdicts)
+            slice(*np.searchsorted(each.proposition, [span.start, span.stop]))
+            for each in (claims, facts.verdicts)
         )
-        claims, verdicts = claims[self.rows], verdicts[ruled]
+        claims, verdicts = claims[self.rows], facts.verdicts[ruled]
         self.source, self.proposition, self.time = claims.source, claims.proposition - span.start, claims.time
         self.answer, self.strength, self.value = _backing(claims, graded)
         self.cell = self.answer * self.size + self.proposition
+        self.author = None if facts.authors is None else facts.authors[span][self.proposition]
 
         where = verdicts.proposition - span.start
         self.truth, (self.firmness, self.ruling) = np.zeros(self.size, np.intp), np.zeros((2, self.size))
@@ -76,9 +78,12 @@ def _backing(claims: Claims, graded: bool) -> tuple[Ints, Floats, Floats]:
     """Each row's answer, strength and value."""
     whole = np.broadcast_to(1.0, len(claims))
     if claims.mass is None:
-        return claims.answer, whole, whole
+        return claims.answer, whole, np.where(claims.answer == 0, 1.0, 0.0) if graded else whole
     lead = claims.mass[:, 0] - claims.mass[:, 1]
-    return (lead < 0).astype(np.intp), whole if graded else np.abs(lead), claims.mass[:, 0]
+    if graded:
+        certain = 1 - claims.mass[:, 2]
+        return (lead < 0).astype(np.intp), certain, ratio(claims.mass[:, 0], certain, 0.5)
+    return (lead < 0).astype(np.intp), np.abs(lead), claims.mass[:, 0]
 
 
 def blocks(facts: Facts, claims: Claims, answers: int, *, graded: bool = False) -> list[Ballots]:
@@ -87,7 +92,7 @@ def blocks(facts: Facts, claims: Claims, answers: int, *, graded: bool = False) 
     by_cells = np.arange(0, facts.propositions, max(1, 4 * rows // answers))
     edges = [0, *np.union1d(claims.proposition[rows::rows], by_cells)[1:].tolist(), facts.propositions]
     spans = [slice(*pair) for pair in pairwise(edges)]
-    return list(each(lambda span: Ballots(claims, facts.verdicts, span, answers, graded), spans))
+    return list(each(lambda span: Ballots(facts, claims, span, answers, graded), spans))
 
 
 def each(work: Callable[[T], R], parts: Sequence[T]) -> Iterator[R]:

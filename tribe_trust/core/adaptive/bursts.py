@@ -32,6 +32,10 @@ class Bursts:
     chance: Floats
     others: Floats
 
+    def __or__(self, other: "Bursts") -> "Bursts":
+        new = ~np.isin(other.rows, self.rows)
+        return Bursts(**{name: np.append(own, getattr(other, name)[new]) for name, own in vars(self).items()})
+
     def cut(self, votes: Floats) -> Floats | float:
         """The factor by which a burst's opinions share BURST_VOTES."""
         if not len(self.rows):
@@ -62,8 +66,13 @@ def find_bursts(
     return Bursts(rows=rows[inside], label=label[inside], chance=chance, others=others[inside])
 
 
-def burst_groups(blocks: Sequence[Ballots], bursts: Sequence[Bursts], known: Bools) -> list[Group]:
-    """Bursts that share an account are one group. One whose accounts are all `known` is left out."""
+def burst_groups(
+    blocks: Sequence[Ballots], bursts: Sequence[Bursts], known: Bools, votes: Floats
+) -> list[Group]:
+    """Bursts that share an account are one group. One whose accounts are all `known` is left out.
+
+    So is an account that cast most of its `votes` elsewhere: it may only have been passing by.
+    """
     source = joined(block.source[found.rows] for block, found in zip(blocks, bursts, strict=True))
     if not len(source):
         return []
@@ -77,14 +86,16 @@ def burst_groups(blocks: Sequence[Ballots], bursts: Sequence[Bursts], known: Boo
         coo_array((np.ones(len(source)), (source, source[first][burst])), (size, size))
     )
     group = label[source[first]]
-    chance = np.ones(count)
-    np.minimum.at(chance, group, joined(found.chance for found in bursts)[first] * blocks[-1].span.stop)
+    each = (joined(found.chance for found in bursts)[first] * blocks[-1].span.stop).clip(1e-300, 1)
+    chance = np.exp(sums(group, np.log(each), count))
     evidence = {
         "propositions": sums(group, None, count),
         "opinions": sums(label[source], None, count),
         "established_opinions": sums(group, joined(found.others for found in bursts)[first], count),
     }
-    members = np.unique(source[chance[label[source]] < constants.FALSE_ALARM])
+    members = np.flatnonzero(
+        (2 * sums(source, None, size) >= votes.clip(1)) & (chance[label] < constants.FALSE_ALARM)
+    )
     return [
         Group(
             kind="burst",

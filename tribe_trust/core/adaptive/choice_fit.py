@@ -78,14 +78,18 @@ class ChoiceModel:
         sources, said = state.sources, learned.agreement.said.sum(0) * assessor.own
         topic = replace(state.topic, lift=_lift(weighed, learned.belief))
         topic = replace(topic, patience=_patience(weighed, records, topic, sources.accuracy, said))
+        earned = np.maximum(said * records.ages.pace, constants.VERDICT_WORTH * records.tested)
         return Fit(
             state=State(sources, topic),
-            sources=records.columns(choices.trust_of(sources, roster), said)
-            | {"accuracy": sources.accuracy, "tier": tiers.held(roster, sources.tier)},
+            sources=records.columns(
+                choices.trust_of(sources, roster), sources.accuracy, earned, sources.tier
+            ),
             groups=[
                 *rings.groups,
                 *(group for group in copies.groups if not rings.named[group.sources].all()),
-                *burst_groups(ballots, [part[2] for part in weighed], rings.named | (copies.share < 1)),
+                *burst_groups(
+                    ballots, [part[2] for part in weighed], rings.named | (copies.share < 1), records.votes
+                ),
             ],
             converged=learned.converged,
         )

@@ -10,10 +10,9 @@ from tribe_trust.core.adaptive.ballots import Ballots, ratio
 from tribe_trust.core.adaptive.bursts import Bursts, find_bursts
 from tribe_trust.core.adaptive.weights import Weights
 from tribe_trust.core.facts import Roster
-from tribe_trust.core.model import CONTESTED, DECIDED, INSUFFICIENT, Conclusion, State
+from tribe_trust.core.model import CONTESTED, DECIDED, INSUFFICIENT, SURE, Conclusion, State
 
 # What `decided` promises.
-SURE = 0.8
 ENOUGH_VOTES = 1.5
 MAJORITY = 2  # to one, over the runner-up
 FAINT = 0.02  # votes
@@ -65,6 +64,7 @@ def weigh(block: Ballots, roster: Roster, state: ChoiceState, half_life: float) 
     weights.cut_sources("duplicate", sources.share, source)
     weights.cut_sources("ring", 1 - suspicion * sources.named, source)
     weights.cut_sources("suspect", 1 - suspicion * ~sources.named, source)
+    weights.cut_own(block)
     weights.cut("uncertain", block.strength)
 
     votes = weights.votes

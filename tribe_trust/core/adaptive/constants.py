@@ -19,11 +19,26 @@ NEW_CAP = 2.0
 UNPROVEN_CAP = 2.5
 ESTABLISHED_CAP = 8.0
 MATURE_DAYS = 30.0
+SEASONED_DAYS = (
+    20.0  # the days of activity, over three times MATURE_DAYS, that lead to the top without verdicts
+)
 
 # Bursts.
 BURST_SLACK = 3.0  # how many times its usual share of new accounts an honest proposition may draw
 BURST_SIZE = 6.0
-BURST_VOTES = 0.25
+BURST_VOTES = 0.25  # what a burst or a ring adds up to
+SURGE_SPEEDUP = 8.0  # how many times faster than the rest a surge arrives
+DRIFT = 0.1  # how far the means of two honest crowds differ, as a share of the scale
+
+# Lockstep, on topics with no right answer.
+DENSE = 0.5  # the share of a ring's targets that a member votes on
+LIFT = 4.0  # how many times likelier that is than for an ordinary source
+FOCUS = 0.08  # the least share of a member's votes that go to the targets
+FRINGE = 0.3  # the most that its fringe may be, as a share of the ring's votes on its targets
+
+# Authors.
+TIE_VOTES = 3.0  # the most that one source adds to one author's reputation
+FAVOUR = 3.0  # how many times the expected attention an honest friend or critic may give an author
 
 # Camps.
 LOYALTY = 0.65  # how often a member follows its camp's line, and does not vote at random
@@ -42,3 +57,15 @@ ANSWER_PRIOR = 6.0  # how soon a source's record on one answer outweighs its acc
 CLEAR = 3.0  # a proposition starts as clear with the chance that this many votes would all agree
 PATIENCE = 1.5  # the votes past which further votes tell less, until verdicts say otherwise
 CROWD = 5.0  # votes against an answer, past which it needs a two-thirds majority
+
+# Votes and ratings.
+VOTE_PRIOR = 2.0  # the votes each way that a proposition starts with
+CAMP_PRIOR = 4.0  # how soon a camp's own votes outweigh everyone's
+DISTINCT_CAMPS = 1.1  # how far the first component must stand out from noise
+LENIENCY_PRIOR = 10.0  # how soon a rater's harshness or leniency is believed
+RECENT = 0.125  # the half-life of a changed proposition's ratings, as a share of their span
+PILE = 0.7  # the share of a proposition's raters past which a rare extreme earns them no credit
+
+# Flags.
+REPORTER_PRIOR = 7.0  # how soon a reporter's own record outweighs the topic's
+HOPELESS = 0.5  # the share of the usual record below which a reporter adds nothing

@@ -1,38 +1,47 @@
-"""Topics on a scale: a weighted mean, drawn towards the topic's own."""
+"""Concludes on a scale. `rating_fit` learns the state that this reads.
 
-from dataclasses import dataclass, replace
+    rating = the proposition's score + the rater's leniency + noise
+    score = (Σ weight * (rating - leniency) + pull * the topic's mean) / (Σ weight + pull)
+
+Old ratings fade with the topic's half-life. Where the newest differ from the rest by more than chance
+would give, the thing itself has changed, and they fade much faster.
+"""
+
+from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import ndtri
 
-from tribe_trust.common.columns import Bools, Floats, Ints
-from tribe_trust.core.adaptive import surges, tiers
-from tribe_trust.core.adaptive.ballots import Ballots, blocks, each, ratio, softmax, summed, sums
-from tribe_trust.core.adaptive.bursts import Bursts, burst_groups, find_bursts
-from tribe_trust.core.adaptive.copies import find_copies
-from tribe_trust.core.adaptive.records import Records, borrowed, smoothed
+from tribe_trust.common.columns import Floats, Ints
+from tribe_trust.core.adaptive import constants, preferences, tiers
+from tribe_trust.core.adaptive.ballots import Ballots, ratio
+from tribe_trust.core.adaptive.bursts import Bursts, find_bursts
+from tribe_trust.core.adaptive.preferences import Conduct
+from tribe_trust.core.adaptive.records import fading
+from tribe_trust.core.adaptive.surges import find_surges
 from tribe_trust.core.adaptive.weights import Weights
-from tribe_trust.core.facts import HIT, Facts, Roster
-from tribe_trust.core.model import CONTESTED, DECIDED, INSUFFICIENT, Conclusion, Fit, State
+from tribe_trust.core.facts import Roster
+from tribe_trust.core.model import CONTESTED, DECIDED, INSUFFICIENT, Conclusion, State, Z
 
-PULLS = 2.0 ** np.arange(-2, 4, 0.5)
-NOISE = 0.25**2
-COVERAGE = 1.645
+# What the statuses promise, in shares of the scale.
 NARROW, DIVIDED = 0.15, 0.35
-PRESUMED = 0.75
 
 
 @dataclass(frozen=True, kw_only=True)
-class RatingSources:
-    accuracy: Floats
+class RatingSources(Conduct):
+    trust: Floats
+    weight: Floats  # by its record on verdicts
+    repute: Floats  # below 1 if other members rate it badly
+    leniency: Floats
     tier: Ints
-    share: Floats
 
 
 @dataclass(frozen=True, kw_only=True)
 class RatingTopic:
     mean: float
-    noise: float
-    pull: Floats
+    noise: float  # the variance of ratings about their proposition's score
+    pull: Floats  # below and above the mean
+    half_life: float
     room: Floats
     usual: float
 
@@ -40,105 +49,68 @@ class RatingTopic:
 RatingState = State[RatingSources, RatingTopic]
 
 
-@dataclass(frozen=True)
-class RatingModel:
-    half_life: float
-
-    def prior(self) -> RatingTopic:
-        return RatingTopic(mean=0.5, noise=NOISE, pull=np.full(2, PULLS[0]), room=np.zeros(4), usual=0.0)
-
-    def newcomers(self, roster: Roster, topic: RatingTopic) -> RatingSources:
-        right, said = borrowed(roster, 0)
-        tier = tiers.tiers(roster, right, 0 * right)
-        return RatingSources(accuracy=smoothed(right, said, PRESUMED), tier=tier, share=np.ones(len(roster)))
-
-    def _weigh(self, block: Ballots, roster: Roster, state: RatingState) -> tuple[Weights, Bursts]:
-        sources, source, where = state.sources, block.source, block.proposition
-        weights = Weights(((sources.accuracy - HIT) / (PRESUMED - HIT)).clip(0)[source])
-        tier = tiers.held(roster, sources.tier)[source]
-        weights.cut_sources("banned", ~roster.banned, source)
-        weights.cut_sources("duplicate", sources.share, source)
-        held = weights.votes * (tier >= tiers.ESTABLISHED)
-        gap = block.value - ratio(block.total(held * block.value), block.total(held))[where]
-        opposed: Bools = np.abs(gap) > 0.2
-        others = block.total((held > 0) * (1.0 + roster.vouched)[source])
-        bursts = find_bursts(
-            block, tier, ~roster.banned[source], opposed, 2 * where + (gap > 0), others, state.topic.usual
-        )
-        gap = surges.departures(block, weights.votes > 0, state.topic.noise, 0.2)
-        rows = np.setdiff1d(np.flatnonzero((gap != 0) & (tier < tiers.ESTABLISHED)), bursts.rows)
-        bursts = Bursts(
-            rows=np.append(bursts.rows, rows),
-            label=np.append(bursts.label, 2 * where[rows] + (gap[rows] > 0)),
-            chance=np.append(bursts.chance, 0 * rows),
-            others=np.append(bursts.others, others[where[rows]]),
-        )
-        weights.cut("burst", bursts.cut(weights.votes))
-        weights.fade(block, tier, self.half_life)
-        weights.cap(block, tier, state.topic.room)
-        weights.cut("unreliable", weights.earned > 0)
-        return weights, bursts
-
-    def fit(self, facts: Facts) -> Fit[RatingSources, RatingTopic]:
-        roster, ballots = facts.roster, blocks(facts, facts.answerable(), 2, graded=True)
-        records = Records(facts, ballots, self.half_life, HIT)
-        copies = find_copies(ballots, records)
-        right, said = borrowed(roster, records.votes)
-        right, said = right + 2 * records.upheld, said + 2 * records.tested
-        active = summed(lambda block: sums(block.source, records.heed(block), records.size), ballots)
-        tier = tiers.tiers(roster, right, active * records.maturity)
-        sources = RatingSources(accuracy=smoothed(right, said, PRESUMED), tier=tier, share=copies.share)
-        room, usual = tiers.room_of(ballots, roster, tier)
-        topic = replace(self.prior(), room=room, usual=usual)
-        weighed = [(block, *self._weigh(block, roster, State(sources, topic))) for block in ballots]
-        totals, losses = np.zeros(4), np.zeros((len(PULLS), 2))
-        for block, weights, _ in weighed:
-            total, mean, squares = _moments(block, weights.votes)
-            known, freedom = total / (total + 2), total - ratio(block.total(weights.votes**2), total)
-            totals += squares.sum(), freedom.sum(), known.sum(), known @ mean
-        noise, centre = (totals[0] + 3 * NOISE) / (totals[1] + 3), float(ratio(totals[3], totals[2], 0.5))
-        for block, weights, _ in weighed:
-            weight, where = weights.votes, block.proposition
-            total, mean, _squares = _moments(block, weight)
-            others, actual = (total[where] - weight).clip(0), block.value - centre
-            lead = (total * (mean - centre))[where] - weight * actual
-            sides = weight * np.stack([lead <= 0, lead > 0])
-            losses += [sides @ (lead / (others + pull) - actual) ** 2 for pull in PULLS]
-        grid = np.log(PULLS)
-        pull = np.exp(grid @ softmax(-losses / (2 * noise) - grid[:, None] ** 2 / 2))
-        return Fit(
-            state=State(sources, replace(topic, mean=centre, noise=noise, pull=pull)),
-            sources=records.columns(sources.accuracy, said)
-            | {"accuracy": sources.accuracy, "tier": tiers.held(roster, tier)},
-            groups=[*copies.groups, *burst_groups(ballots, [part[2] for part in weighed], copies.share < 1)],
-        )
-
-    def conclude(self, facts: Facts, state: RatingState, *, explain: bool) -> Conclusion:
-        topic = state.topic
-
-        def part(block: Ballots) -> Conclusion:
-            weights, _ = self._weigh(block, facts.roster, state)
-            total, mean, squares = _moments(block, weights.votes)
-            pull = np.where(mean > topic.mean, topic.pull[1], topic.pull[0])
-            score = ((total * mean + pull * topic.mean) / (total + pull)).clip(0, 1)
-            variance = (squares + 4 * topic.noise) / ((total - 1).clip(0) + 4)
-            margin = COVERAGE * np.sqrt(variance / (total + pull))
-            divided = (total >= 3) & (ratio(squares, total) > DIVIDED**2)
-            decided = (margin <= NARROW) & (total >= 2)
-            trust = (state.sources.accuracy * ~facts.roster.banned)[block.source]
-            return Conclusion(
-                distribution=np.stack([score, 1 - score], 1),
-                uncertainty=1 / (1 + total),
-                status=np.where(divided, CONTESTED, np.where(decided, DECIDED, INSUFFICIENT)),
-                interval=np.stack([score - margin, score + margin], 1).clip(0, 1),
-                opinions=weights.explained(trust, weights.votes) if explain else {},
-            )
-
-        return Conclusion.joined(each(part, blocks(facts, facts.opinions, 2, graded=True)))
+def weigh(block: Ballots, roster: Roster, state: RatingState) -> tuple[Weights, Bursts]:
+    """Before any fading."""
+    sources, source, where = state.sources, block.source, block.proposition
+    weights = preferences.weigh(block, roster, sources, np.maximum(sources.weight, roster.vouched)[source])
+    weights.cut("unreliable", weights.earned > 0)
+    weights.cut_sources("disreputable", np.maximum(sources.repute, roster.vouched), source)
+    tier, heard = tiers.held(roster, sources.tier)[source], ~roster.banned[source]
+    held = weights.votes * (tier >= tiers.ESTABLISHED)
+    gap = block.value - ratio(block.total(held * block.value), block.total(held))[where]
+    others = block.total((held > 0) * (1.0 + roster.vouched)[source])
+    opposed = np.abs(gap) > 2 * constants.DRIFT
+    bursts = find_bursts(block, tier, heard, opposed, 2 * where + (gap > 0), others, state.topic.usual)
+    bursts |= find_surges(block, tier, heard, state.topic.noise)
+    weights.cut("burst", bursts.cut(weights.votes))
+    weights.cap(block, tier, state.topic.room)
+    return weights, bursts
 
 
-def _moments(block: Ballots, weight: Floats) -> tuple[Floats, Floats, Floats]:
-    """Each proposition's weight, mean and sum of squares about it."""
-    total = block.total(weight)
-    mean = ratio(block.total(weight * block.value), total)
-    return total, mean, block.total(weight * (block.value - mean[block.proposition]) ** 2)
+def levelled(block: Ballots, sources: RatingSources) -> Floats:
+    return (block.value - sources.leniency[block.source]).clip(0, 1)
+
+
+def ages_of(block: Ballots, votes: Floats) -> Floats:
+    """Each rating's age, from the newest that counts on its proposition."""
+    newest, time = np.full(block.size, np.nan), np.nan if block.time is None else block.time
+    np.fmax.at(newest, block.proposition, np.where(votes > constants.BURST_VOTES, time, np.nan))
+    age: Floats = newest[block.proposition] - time
+    return age
+
+
+def _faded(block: Ballots, votes: Floats, value: Floats, topic: RatingTopic) -> Floats:
+    age, where, oldest = ages_of(block, votes), block.proposition, np.zeros(block.size)
+    np.fmax.at(oldest, where, age)
+    recent = fading(ratio(age, oldest[where]), constants.RECENT)
+    whole, lately = (ratio(part, block.total(part)[where]) for part in (votes, votes * recent))
+    shift, spread = block.total((lately - whole) * value), block.total((lately - whole) ** 2)
+    chance = np.sqrt(topic.noise * spread + (constants.DRIFT / 4) ** 2)
+    changed = np.abs(shift) > -ndtri(constants.FALSE_ALARM / 2) * chance
+    return np.minimum(fading(age, topic.half_life), np.where(changed[where], recent, 1))
+
+
+def conclude(block: Ballots, roster: Roster, state: RatingState, may_fade: bool, explain: bool) -> Conclusion:
+    topic, (weights, _), value = state.topic, weigh(block, roster, state), levelled(block, state.sources)
+    if may_fade and block.time is not None:
+        weights.cut("faded", _faded(block, weights.votes, value, topic))
+    evidence = preferences.evidence(block, weights.votes, value)
+    total, summed, squares = evidence.T
+    mean = ratio(summed, total)
+    squares = (squares - summed * mean).clip(0)
+    pull = np.where(mean > topic.mean, topic.pull[1], topic.pull[0])
+    score = (summed + pull * topic.mean) / (total + pull)
+    variance = (squares + constants.OWN_PRIOR * topic.noise) / ((total - 1).clip(0) + constants.OWN_PRIOR)
+    margin = Z * np.sqrt(variance / (total + pull))
+    divided = (total >= 3) & (ratio(squares, total) > DIVIDED**2)
+    trust = (state.sources.trust * ~roster.banned)[block.source]
+    return Conclusion(
+        distribution=np.stack([score, 1 - score], 1),
+        uncertainty=1 / (1 + total),
+        status=np.where(
+            divided, CONTESTED, np.where((margin <= NARROW) & (total >= 2), DECIDED, INSUFFICIENT)
+        ),
+        interval=np.stack([score - margin, score + margin], 1).clip(0, 1),
+        evidence=evidence,
+        opinions=weights.explained(trust, weights.votes) if explain else {},
+    )

@@ -11,12 +11,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from tribe_trust.common.columns import Floats, Ints
-from tribe_trust.core.adaptive import constants
+from tribe_trust.core.adaptive import constants, tiers
+from tribe_trust.core.adaptive.ages import Ages
 from tribe_trust.core.adaptive.ballots import Ballots, joined, ratio, summed, sums
 from tribe_trust.core.facts import Facts, Roster
 from tribe_trust.core.model import Arrays
 
-DAY = 86_400
 COHORTS = 12
 
 
@@ -50,7 +50,7 @@ class Records:
         self.votes, lessons = summed(self._activity, blocks)
         self.cohort = np.ceil(np.log2(self.votes.clip(1))).clip(max=COHORTS - 1).astype(np.intp)
         self.teaching = ratio(lessons, self.votes) * ~self.roster.banned * ~self.roster.vouched
-        self.clock, self.maturity = self._ages(blocks)
+        self.ages = Ages(blocks, self.roster, self.votes)
 
         source = joined(block.source[block.judged] for block in blocks)
         hit = joined(block.hit for block in blocks)
@@ -67,22 +67,6 @@ class Records:
         voters = block.total(~self.roster.banned[block.source])
         lesson = constants.OWN_PRIOR / voters.clip(constants.OWN_PRIOR)
         return np.stack([sums(block.source, x, self.size) for x in (None, lesson[block.proposition])])
-
-    def _ages(self, blocks: Sequence[Ballots]) -> tuple[Floats, Floats]:
-        """The time from which each record fades, and from 0 to 1 how far the account has matured."""
-        first, last = np.full((2, self.size), np.nan)
-        for block in blocks:
-            if block.time is not None:
-                np.fmin.at(first, block.source, block.time)
-                np.fmax.at(last, block.source, block.time)
-        timed = ~np.isnan(last) & ~self.roster.banned
-        if not timed.any():
-            return last, np.ones(self.size)
-        # Not the very newest or oldest time: a source or two may have a wrong clock.
-        now = np.quantile(last[timed], 0.9, method="nearest")
-        begun = np.sort(first[timed])[:4].max()
-        grown = min(constants.MATURE_DAYS * DAY, (now - begun) / 10)
-        return np.fmax(last, now), np.nan_to_num(ratio(now - first, grown, 1).clip(0, 1), nan=1)
 
     def _lapses(self, source: Ints, time: Floats, hit: Floats, chance: float) -> Floats:
         """When each source that turned did so, by Page's CUSUM test on its latest verdicts.
@@ -107,14 +91,14 @@ class Records:
             return block.strength[rows]
         source, time = block.source[rows], block.time[rows]
         remembered = ~(time < self.since[source])
-        return block.strength[rows] * fading(self.clock[source] - time, self.half_life) * remembered
+        return block.strength[rows] * fading(self.ages.clock[source] - time, self.half_life) * remembered
 
     def by_cohort(self, top: Floats, bottom: Floats, prior: float, strength: float) -> Floats:
         """For each cohort, the rate top / bottom among its sources."""
         top, bottom = (sums(self.cohort, part * self.teaching, COHORTS) for part in (top, bottom))
         return (top + strength * prior) / (bottom + strength)
 
-    def columns(self, trust: Floats, said: Floats) -> Arrays:
+    def columns(self, trust: Floats, accuracy: Floats, said: Floats, tier: Ints) -> Arrays:
         """The columns that every model's table of sources has."""
         return {
             "trust": trust * ~self.roster.banned,
@@ -122,4 +106,6 @@ class Records:
             "opinions": self.opinions,
             "hits": self.hits.astype(np.intp),
             "misses": self.misses.astype(np.intp),
+            "accuracy": accuracy,
+            "tier": tiers.held(self.roster, tier) * ~self.roster.banned,
         }

@@ -1,34 +1,63 @@
-"""Review bombing where nobody is established: only its timing gives it away."""
+"""Finds surges: unproven accounts that arrive on a proposition at once, and depart from its other voters.
+
+Within a window, n unproven accounts have a mean that lies some shift from that of the m voters outside.
+
+    z = shift / sqrt(noise * (1/n + 1/m) + DRIFT²)
+
+It is a surge if z is significant at FALSE_ALARM and they came SURGE_SPEEDUP times as fast as the rest.
+A wave of honest visitors is fast but does not depart, and a change of mind departs but is not fast.
+"""
 
 import numpy as np
+from scipy.special import ndtr
 
-from tribe_trust.common.columns import Bools, Floats
+from tribe_trust.common.columns import Bools, Floats, Ints
+from tribe_trust.core.adaptive import constants
+from tribe_trust.core.adaptive.ages import DAY
 from tribe_trust.core.adaptive.ballots import Ballots
+from tribe_trust.core.adaptive.bursts import Bursts
+from tribe_trust.core.adaptive.tiers import ESTABLISHED
 
-REACH = 2 * 86_400  # seconds before and after a rating that are its window
-FEWEST, FEWEST_EARLIER = 10, 5
-SPEEDUP = 8
-SIGMAS = 3
+REACHES = (3600, 2 * DAY)  # before and after an opinion
 STRIDE = 1 << 35  # more seconds than any time, to keep propositions apart in one sort
 
 
-def departures(ballots: Ballots, counted: Bools, noise: float, apart: float) -> Floats:
-    """For ratings in a surge that departs from the earlier ones, the distance from those. Else 0."""
-    found = np.zeros(len(ballots))
-    if ballots.time is None:
-        return found
-    rows = np.flatnonzero(counted & ~np.isnan(ballots.time))
-    moment = ballots.proposition[rows] * STRIDE + ballots.time[rows].astype(np.intp)
+def find_surges(block: Ballots, tier: Ints, heard: Bools, noise: float) -> Bursts:
+    unproven = heard & (tier < ESTABLISHED)
+    crowded = (block.total(unproven) >= constants.BURST_SIZE)[block.proposition]
+    time = np.full(len(block), np.nan) if block.time is None else block.time
+    rows = np.flatnonzero(heard & crowded & ~np.isnan(time))
+    moment = block.proposition[rows] * STRIDE + time[rows].astype(np.intp)
     order = np.argsort(moment)
     rows, moment = rows[order], moment[order]
-    first = np.searchsorted(moment, ballots.proposition[rows] * STRIDE)
-    start, stop = np.searchsorted(moment, moment - REACH), np.searchsorted(moment, moment + REACH, "right")
-    earlier, around = (start - first).clip(1), stop - start
-    running = np.append(0, ballots.value[rows].cumsum())
-    before = (running[start] - running[first]) / earlier
-    shift, gap = (running[stop] - running[start]) / around - before, ballots.value[rows] - before
-    sudden = around * (moment - moment[first]) >= SPEEDUP * earlier * 2 * REACH
-    large = np.abs(shift) > np.maximum(apart, SIGMAS * np.sqrt(noise * (1 / earlier + 1 / around)))
-    surge = (earlier >= FEWEST_EARLIER) & (around >= FEWEST) & sudden & large
-    found[rows] = gap * (surge & (gap * np.sign(shift) > apart))
-    return found
+    where, value, unproven = block.proposition[rows], block.value[rows], unproven[rows]
+    first, after = (np.searchsorted(where, where, side) for side in ("left", "right"))
+    running = np.zeros((3, len(rows) + 1))
+    np.cumsum([value, unproven, value * unproven], axis=1, out=running[:, 1:])
+
+    chance, direction = np.ones(len(rows)), np.zeros(len(rows))
+    for reach in REACHES:
+        start, stop = (
+            np.searchsorted(moment, moment - reach),
+            np.searchsorted(moment, moment + reach, "right"),
+        )
+        at = np.flatnonzero(unproven & (stop - start >= constants.BURST_SIZE))
+        inside, heads, said = running[:, stop[at]] - running[:, start[at]]
+        rest = (after - first - stop + start)[at]
+        usual = (running[0, after[at]] - running[0, first[at]] - inside) / rest.clip(1)
+        shift = said / heads - usual
+        z = np.abs(shift) / np.sqrt(noise * (1 / heads + 1 / rest.clip(1)) + constants.DRIFT**2)
+        lifetime = moment[after[at] - 1] - moment[first[at]]
+        sudden = heads * lifetime >= constants.SURGE_SPEEDUP * rest * 2 * reach
+        taking_part = (value[at] - usual) * np.sign(shift) > constants.DRIFT
+        found: Floats = np.where(
+            sudden & taking_part & (heads >= constants.BURST_SIZE) & (rest > 2), 2 * ndtr(-z), 1
+        )
+        direction[at] = np.where(found < chance[at], shift, direction[at])
+        chance[at] = np.minimum(chance[at], found)
+    surge = chance < constants.FALSE_ALARM
+    label = 2 * where[surge] + (direction[surge] > 0)
+    least = np.ones(2 * block.size)
+    np.minimum.at(least, label, chance[surge])
+    others = block.total(heard & (tier >= ESTABLISHED))[where[surge]]
+    return Bursts(rows=rows[surge], label=label, chance=least[label], others=others)

@@ -20,9 +20,11 @@ def credit_for(tier: int) -> float:
     return float(constants.TIER_CREDIT * constants.TIER_STEP ** (tier - 1))
 
 
-def tiers(roster: Roster, verified: Floats, unverified: Floats) -> Ints:
-    """Credit that no verdict backs stops short of the top, since accounts can farm it among themselves."""
-    credit = (verified + unverified.clip(max=credit_for(PROVEN) / 2)) * ~roster.anonymous
+def tiers(roster: Roster, verified: Floats, unverified: Floats, seasoned: Bools | bool = False) -> Ints:
+    """Credit that no verdict backs can be farmed, so it takes only a `seasoned` source to the top."""
+    credit = (
+        verified + np.where(seasoned, unverified, unverified.clip(max=credit_for(PROVEN) / 2))
+    ) * ~roster.anonymous
     thresholds = [credit_for(tier) + 1e-6 for tier in range(UNPROVEN, TIERS)]
     return np.asarray(np.searchsorted(thresholds, credit), np.int8)
 

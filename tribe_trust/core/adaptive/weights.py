@@ -4,7 +4,7 @@ import numpy as np
 
 from tribe_trust.common.columns import Bools, Floats, Ints
 from tribe_trust.core.adaptive import constants
-from tribe_trust.core.adaptive.ballots import Ballots
+from tribe_trust.core.adaptive.ballots import Ballots, ratio
 from tribe_trust.core.adaptive.records import fading
 from tribe_trust.core.adaptive.tiers import ESTABLISHED, capped
 from tribe_trust.core.model import Arrays
@@ -34,6 +34,17 @@ class Weights:
     def cut_sources(self, reason: str, factor: Floats | Bools, source: Ints) -> None:
         if (factor < 1).any():
             self.cut(reason, factor[source])
+
+    def cut_own(self, block: Ballots) -> None:
+        if block.author is not None:
+            self.cut("own", block.source != block.author)
+
+    def pool(self, reason: str, block: Ballots, among: Bools, fewest: int = 1) -> None:
+        """These opinions share BURST_VOTES on each proposition where at least `fewest` of them meet."""
+        if among.any():
+            among = among & (block.total(among) >= fewest)[block.proposition]
+            factor = ratio(constants.BURST_VOTES, block.total(self.votes * among), 1).clip(max=1)
+            self.cut(reason, np.where(among, factor[block.proposition], 1))
 
     def fade(self, block: Ballots, tier: Ints, half_life: float) -> None:
         """Only established sources move a proposition's clock, so that newcomers cannot age them."""

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 
 from tribe_trust.core.kinds.base import Kind
 from tribe_trust.core.kinds.choice import Choice
+from tribe_trust.core.kinds.flag import Flag
 from tribe_trust.core.kinds.rating import Rating
+from tribe_trust.core.kinds.vote import Vote
 from tribe_trust.exceptions import InvalidInput
 
 __all__ = ["KINDS", "Kind", "kind_of"]
 
-KINDS: dict[str, type[Kind]] = {kind.name: kind for kind in (Choice, Rating)}
+KINDS: dict[str, type[Kind]] = {kind.name: kind for kind in (Choice, Rating, Vote, Flag)}
 
 
 def kind_of(

@@ -8,12 +8,15 @@ from typing import Any, ClassVar, Protocol, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from tribe_trust.common.columns import Coded, Columns, Floats, Ints
+from tribe_trust.common.columns import BLANK, Coded, Columns, Floats, Ints
 from tribe_trust.core.facts import Claims, Facts, is_hit
 from tribe_trust.core.methods import Method
-from tribe_trust.core.model import INSUFFICIENT, SETTLED, STATUSES, AnyModel, Arrays, Conclusion
+from tribe_trust.core.model import INSUFFICIENT, SETTLED, STATUSES, AnyModel, Arrays, Conclusion, Fit
+from tribe_trust.core.reputation import Prior, reputation
 
 SHOWN_ANSWERS = 5
+PAPER_BASELINES = ("consensus", "discounting", "brs", "travos")
+INTERVAL = ("score", "low", "high")
 
 # An answer, a rating, or None for a statement that leans to neither side.
 Said = str | float | None
@@ -34,6 +37,13 @@ class Outcome(Protocol):
     def status(self) -> str: ...
 
 
+def scored(distribution: Floats, conclusion: Conclusion, shared: Arrays) -> Arrays:
+    """The columns score, low and high, from 0 to 1. A verdict leaves no interval."""
+    score = distribution[:, :1]
+    interval = np.where((shared["status"] == SETTLED)[:, None], score, conclusion.interval)
+    return dict(zip(INTERVAL, np.hstack([score, interval]).T, strict=True))
+
+
 @dataclass(frozen=True, kw_only=True)
 class Kind(ABC):
     """A topic's kind with its settings. If `open_answers`, statements may bring further answers."""
@@ -52,6 +62,7 @@ class Kind(ABC):
     answer_field: ClassVar[str] = "answer"
     setting: ClassVar[str] = "answers"
     may_be_open: ClassVar[bool] = False
+    methods: ClassVar[tuple[str, ...]] = ("adaptive", "tribe")
     # For backtests: what sites use instead, by their names in `baselines`, and the names of `losses`.
     baselines: ClassVar[tuple[str, ...]]
     measures: ClassVar[tuple[str, str]]
@@ -135,6 +146,33 @@ class Kind(ABC):
 
     @abstractmethod
     def _own_results(self, distribution: Floats, conclusion: Conclusion, shared: Arrays) -> Arrays: ...
+
+    def evidence(self, conclusion: Conclusion, results: Arrays) -> Floats:
+        """What each proposition adds to its author's reputation. Unless the model says, its score once."""
+        if conclusion.evidence is not None:
+            return conclusion.evidence
+        low, high = self.scale or (0, 1)
+        share = (results.get("score", np.full(len(conclusion.status), low)) - low) / (high - low)
+        spoken = ("score" in results) & ((results["opinions"] > 0) | (results["status"] == "settled"))
+        evidence: Floats = spoken[:, None] * share[:, None] ** np.arange(3)
+        return evidence
+
+    def author_evidence(self, facts: Facts, fit: Fit[Any, Any], evidence: Floats) -> Floats:
+        """By source, from the `evidence` by proposition."""
+        if fit.authors is not None or facts.authors is None:
+            return np.zeros((len(facts.roster), 3)) if fit.authors is None else fit.authors
+        known = facts.authors != BLANK
+        return np.stack(
+            [np.bincount(facts.authors[known], x, len(facts.roster)) for x in evidence[known].T], 1
+        )
+
+    def author_prior(self, evidence: Floats) -> Prior:
+        return Prior()
+
+    def reputations(self, evidence: Floats, prior: Prior) -> Arrays:
+        """The columns of authors with this evidence."""
+        low, high = self.scale or (0, 1)
+        return dict(zip(INTERVAL, low + reputation(evidence, prior) * (high - low), strict=True))
 
     def priority(self, facts: Facts, conclusion: Conclusion, voters: Ints) -> Floats:
         """For the review queue, highest first. It is 0 where there is a verdict or no opinion that counts."""

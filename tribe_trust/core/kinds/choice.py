@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 from tribe_trust.common import limits
 from tribe_trust.common.columns import BLANK, Coded, Columns, Floats, Ints, text_of
 from tribe_trust.common.keys import checked_key
+from tribe_trust.core.adaptive.ages import YEAR
 from tribe_trust.core.adaptive.choice_fit import ChoiceModel
 from tribe_trust.core.facts import YES_NO, Claims, masses
-from tribe_trust.core.kinds.base import Kind, Outcome, Phrase, Said
+from tribe_trust.core.kinds.base import PAPER_BASELINES, Kind, Outcome, Phrase, Said
 from tribe_trust.core.methods import Method
 from tribe_trust.core.model import CONTESTED, DECIDED, SETTLED, AnyModel, Arrays, Conclusion
 from tribe_trust.core.statements import read_answers
@@ -35,7 +36,8 @@ class Choice(Kind):
     name, label = "choice", gettext_noop("Choice: one answer is right")
     factual, main = True, "answer"
     may_be_open = True
-    baselines, measures = ("majority",), ("error rate", "Brier score")
+    baselines: ClassVar[tuple[str, ...]] = (*PAPER_BASELINES, "majority")
+    measures = ("error rate", "Brier score")
 
     @classmethod
     def configured(cls, answers: Sequence[object] | None, scale: Sequence[float] | None) -> Self:
@@ -79,7 +81,7 @@ class Choice(Kind):
     def model(self, method: Method) -> AnyModel:
         if isinstance(method, Tribe):
             return TribeModel(method, self.width)
-        return ChoiceModel(self.width, method.half_life)
+        return ChoiceModel(self.width, method.half_life(auto=YEAR))
 
     @property
     def columns(self) -> tuple[str, ...]:

@@ -9,11 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tribe_trust.common.columns import BLANK, Coded, Columns, Floats, Ints
-from tribe_trust.core.adaptive.ratings import RatingModel
+from tribe_trust.core.adaptive.rating_fit import RatingModel
 from tribe_trust.core.facts import Claims
-from tribe_trust.core.kinds.base import Kind, Outcome, Phrase, Said
+from tribe_trust.core.kinds.base import PAPER_BASELINES, Kind, Outcome, Phrase, Said, scored
 from tribe_trust.core.methods import Method
-from tribe_trust.core.model import SETTLED, AnyModel, Arrays, Conclusion
+from tribe_trust.core.model import AnyModel, Arrays, Conclusion
+from tribe_trust.core.reputation import Prior
 from tribe_trust.core.statements import read_pairs
 from tribe_trust.core.tribe import Tribe, TribeModel
 from tribe_trust.exceptions import InvalidInput
@@ -29,7 +30,7 @@ class Rating(Kind):
     name, label = "rating", gettext_noop("Rating: stars on a scale")
     factual, main = False, "score"
     answer_field, setting = "rating", "scale"
-    baselines, measures = ("mean", "bayesian mean"), ("RMS error", "mean error")
+    baselines, measures = (*PAPER_BASELINES, "mean", "bayesian mean"), ("RMS error", "mean error")
 
     @classmethod
     def configured(cls, answers: Sequence[object] | None, scale: Sequence[float] | None) -> Self:
@@ -64,7 +65,9 @@ class Rating(Kind):
 
     def model(self, method: Method) -> AnyModel:
         return (
-            TribeModel(method, 2, graded=True) if isinstance(method, Tribe) else RatingModel(method.half_life)
+            TribeModel(method, 2, graded=True)
+            if isinstance(method, Tribe)
+            else RatingModel(method.half_life(auto=math.nan))
         )
 
     @property
@@ -72,11 +75,11 @@ class Rating(Kind):
         return "score", "low", "high"
 
     def _own_results(self, distribution: Floats, conclusion: Conclusion, shared: Arrays) -> Arrays:
-        score = distribution[:, :1]
-        interval = np.where((shared["status"] == SETTLED)[:, None], score, conclusion.interval)
-        return dict(
-            zip(self.columns, self.scale[0] + np.hstack([score, interval]).T * self._span, strict=True)
-        )
+        shares = scored(distribution, conclusion, shared)
+        return {name: self.scale[0] + share * self._span for name, share in shares.items()}
+
+    def author_prior(self, evidence: Floats) -> Prior:
+        return Prior.of(evidence)
 
     def _worth_reviewing(self, conclusion: Conclusion, voters: Ints) -> Floats:
         """How far a verdict may move the score."""

@@ -1,0 +1,162 @@
+"""Reputation, abuse between people, and tiers."""
+
+import numpy as np
+import pytest
+
+from tests.core.forum import DAY, END, START, Forum, column, named
+from tests.core.votes import World, accounts, fused, outcome, row_of
+
+
+def karma(result):
+    return column(result.authors, "source", "points")
+
+
+def by(author, count):
+    return {f"{author}-{post}": author for post in range(count)}
+
+
+def authors(written):
+    return {"proposition": list(written), "source": list(written.values())}
+
+
+def test_karma_is_the_net_vote_on_an_author_s_posts():
+    rows = accounts("a", 5, "yes", proposition="one") + accounts("b", 2, "no", proposition="two")
+    result = fused(rows, kind="vote", authors=authors({"one": "writer", "two": "writer", "three": "quiet"}))
+    assert karma(result) == {"quiet": 0, "writer": 3}
+    found = row_of(result.authors, source="writer")
+    assert found["low"] < found["score"] == pytest.approx(7 / 11)
+    assert "writer" not in result.sources["source"]
+
+
+@pytest.mark.parametrize("answer", ["yes", "no"])
+def test_one_fan_or_enemy_counts_for_a_bounded_amount(answer):
+    written = by("writer", 200)
+    result = fused([("fan", post, answer) for post in written], kind="vote", authors=authors(written))
+    assert abs(karma(result)["writer"]) <= 3 + 1e-9
+
+
+def test_a_seller_s_reputation_comes_from_their_products():
+    rng = np.random.default_rng(0)
+    quality = rng.normal(3.5, 0.5, 200)
+    written = {f"{seller}-{item}": str(seller) for seller in range(200) for item in range(4)}
+    rows = [
+        (f"c{buyer}", item, np.clip(rng.normal(quality[int(seller)], 0.6), 1, 5))
+        for item, seller in written.items()
+        for buyer in rng.choice(3000, 10, replace=False)
+    ]
+    found = fused(rows, scale=(1, 5), authors=authors(written)).authors
+    true = quality[found["source"].astype(int)]
+    assert np.abs(found["score"] - true).mean() < 0.12
+    assert 0.83 < np.mean((found["low"] <= true) & (true <= found["high"])) < 0.98
+
+
+@pytest.mark.parametrize(
+    ("options", "said"), [({"kind": "vote"}, "yes"), ({"scale": (1, 5)}, 5), ({}, "yes")]
+)
+def test_an_author_s_own_vote_counts_for_nothing(options, said):
+    result = fused(
+        [("writer", "target", said), ("b", "target", said)], authors=authors({"target": "writer"}), **options
+    )
+    found = row_of(result.opinions, source="writer")
+    assert (found["weight"], found["reason"]) == (0, "own")
+    assert named(result, "own") == ({"writer"} if options else set())
+
+
+def test_friends_who_trade_votes_on_junk_gain_little_and_lose_trust():
+    forum, friends = Forum(), [f"m{number}" for number in range(5)]
+    written = {post: friend for friend in friends for post in by(friend, 10)}
+    traded = [
+        (friend, post, "yes", END - forum.rng.uniform(0, 100 * DAY))
+        for post, author in written.items()
+        for friend in friends
+        if friend != author
+    ]
+    before, after = forum.fused(written=written), forum.fused(traded, written)
+    points = column(after.propositions, "proposition", "points")
+    assert sum(points[post] for post in written) < len(traded) / 5
+    assert named(after) == named(after, "trading") == set(friends)
+    assert all(
+        row_of(after.sources, source=each)["trust"] < row_of(before.sources, source=each)["trust"]
+        for each in friends
+    )
+
+
+@pytest.mark.parametrize("seconds", [5, 2 * DAY])
+def test_a_campaign_against_one_author_is_discounted(seconds):
+    forum, written = Forum(), by("victim", 42)
+    liked = [
+        (f"m{who}", post, "yes", END - 100 * DAY)
+        for post in written
+        for who in forum.rng.choice(range(1, 150), 3)
+    ]
+    campaign = [("m0", post, "no", END - seconds * number) for number, post in enumerate(written)]
+    before, after = forum.fused(liked, written), forum.fused(liked + campaign, written)
+    assert before.propositions["points"].sum() - after.propositions["points"].sum() < 42 / 5
+    assert [(group["kind"], group["sources"]) for group in after.groups] == [("campaign", ["m0"])]
+    assert after.groups[0]["evidence"]["opinions_against"] == 42
+
+
+def test_those_who_all_vote_a_spammer_down_are_no_campaign():
+    forum, written = Forum(), by("spammer", 42)
+    down = [
+        (f"m{who}", post, "no", END - DAY * number)
+        for number, post in enumerate(written)
+        for who in range(30)
+        if forum.rng.random() < (0.9 if who == 0 else 0.3)
+    ]
+    assert forum.fused(down, written).groups == []
+
+
+def test_a_closed_circle_earns_nothing():
+    rng = np.random.default_rng(0)
+    pairs = {tuple(pair) for pair in rng.integers(200, size=(2000, 2)) if pair[0] != pair[1]}
+    rows = [
+        (f"t{one}", f"t{two}", rng.integers(3, 6), START + DAY * (max(one, two) + rng.uniform(0, 100)))
+        for one, two in pairs
+    ]
+    farm = [
+        (f"f{one}", f"f{two}", 5, END - rng.uniform(0, 200 * DAY))
+        for one in range(20)
+        for two in range(20)
+        if one != two and rng.random() < 0.4
+    ]
+    result = fused(rows + farm, scale=(1, 5), authors=authors({row[1]: row[1] for row in rows + farm}))
+    members = np.char.startswith(result.authors["source"].astype(str), "f")
+    assert result.authors["low"][members].max() < np.median(result.authors["low"][~members])
+    assert named(result) == named(result, "farm") == {row[0] for row in farm}
+
+
+def timed(rows, days=300):
+    return [(*row, START + int(row[1]) * days * DAY / 300) for row in rows]
+
+
+@pytest.mark.parametrize("options", [{}, {"scale": (0, 1)}], ids=["choice", "rating"])
+def test_a_long_honest_record_reaches_the_top_without_verdicts_and_a_rushed_one_does_not(options):
+    world = World(300)
+    rushed = [("rush", str(item), str(world.truth[item]), START + 300 * DAY + item) for item in range(30)]
+    result = fused(timed(world.crowd("h", 12, 0.85, 0.4)) + rushed, **options)
+    veteran, rusher = (row_of(result.sources, source=key) for key in ("h0", "rush"))
+    assert (veteran["tier"], rusher["tier"]) == (3, 0)
+    assert rusher["trust"] < min(0.8, veteran["trust"])
+    assert veteran["uncertainty"] < 0.1 < 0.9 < rusher["uncertainty"]
+
+
+def test_rushed_records_do_not_overturn_veterans():
+    world = World(300)
+    rushed = [
+        (f"r{who}", str(item), str(world.truth[item]), START + 300 * DAY + item)
+        for who in range(20)
+        for item in world.rng.choice(300, 30, replace=False)
+    ]
+    strike = accounts("h", 4, "1", START + 300 * DAY) + accounts("r", 20, "0", START + 301 * DAY)
+    found = outcome(fused(timed(world.crowd("h", 12, 0.85, 0.4)) + rushed + strike))
+    assert (found["answer"], found["status"]) == ("1", "decided")
+
+
+def test_a_patient_farm_does_not_reach_the_top():
+    farm = [
+        (who, f"farm{item}", said, time + 100 * DAY)
+        for who, item, said, time in timed(World(300).crowd("f", 30, 0.9, 0.5), 200)
+    ]
+    found = fused(timed(World(300).crowd("h", 12, 0.85, 0.4)) + farm).sources
+    assert found["tier"][np.char.startswith(found["source"].astype(str), "f")].max() == 2

@@ -1,0 +1,147 @@
+from collections import Counter
+
+import numpy as np
+import pytest
+from scipy.stats import beta
+
+from tests.core.forum import DAY, END, Forum, column, named
+from tests.core.votes import accounts, fused, outcome
+from tribe_trust.exceptions import InvalidInput
+
+
+def points(result):
+    return column(result.propositions, "proposition", "points")
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("shape", [{}, {"camps": True, "turnout": 0.15}, {"likes": True}], ids=str)
+def test_an_honest_forum_gets_its_net_votes_and_no_groups(shape, seed):
+    forum = Forum(**shape, seed=seed)
+    net = Counter()
+    for _, post, answer, _ in forum.rows:
+        net[post] += 1 if answer == "yes" else -1
+    result = forum.fused()
+    assert points(result) == pytest.approx({post: net[post] for post in forum.authors})
+    assert result.groups == []
+
+
+def test_the_score_is_a_beta_posterior():
+    found = outcome(fused(accounts("a", 9, "yes") + accounts("b", 3, "no"), kind="vote"))
+    expected = beta(11, 5)
+    assert [found[name] for name in ("score", "low", "high")] == pytest.approx(
+        [expected.mean(), *expected.interval(0.9)]
+    )
+    assert (found["points"], found["answer"], found["common_ground"]) == (6, None, found["score"])
+
+
+def test_an_even_split_is_contested():
+    assert (
+        outcome(fused(accounts("a", 20, "yes") + accounts("b", 20, "no"), kind="vote"))["status"]
+        == "contested"
+    )
+
+
+def test_common_ground_is_the_support_of_the_less_supportive_camp():
+    forum = Forum(posts=200, turnout=0.4, camps=True)
+    found = forum.fused().propositions
+    true = forum.support[[int(key[1:]) for key in found["proposition"]]]
+    assert (
+        np.abs(found["common_ground"] - true.min(1)).mean()
+        < 0.7 * np.abs(found["score"] - true.min(1)).mean()
+    )
+    assert np.corrcoef(found["smaller_camp"], true[:, 1])[0, 1] > 0.8
+
+
+def test_without_camps_common_ground_follows_the_score():
+    found = Forum(posts=200, turnout=0.4).fused().propositions
+    assert list(found["common_ground"]) == list(found["score"])
+
+
+def test_hot_orders_by_decayed_points():
+    rng = np.random.default_rng(0)
+    rows = [
+        (f"m{voter}", f"p{post}", rng.choice(["yes", "no"], p=[0.7, 0.3]), END - rng.uniform(0, 5 * DAY))
+        for post in range(30)
+        for voter in range(rng.integers(1, 6))
+    ]
+    decayed = Counter()
+    for _, post, answer, time in rows:
+        decayed[post] += (1 if answer == "yes" else -1) * 0.5 ** ((END - time) / (DAY / 2))
+    hot = column(fused(rows, kind="vote").propositions, "proposition", "hot")
+    assert sorted(hot, key=hot.get) == sorted(decayed, key=decayed.get)
+    assert all((hot[post] > 0) == (decayed[post] > 0) for post in hot)
+
+
+def popular(forum, count=3):
+    ups = Counter(post for _, post, answer, _ in forum.rows if answer == "yes")
+    return [post for post, _ in ups.most_common(count)]
+
+
+def test_a_brigade_is_named_and_moves_little():
+    forum = Forum(turnout=0.1)
+    targets = popular(forum)
+    extra = [(f"b{who}", post, "no", END + 60 * who) for who in range(40) for post in targets]
+    before, after = forum.fused(), forum.fused(extra)
+    assert max(abs(points(after)[post] - points(before)[post]) for post in targets) < 1
+    assert named(after) == named(after, "burst") == {row[0] for row in extra}
+
+
+@pytest.mark.parametrize("likes", [False, True])
+def test_a_wave_of_honest_visitors_counts_in_full(likes):
+    forum = Forum(turnout=0.1, likes=likes)
+    posts = popular(forum, 15)
+    wave = [
+        (f"v{who}", post, "yes" if up else "no", END + 10 * who)
+        for who in range(300)
+        for post in forum.rng.choice(posts, forum.rng.integers(1, 8), replace=False)
+        if (up := forum.rng.random() < forum.support[int(post[1:]), 0]) or not likes
+    ]
+    result = forum.fused(wave)
+    visitors = np.char.startswith(result.opinions["source"].astype(str), "v")
+    assert result.opinions["weight"][visitors].mean() > 0.8
+    assert result.groups == []
+
+
+def test_sock_puppets_add_a_bounded_amount():
+    forum = Forum(likes=True)
+    extra = [(f"s{who}", "p5", "yes", END + 3600 * who) for who in range(500)]
+    assert points(forum.fused(extra))["p5"] - points(forum.fused())["p5"] < 30
+
+
+def test_a_ring_that_likes_the_same_picks_is_named():
+    forum = Forum(likes=True)
+    targets = [f"p{post}" for post in range(100, 600, 50)]
+    extra = [
+        (f"r{who}", post, "yes", END - forum.rng.uniform(0, 300 * DAY))
+        for who in range(12)
+        for post in {
+            *(each for each in targets if forum.rng.random() < 0.85),
+            *forum.rng.choice(list(forum.authors), 20),
+        }
+    ]
+    before, after = forum.fused(), forum.fused(extra)
+    assert sum(points(after)[post] - points(before)[post] for post in targets) < 0.1 * 12 * len(targets)
+    assert named(after, "ring") == {row[0] for row in extra}
+
+
+def test_a_niche_with_regulars_is_no_ring():
+    forum = Forum(likes=True)
+    keen, draws = forum.rng.uniform(0.3, 1, (15, 1)), forum.rng.uniform(0.1, 0.9, 60)
+    liked = np.argwhere(forum.rng.random((15, 60)) < keen * draws)
+    assert (
+        forum.fused(
+            [(f"m{who}", f"n{post}", "yes", END - 5 * DAY * post + who) for who, post in liked]
+        ).groups
+        == []
+    )
+
+
+@pytest.mark.parametrize(
+    ("options", "field"),
+    [({"scale": (1, 5)}, "scale"), ({"answers": ["up"]}, "answers"), ({"method": "tribe"}, "method")],
+)
+@pytest.mark.parametrize("kind", ["vote", "flag"])
+def test_settings_that_do_not_fit_are_refused(kind, options, field):
+    with pytest.raises(InvalidInput) as caught:
+        fused(accounts("a", 1, "yes"), kind=kind, **options)
+    assert caught.value.field == field

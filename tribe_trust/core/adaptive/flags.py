@@ -1,0 +1,206 @@
+"""The model for reports. `score` is the chance that a moderator upholds them.
+
+    record = (upheld + REPORTER_PRIOR * usual) / (judged + REPORTER_PRIOR), leaving out the case at hand
+    weight = logit(record) - logit(HOPELESS * usual), and never below 0
+    logit(score) = θ0 + θ1 w1 + θ2 w2 + θ3 w3 + θ4 Σ max(logit(record), 0)
+
+`usual` is the topic's share of upheld reports, and w1 to w3 are the three heaviest weights. θ is fitted to
+the verdicts, from a cautious prior and with no negative slope, so a further report never lowers a score.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import bdtrc, expit, logit
+
+from tribe_trust.common.columns import Bools, Floats, Ints
+from tribe_trust.core.adaptive import constants, lockstep, tiers
+from tribe_trust.core.adaptive.ballots import Ballots, blocks, each, joined
+from tribe_trust.core.adaptive.copies import find_copies
+from tribe_trust.core.adaptive.records import Records
+from tribe_trust.core.adaptive.weights import Weights
+from tribe_trust.core.facts import Claims, Facts, Roster
+from tribe_trust.core.model import CONTESTED, DECIDED, INSUFFICIENT, SURE, Conclusion, Fit, Group, State, Z
+
+LEADING = 3
+# The prior on θ. One report from a stranger is upheld about one time in four.
+CAUTIOUS = np.array([-2.0, 0.5, 0.25, 0.25, 0.15])
+FIRMNESS = np.array([0.25, 2, 2, 2, 2])
+
+
+@dataclass(frozen=True, kw_only=True)
+class FlagSources:
+    upheld: Floats
+    judged: Floats
+    ringed: Bools
+    tier: Ints
+
+
+@dataclass(frozen=True, kw_only=True)
+class FlagTopic:
+    usual: float
+    slopes: Floats
+    covariance: Floats
+
+
+FlagState = State[FlagSources, FlagTopic]
+
+
+def _reports(claims: Claims) -> Claims:
+    """Anything but a yes is no report. Such rows come from a topic that was a choice before."""
+    return claims[claims.expectations(2)[:, 0] > 0.5]
+
+
+@dataclass(frozen=True)
+class FlagModel:
+    half_life: float
+
+    def prior(self) -> FlagTopic:
+        return FlagTopic(usual=0.5, slopes=CAUTIOUS, covariance=np.diag(1 / FIRMNESS))
+
+    def newcomers(self, roster: Roster, topic: FlagTopic) -> FlagSources:
+        nothing = np.zeros(len(roster))
+        return FlagSources(upheld=nothing, judged=nothing, ringed=nothing > 0, tier=nothing.astype(np.int8))
+
+    def fit(self, facts: Facts) -> Fit[FlagSources, FlagTopic]:
+        roster, reports = facts.roster, _reports(facts.answerable())
+        ballots = blocks(facts, reports, 2)
+        records = Records(facts, ballots, self.half_life, 0.5)
+        copies, (ringed, rings) = find_copies(ballots, records), _find_rings(facts, reports, ballots)
+        ringed |= copies.share < 1
+        counted = ~roster.banned & ~ringed
+        usual = float((records.upheld @ counted + 1) / (records.tested @ counted + 2))
+        wrongly = records.tested - records.upheld
+        credit = (tiers.credit_for(tiers.UNPROVEN) * (records.upheld - wrongly)).clip(0) * counted
+        tier = tiers.tiers(roster, credit * records.ages.maturity, 0 * credit)
+        sources = FlagSources(upheld=records.upheld, judged=records.tested, ringed=ringed, tier=tier)
+        state = State(sources, replace(self.prior(), usual=usual))
+
+        def cases(block: Ballots) -> Floats:
+            features, _ = _features(block, roster, state, records.heed(block))
+            return np.vstack([features, block.truth == 0, block.firmness])[
+                :, block.settled & (features[0] > 0)
+            ]
+
+        *features, upheld, firmness = joined(each(cases, ballots))
+        slopes, covariance, converged = _regress(np.array(features), upheld, firmness)
+        record = _record(roster, sources.upheld, sources.judged, usual)
+        return Fit(
+            state=State(sources, FlagTopic(usual=usual, slopes=slopes, covariance=covariance)),
+            sources=records.columns(record * (~ringed | roster.vouched), record, records.tested, tier),
+            groups=[*rings, *copies.groups],
+            converged=converged,
+        )
+
+    def conclude(self, facts: Facts, state: FlagState, *, explain: bool) -> Conclusion:
+        """A dismissed case is scored on the reports that came after, if any did."""
+        claims, topic = facts.opinions, state.topic
+        judged = _among(claims, facts.judged, len(facts.roster))
+
+        def part(block: Ballots) -> Conclusion:
+            dismissed, seen = block.settled & (block.truth == 1), judged[block.rows]
+            renewed = dismissed & (block.total(~seen & (block.answer == 0)) > 0)
+            features, weights = _features(
+                block, facts.roster, state, seen.astype(float), ~(seen & renewed[block.proposition])
+            )
+            odds = topic.slopes @ features
+            margin = Z * np.sqrt(np.einsum("ij,ik,kj->j", features, topic.covariance, features))
+            heard, trust = (
+                features[0] > 0,
+                _record(facts.roster, state.sources.upheld, state.sources.judged, topic.usual),
+            )
+            score, low, high = expit([odds, odds - margin, odds + margin]) * heard
+            decided = heard & ((low > 0.5) & (score >= SURE) | (high < 0.5) & (score <= 1 - SURE))
+            reporters = block.total(weights.kept * (weights.earned > 0)).round(6)
+            return Conclusion(
+                distribution=np.stack([score, 1 - score], 1),
+                uncertainty=np.where(heard, high - low, 1),
+                status=np.where(decided, DECIDED, np.where(reporters > 1, CONTESTED, INSUFFICIENT)),
+                interval=np.stack([low, high], 1),
+                columns={"forecast": score, "reporters": reporters, "renewed": renewed},
+                opinions=weights.explained((trust * ~facts.roster.banned)[block.source], weights.votes)
+                if explain
+                else {},
+            )
+
+        return Conclusion.joined(each(part, blocks(facts, claims, 2)))
+
+
+def _among(claims: Claims, judged: Claims, sources: int) -> Bools:
+    """Which rows are the very ones that a verdict judged."""
+    pairs, known = (rows.proposition * sources + rows.source for rows in (claims, judged))
+    place = np.searchsorted(known, pairs)
+    found: Bools = (np.append(known, -1)[place] == pairs) & (
+        np.append(judged.times(-1), 0)[place] == claims.times(-1)
+    )
+    return found
+
+
+def _record(
+    roster: Roster, upheld: Floats, judged: Floats, usual: float, source: Ints | slice = slice(None)
+) -> Floats:
+    """A vouched reporter is presumed flawless, and the anonymous one never better than usual."""
+    presumed = np.where(roster.vouched[source], constants.FLAWLESS, usual)
+    record = (upheld + constants.REPORTER_PRIOR * presumed) / (judged + constants.REPORTER_PRIOR)
+    return record.clip(1e-6, np.where(roster.anonymous[source], usual, 1 - 1e-6))
+
+
+def _features(
+    block: Ballots, roster: Roster, state: FlagState, own: Floats, current: Bools | None = None
+) -> tuple[Floats, Weights]:
+    """By term and proposition. `own` is how much each row's case counted in its source's record."""
+    sources, source, where, usual = state.sources, block.source, block.proposition, state.topic.usual
+    own = np.minimum(own * block.firmness[where], sources.judged[source])
+    upheld = (sources.upheld[source] - own * (block.truth[where] == 0)).clip(0, sources.judged[source] - own)
+    odds = logit(_record(roster, upheld, sources.judged[source] - own, usual, source))
+    weights = Weights((odds - logit(constants.HOPELESS * usual)).clip(0))
+    weights.cut_sources("banned", ~roster.banned, source)
+    weights.cut_own(block)
+    weights.cut("uncertain", block.strength * (block.answer == 0))
+    weights.cut("dismissed", 1.0 if current is None else current)
+    reported = block.total(weights.kept) > 0
+    weights.cut("unreliable", weights.earned > 0)
+    weights.pool("ring", block, (sources.ringed & ~roster.vouched)[source])
+
+    votes = weights.votes
+    order = np.argsort(where - votes / (votes.max(initial=0) + 1), kind="stable")
+    rank = np.arange(len(block)) - (block.voters.cumsum() - block.voters)[where]
+    leading = np.zeros((LEADING, block.size))
+    leading[rank[rank < LEADING], where[rank < LEADING]] = votes[order][rank < LEADING]
+    # Any number of reporters without an upheld report add as much as LEADING of them do.
+    untried = weights.kept * ~((upheld > 0) | roster.vouched[source])
+    crowding = 1 - (LEADING / block.total(untried).clip(LEADING))[where]
+    rest = block.total(odds.clip(0) * (weights.kept - untried * crowding))
+    return np.vstack([reported, leading, rest]), weights
+
+
+def _regress(features: Floats, upheld: Floats, firmness: Floats) -> tuple[Floats, Floats, bool]:
+    """Bayesian logistic regression: the most probable θ, and Laplace's approximation to its covariance."""
+
+    def loss(slopes: Floats) -> tuple[float, Floats]:
+        odds, away = slopes @ features, slopes - CAUTIOUS
+        value = firmness @ (np.logaddexp(0, odds) - upheld * odds) + FIRMNESS @ away**2 / 2
+        return value, features @ (firmness * (expit(odds) - upheld)) + FIRMNESS * away
+
+    bounds = [(None, None)] + [(0, None)] * (len(CAUTIOUS) - 1)
+    best = minimize(loss, CAUTIOUS, jac=True, bounds=bounds, options={"ftol": 1e-14, "gtol": 1e-8})
+    chance = expit(best.x @ features)
+    curvature = (features * firmness * chance * (1 - chance)) @ features.T + np.diag(FIRMNESS)
+    return best.x, np.linalg.inv(curvature), best.status != 1
+
+
+def _find_rings(facts: Facts, reports: Claims, ballots: list[Ballots]) -> tuple[Bools, list[Group]]:
+    """Good reporters also pick the same targets, so verdicts must have dismissed too many of a block's."""
+    roster, settled = facts.roster, joined(block.settled for block in ballots)
+    dismissed = settled & (joined(block.truth for block in ballots) == 1)
+    able = reports[~(roster.banned | roster.vouched)[reports.source]]
+    ringed, groups = np.zeros(len(roster), bool), []
+    for block in lockstep.find_blocks(able, able.answer == 0, (len(roster), facts.propositions)):
+        others = able.proposition[~np.isin(able.source, block.members)]
+        usually = (dismissed[others].sum() + 1) / (settled[others].sum() + 2)
+        lost, tried = dismissed[block.targets].sum(), settled[block.targets].sum()
+        if bdtrc(lost - 1, tried, usually) < constants.FALSE_ALARM:
+            ringed[block.members] = True
+            groups.append(block.group(verdicts_lost=float(lost), verdicts_won=float(tried - lost)))
+    return ringed, groups

@@ -1,0 +1,154 @@
+"""The model for up and down votes, and for likes. Each honest vote weighs 1, whichever way it goes.
+
+    share in favour ~ Beta(up + VOTE_PRIOR, down + VOTE_PRIOR)
+    points = up - down
+    support in a camp = (its up + CAMP_PRIOR * score) / (its votes + CAMP_PRIOR)
+    hot = ±log2(1 + |Σ ±weight * 2^(time / HOT_HALF_LIFE)|)
+
+`hot` orders propositions as their decayed points would, and never needs rewriting as time passes.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import betaincinv
+
+from tribe_trust.common.columns import Floats, Ints
+from tribe_trust.core.adaptive import constants, preferences, tiers
+from tribe_trust.core.adaptive.ages import DAY, YEAR
+from tribe_trust.core.adaptive.ballots import Ballots, blocks, each, joined, ratio
+from tribe_trust.core.adaptive.bursts import Bursts, burst_groups
+from tribe_trust.core.adaptive.preferences import Conduct
+from tribe_trust.core.adaptive.records import Records
+from tribe_trust.core.adaptive.surges import find_surges
+from tribe_trust.core.adaptive.viewpoints import find_camps
+from tribe_trust.core.adaptive.weights import Weights
+from tribe_trust.core.facts import Facts, Roster
+from tribe_trust.core.model import CONTESTED, COVERAGE, DECIDED, INSUFFICIENT, Conclusion, Fit, State
+
+HOT_HALF_LIFE = DAY / 2
+WIDEST = 0.4  # the interval within which an even split is `contested`
+
+
+@dataclass(frozen=True, kw_only=True)
+class VoteSources(Conduct):
+    trust: Floats
+    tier: Ints
+    camp: Floats  # the chance that it is in the smaller one
+
+
+@dataclass(frozen=True, kw_only=True)
+class VoteTopic:
+    room: float = 0.0  # the usual new heads per head above them
+    smaller_camp: float = 0.0  # its share of the voters; 0 if there are no camps
+
+
+VoteState = State[VoteSources, VoteTopic]
+
+
+@dataclass(frozen=True)
+class VoteModel:
+    half_life: float
+
+    def prior(self) -> VoteTopic:
+        return VoteTopic()
+
+    def newcomers(self, roster: Roster, topic: VoteTopic) -> VoteSources:
+        size = len(roster)
+        return VoteSources(
+            **vars(Conduct.clean(size)),
+            trust=np.full(size, 0.5),
+            tier=np.zeros(size, np.int8),
+            camp=np.full(size, topic.smaller_camp),
+        )
+
+    def fit(self, facts: Facts) -> Fit[VoteSources, VoteTopic]:
+        roster, claims = facts.roster, facts.opinions
+        ballots = blocks(facts, claims, 2, graded=True)
+        records = Records(facts, ballots, min(self.half_life, YEAR), 0.5)
+        found = preferences.screen(facts, claims, ballots, records, 0.5)
+        faith = np.where(roster.vouched, 1, found.conduct.good_faith())
+        credit = preferences.activity(ballots, records, [block.source != block.author for block in ballots])
+        tier = tiers.tiers(roster, 0 * credit, credit * (faith == 1), records.ages.seasoned)
+        trust = preferences.earned_trust(roster, credit, credit) * faith
+        sources = VoteSources(**vars(found.conduct), trust=trust, tier=tier, camp=np.zeros(len(roster)))
+        topic = VoteTopic(room=tiers.room_of(ballots, roster, tier)[0][tiers.NEW])
+
+        weights, bursts = zip(
+            *each(lambda block: self._weigh(block, roster, State(sources, topic)), ballots), strict=True
+        )
+        votes, shape = joined(part.votes for part in weights), (len(roster), facts.propositions)
+        if (camp := find_camps(claims.source, claims.proposition, found.value, votes, shape)) is not None:
+            sources = replace(sources, camp=camp)
+            topic = replace(topic, smaller_camp=float(np.average(camp, weights=records.votes > 0)))
+        return Fit(
+            state=State(sources, topic),
+            sources=records.columns(trust, trust, credit, tier),
+            groups=[*found.groups, *burst_groups(ballots, bursts, found.named, records.votes)],
+            authors=found.ties.evidence(votes, found.value) if found.ties else None,
+        )
+
+    def _weigh(self, block: Ballots, roster: Roster, state: VoteState) -> tuple[Weights, Bursts]:
+        weights = preferences.weigh(block, roster, state.sources, np.ones(len(block)))
+        tier = tiers.held(roster, state.sources.tier)[block.source]
+        bursts = find_surges(block, tier, weights.kept > 0, 0.25)
+        weights.cut("burst", bursts.cut(weights.votes))
+        weights.fade(block, tier, self.half_life)
+        # Sock puppets and a wave of visitors differ only in that the puppets are unanimous.
+        new = weights.votes * (tier == tiers.NEW)
+        tally = block.tally(new)
+        heads, dissent = tally.sum(0), tally.min(0)
+        room = constants.BURST_SLACK * max(state.topic.room, 0.5) * (block.total(weights.votes) - heads + 1)
+        cap = constants.BURST_SIZE + room + dissent / (1 - constants.FLAWLESS)
+        weights.cut("unproven", np.where(new > 0, ratio(cap, tally, 1).clip(max=1).ravel()[block.cell], 1))
+        return weights, bursts
+
+    def conclude(self, facts: Facts, state: VoteState, *, explain: bool) -> Conclusion:
+        def part(block: Ballots) -> Conclusion:
+            weights, _ = self._weigh(block, facts.roster, state)
+            votes = weights.votes
+            evidence = preferences.evidence(block, votes, block.value)
+            total, up = evidence[:, 0], evidence[:, 1]
+            score, interval = share_of(up, total - up)
+            support = np.stack([score, score])
+            if state.topic.smaller_camp:
+                second = preferences.evidence(block, votes * state.sources.camp[block.source], block.value)
+                heads, ups, _ = np.stack([evidence - second, second]).transpose(2, 0, 1)
+                support = (ups + constants.CAMP_PRIOR * score) / (heads + constants.CAMP_PRIOR)
+            clear, narrow = (interval[:, 0] > 0.5) | (interval[:, 1] < 0.5), np.diff(interval)[:, 0] < WIDEST
+            trust = (state.sources.trust * ~facts.roster.banned)[block.source]
+            return Conclusion(
+                distribution=np.stack([score, 1 - score], 1),
+                uncertainty=1 / (1 + total),
+                status=np.where(clear, DECIDED, np.where(narrow, CONTESTED, INSUFFICIENT)),
+                interval=interval,
+                evidence=evidence,
+                columns={
+                    "points": 2 * up - total,
+                    "common_ground": support.min(0),
+                    "hot": _hot(block, votes * (2 * block.value - 1)),
+                    "larger_camp": support[0],
+                    "smaller_camp": support[1],
+                },
+                opinions=weights.explained(trust, votes) if explain else {},
+            )
+
+        return Conclusion.joined(each(part, blocks(facts, facts.opinions, 2, graded=True)))
+
+
+def share_of(up: Floats, down: Floats) -> tuple[Floats, Floats]:
+    """The posterior mean, and its interval. Counts repeat, so each pair is worked out once."""
+    counts, place = np.unique(up + 1j * down.clip(0), return_inverse=True)
+    yes, no = counts.real + constants.VOTE_PRIOR, counts.imag + constants.VOTE_PRIOR
+    interval = betaincinv(yes[:, None], no[:, None], [(1 - COVERAGE) / 2, (1 + COVERAGE) / 2])
+    return (yes / (yes + no))[place], interval[place]
+
+
+def _hot(block: Ballots, signed: Floats) -> Floats:
+    """A vote with no time is the oldest."""
+    halvings = np.zeros(len(block)) if block.time is None else np.nan_to_num(block.time) / HOT_HALF_LIFE
+    newest = np.zeros(block.size)
+    np.maximum.at(newest, block.proposition, halvings * (signed != 0))
+    points = block.total(signed * np.exp2((halvings - newest[block.proposition]).clip(max=0)))
+    hot: Floats = np.sign(points.round(9)) * np.logaddexp2(0, np.log2(np.abs(points) + 1e-300) + newest)
+    return hot

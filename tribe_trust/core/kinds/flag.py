@@ -1,0 +1,74 @@
+"""Reports. Nobody ever says "this is fine", and a moderator upholds (yes) or dismisses (no) each case."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tribe_trust.common.columns import Bools, Floats, Ints
+from tribe_trust.core.adaptive.ages import YEAR
+from tribe_trust.core.adaptive.flags import FlagModel
+from tribe_trust.core.facts import Facts
+from tribe_trust.core.kinds.base import Outcome, Phrase, scored
+from tribe_trust.core.kinds.yes_no import YesNo
+from tribe_trust.core.methods import Method
+from tribe_trust.core.model import CONTESTED, SETTLED, AnyModel, Arrays, Conclusion
+from tribe_trust.reasons import gettext_noop
+
+FEWEST_REPORTERS = 2
+
+
+def hidden(score: Floats, reporters: Floats, wrongly: float, fewest: int = FEWEST_REPORTERS) -> Bools:
+    """Each hidden case is innocent with a chance of `wrongly` at most, so no larger share of them is."""
+    return (score >= 1 - wrongly) & (reporters >= fewest)
+
+
+def _reopened(conclusion: Conclusion) -> Bools:
+    """Content is edited after approval. So new reports that would likely be upheld reopen a case."""
+    reopened: Bools = conclusion.columns["renewed"] & (conclusion.distribution[:, 0] > 0.5)
+    return reopened
+
+
+@dataclass(frozen=True, kw_only=True)
+class Flag(YesNo):
+    name, label = "flag", gettext_noop("Flag: reports to uphold or dismiss")
+    baselines = ("usual share", "best record")
+
+    def model(self, method: Method) -> AnyModel:
+        return FlagModel(self._adaptive(method).half_life(auto=YEAR))
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return "score", "low", "high"
+
+    def _own_results(self, distribution: Floats, conclusion: Conclusion, shared: Arrays) -> Arrays:
+        """`forecast` is the score that the reports alone give, also where there is a verdict."""
+        reopened = _reopened(conclusion)
+        shared = shared | {
+            "status": np.where(reopened, CONTESTED, shared["status"]),
+            "uncertainty": np.where(reopened, conclusion.uncertainty, shared["uncertainty"]),
+        }
+        distribution = np.where(reopened[:, None], conclusion.distribution, distribution)
+        verdict = np.array(self.answers, object)[distribution.argmax(1)]
+        own: Arrays = {name: conclusion.columns[name] for name in ("forecast", "reporters")}
+        own |= {
+            "answer": np.where(shared["status"] == SETTLED, verdict, shared["answer"]),
+            "reopened": reopened,
+        }
+        return shared | scored(distribution, conclusion, shared) | own
+
+    def priority(self, facts: Facts, conclusion: Conclusion, voters: Ints) -> Floats:
+        waiting = super().priority(facts, conclusion, voters)
+        return np.where(_reopened(conclusion), self._worth_reviewing(conclusion, voters), waiting)
+
+    def _worth_reviewing(self, conclusion: Conclusion, voters: Ints) -> Floats:
+        """The likely harm: the chance that it is bad, raised by the number of people whom it bothered."""
+        harm: Floats = conclusion.distribution[:, 0] * np.log1p(conclusion.columns["reporters"])
+        return harm
+
+    def headline(self, outcome: Outcome) -> Phrase:
+        if outcome.status == "settled":
+            return gettext_noop("Upheld") if outcome.answer == "yes" else gettext_noop("Dismissed"), {}
+        return gettext_noop("%(chance)s likely to be upheld"), {"chance": f"{outcome.score:.0%}"}
+
+    def verdict_buttons(self) -> list[tuple[str, str, str]]:
+        return [("yes", gettext_noop("Uphold"), "1"), ("no", gettext_noop("Dismiss"), "2")]

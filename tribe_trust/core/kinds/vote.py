@@ -1,0 +1,49 @@
+"""Up and down votes, or likes alone. They are preferences, so disagreeing costs nothing."""
+
+from dataclasses import dataclass
+from math import inf
+
+import numpy as np
+
+from tribe_trust.common.columns import Floats, Ints
+from tribe_trust.core.adaptive.votes import VoteModel
+from tribe_trust.core.kinds.base import Outcome, Phrase, scored
+from tribe_trust.core.kinds.yes_no import YesNo
+from tribe_trust.core.methods import Method
+from tribe_trust.core.model import AnyModel, Arrays, Conclusion
+from tribe_trust.core.reputation import Prior
+from tribe_trust.reasons import gettext_noop
+
+
+@dataclass(frozen=True, kw_only=True)
+class Vote(YesNo):
+    name, label = "vote", gettext_noop("Vote: up and down, or likes")
+    factual = False
+    baselines, measures = ("mean", "bayesian mean"), ("RMS error", "mean error")
+
+    def model(self, method: Method) -> AnyModel:
+        return VoteModel(self._adaptive(method).half_life(auto=inf))
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return "score", "low", "high", "points", "common_ground", "hot"
+
+    def _own_results(self, distribution: Floats, conclusion: Conclusion, shared: Arrays) -> Arrays:
+        return scored(distribution, conclusion, shared) | conclusion.columns
+
+    def reputations(self, evidence: Floats, prior: Prior) -> Arrays:
+        return super().reputations(evidence, prior) | {"points": 2 * evidence[:, 1] - evidence[:, 0]}
+
+    def _worth_reviewing(self, conclusion: Conclusion, voters: Ints) -> Floats:
+        """Nothing: there is no right answer to find."""
+        return np.zeros(len(voters))
+
+    def losses(self, predicted: Floats, actual: Floats) -> Floats:
+        miss = np.abs(predicted[:, 0] - actual[:, 0])
+        return np.stack([miss**2, miss])
+
+    def headline(self, outcome: Outcome) -> Phrase:
+        return gettext_noop("%(share)s in favour"), {"share": f"{outcome.score:.0%}"}
+
+    def verdict_buttons(self) -> list[tuple[str, str, str]]:
+        return []
