@@ -103,3 +103,15 @@ def test_a_vouched_parrot_keeps_its_weight():
     rows = world.crowd("a", 5, 0.85) + [("parrot", str(item), "1") for item in range(300)]
     result = fused(rows, world.verdicts(100), vouched=["parrot"])
     assert row_of(result.opinions, source="parrot", proposition="200")["weight"] > 0.5
+
+
+@pytest.mark.parametrize("kind", ["choice", "vote"])
+def test_clearing_a_group_restores_its_weight_and_ends_its_report(kind):
+    world = World(60)
+    rows = [(who, item, ("no", "yes")[int(said)]) for who, item, said in world.crowd("h", 8, 0.8, 0.7)]
+    clones = [(f"c{who}", str(item), ("no", "yes")[item % 2]) for who in range(20) for item in range(60)]
+    keys = {row[0] for row in clones}
+    assert [set(group["sources"]) for group in fused(rows + clones, kind=kind).groups] == [keys]
+    result = fused(rows + clones, kind=kind, cleared=keys)
+    assert result.groups == []
+    assert result.opinions["weight"][np.isin(result.opinions["source"], list(keys))].min() > 0.4

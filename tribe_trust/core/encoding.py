@@ -74,6 +74,7 @@ def encode(
     *,
     vouched: Collection[str] = (),
     banned: Collection[str] = (),
+    cleared: Collection[str] = (),
     elsewhere: Table | None = None,
     authors: Table | None = None,
 ) -> Encoded:
@@ -105,7 +106,7 @@ def encode(
 
     return Encoded(
         kind=kind,
-        roster=_roster(sources, vouched, banned, elsewhere),
+        roster=_roster(sources, vouched, banned, cleared, elsewhere),
         history=claims(said),
         verdicts=claims(ruled) if ruled else Claims.empty(),
         authors=author,
@@ -128,11 +129,17 @@ def _recode(column: Coded, labels: Sequence[str]) -> Ints:
 
 
 def _roster(
-    sources: list[str], vouched: Collection[str], banned: Collection[str], elsewhere: Table | None
+    sources: list[str],
+    vouched: Collection[str],
+    banned: Collection[str],
+    cleared: Collection[str],
+    elsewhere: Table | None,
 ) -> Roster:
     def among(keys: Collection[str], name: str) -> Bools:
         if isinstance(keys, str):
             raise InvalidInput(f"{name} must be a collection of source keys, not one text", name)
+        if not len(keys):
+            return np.zeros(len(sources), bool)
         return np.fromiter(map(set(map(text_of, keys)).__contains__, sources), bool, len(sources))
 
     record = np.zeros((2, len(sources)))
@@ -148,6 +155,7 @@ def _roster(
         ids=np.arange(len(sources)),
         vouched=among(vouched, "vouched"),
         banned=among(banned, "banned"),
+        cleared=among(cleared, "cleared"),
         hits_elsewhere=record[0],
         misses_elsewhere=record[1],
         anonymous=among([ANONYMOUS], "anonymous"),

@@ -126,6 +126,8 @@ class Roster:
     ids: Ints
     vouched: Bools
     banned: Bools
+    # A moderator has looked at what it did on this topic, and found no fault.
+    cleared: Bools
     # Agreements and disagreements with verdicts on other topics.
     hits_elsewhere: Floats
     misses_elsewhere: Floats
@@ -139,6 +141,7 @@ class Roster:
             ids=np.arange(size),
             vouched=no,
             banned=no,
+            cleared=no,
             hits_elsewhere=none,
             misses_elsewhere=none,
             anonymous=no,
@@ -146,6 +149,10 @@ class Roster:
 
     def __len__(self) -> int:
         return len(self.vouched)
+
+    @property
+    def above_suspicion(self) -> Bools:
+        return self.vouched | self.cleared
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -44,6 +44,7 @@ def fuse(
     answers: Sequence[str] | None = None,
     vouched: Collection[str] = (),
     banned: Collection[str] = (),
+    cleared: Collection[str] = (),
     elsewhere: Table | None = None,
     authors: Table | None = None,
 ) -> Result:
@@ -60,6 +61,7 @@ def fuse(
         kind_of(kind, answers, scale),
         vouched=vouched,
         banned=banned,
+        cleared=cleared,
         elsewhere=elsewhere,
         authors=authors,
     )

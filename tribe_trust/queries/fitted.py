@@ -112,8 +112,10 @@ class Fitted:
             known[source_ids.searchsorted([row[0] for row in rows])] = cells
         vouched, banned, hits, misses, anonymous = known.T
         roster = Roster(
+            ids=source_ids,
             vouched=vouched > 0,
             banned=banned > 0,
+            cleared=np.zeros(len(source_ids), bool),
             hits_elsewhere=hits,
             misses_elsewhere=misses,
             anonymous=anonymous > 0,

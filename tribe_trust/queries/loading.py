@@ -111,6 +111,7 @@ def read_roster(topic: Topic, source_ids: Ints) -> Roster:
             np.add.at(total, np.searchsorted(source_ids, source.astype(np.intp)), count)
     return Roster(
         ids=source_ids,
+        cleared=np.zeros(len(source_ids), bool),
         vouched=flags[0],
         banned=flags[1],
         hits_elsewhere=record[0],

@@ -66,7 +66,9 @@ class Ages:
             (block.total(senior)[block.proposition] > senior) & waiting[block.source] & ~np.isnan(block.time)
         )
         day: Ints = (block.time[rows] // DAY).astype(np.intp)
-        return np.add(day * len(waiting), block.source[rows], out=day)
+        day *= len(waiting)
+        day += block.source[rows]
+        return day
 
 
 def _grown(time: Floats, whole: float) -> Floats:

@@ -51,17 +51,20 @@ ChoiceState = State[ChoiceSources, ChoiceTopic]
 
 def trust_of(sources: ChoiceSources, roster: Roster) -> Floats:
     """The chance that the source's next opinion is right. A ring's good record is only cover."""
-    return sources.accuracy * (1 - sources.suspicion * ~roster.vouched) * ~roster.banned
+    return sources.accuracy * (1 - sources.suspicion * ~roster.above_suspicion) * ~roster.banned
 
 
 def weigh(block: Ballots, roster: Roster, state: ChoiceState, half_life: float) -> tuple[Weights, Bursts]:
     sources, source = state.sources, block.source
     columns = sources.weight.shape[1]
     earned = sources.weight.ravel()[source * columns + block.answer if columns > 1 else source]
-    weights, tier = Weights(earned / odds.one_vote(block.answers)), tiers.held(roster, sources.tier)[source]
-    suspicion = sources.suspicion * ~roster.vouched
+    if roster.above_suspicion.any():
+        least = odds.overall_weight(odds.stranger_accuracy(block.answers), block.answers)
+        earned = np.maximum(earned, least * roster.above_suspicion[source])
+    weights, tier = Weights(earned / odds.one_vote(block.answers)), tiers.heard(roster, sources.tier)[source]
+    suspicion = sources.suspicion * ~roster.above_suspicion
     weights.cut_sources("banned", ~roster.banned, source)
-    weights.cut_sources("duplicate", sources.share, source)
+    weights.cut_sources("duplicate", np.maximum(sources.share, roster.above_suspicion), source)
     weights.cut_sources("ring", 1 - suspicion * sources.named, source)
     weights.cut_sources("suspect", 1 - suspicion * ~sources.named, source)
     weights.cut_own(block)

@@ -34,7 +34,9 @@ def find_copies(blocks: Sequence[Ballots], records: Records) -> Copies:
     roster = records.roster
     # Being right on every verdict explains any agreement.
     flawless = (records.hits > 0) & (records.misses == 0)
-    able = np.flatnonzero((records.votes >= FEWEST_OPINIONS) & ~flawless & ~roster.vouched & ~roster.banned)
+    able = np.flatnonzero(
+        (records.votes >= FEWEST_OPINIONS) & ~flawless & ~roster.above_suspicion & ~roster.banned
+    )
     signatures = summed(lambda block: _signatures(block, records.size), blocks)[able]
     _, first, family, size = np.unique(signatures, return_index=True, return_inverse=True, return_counts=True)
     share, count = np.ones(records.size), np.ones(records.size)

@@ -88,7 +88,9 @@ class FlagModel:
         record = _record(roster, sources.upheld, sources.judged, usual)
         return Fit(
             state=State(sources, FlagTopic(usual=usual, slopes=slopes, covariance=covariance)),
-            sources=records.columns(record * (~ringed | roster.vouched), record, records.tested, tier),
+            sources=records.columns(
+                record * (~ringed | roster.above_suspicion), record, records.tested, tier
+            ),
             groups=[*rings, *copies.groups],
             converged=converged,
         )
@@ -161,7 +163,7 @@ def _features(
     weights.cut("dismissed", 1.0 if current is None else current)
     reported = block.total(weights.kept) > 0
     weights.cut("unreliable", weights.earned > 0)
-    weights.pool("ring", block, (sources.ringed & ~roster.vouched)[source])
+    weights.pool("ring", block, (sources.ringed & ~roster.above_suspicion)[source])
 
     votes = weights.votes
     order = np.argsort(where - votes / (votes.max(initial=0) + 1), kind="stable")
@@ -194,7 +196,7 @@ def _find_rings(facts: Facts, reports: Claims, ballots: list[Ballots]) -> tuple[
     """Good reporters also pick the same targets, so verdicts must have dismissed too many of a block's."""
     roster, settled = facts.roster, joined(block.settled for block in ballots)
     dismissed = settled & (joined(block.truth for block in ballots) == 1)
-    able = reports[~(roster.banned | roster.vouched)[reports.source]]
+    able = reports[~(roster.banned | roster.above_suspicion)[reports.source]]
     ringed, groups = np.zeros(len(roster), bool), []
     for block in lockstep.find_blocks(able, able.answer == 0, (len(roster), facts.propositions)):
         others = able.proposition[~np.isin(able.source, block.members)]

@@ -62,7 +62,7 @@ def screen(
     roster, value = facts.roster, joined(block.value for block in blocks)
     copies, heard = find_copies(blocks, records), ~roster.banned[claims.source]
     ringed, groups = np.zeros(len(roster), bool), list(copies.groups)
-    able = np.flatnonzero(heard & (~roster.vouched & (copies.share == 1))[claims.source])
+    able = np.flatnonzero(heard & (~roster.above_suspicion & (copies.share == 1))[claims.source])
     for block in lockstep.find_blocks(claims[able], value[able] > middle, (len(roster), facts.propositions)):
         ringed[block.members] = True
         groups.append(block.group())
@@ -72,7 +72,7 @@ def screen(
 
     author = facts.authors[claims.proposition]
     pairs = Ties(claims.source, author, heard, len(roster))
-    suspect = ~roster.vouched[pairs.source]
+    suspect = ~roster.above_suspicion[pairs.source]
     praise, blame = pairs.total(value > 0.5), pairs.total(value < 0.5)
     foes, campaigns = ties.find_campaigns(pairs, blame * suspect, roster.ids)
     circle, circles = ties.find_trading(pairs, praise * suspect)
@@ -99,8 +99,8 @@ def _own_votes(source: Ints) -> list[Group]:
 
 
 def weigh(block: Ballots, roster: Roster, conduct: Conduct, earned: Floats) -> Weights:
-    """Vouching clears a source at once, without a refit."""
-    weights, source, suspect = Weights(earned), block.source, ~roster.vouched
+    """Vouching or clearing counts at once, without a refit."""
+    weights, source, suspect = Weights(earned), block.source, ~roster.above_suspicion
     weights.cut_sources("banned", ~roster.banned, source)
     weights.cut("uncertain", block.strength)
     weights.cut_own(block)

@@ -59,7 +59,7 @@ class RatingModel:
         records = Records(facts, ballots, YEAR if np.isnan(self.half_life) else self.half_life, HIT)
         middle = float(ratio(claims.expectations(2)[heard, 0].sum(), heard.sum()))
         found = preferences.screen(facts, claims, ballots, records, middle)
-        faith = np.where(roster.vouched, 1, found.conduct.good_faith())
+        faith = np.where(roster.above_suspicion, 1, found.conduct.good_faith())
         right, said = borrowed(roster, records.votes)
         right, said = right + 2 * records.upheld, said + 2 * records.tested
         credit = preferences.activity(ballots, records, _earning(ballots, roster))
@@ -81,7 +81,7 @@ class RatingModel:
         if found.ties:
             received, blamed, _ = found.ties.evidence(votes, found.value < 0.5).T
             repute = _repute(found.ties.evidence(votes, found.value))
-            sources = replace(sources, repute=np.maximum(repute, roster.vouched))
+            sources = replace(sources, repute=np.maximum(repute, roster.above_suspicion))
             votes *= sources.repute[claims.source]
         rated = [(block, votes[block.rows]) for block in ballots]
         sources = replace(sources, leniency=_leniency(rated, records.size) * ~roster.anonymous)

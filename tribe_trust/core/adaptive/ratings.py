@@ -52,10 +52,12 @@ RatingState = State[RatingSources, RatingTopic]
 def weigh(block: Ballots, roster: Roster, state: RatingState) -> tuple[Weights, Bursts]:
     """Before any fading."""
     sources, source, where = state.sources, block.source, block.proposition
-    weights = preferences.weigh(block, roster, sources, np.maximum(sources.weight, roster.vouched)[source])
+    weights = preferences.weigh(
+        block, roster, sources, np.maximum(sources.weight, roster.above_suspicion)[source]
+    )
     weights.cut("unreliable", weights.earned > 0)
-    weights.cut_sources("disreputable", np.maximum(sources.repute, roster.vouched), source)
-    tier, heard = tiers.held(roster, sources.tier)[source], ~roster.banned[source]
+    weights.cut_sources("disreputable", np.maximum(sources.repute, roster.above_suspicion), source)
+    tier, heard = tiers.heard(roster, sources.tier)[source], ~roster.banned[source]
     held = weights.votes * (tier >= tiers.ESTABLISHED)
     gap = block.value - ratio(block.total(held * block.value), block.total(held))[where]
     others = block.total((held > 0) * (1.0 + roster.vouched)[source])

@@ -117,12 +117,12 @@ def find_rings(blocks: Sequence[Ballots], records: Records, share: Floats) -> Ri
             rivals = _rivals(outer.split, outer.disputes) if outer.real else None
             if rivals and _disciplined(outer.disputes)[outer.smaller]:
                 # It is not accused, but must not outvote a majority by discipline alone.
-                innocence *= 1 - _suspicion(outer.membership(outer.smaller)[0]) * ~roster.vouched
+                innocence *= 1 - _suspicion(outer.membership(outer.smaller)[0]) * ~roster.above_suspicion
             break
         odds, own_odds = found.membership(found.camp)
-        innocence *= 1 - _suspicion(odds) * ~roster.vouched
+        innocence *= 1 - _suspicion(odds) * ~roster.above_suspicion
         members = (odds > proof + np.log(records.size)) & (own_odds > 0)
-        members &= ~(named | roster.vouched | roster.banned)
+        members &= ~(named | roster.above_suspicion | roster.banned)
         if found.guilt > proof and members.sum() >= FEWEST_MEMBERS:
             named |= members
             groups.append(found.group(members))

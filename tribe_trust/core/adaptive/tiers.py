@@ -34,6 +34,11 @@ def held(roster: Roster, tier: Ints) -> Ints:
     return np.where(roster.vouched, PROVEN, tier).astype(np.intp)
 
 
+def heard(roster: Roster, tier: Ints) -> Ints:
+    """For weighing. A source that a moderator cleared is no longer held back as a newcomer."""
+    return np.maximum(held(roster, tier), ESTABLISHED * roster.cleared)
+
+
 def joint(block: Ballots, tier: Ints, amounts: Floats | Bools) -> Floats:
     """Sums by tier and proposition. `tier` has an entry for each opinion."""
     return sums(tier * block.size + block.proposition, amounts, TIERS * block.size).reshape(TIERS, -1)
@@ -54,10 +59,10 @@ def capped(block: Ballots, tier: Ints, votes: Floats, room: Floats | None = None
 
 def room_of(blocks: Sequence[Ballots], roster: Roster, tier: Ints) -> tuple[Floats, float]:
     """Each tier's usual heads per head above it, and the unproven heads per established one."""
-    heard, tier = ~roster.banned, held(roster, tier)
+    allowed, tier = ~roster.banned, held(roster, tier)
 
     def shares(block: Ballots) -> Floats:
-        heads = joint(block, tier[block.source], heard[block.source])
+        heads = joint(block, tier[block.source], allowed[block.source])
         return np.asarray(heads @ (1 / heads.sum(0).clip(1)))
 
     present, sources = summed(shares, blocks), np.bincount(tier, minlength=TIERS)

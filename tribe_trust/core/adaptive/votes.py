@@ -67,7 +67,7 @@ class VoteModel:
         ballots = blocks(facts, claims, 2, graded=True)
         records = Records(facts, ballots, min(self.half_life, YEAR), 0.5)
         found = preferences.screen(facts, claims, ballots, records, 0.5)
-        faith = np.where(roster.vouched, 1, found.conduct.good_faith())
+        faith = np.where(roster.above_suspicion, 1, found.conduct.good_faith())
         credit = preferences.activity(ballots, records, [block.source != block.author for block in ballots])
         tier = tiers.tiers(roster, 0 * credit, credit * (faith == 1), records.ages.seasoned)
         trust = preferences.earned_trust(roster, credit, credit) * faith
@@ -90,7 +90,7 @@ class VoteModel:
 
     def _weigh(self, block: Ballots, roster: Roster, state: VoteState) -> tuple[Weights, Bursts]:
         weights = preferences.weigh(block, roster, state.sources, np.ones(len(block)))
-        tier = tiers.held(roster, state.sources.tier)[block.source]
+        tier = tiers.heard(roster, state.sources.tier)[block.source]
         bursts = find_surges(block, tier, weights.kept > 0, 0.25)
         weights.cut("burst", bursts.cut(weights.votes))
         weights.fade(block, tier, self.half_life)
