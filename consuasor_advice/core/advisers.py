@@ -90,24 +90,29 @@ def records(adaptive: Adaptive, past: Experiences, silences: list[Silence], now:
     def heard(stage: int) -> Floats:
         return np.where(known > stage, 1, ended * (known == stage))
 
-    # Refusals are known sooner than successes. Advice under way takes the usual success from its stage on,
-    # or the latest weeks would always look worse.
-    success, completed = past.completed().success(adaptive.goals), past.completed(np.ones(len(past), bool))
-    for stage, under_way in ((2, reached.executed), (1, reached.committed)):
-        usual = pooled(success, heeded * heard(stage) * under_way)
-        success = np.where(known == stage, (1 - ended) * usual[adviser], success)
+    def expected(weight: Floats) -> Floats:
+        """Advice under way takes the usual success from its stage on.
 
+        Refusals are known sooner than successes, so the latest weeks would otherwise always look worse.
+        """
+        found = achieved
+        for stage, under_way in ((2, reached.executed), (1, reached.committed)):
+            usual = pooled(found, weight * heard(stage) * under_way)
+            found = np.where(known == stage, (1 - ended) * usual[adviser], found)
+        return found
+
+    achieved, completed = past.completed().success(adaptive.goals), past.completed(np.ones(len(past), bool))
     window = np.nan_to_num(np.fmin(past.time, past.latest), nan=past.latest) // WINDOW_SECONDS
-    changes = find_changes(past, window.astype(np.intp), success, heeded * heard(0))
+    changes = find_changes(past, window.astype(np.intp), expected(heeded), heeded * heard(0))
     weight = heeded * past.weights(now, adaptive.half_life_days) * changes.relevance
-    trust, size = pooled(success, weight * heard(0)), totals(adviser, weight * ended, count)
+    trust, size = pooled(expected(weight), weight * heard(0)), totals(adviser, weight * ended, count)
     low, high = interval(trust, trust * (1 - trust) / (size + min(POOLING, size.sum() + 1) + 1))
     kept = completed.executed == completed.committed
     return {
         "weight": totals(adviser, weight * heard(0), count),
         "compliance": pooled(completed.committed == past.plan, weight * heard(0)),
         "honour": pooled(kept, weight * heard(1) * reached.committed),
-        "causality": pooled(success * (known == 3), weight * heard(2) * reached.executed),
+        "causality": pooled(achieved, weight * heard(2) * reached.executed),
         "trust": trust,
         "low": low,
         "high": high,

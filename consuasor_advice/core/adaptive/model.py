@@ -102,6 +102,8 @@ class Model:
             usual = (effects["priors"][among] + own[row]) / (
                 effects["rows"][among] + (own[row] != 0) + PRIOR_POOLING
             )
+            # Less what it would be with no history, which the prior's own slope covers.
+            usual -= own[row] / (1 + PRIOR_POOLING)
             traits = np.maximum(np.bincount(row, minlength=len(offers)), 1)
             columns.append(totals(row, usual, len(offers)) / traits)
         return np.column_stack(columns)
