@@ -49,7 +49,8 @@ def running(
         yield process
     finally:
         if process.poll() is None:
-            process.send_signal(stop)
+            # A process that is killed cannot pass that on to its children.
+            (os.killpg if stop == signal.SIGKILL else os.kill)(process.pid, stop)
             try:
                 process.wait(20)
             except subprocess.TimeoutExpired:

@@ -21,6 +21,7 @@ register(
         name=SYNC,
         run="tribe_trust.binding.repairing.sync_topics",
         schedule="tribe_trust.binding.repairing.schedule_syncs",
+        routine=True,
         atomic=False,
     )
 )

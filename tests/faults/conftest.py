@@ -2,7 +2,9 @@
 
 import os
 import shutil
+import signal
 import sys
+import textwrap
 from contextlib import ExitStack, contextmanager
 
 import pytest
@@ -30,11 +32,12 @@ class Site:
             url = "postgres://{USER}:{PASSWORD}@{HOST}:{PORT}/{NAME}".format(**database)
         (self.folder / "site_settings.py").write_text(
             f"from config.settings import *\nTRIBE_TRUST = {self.settings.TRIBE_TRUST!r}\n"
-            "CELERY_BEAT_SCHEDULE['trust']['schedule'] = 1\n"
+            "CELERY_BEAT_SCHEDULE['trust']['schedule'] = 0.3\n"
         )
         env = os.environ | {
             "DATABASE_URL": url,
             "DJANGO_SETTINGS_MODULE": "site_settings",
+            "C_FORCE_ROOT": "1",
             "PYTHONPATH": os.pathsep.join([str(self.folder), os.getcwd()]),
         }
         return self.stack.enter_context(servers.running(list(command), env=env, **options))
@@ -42,17 +45,38 @@ class Site:
     def python(self, *arguments, **options):
         return self.start(sys.executable, *arguments, **options)
 
-    def worker(self):
-        return self.start(*CELERY, "worker", "--concurrency=2", "--without-mingle", "--without-gossip")
+    def worker(self, *options):
+        quick = ("--concurrency=2", "--without-mingle", "--without-gossip", "--without-heartbeat")
+        return self.start(*CELERY, "worker", *quick, *options, stop=signal.SIGKILL)
+
+    def script(self, code, **options):
+        """A process of the site that runs this code, with both apps' services at hand."""
+        prelude = (
+            "import django; django.setup()\n"
+            "from tribe_trust import queries, services\nfrom consuasor_advice import services as advice\n"
+        )
+        return self.python("-c", prelude + textwrap.dedent(code), **options)
+
+    def server(self, *options):
+        """The address of gunicorn, serving the site."""
+        port = servers.free_port()
+        self.python(
+            "-m", "gunicorn", "config.wsgi", f"--bind=127.0.0.1:{port}", *options, stop=signal.SIGKILL
+        )
+        servers.wait_until(lambda: servers.listening(port), "gunicorn")
+        return f"http://127.0.0.1:{port}"
 
     def beat(self):
-        return self.start(*CELERY, "beat", f"--schedule={self.folder}/beat")
+        return self.start(*CELERY, "beat", f"--schedule={self.folder}/beat", stop=signal.SIGKILL)
 
     def settle_down(self):
         """Waits until the workers have nothing left, a last refit included."""
 
         def idle():
             jobs.schedule()
+            # Neither a retry nor a broker that has come back is worth waiting for.
+            Mark.objects.filter(due__gt=0).update(due=0)
+            waker.quiet_until = 0
             waker.wake()
             unseen = Change.objects.all()
             pending = Mark.objects.all()

@@ -4,8 +4,10 @@ import os
 import signal
 import socket
 import threading
+import time
 
 import pytest
+import redis
 from celery import current_app
 from django.db import connection
 
@@ -134,6 +136,21 @@ def test_one_proposition_fails_for_ever(site, broker, same_as):
     same_as("t")
 
 
+def test_a_task_that_the_time_limit_kills_is_counted_and_set_aside(site, broker, roadblock):
+    site.worker("--time-limit=1.5")
+    with roadblock(Fit):
+        services.request_refit("t")
+        servers.wait_until(lambda: waking.waker.wake() or queries.health()["failures"], "the failure to show")
+        assert "time limit" in queries.health()["failures"][0]["error"]
+
+
+def test_the_waker_fails_over_to_the_second_broker(broker, monkeypatch):
+    dead = servers.redis_url(servers.free_port())
+    monkeypatch.setenv("CELERY_BROKER_URL", f"{dead};{broker}")
+    waking.publish(2)
+    assert redis.from_url(broker).llen("celery") == 2
+
+
 def check_writers():
     assert votes("w") == WRITERS * ROUNDS
     assert votes("shared") == WRITERS + 1
@@ -146,6 +163,7 @@ def test_sixteen_writers_during_a_refit(site, broker, same_as):
     writers = site.python("-m", "tests.faults.writers")
     while writers.poll() is None:
         services.revise("t")
+        time.sleep(0.2)
     assert writers.returncode == 0
     site.settle_down()
     check_writers()

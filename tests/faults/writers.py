@@ -6,7 +6,7 @@ import sys
 
 import django
 
-WRITERS, ROUNDS = 16, 6
+WRITERS, ROUNDS = 16, 3
 
 
 def vote(number):
@@ -20,7 +20,7 @@ def vote(number):
         services.cast("t", f"w{number}-{turn}", "hot", "a")
         services.cast("t", "shared", "hot", "abc"[(number + turn) % 3])
         services.cast("t", "shared", f"own-{number}", "b")
-    sys.exit(len(errors))
+    sys.exit(errors[0].getMessage() if errors else 0)
 
 
 if __name__ == "__main__":

@@ -159,4 +159,4 @@ def _spread(histogram: list[int]) -> str:
 def _health() -> dict[str, Any]:
     health = queries.health()
     age = health["oldest_stale_seconds"]
-    return health | {"oldest": age and timezone.now() - timedelta(seconds=age)}
+    return {**health, "oldest": timezone.now() - timedelta(seconds=age or 0)}

@@ -5,7 +5,6 @@ from itertools import chain
 from typing import Any
 
 from tribe_trust import queries
-from tribe_trust.common.db.spooling import spooled
 from tribe_trust.common.files.writer import PIECE_ROWS, table_text
 from tribe_trust.exceptions import InvalidInput
 from tribe_trust.models import Topic
@@ -49,4 +48,4 @@ def export_results(table: str, topic: Topic | str, form: str = "csv") -> Iterato
     """`table` is one of TABLES. The text comes in pieces, and memory does not grow with the topic."""
     if table not in TABLES:
         raise InvalidInput(f"table must be one of: {', '.join(TABLES)}", "table")
-    return spooled(table_text(*TABLES[table](queries.get_topic(topic)), form))
+    return table_text(*TABLES[table](queries.get_topic(topic)), form)

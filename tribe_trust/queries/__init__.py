@@ -4,7 +4,7 @@ from tribe_trust.queries.explaining import Explanation, explain, facts, opinion_
 from tribe_trust.queries.health import health
 from tribe_trust.queries.personal import held_about
 from tribe_trust.queries.reporters import discounted_sources
-from tribe_trust.queries.scores import get_topic, result, results, source_scores, with_staleness
+from tribe_trust.queries.scores import get_topic, is_refitting, result, results, source_scores, with_staleness
 
 __all__ = [
     "Explanation",
@@ -14,6 +14,7 @@ __all__ = [
     "get_topic",
     "health",
     "held_about",
+    "is_refitting",
     "opinion_weights",
     "preview_ban",
     "result",

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypedDict
 
 from django.db.models import Model
 
@@ -15,6 +15,31 @@ from tribe_trust.queries.scores import PropositionLike, get_topic, proposition_k
 
 if TYPE_CHECKING:
     from tribe_trust.common.columns import Ints
+    from tribe_trust.core.methods import Method
+    from tribe_trust.core.model import Arrays
+
+Cell = str | float | None
+
+
+class Previewed(TypedDict):
+    """A proposition's answer or score."""
+
+    id: int
+    before: Cell
+    after: Cell
+
+
+class History(TypedDict):
+    """The keyword arguments of `fuse()`."""
+
+    opinions: dict[str, list[Cell]]
+    verdicts: dict[str, list[Cell]]
+    method: "Method"
+    scale: tuple[float, float] | None
+    kind: str
+    answers: list[str] | None
+    vouched: list[str]
+    banned: list[str]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,7 +51,7 @@ class Explanation:
     """
 
     distribution: dict[str, float]
-    opinions: dict[str, Any]
+    opinions: "Arrays"
 
 
 def explain(topic: Topic | str, proposition: PropositionLike) -> Explanation:
@@ -49,7 +74,7 @@ def explain(topic: Topic | str, proposition: PropositionLike) -> Explanation:
     )
 
 
-def opinion_weights(topic: Topic | str) -> Iterator[dict[str, Any]]:
+def opinion_weights(topic: Topic | str) -> Iterator["Arrays"]:
     """Every opinion's weight, as a series of tables like `fuse(...).opinions`."""
     from tribe_trust.queries import loading
     from tribe_trust.queries.fitted import Fitted
@@ -68,8 +93,8 @@ def opinion_weights(topic: Topic | str) -> Iterator[dict[str, Any]]:
 
 def preview_ban(
     topic: Topic | str, source_ids: Collection[int], proposition_ids: Collection[int]
-) -> list[dict[str, Any]]:
-    """`id`, and the answer or score `before` and `after`, of each proposition if these sources were banned.
+) -> list[Previewed]:
+    """Each proposition as it is, and as it would be if these sources were banned.
 
     Everyone else keeps their stored trust; the refit after a real ban may move it.
     """
@@ -81,11 +106,11 @@ def preview_ban(
         each.conclude()[0][topic.rules.main].tolist() for each in (fitted, fitted.banning(source_ids))
     )
     rows = zip(fitted.loaded.proposition_ids.tolist(), before, after, strict=True)
-    return [dict(zip(("id", "before", "after"), row, strict=True)) for row in rows]
+    return [Previewed(id=each, before=old, after=new) for each, old, new in rows]
 
 
-def facts(topic: Topic | str) -> dict[str, Any]:
-    """The topic's whole history, as the keyword arguments of `fuse()`."""
+def facts(topic: Topic | str) -> History:
+    """All that the topic has recorded."""
     from tribe_trust.queries.fitted import method_of
 
     topic = get_topic(topic)

@@ -1,7 +1,8 @@
 """Whether scores are keeping up with the facts."""
 
 import time
-from typing import Any
+from datetime import datetime
+from typing import TypedDict, cast
 
 from django.db.models import Count, Min, Q
 
@@ -14,7 +15,41 @@ OVERDUE_SECONDS = 600
 SHOWN_FAILURES = 20
 
 
-def health() -> dict[str, Any]:
+class Failure(TypedDict):
+    job: str
+    target: int
+    failures: int
+    error: str
+
+
+class BindingHealth(TypedDict):
+    topic: str
+    finished_at: datetime | None
+    bad_rows: int
+    fault: str
+
+
+class TopicHealth(TypedDict):
+    name: str
+    last_refit: datetime | None
+    seconds: float
+    opinions: int
+    refitting: bool
+
+
+class Health(TypedDict):
+    healthy: bool
+    worker: str
+    backlog: int
+    backlog_by_job: dict[str, int]
+    oldest_stale_seconds: float | None
+    failing: int
+    failures: list[Failure]
+    bindings: list[BindingHealth]
+    topics: list[TopicHealth]
+
+
+def health() -> Health:
     """Backlog, the age of the oldest stale result, each topic's last refit, and failures, for both apps."""
     now = time.time()
     waiting = Q(due__lte=now) | Q(failures__gt=0)
@@ -37,10 +72,10 @@ def health() -> dict[str, Any]:
         "worker": settings().WORKER,
         "backlog": sum(job["targets"] for job in jobs),
         "backlog_by_job": {job["job"]: job["targets"] for job in jobs},
-        "oldest_stale_seconds": max((now - job["created"] for job in jobs), default=None),
+        "oldest_stale_seconds": max((max(now - job["created"], 0) for job in jobs), default=None),
         "failing": failing.count() if len(failures) == SHOWN_FAILURES else len(failures),
-        "failures": failures,
-        "bindings": syncs,
+        "failures": cast("list[Failure]", failures),
+        "bindings": cast("list[BindingHealth]", syncs),
         "topics": [
             {
                 "name": name,

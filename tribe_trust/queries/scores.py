@@ -52,6 +52,11 @@ def with_staleness(found: QuerySet[Result]) -> QuerySet[Result]:
     )
 
 
+def is_refitting(topic: Topic | str) -> bool:
+    """Whether any of its results and trust may be about to change, or still be missing."""
+    return Mark.objects.filter(job=REFIT, target__in=Topic.objects.filter(name=str(topic))).exists()
+
+
 def source_scores(topic: Topic | str, sources: Iterable[Person] | None = None) -> QuerySet[SourceScore]:
     found = SourceScore.objects.filter(topic=get_topic(topic)).select_related("source")
     return found if sources is None else found.filter(source__key__in=map(person_key, sources))

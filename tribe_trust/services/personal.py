@@ -3,7 +3,8 @@
 import logging
 import time
 from collections.abc import Iterator
-from typing import Any
+from datetime import date
+from typing import Any, TypeAlias
 
 from django.contrib.auth import get_user_model
 from django.db import router
@@ -20,8 +21,10 @@ from tribe_trust.services.standing import source_ids
 
 logger = logging.getLogger(__name__)
 
+Exported: TypeAlias = "str | float | bool | date | list[Exported] | dict[str, Exported] | None"
 
-def export_person(person: Person) -> dict[str, Any]:
+
+def export_person(person: Person) -> dict[str, Exported]:
     """For a user or a key. It names no one else, and suits `DjangoJSONEncoder`."""
     held = held_about(person_key(person))
     return {name: list(part) if isinstance(part, Iterator) else part for name, part in held.items()}

@@ -102,6 +102,8 @@ class ComparisonOut(Out):
 
 
 class Funnel(AdviceView):
+    shows_scores = True
+
     @operation(name="get_funnel", tag=TAG, reply=FunnelOut, needs=VIEW)
     def get(self, domain: str) -> advisers.Funnel:
         """Count the domain's advice at each stage."""
@@ -109,6 +111,8 @@ class Funnel(AdviceView):
 
 
 class Holdout(AdviceView):
+    shows_scores = True
+
     @operation(name="get_holdout", tag=TAG, reply=HoldoutOut, needs=VIEW)
     def get(self, domain: str) -> trials.Holdout:
         """Get what reranking gains over the site's own order, at each stage."""
@@ -121,6 +125,8 @@ class Holdout(AdviceView):
 
 
 class Advisers(AdviceView):
+    shows_scores = True
+
     pagination_class = ListPagination
 
     @operation(name="list_advisers", tag=TAG, query=AdvisersQuery, reply=AdviserOut, paged=True, needs=VIEW)
@@ -130,6 +136,8 @@ class Advisers(AdviceView):
 
 
 class OneAdviser(AdviceView):
+    shows_scores = True
+
     @operation(name="get_adviser", tag=TAG, reply=AdviserOut, needs=VIEW)
     def get(self, domain: str, adviser: str) -> advisers.AdviserRecord:
         """Get an adviser's record."""
@@ -142,6 +150,8 @@ class OneAdviser(AdviceView):
 
 
 class Drift(AdviceView):
+    shows_scores = True
+
     pagination_class = ListPagination
 
     @operation(name="get_drift", tag=TAG, query=PageQuery, reply=WindowOut, paged=True, needs=VIEW)
@@ -168,6 +178,8 @@ class Promises(AdviceView):
 
 
 class Comparison(AdviceView):
+    shows_scores = True
+
     @operation(name="compare_advisers", tag=TAG, query=ComparisonQuery, reply=ComparisonOut, needs=VIEW)
     def get(self, domain: str, query: dict[str, Any]) -> advisers.Comparison:
         """Get the earth mover's distance between each pair of advisers' outcomes."""

@@ -72,6 +72,8 @@ class RankingOut(Out):
 
 
 class ScoringView(AdviceView):
+    shows_scores = True
+
     def for_caller(self, asked: dict[str, Any], permission: str) -> dict[str, Any]:
         """Another person's scores reveal their habits, and the published method reads the whole history."""
         asked = {"advisee": self.me, **asked}

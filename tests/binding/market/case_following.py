@@ -1,5 +1,6 @@
 import random
 import threading
+from contextlib import suppress
 from datetime import timedelta
 
 import pytest
@@ -7,11 +8,22 @@ from django.db import connection, transaction
 from django.db.models import F, Q, Value
 from django.utils import timezone
 
-from tests.binding.market.models import Book, Page, PendingReview, Product, Review, Stall, Thumb, stars
+from tests.binding.market.models import (
+    Book,
+    Page,
+    PendingReview,
+    Product,
+    Review,
+    Stall,
+    Thumb,
+    stalls,
+    stars,
+)
 from tribe_trust import queries, services, signals
 from tribe_trust.binding import following, reconciling, status
+from tribe_trust.common import jobs
 from tribe_trust.exceptions import Conflict
-from tribe_trust.models import Opinion, Proposition, Source
+from tribe_trust.models import Opinion, Proposition, Source, Sync
 
 pytestmark = pytest.mark.django_db(transaction=True)
 rate = Review.objects.create
@@ -266,6 +278,58 @@ def test_saves_that_change_nothing_are_cheap(product, users, django_assert_max_n
         product.save()
     with django_assert_max_num_queries(7):
         review.save()
+
+
+def test_a_vote_takes_few_statements(product, users, django_assert_max_num_queries, monkeypatch):
+    rate(product=product, user=users[0], score=4)
+    monkeypatch.setattr("tribe_trust.common.jobs.wake", lambda: None)
+    with django_assert_max_num_queries(19):
+        rate(product=product, user=users[1], score=2)
+    assert queries.result("stars", product).opinions == 2
+
+
+@pytest.mark.parametrize("drift", ["update", "raw delete", "failed callback"])
+def test_the_worker_repairs_what_no_signal_announced(drift, product, users, said, pair, settings):
+    rate(product=product, user=users[0], score=4)
+    stars.sync()
+    if drift == "update":
+        Review.objects.update(score=1)
+    elif drift == "raw delete":
+        connection.cursor().execute(f"DELETE FROM {Review._meta.db_table}")
+    else:
+        with suppress(ZeroDivisionError), transaction.atomic():
+            transaction.on_commit(lambda: 1 / 0)
+            rate(product=product, user=users[1], score=2)
+    settings.TRIBE_TRUST = {"REFIT_SECONDS": 0}
+    Sync.objects.update(seconds=0)
+    jobs.schedule()
+    jobs.drain()
+    assert said("stars") == {pair(product, each.user): each.score for each in Review.objects.all()}
+    assert queries.result("stars", product).opinions == Review.objects.count()
+
+
+def test_what_was_erased_stays_erased_but_new_rows_count(product, users, said, pair):
+    stall = Stall.objects.create()
+    review = rate(product=product, user=users[0], score=4)
+    Thumb.objects.create(user=users[0], target=stall)
+    services.erase_person(users[0])
+    review.save()
+    assert stars.sync().differences == stalls.sync().differences == 0
+    assert not Source.objects.filter(key=f"user:{users[0].pk}").exists()
+    other = Product.objects.create()
+    rate(product=other, user=users[0], score=2)
+    Thumb.objects.create(user=users[0], target=(new := Stall.objects.create()))
+    assert stars.sync().differences == stalls.sync().differences == 0
+    assert (said("stars"), said("stalls")) == ({pair(other, users[0]): 2}, {pair(new, users[0]): "yes"})
+
+
+def test_the_eager_worker_follows_rows_that_are_never_committed(product, users, settings):
+    settings.TRIBE_TRUST = {"WORKER": "eager"}
+    with transaction.atomic():
+        review = rate(product=product, user=users[0], score=4)
+        assert queries.source_scores("stars").get().opinions == queries.result("stars", product).opinions == 1
+        review.delete()
+        assert queries.result("stars", product).opinions == 0
 
 
 def test_a_transaction_is_followed_in_one_go(users, settings, django_assert_max_num_queries):

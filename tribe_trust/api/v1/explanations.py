@@ -72,6 +72,8 @@ class Explanation(ResultView):
 
 
 class Weights(TopicView):
+    shows_scores = True
+
     pagination_class = ListPagination
 
     @operation(

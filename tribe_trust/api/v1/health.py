@@ -52,4 +52,4 @@ class Health(ApiView):
 
         The status is 200 either way, since the site still answers; alert on `healthy`.
         """
-        return queries.health()
+        return dict(queries.health())

@@ -95,6 +95,8 @@ def disclosed(result: Any) -> dict[str, Any]:
 
 
 class ResultView(TopicView):
+    shows_scores = True
+
     @property
     def least_voters(self) -> int:
         return 0 if self.can(permissions.VIEW_OPINIONS) else settings().MIN_VOTERS

@@ -30,6 +30,9 @@ class TopicView(ApiView):
             self.require()
         return topic
 
+    def is_behind(self) -> bool:
+        return queries.is_refitting(self.kwargs["topic"])
+
     def allowed(self, rows: QuerySet[M], key: str, topic: Topic, action: Action = "view") -> QuerySet[M]:
         return allowed(rows, key, self.user, topic, action)
 

@@ -79,6 +79,8 @@ class StandingIn(ReasonIn):
 
 
 class MyTrust(ApiView):
+    shows_scores = True
+
     @operation(name="list_my_trust", tag=TAG, query=PageQuery, reply=MyTrustOut, paged=True)
     def get(self, query: dict[str, Any]) -> list[Any]:
         """List my own record on each topic.
@@ -91,6 +93,8 @@ class MyTrust(ApiView):
 
 
 class Sources(TopicView):
+    shows_scores = True
+
     @operation(
         name="list_source_trust",
         tag=TAG,
@@ -111,6 +115,8 @@ class Sources(TopicView):
 
 
 class Groups(TopicView):
+    shows_scores = True
+
     @operation(name="list_groups", tag=TAG, query=GroupsQuery, reply=GroupOut, paged=True, needs=VIEW_GROUPS)
     def get(self, topic: str, query: dict[str, Any]) -> list[Any]:
         """List the rings and bursts that the last refit found, largest first."""
@@ -121,6 +127,8 @@ class Groups(TopicView):
 
 
 class Members(TopicView):
+    shows_scores = True
+
     @operation(
         name="list_group_members", tag=TAG, query=PageQuery, reply=SourceOut, paged=True, needs=VIEW_GROUPS
     )

@@ -16,6 +16,7 @@ from django.utils.http import urlencode
 from django.utils.text import capfirst
 from django.utils.translation import gettext_lazy as _
 
+from tribe_trust.common import jobs
 from tribe_trust.common.admin.lists import BoundedList, BoundedPaginator
 from tribe_trust.common.charts import count
 from tribe_trust.common.db.transactions import write
@@ -130,6 +131,7 @@ class ServiceAdmin(ModelAdmin):
         context = {
             "title": capfirst(self.opts.verbose_name_plural),
             "tools": self.tools(request),
+            "behind": jobs.is_behind(self.opts.app_label),
             **(extra_context or {}),
         }
         return self.refusable(super().changelist_view, request, context)
@@ -210,6 +212,7 @@ class ServiceAdmin(ModelAdmin):
             "opts": self.opts,
             "title": title,
             "subtitle": None,
+            "behind": jobs.is_behind(self.opts.app_label),
         }
         return TemplateResponse(request, f"admin/{template}.html", {**shared, "crumbs": crumbs, **context})
 

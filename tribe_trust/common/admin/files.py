@@ -18,8 +18,10 @@ from django.utils.http import content_disposition_header, urlencode
 from django.utils.text import slugify
 from django.utils.translation import gettext_lazy as _
 
+from tribe_trust.common import jobs
 from tribe_trust.common.admin.base import ServiceAdmin, may, page_of, require
 from tribe_trust.common.admin.upload_form import UploadForm
+from tribe_trust.common.db.spooling import spooled
 from tribe_trust.common.streaming import streamed
 from tribe_trust.exceptions import InvalidRows, TrustError
 
@@ -149,6 +151,8 @@ def _download(
     require(kind.allowed(request))
     target = page.viewable(request, request.GET.get("of"))
     # Without a byte-order mark, Excel does not read a CSV file as UTF-8.
-    text = chain(["\ufeff"] * (form == "csv"), kind.run(target, form))
-    name = content_disposition_header(True, f"{slugify(target, allow_unicode=True)}-{kind.name}.{form}")
+    text = chain(["\ufeff"] * (form == "csv"), spooled(kind.run(target, form)))
+    behind = "-still-updating" * (kind.name != "backup" and jobs.is_behind(page.opts.app_label))
+    stem = f"{slugify(target, allow_unicode=True)}-{kind.name}{behind}"
+    name = content_disposition_header(True, f"{stem}.{form}")
     return streamed(request, text, content_type=CONTENT_TYPES[form], headers={"Content-Disposition": name})

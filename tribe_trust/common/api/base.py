@@ -15,6 +15,7 @@ from rest_framework.pagination import BasePagination
 from rest_framework.request import Request
 from rest_framework.settings import api_settings
 
+from tribe_trust.common import jobs
 from tribe_trust.common.api import errors, media
 from tribe_trust.common.api.paging import KeysetPagination
 from tribe_trust.common.api.permissions import HasNeededPermission, IsMemberOrPublic, holds, is_member
@@ -47,6 +48,9 @@ class ApiView(GenericAPIView[Any]):
     http_method_names = ["get", "head", "post", "put", "patch", "delete"]
     # Its holders are trusted back ends, and write at their higher rate.
     backend_permission: str | None = None
+
+    # Whether it replies with scores, which may be waiting for a refit.
+    shows_scores = False
 
     @classmethod
     def as_view(cls, **options: Any) -> Any:
@@ -85,6 +89,9 @@ class ApiView(GenericAPIView[Any]):
     def page(self, rows: QuerySet[Any, Any] | Sequence[Any]) -> list[Any]:
         return list(self.paginate_queryset(rows) or ())
 
+    def is_behind(self) -> bool:
+        return jobs.is_behind(type(self).__module__.partition(".")[0], only_heavy=True)
+
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         # Before authentication, whose CSRF check reads the body.
         media.check_length(request)
@@ -94,4 +101,6 @@ class ApiView(GenericAPIView[Any]):
         # A site-wide cache knows nothing of tokens, and would hand one caller's reply to the next.
         if not response.has_header("Cache-Control"):
             patch_cache_control(response, private=True, no_store=True)
+        if self.shows_scores and response.status_code in (200, 304) and self.is_behind():
+            response["Scores-Stale"] = "true"
         return super().finalize_response(request, response, *args, **kwargs)

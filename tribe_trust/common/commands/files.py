@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from tribe_trust.common.commands.base import TrustCommand
+from tribe_trust.common.db.spooling import spooled
 from tribe_trust.common.files.importing import Imported
 from tribe_trust.common.files.layout import DATES, DECIMALS, QUOTES, ReadOptions, parse_pairs
 from tribe_trust.common.files.writer import FORMATS
@@ -84,7 +85,7 @@ class ExportCommand(TrustCommand):
         binary = getattr(self.stdout, "buffer", None)
         with self.progress("Exporting", "rows") as bar:
             try:
-                for piece in pieces:
+                for piece in spooled(pieces):
                     if binary:
                         binary.write(piece.encode())
                     else:

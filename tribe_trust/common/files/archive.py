@@ -7,7 +7,6 @@ from typing import IO, Any
 
 from django.db import transaction
 
-from tribe_trust.common.db.spooling import spooled
 from tribe_trust.common.db.transactions import alias, connection
 from tribe_trust.common.files import limits
 from tribe_trust.common.files.jsonlines import records
@@ -33,10 +32,6 @@ def typed(kind: str, names: Iterable[str], rows: Iterable[Iterable[Any]], **shar
 
 def archive_text(app: str, facts: Iterable[Record]) -> Iterator[str]:
     """`facts` must be lazy, so that its queries all see one moment."""
-    return spooled(_text(app, facts))
-
-
-def _text(app: str, facts: Iterable[Record]) -> Iterator[str]:
     with _one_moment():
         yield from jsonl_text(
             chain([{"type": "facts", "app": app, "version": VERSION}], facts, [{"type": "end"}])

@@ -5,12 +5,13 @@ site's worker of them: the thread in `embedded`, or Celery through `waking`.
 """
 
 from tribe_trust.common.jobs.dispatch import mark, wake, works_at_once
-from tribe_trust.common.jobs.queue import Job, batches_due, drain, postponed, register, schedule
+from tribe_trust.common.jobs.queue import Job, batches_due, drain, is_behind, postponed, register, schedule
 
 __all__ = [
     "Job",
     "batches_due",
     "drain",
+    "is_behind",
     "mark",
     "postponed",
     "register",

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection
 from functools import partial
 from typing import Any
 
+from django.core import mail
 from django.db.backends.base.creation import TEST_DATABASE_PREFIX
 
 from tribe_trust.common.db import bulk
@@ -63,7 +64,9 @@ def _is_under_test() -> bool:
     name = str(database.settings_dict["NAME"])
     if database.vendor == "sqlite" and database.is_in_memory_db():
         return True
-    return name == str(database.settings_dict["TEST"]["NAME"]) or name.startswith(TEST_DATABASE_PREFIX)
+    named = name == str(database.settings_dict["TEST"]["NAME"]) or name.startswith(TEST_DATABASE_PREFIX)
+    # Only Django's test environment has an outbox.
+    return named and hasattr(mail, "outbox")
 
 
 def _contained(step: Callable[[], object]) -> None:

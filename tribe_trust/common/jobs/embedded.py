@@ -47,6 +47,8 @@ class Embedded:
                 try:
                     thread.start()
                     self.thread = thread
+                    if not self.serving:
+                        threading.Thread(target=self._finish_after_main, daemon=False).start()
                 except RuntimeError as error:
                     logger.warning("The worker could not start, so scores wait for another: %r", error)
         self.woken.set()
@@ -57,6 +59,11 @@ class Embedded:
         self.woken.set()
         if self.thread:
             self.thread.join()
+
+    def _finish_after_main(self) -> None:
+        """A child of `multiprocessing` waits for its threads, but runs nothing from `atexit`."""
+        threading.main_thread().join()
+        self.finish()
 
     def _run(self) -> None:
         tick = time.monotonic() + (0 if self.serving else TICK_SECONDS)

@@ -42,7 +42,8 @@ class Job:
     deleted, and may come twice. An `atomic` job runs in one transaction, which locks nothing until its first
     write; any other opens its own. `schedule()` marks what time alone has made due, on each tick;
     `check()` marks what writes have added up to, during each drain.
-    A job with a batch of 1 is heavy: it runs after the others.
+    A job with a batch of 1 is heavy: it runs after the others. A `routine` one does not mean that scores
+    are behind.
     """
 
     name: str
@@ -51,6 +52,7 @@ class Job:
     schedule: str | None = None
     check: str | None = None
     atomic: bool = True
+    routine: bool = False
 
     def lane(self, target: int) -> int:
         if self.batch == 1:
@@ -108,6 +110,12 @@ def marks(job: str) -> QuerySet[Mark]:
 
 def failing(job: str) -> list[int]:
     return list(marks(job).filter(failures__gt=0).values_list("target", flat=True))
+
+
+def is_behind(app: str, *, only_heavy: bool = False) -> bool:
+    """Whether some of this app's scores are waiting for a job."""
+    own = [job for job in JOBS.values() if job.run.startswith(f"{app}.") and not job.routine]
+    return Mark.objects.filter(job__in=[job.name for job in own if job.batch == 1 or not only_heavy]).exists()
 
 
 def due_jobs() -> list[Job]:

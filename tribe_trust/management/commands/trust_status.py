@@ -7,6 +7,7 @@ from django.core.serializers.json import DjangoJSONEncoder
 
 from tribe_trust import queries
 from tribe_trust.common.commands.base import TrustCommand
+from tribe_trust.queries.health import Health
 
 
 class Command(TrustCommand):
@@ -26,7 +27,7 @@ class Command(TrustCommand):
             )
 
 
-def describe(health: dict[str, Any]) -> list[str]:
+def describe(health: Health) -> list[str]:
     oldest = health["oldest_stale_seconds"]
     lines = [
         f"Worker: {health['worker']}",
@@ -42,6 +43,6 @@ def describe(health: dict[str, Any]) -> list[str]:
         state = last.format(**topic) if topic["last_refit"] else "never"
         lines.append(f"  {topic['name']}: {state}{' (refitting now)' if topic['refitting'] else ''}")
     for sync in health["bindings"]:
-        fault = f"; run trust_sync, because of {sync['fault']}" if sync["fault"] else ""
+        fault = f"; it needs a sync, because of {sync['fault']}" if sync["fault"] else ""
         lines.append(f"Binding of {sync['topic']}: {sync['bad_rows']:,} bad rows{fault}")
     return lines
