@@ -89,18 +89,22 @@ def during_refits(opinions: int) -> None:
     print(f"{opinions:,} opinions are current {seconds(until_current):.1f} s after their upload")
     services.ban(*said["source"][:50])
     print(f"and {seconds(until_current):.1f} s after a ban")
-    fit, times = Fit.objects.filter(topic=queries.get_topic("large")), []
-    for _ in range(3):
+    fit, keys = Fit.objects.filter(topic=queries.get_topic("large")), iter(enumerate(said["proposition"]))
+
+    def vote() -> float:
+        number, key = next(keys)
+        time.sleep(0.02)
+        return 1000 * seconds(lambda: services.cast("large", f"v{number}", key, "yes"))
+
+    times = {"no refit": [vote() for _ in range(200)], "refits": []}
+    while len(times["refits"]) < 200:
         version = fit.get().version
         services.request_refit("large")
         while fit.filter(version=version).exists():
-            key = said["proposition"][len(times)]
-            times.append(1000 * seconds(lambda key=key: services.cast("large", f"v{len(times)}", key, "yes")))
-            time.sleep(0.02)
-    median, high = np.percentile(times, [50, 99])
-    print(
-        f"{len(times)} votes in refits: median {median:.1f} ms, p99 {high:.1f} ms, {high / median:.1f} times"
-    )
+            times["refits"].append(vote())
+    for name, each in times.items():
+        median, high = np.percentile(each, [50, 99])
+        print(f"votes with {name}: median {median:.1f} ms, p99 {high:.1f} ms, {high / median:.1f} times")
 
 
 def main() -> None:

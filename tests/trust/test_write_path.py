@@ -238,8 +238,17 @@ def test_undoing_a_rings_ban_announces_no_answer_that_was_never_true(worker, set
     assert dict(Result.objects.values_list("key", "answer")) == answers
     assert sorted(heard) == differing
     assert len(differing) < 5
-    assert Result.objects.filter(flipped_at__isnull=False).count() <= len(differing) + 5
+    assert overview.topics_with_attention().get().flips == 0
     assert not published
+
+
+def test_an_answer_that_came_back_does_not_count_as_changed():
+    services.create_topic("t", answers=["a", "b"])
+    services.cast("t", "s", "p", "a")
+    entry = services.settle("t", "p", "b")
+    assert overview.topics_with_attention().get().flips == 1
+    services.undo(entry)
+    assert overview.topics_with_attention().get().flips == 0
 
 
 def test_whatever_is_behind_says_so(topic, admin_client, drain):

@@ -62,7 +62,7 @@ class DashboardAdmin(DetailAdmin):
         totals = overview.totals([topic])[topic.pk]
         summary = totals.fit.summary
         flips_url = self.url(request, Proposition, "changelist", topic=topic.pk, status="flipped")
-        flips = overview.flipped([topic.pk], overview.recently())[:SHOWN_FLIPS] if flips_url else []
+        flips = overview.flipped([topic.pk])[:SHOWN_FLIPS] if flips_url else []
         return self.page(
             request,
             "tribe_trust/overview",

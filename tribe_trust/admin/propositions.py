@@ -16,7 +16,7 @@ from tribe_trust.admin.review import given_verdict, review_page
 from tribe_trust.common.admin.base import DetailAdmin, may, require
 from tribe_trust.common.admin.lists import ChoiceFilter
 from tribe_trust.models import AuditEntry, Opinion, Proposition, Status, Topic, Verdict
-from tribe_trust.queries.overview import overturned, recently
+from tribe_trust.queries.overview import overturned
 
 
 class TopicFilter(ChoiceFilter):
@@ -42,7 +42,7 @@ class StatusFilter(ChoiceFilter):
         rows = rows.filter(result__topic=F("topic"))
         if value != "flipped":
             return rows.filter(result__status=value).order_by("result__topic_id", "result__key")
-        changed = rows.filter(overturned(recently(), "result__"))
+        changed = rows.filter(overturned(path="result__"))
         return changed.order_by("-result__flipped_at")
 
 

@@ -33,6 +33,11 @@ class Migration(migrations.Migration):
             field=models.BooleanField(db_default=False),
         ),
         migrations.AddField(
+            model_name='result',
+            name='original_answer',
+            field=models.CharField(blank=True, db_default='', max_length=255),
+        ),
+        migrations.AddField(
             model_name='sourcescore',
             name='was_banned',
             field=models.BooleanField(db_default=False),

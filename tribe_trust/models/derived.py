@@ -84,6 +84,8 @@ class Result(models.Model):
     # Each write adds one, so that what was computed from older facts never replaces it.
     revision = models.BigIntegerField(db_default=0)
     previous_answer = models.CharField(max_length=limits.KEY_LENGTH, blank=True, db_default="")
+    # The answer before a run of flips, each within a week of the last.
+    original_answer = models.CharField(max_length=limits.KEY_LENGTH, blank=True, db_default="")
     flipped_at = models.DateTimeField(null=True)
 
     class Meta:

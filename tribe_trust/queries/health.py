@@ -2,7 +2,7 @@
 
 import time
 from datetime import datetime
-from typing import TypedDict, cast
+from typing import TypedDict
 
 from django.db.models import Count, Min, Q
 
@@ -74,8 +74,8 @@ def health() -> Health:
         "backlog_by_job": {job["job"]: job["targets"] for job in jobs},
         "oldest_stale_seconds": max((max(now - job["created"], 0) for job in jobs), default=None),
         "failing": failing.count() if len(failures) == SHOWN_FAILURES else len(failures),
-        "failures": cast("list[Failure]", failures),
-        "bindings": cast("list[BindingHealth]", syncs),
+        "failures": failures,
+        "bindings": syncs,
         "topics": [
             {
                 "name": name,

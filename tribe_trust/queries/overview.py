@@ -36,9 +36,13 @@ def recently() -> datetime:
     return timezone.now() - timedelta(days=FLIP_DAYS)
 
 
-def overturned(since: datetime, path: str = "") -> Q:
-    """A result's answer has changed since then, and has not come back. `path` leads to the result."""
-    return Q(**{f"{path}flipped_at__gte": since}) & ~Q(**{f"{path}answer": F(f"{path}previous_answer")})
+def overturned(since: datetime | None = None, path: str = "") -> Q:
+    """A result's answer has changed since then, or else in the last FLIP_DAYS, and has not come back.
+
+    `path` leads to the result.
+    """
+    before = F(f"{path}{'previous' if since else 'original'}_answer")
+    return Q(**{f"{path}flipped_at__gte": since or recently()}) & ~Q(**{f"{path}answer": before})
 
 
 def topics_with_attention() -> QuerySet[Topic]:
@@ -48,7 +52,7 @@ def topics_with_attention() -> QuerySet[Topic]:
         .defer("fit__state")
         .annotate(
             open_groups=count_of(with_open(Group.objects.filter(topic=OuterRef("pk"))).filter(open=True)),
-            flips=count_of(Result.objects.filter(overturned(recently()), topic=OuterRef("pk"))),
+            flips=count_of(Result.objects.filter(overturned(), topic=OuterRef("pk"))),
         )
     )
 
@@ -89,7 +93,7 @@ def totals(topics: Iterable[Topic]) -> dict[int, Totals]:
     return found
 
 
-def flipped(topics: Collection[int] | QuerySet[Topic], since: datetime) -> QuerySet[Result]:
+def flipped(topics: Collection[int] | QuerySet[Topic], since: datetime | None = None) -> QuerySet[Result]:
     """Latest first."""
     found = Result.objects.filter(overturned(since), topic__in=topics)
     return found.select_related("topic").order_by("-flipped_at")

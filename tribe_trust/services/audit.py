@@ -26,12 +26,14 @@ class Audit:
         self.batch = uuid.uuid4()
         self.actor = "" if by is None else person_key(by, "by")
         self.reason = reason
+        # Before its effects, which are looked up from this time on.
+        self.created = timezone.now()
 
     def log(self, subject: str, changes: list[tuple[int, str, Snapshot, Snapshot]]) -> None:
         bulk.insert(
             AuditEntry,
             bulk.as_columns((subject, "action", "before", "after"), changes),
-            {**vars(self), "created": timezone.now(), "undone": False},
+            {**vars(self), "undone": False},
         )
 
     def entry(self) -> AuditEntry | None:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
+from django.db.models import Case, Value, When
 from django.dispatch import Signal
 from django.utils import timezone
 
@@ -12,6 +13,7 @@ from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import after_commit
 from tribe_trust.core.model import Arrays
 from tribe_trust.models import Change, Proposition, Result, Topic
+from tribe_trust.queries.overview import recently
 
 # A score that moves by less than this share of its scale has not changed for the host.
 SCORE_STEP = 1e-3
@@ -87,7 +89,10 @@ def write_results(topic: Topic, rows: Rows, keys: dict[int, str], old: Rows, *, 
         if was.get("answer", "") not in ("", rows[each]["answer"]):
             flipped.setdefault(was["answer"], []).append(each)
     for previous, changed in flipped.items():
-        Result.objects.filter(pk__in=changed).update(previous_answer=previous, flipped_at=now)
+        original = Case(When(flipped_at__gte=recently(), then="original_answer"), default=Value(previous))
+        Result.objects.filter(pk__in=changed).update(
+            previous_answer=previous, original_answer=original, flipped_at=now
+        )
     if live:
         changes = [
             (

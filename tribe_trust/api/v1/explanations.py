@@ -88,7 +88,7 @@ class Weights(TopicView):
         """List a proposition's opinions with their weights, heaviest first."""
         found = self.topic(topic)
         table = queries.explain(found, self.proposition(found, proposition)).opinions
-        listed = self.page((-table["weight"]).argsort(kind="stable"))
+        listed = self.page((-table["weight"]).argsort(kind="stable").tolist())
         columns = {name: column[listed].tolist() for name, column in table.items()}
         keys = dict(Source.objects.filter(pk__in=columns["source_id"]).values_list("pk", "key"))
         rows = [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]

@@ -36,7 +36,7 @@ class Command(TrustCommand):
         add("--seed", type=int, default=0, help="for attacks, and to order what has no time")
 
     def handle(self, *args: Any, topic: str, attack: list[str], **options: Any) -> None:
-        facts = queries.facts(topic)
+        facts: dict[str, Any] = dict(queries.facts(topic))
         # Sources are vouched for with hindsight, and only the default would gain by it.
         del facts["vouched"]
         facts |= {name: options[name] for name in ("rounds", "verdict_share", "seed")}
