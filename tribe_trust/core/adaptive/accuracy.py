@@ -8,7 +8,7 @@ from tribe_trust.common.columns import Floats, Ints
 from tribe_trust.core.adaptive import constants, odds, tiers
 from tribe_trust.core.adaptive.ballots import Ballots, ratio, summed, sums
 from tribe_trust.core.adaptive.confusion import Agreement
-from tribe_trust.core.adaptive.records import Records, borrowed, smoothed
+from tribe_trust.core.adaptive.records import COHORTS, Records, borrowed, smoothed
 from tribe_trust.core.facts import Roster
 
 
@@ -63,10 +63,12 @@ class Assessor:
         return summed(count, blocks) if vouched.any() else np.zeros((2, records.size))
 
     def by_cohort(self, right: Floats, said: Floats) -> Floats:
-        stranger = odds.stranger_accuracy(self.answers)
-        return self.records.by_cohort(
-            right * self.honest, said * self.honest, stranger, constants.COHORT_PRIOR
-        )
+        """The accounts with one opinion are presumed no better than the topic's sources as a whole."""
+        stranger, prior = odds.stranger_accuracy(self.answers), constants.COHORT_PRIOR
+        right, said, teaching = right * self.honest, said * self.honest, self.records.teaching
+        overall = float((right @ teaching + prior * stranger) / (said @ teaching + prior))
+        presumed = np.where(np.arange(COHORTS) == 0, min(stranger, overall), stranger)
+        return self.records.by_cohort(right, said, presumed, prior)
 
     def _accuracy(self, right: Floats, said: Floats) -> Floats:
         expected = self.by_cohort(right, said)[self.records.cohort]

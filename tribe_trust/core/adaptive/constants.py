@@ -47,6 +47,7 @@ OVERRULED = 20.0  # how much more it tells to have sided with a crowd that a ver
 # A camp's cohesion is its members' agreement on disputes, from 0 (chance) to 1 (always).
 COHERENT = 0.27  # it has a line of its own
 COHESIVE = 0.45  # it may be a ring
+DOMINANT = 0.6  # the share of the votes on disputes that it then needs
 LOCKSTEP = 0.8
 COHESION_ODDS = 6.0  # the log odds of being a ring that a cohesion of 1 adds, over one of 0
 SUSPECT = 3.0  # the odds of being a ring at which a camp loses its weight
@@ -56,7 +57,7 @@ OPPOSED = 0.2  # how far the agreement across camps must fall short of what skil
 ANSWER_PRIOR = 6.0  # how soon a source's record on one answer outweighs its accuracy
 CLEAR = 3.0  # a proposition starts as clear with the chance that this many votes would all agree
 PATIENCE = 1.5  # the votes past which further votes tell less, until verdicts say otherwise
-CROWD = 5.0  # votes against an answer, past which it needs a two-thirds majority
+CROWD = 7.0  # votes against an answer, past which it needs a two-thirds majority
 
 # Votes and ratings.
 VOTE_PRIOR = 2.0  # the votes each way that a proposition starts with

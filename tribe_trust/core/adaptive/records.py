@@ -93,7 +93,7 @@ class Records:
         remembered = ~(time < self.since[source])
         return block.strength[rows] * fading(self.ages.clock[source] - time, self.half_life) * remembered
 
-    def by_cohort(self, top: Floats, bottom: Floats, prior: float, strength: float) -> Floats:
+    def by_cohort(self, top: Floats, bottom: Floats, prior: Floats | float, strength: float) -> Floats:
         """For each cohort, the rate top / bottom among its sources."""
         top, bottom = (sums(self.cohort, part * self.teaching, COHORTS) for part in (top, bottom))
         return (top + strength * prior) / (bottom + strength)

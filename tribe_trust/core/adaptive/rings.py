@@ -141,7 +141,9 @@ def _guilt(disputes: Disputes) -> Floats:
     # Against a crowd with no line, or one that is only less skilled, agreeing is no sign of anything.
     telling = disputes.opposition * (disputes.coherent | (cohesion > constants.LOCKSTEP))
     odds += constants.COHESION_ODDS * (cohesion - 0.5) * telling
-    return np.where((cohesion > constants.COHESIVE) & ((lost > won + 0.5) | dodging), odds, 0)
+    # Honest camps lose disputes too. Short of lockstep, only one that outvotes the rest needs stopping.
+    dominant = (disputes.heads > constants.DOMINANT * disputes.heads.sum()) & (cohesion > constants.COHESIVE)
+    return np.where((dominant | (cohesion > constants.LOCKSTEP)) & ((lost > won + 0.5) | dodging), odds, 0)
 
 
 def _disciplined(disputes: Disputes) -> Bools:
@@ -154,7 +156,7 @@ def _disciplined(disputes: Disputes) -> Bools:
 
 def _rivals(split: Split, disputes: Disputes) -> Rivals | None:
     lockstep = bool(disputes.cohesion.max() > constants.LOCKSTEP)
-    if disputes.opposition < 1 or not (disputes.coherent or lockstep):
+    if not (disputes.opposition > 0.5 if lockstep else disputes.opposition == 1 and disputes.coherent):
         return None
     edge = float((disputes.lost[0] + 1) / (disputes.lost.sum() + 2))
     return Rivals(camp=expit(split.lean), edge=edge, lockstep=lockstep)

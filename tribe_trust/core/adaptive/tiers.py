@@ -36,7 +36,7 @@ def held(roster: Roster, tier: Ints) -> Ints:
 
 def heard(roster: Roster, tier: Ints) -> Ints:
     """For weighing. A source that a moderator cleared is no longer held back as a newcomer."""
-    return np.maximum(held(roster, tier), ESTABLISHED * roster.cleared)
+    return held(roster, tier).clip(ESTABLISHED * roster.cleared)
 
 
 def joint(block: Ballots, tier: Ints, amounts: Floats | Bools) -> Floats:
