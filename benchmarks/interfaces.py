@@ -13,6 +13,7 @@ import io
 import json
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -23,6 +24,7 @@ from django.core.management import call_command
 from benchmarks.admin_pages import SizedSite
 from benchmarks.harness import seconds, site, skewed_votes
 from benchmarks.rerank import Shop
+from tribe_trust.exceptions import InvalidInput
 
 Cases = dict[str, Callable[[], object]]
 
@@ -71,12 +73,18 @@ def library(given: Inputs) -> Cases:
     from tribe_trust.core import fuse
 
     advice = partial(score, given.experiences, given.offers, actions=given.actions, goals=given.goals)
+
+    def published() -> None:
+        with suppress(InvalidInput):
+            advice(method="consuasor")
+
     return {
         "fuse": partial(fuse, given.opinions, given.verdicts),
         "fuse, tribe": partial(fuse, given.opinions, given.verdicts, "tribe"),
         "fuse, ratings": partial(fuse, given.ratings, scale=(1, 5)),
         "score": advice,
-        "score, consuasor": partial(advice, method="consuasor"),
+        # Past its limit on plans, this times its refusal.
+        "score, consuasor": published,
     }
 
 

@@ -20,9 +20,9 @@ from tribe_trust.common.columns import BLANK, Columns, Floats, Ints, Table
 from tribe_trust.exceptions import InvalidInput
 
 LAST = 20_000
-# Rows are predicted in batches of a tenth of the history so far, kept between these shares of all of them.
-GROWTH = 10
-SMALLEST_BATCH, LARGEST_BATCH = 1 / 300, 1 / 30
+# Rows are predicted in batches of a sixth of the history so far, kept between these shares of all of them.
+GROWTH = 6
+SMALLEST_BATCH, LARGEST_BATCH = 1 / 200, 1 / 20
 # People's own effects follow each batch. The shared ones, and the parameters, wait for this much growth.
 REFIT_GROWTH = 1.2
 RETUNE_GROWTH = 2

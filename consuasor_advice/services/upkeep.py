@@ -57,9 +57,9 @@ def schedule() -> None:
                 refit_when_rested(domain.pk)
 
 
-def after_migration(using: str, **kwargs: Any) -> None:
+def after_migration(using: str, plan: Any = None, **kwargs: Any) -> None:
     """An upgrade drops what an earlier release had learned. Its marks go too, and refits take their place."""
-    if using == alias() and _is_migrated():
+    if plan and using == alias() and _is_migrated():
         with write():
             Mark.objects.filter(job__startswith=PREFIX).exclude(job__in=(LEARN, REFIT)).delete()
             jobs.mark(REFIT, list(Domain.objects.using(using).filter(fit=None).values_list("pk", flat=True)))

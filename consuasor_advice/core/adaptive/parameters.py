@@ -11,10 +11,10 @@ from tribe_trust.exceptions import InvalidInput
 FACTORS = ("compliance", "honour", "causality", "otherwise")
 CAUSALITY, OTHERWISE = FACTORS.index("causality"), FACTORS.index("otherwise")
 
-# The mean m of each factor's effects, in log-odds. Advice is mostly followed, it works half of the time,
-# ignoring it seldom does, and what the site prefers or what worked for other goals is better.
+# The mean m of each factor's effects, in log-odds. The start is hopeful, so that untried advice beats advice
+# that disappoints. What the site prefers is better, and so is what worked for other goals.
 CENTRES = np.zeros((len(GROUPS), len(FACTORS)))
-CENTRES[0] = 1, 1, 0, -2
+CENTRES[0] = 1
 CENTRES[GROUPS.index("prior")] = 0.6, 0, 0.6, 0.6
 CENTRES[GROUPS.index("place")] = 0.7, 0, 0.7, 0.7
 CENTRES[GROUPS.index("other goals"), CAUSALITY] = 0.5
