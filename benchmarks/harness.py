@@ -86,12 +86,18 @@ def analyse() -> None:
         cursor.execute("VACUUM ANALYZE" if connection.vendor == "postgresql" else "SELECT 1")
 
 
-def filled_topic(name: str, count: int, seed: int | None = None) -> tuple[dict[str, list], dict[str, list]]:
+def filled_topic(
+    name: str, count: int, seed: int | None = None, *, timed: bool = False
+) -> tuple[dict[str, list], dict[str, list]]:
     """A yes/no topic with votes and verdicts, not yet revised."""
     from tribe_trust import services
     from tribe_trust.common import jobs
 
     opinions, verdicts = skewed_votes(count, seed=seed, prefix=name)
+    if timed:
+        opinions["time"] = (
+            time.time() - 1e7 * np.random.default_rng(seed).random(len(opinions["source"]))
+        ).tolist()
     with jobs.postponed():
         services.create_topic(name, answers=["yes", "no"])
         services.record_opinions(name, opinions)

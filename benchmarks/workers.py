@@ -1,6 +1,6 @@
-"""Times one Celery worker against two, on a backlog of stale propositions and on a shared refit.
+"""Times one Celery worker against two, on a backlog of stale propositions and on the refits of two topics.
 
-python -m benchmarks.workers [--opinions 2000000] [--shard 250000]
+python -m benchmarks.workers [--opinions 1000000]
 """
 
 import argparse
@@ -55,11 +55,10 @@ def drain(workers: int, make_work: Callable[[], None]) -> tuple[float, str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--opinions", type=int, default=2_000_000)
-    parser.add_argument("--shard", type=int, default=250_000)
+    parser.add_argument("--opinions", type=int, default=1_000_000)
     options = parser.parse_args()
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    settings = f"TRIBE_TRUST |= {{'SHARD_OPINIONS': {options.shard}, 'REFIT_SECONDS': 86400}}"
+    settings = "TRIBE_TRUST |= {'REFIT_SECONDS': 86400}"
     with site(celery=True, settings=settings):
         from django.db import connection
 
@@ -69,10 +68,11 @@ def main() -> None:
         from tribe_trust.jobs import PROPOSITION
         from tribe_trust.models import Proposition
 
-        filled_topic("t", options.opinions, seed=0)
+        for name in "tu":
+            filled_topic(name, options.opinions // 2, seed=0)
         for number in range(8):
             services.create_topic(f"warm{number}", answers=["yes", "no"])
-        print(f"in one process: {services.revise('t')[0].seconds:.1f} s")
+        services.revise()
         with connection.cursor() as cursor:
             cursor.execute(
                 "SELECT sum(pg_total_relation_size(oid)) FROM pg_class "
@@ -86,7 +86,7 @@ def main() -> None:
                 # Few enough that no refit falls due.
                 jobs.mark(PROPOSITION, stale[: len(stale) * 2 // 5])
 
-        for name, make_work in (("backlog", backlog), ("refit", lambda: services.request_refit("t"))):
+        for name, make_work in (("backlog", backlog), ("refits", services.request_refit)):
             (one, first), (two, second) = drain(1, make_work), drain(2, make_work)
             print(f"{name}: one worker {first}; two {second}; {one / two:.2f} times as fast")
 

@@ -2,7 +2,7 @@ from typing import Any
 
 from django.apps import AppConfig, apps
 from django.contrib.auth import get_user_model
-from django.core.signals import request_started
+from django.core.signals import request_finished, request_started
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.signals import connection_created
 from django.db.models.signals import post_delete, post_migrate
@@ -22,6 +22,7 @@ class TribeTrustConfig(AppConfig):
         binding.activate()
         connection_created.connect(_connected)
         request_started.connect(dispatch.request_started)
+        request_finished.connect(dispatch.request_finished)
         post_migrate.connect(_migrated, sender=self)
         # A delete through a proxy model is announced by the proxy.
         for model in apps.get_models():

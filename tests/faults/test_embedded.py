@@ -45,6 +45,19 @@ def test_a_script_reads_its_own_writes_and_finishes_the_rest_before_it_exits(sit
     assert (queries.results("t").count(), advice.funnel("d").advised) == (601, 3000)
 
 
+def test_the_worker_imports_nothing_of_ours_beside_a_request(site):
+    script = site.script(
+        """
+        import sys
+        from tribe_trust.common.jobs.embedded import embedded
+
+        embedded.wake()
+        assert {"tribe_trust.core.fusion", "consuasor_advice.core.adaptive"} <= sys.modules.keys()
+        """
+    )
+    assert script.wait() == 0
+
+
 def test_a_forked_child_has_a_worker_of_its_own(site):
     script = site.script(
         """

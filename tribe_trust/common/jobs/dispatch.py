@@ -47,15 +47,20 @@ def wake(tasks: int = 1) -> None:
     if worker == "celery" and not celery_is_eager():
         after_commit(partial(waker.wake, tasks))
     elif worker == "inline" and not (is_postponed.get() or _is_under_test()):
-        after_commit(embedded.wake)
+        after_commit(partial(_contained, embedded.wake))
     elif worker != "cron" and not is_postponed.get():
         after_commit(partial(_contained, drain))
 
 
 def request_started(**kwargs: Any) -> None:
-    """A server picks up what was left behind, and what time makes due, without waiting for a write."""
     if not embedded.serving and settings().WORKER == "inline" and not _is_under_test():
-        embedded.serve()
+        embedded.serving = True
+
+
+def request_finished(**kwargs: Any) -> None:
+    """A server picks up what was left behind, and what time makes due, without waiting for a write."""
+    if embedded.serving and embedded.thread is None:
+        _contained(embedded.wake)
 
 
 def _is_under_test() -> bool:

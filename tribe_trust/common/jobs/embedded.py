@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from django.db import connections
+from django.utils.module_loading import import_string
 
 from tribe_trust.common.jobs import queue
 
@@ -34,15 +35,15 @@ class Embedded:
         self.guard, self.busy = threading.Lock(), threading.RLock()
         self.woken, self.ending = threading.Event(), threading.Event()
         self.thread: threading.Thread | None = None
+        # Whether this process has had a request.
         self.serving = False
-
-    def serve(self) -> None:
-        self.serving = True
-        self.wake()
 
     def wake(self) -> None:
         with self.guard:
             if self.thread is None:
+                # Two threads that first import one package at once may each get half of it.
+                for job in queue.JOBS.values():
+                    import_string(job.run)
                 thread = threading.Thread(target=self._run, name="tribe-trust-worker", daemon=True)
                 try:
                     thread.start()
