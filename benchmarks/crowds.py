@@ -48,11 +48,35 @@ def adaptive(opinions: Table, verdicts: Table) -> tuple[dict[str, tuple], int]:
     return {key: tuple(found) for key, *found in zip(*columns, strict=True)}, len(result.groups)
 
 
+def peer(name: str) -> Callable:
+    """One of crowd-kit's aggregators, with its defaults."""
+
+    def method(opinions: Table, verdicts: Table) -> tuple[dict[str, tuple], int]:
+        from crowdkit import aggregation
+
+        answers = getattr(aggregation, name)().fit_predict(frame(opinions))
+        return {key: (answer, 1.0) for key, answer in answers.items()}, 0
+
+    return method
+
+
+def frame(opinions: Table):
+    """As crowd-kit takes it."""
+    import pandas as pd
+
+    rows = pd.DataFrame(opinions, dtype=object).set_axis(["worker", "task", "label"], axis=1)
+    return rows.drop_duplicates(["worker", "task"], keep="last")
+
+
 def majority(opinions: Table, verdicts: Table) -> tuple[dict[str, tuple], int]:
-    votes = defaultdict(Counter)
-    for key, answer in zip(opinions["proposition"], opinions["answer"], strict=True):
+    """Each source's latest vote. Ties are broken at random."""
+    rows = zip(*(opinions[name] for name in COLUMNS), strict=True)
+    votes, rng = defaultdict(Counter), np.random.default_rng(0)
+    for (_, key), answer in {(source, key): answer for source, key, answer in rows}.items():
         votes[key][answer] += 1
-    leaders = {key: counts.most_common(1)[0] for key, counts in votes.items()}
+    leaders = {
+        key: max(counts.items(), key=lambda each: each[1] + rng.random() / 2) for key, counts in votes.items()
+    }
     return {key: (answer, count / votes[key].total()) for key, (answer, count) in leaders.items()}, 0
 
 

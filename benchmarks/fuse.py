@@ -1,55 +1,50 @@
-"""`fuse` beside crowd-kit's Dawid-Skene, and its growth: python -m benchmarks.fuse [--votes VOTES] [--growth]
+"""`fuse` beside crowd-kit, and its growth: python -m benchmarks.fuse [--votes VOTES] [--growth]
 
-The comparison needs `pip install crowd-kit`. Times are CPU seconds.
+The comparison needs `pip install crowd-kit`. Times are the best of three, by the clock.
 """
 
 import argparse
 import resource
-import time
+import timeit
 from concurrent.futures import ProcessPoolExecutor
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.crowds import Table, crowds, print_head, print_row
+from benchmarks.crowds import Table, crowds, frame, print_head, print_row
 from tribe_trust.core import fuse
 
 
 def generated(count: int) -> Table:
-    """Twenty votes per source and ten per proposition, on average. The busiest source casts about 1%."""
+    """Three answers. Twenty votes per source and ten per proposition on average, both skewed."""
     rng = np.random.default_rng(0)
-    activity = (np.arange(count // 20) + 10.0) ** -0.9
-    source = rng.choice(len(activity), count, p=activity / activity.sum())
-    proposition = rng.integers(count // 10, size=count)
-    slips = rng.random(count) > rng.beta(7, 2.5, len(activity))[source]
-    codes = {"source": source, "proposition": proposition, "answer": (proposition + slips) % 2}
-    return {
-        name: np.array([f"{name[0]}{code}" for code in range(column.max() + 1)], object)[column].tolist()
-        for name, column in codes.items()
-    }
+
+    def skewed(size: int) -> np.ndarray:
+        activity = (np.arange(size) + 10.0) ** -0.8
+        return rng.choice(size, count, p=activity / activity.sum())
+
+    source, proposition = skewed(count // 20), skewed(count // 10)
+    slips = (rng.random(count) > rng.beta(7, 2.5, count // 20)[source]) * rng.integers(1, 3, count)
+    codes = {"source": source, "proposition": proposition, "answer": (proposition + slips) % 3}
+    return {name: column.astype(str).tolist() for name, column in codes.items()}
 
 
-def cpu_seconds(work) -> float:
-    start = time.process_time()
-    work()
-    return time.process_time() - start
+def seconds(work, inputs: list, repeat: int = 3) -> float:
+    return min(timeit.repeat(lambda: [work(each) for each in inputs], number=1, repeat=repeat))
 
 
 def compare(name: str, tables: list[Table]) -> None:
-    import pandas as pd
-    from crowdkit.aggregation import DawidSkene
+    from crowdkit.aggregation import DawidSkene, MajorityVote
 
-    frames = [pd.DataFrame(table).set_axis(["worker", "task", "label"], axis=1) for table in tables]
-    ours = sum(cpu_seconds(partial(fuse, table)) for table in tables)
-    theirs = sum(cpu_seconds(partial(DawidSkene().fit_predict, frame)) for frame in frames)
-    print_row(name, f"{ours:.2f}", f"{theirs:.2f}", f"{theirs / ours:.1f}")
+    frames = [frame(table) for table in tables]
+    ours, majority = seconds(fuse, tables), seconds(lambda rows: MajorityVote().fit_predict(rows), frames)
+    dawid_skene = seconds(lambda rows: DawidSkene().fit_predict(rows), frames, repeat=1)
+    print_row(name, *(f"{each:.2f}" for each in (ours, majority, dawid_skene)))
 
 
 def alone(count: int) -> tuple[float, float]:
     """Seconds, and the process's peak memory in MB, input and result included."""
-    seconds = cpu_seconds(partial(fuse, generated(count)))
-    return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    return seconds(fuse, [generated(count)]), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 
 if __name__ == "__main__":
@@ -61,10 +56,10 @@ if __name__ == "__main__":
         print_head("Votes", "Seconds", "Peak MB")
         for count in (100_000, 1_000_000, 10_000_000):
             with ProcessPoolExecutor(1) as pool:
-                seconds, peak = pool.submit(alone, count).result()
-            print_row(f"{count:,}", f"{seconds:.2f}", round(peak))
+                took, peak = pool.submit(alone, count).result()
+            print_row(f"{count:,}", f"{took:.2f}", round(peak))
     else:
-        print_head("Input", "fuse()", "DawidSkene", "Times as fast")
+        print_head("Input", "fuse()", "MajorityVote", "DawidSkene")
         if arguments.votes:
             compare("The real sets", [crowd.opinions for crowd in crowds(arguments.votes)])
-        compare("A million votes, 50,000 sources", [generated(1_000_000)])
+        compare("A million votes", [generated(1_000_000)])

@@ -102,7 +102,9 @@ def _start(blocks: Sequence[Ballots], records: Records, present: Floats) -> Spli
     own = summed(conformity, blocks)
     cohort = records.by_cohort(own, records.votes, 0, constants.COHORT_PRIOR)[records.cohort]
     return Split(
-        voice=present, lean=4 * (own + constants.OWN_PRIOR * cohort), discord=constants.LEAST_DISCORD
+        voice=present,
+        lean=constants.FIRST_LEAN * (own + constants.OWN_PRIOR * cohort),
+        discord=constants.LEAST_DISCORD,
     )
 
 
@@ -128,7 +130,7 @@ def _improve(blocks: Sequence[Ballots], records: Records, present: Floats, split
     followed = (loyal * answers - records.votes) / (answers - 1)
     loyalty = (followed + constants.OWN_PRIOR * 0.5) / (records.votes + constants.OWN_PRIOR)
     return Split(
-        voice=present * (loyalty / constants.LOYALTY).clip(0.05, 1),
+        voice=present * (loyalty / constants.LOYALTY).clip(constants.LEAST_VOICE, 1),
         lean=with_cohorts(pull, records, present),
         discord=max(disputes / propositions, constants.LEAST_DISCORD),
     )

@@ -19,13 +19,11 @@ NEW_CAP = 2.0
 UNPROVEN_CAP = 2.5
 ESTABLISHED_CAP = 8.0
 MATURE_DAYS = 30.0
-SEASONED_DAYS = (
-    20.0  # the days of activity, over three times MATURE_DAYS, that lead to the top without verdicts
-)
+SEASONED_DAYS = 20.0  # the active days, over three times MATURE_DAYS, that lead to the top tier
 
 # Bursts.
 BURST_SLACK = 3.0  # how many times its usual share of new accounts an honest proposition may draw
-BURST_SIZE = 6.0
+BURST_SIZE = 6.0  # the fewest accounts in one
 BURST_VOTES = 0.25  # what a burst or a ring adds up to
 SURGE_SPEEDUP = 8.0  # how many times faster than the rest a surge arrives
 DRIFT = 0.1  # how far the means of two honest crowds differ, as a share of the scale
@@ -44,6 +42,8 @@ FAVOUR = 3.0  # how many times the expected attention an honest friend or critic
 LOYALTY = 0.65  # how often a member follows its camp's line, and does not vote at random
 LEAST_DISCORD = 0.15  # the share of propositions on which camps are presumed to differ
 OVERRULED = 20.0  # how much more it tells to have sided with a crowd that a verdict overruled
+FIRST_LEAN = 4.0  # the log odds of the second camp that one vote's worth of conformity starts a source at
+LEAST_VOICE = 0.05  # in its camp's line, for a source that seems to follow none
 # A camp's cohesion is its members' agreement on disputes, from 0 (chance) to 1 (always).
 COHERENT = 0.27  # it has a line of its own
 COHESIVE = 0.45  # it may be a ring
@@ -51,12 +51,14 @@ DOMINANT = 0.6  # the share of the votes on disputes that it then needs
 LOCKSTEP = 0.8
 COHESION_ODDS = 6.0  # the log odds of being a ring that a cohesion of 1 adds, over one of 0
 SUSPECT = 3.0  # the odds of being a ring at which a camp loses its weight
+SLIGHT = 0.1  # a chance of being in a ring this small counts as none, and this near to 1 as certain
 OPPOSED = 0.2  # how far the agreement across camps must fall short of what skill would explain
 
 # Choices.
 ANSWER_PRIOR = 6.0  # how soon a source's record on one answer outweighs its accuracy
 CLEAR = 3.0  # a proposition starts as clear with the chance that this many votes would all agree
 PATIENCE = 1.5  # the votes past which further votes tell less, until verdicts say otherwise
+LIKENESS = 0.9  # the most that a vote says for or against another answer, beside 1 for its own
 CROWD = 7.0  # votes against an answer, past which it needs a two-thirds majority
 
 # Votes and ratings.

@@ -55,7 +55,9 @@ def lift_of(confusion: Floats) -> Floats:
     counts = confusion + 2 + constants.ANSWER_PRIOR * (1 - others)
     chances = counts / counts.sum(0)
     lift = np.log(chances / ((counts * others).sum(1) / (others @ counts.sum(0)))[:, None])
-    return np.where(others, (lift / np.diag(lift).clip(0.5)[:, None]).clip(-1, 0.9), 1)
+    return np.where(
+        others, (lift / np.diag(lift).clip(0.5)[:, None]).clip(-constants.LIKENESS, constants.LIKENESS), 1
+    )
 
 
 def scores(tally: Floats, base: Floats, lift: Floats) -> Floats:

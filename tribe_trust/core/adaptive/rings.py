@@ -164,5 +164,5 @@ def _rivals(split: Split, disputes: Disputes) -> Rivals | None:
 
 def _suspicion(odds: Floats) -> Floats:
     """The chance, with its ends cut off. Many members' small doubts would otherwise add up to a voice."""
-    chance: Floats = ((expit(odds) - 0.1) / 0.8).clip(0, 1)
+    chance: Floats = ((expit(odds) - constants.SLIGHT) / (1 - 2 * constants.SLIGHT)).clip(0, 1)
     return chance
