@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from tests.core.votes import accounts, fused, outcome, row_of
+from tribe_trust.common.columns import code, stable_order
 from tribe_trust.core import Adaptive, fuse
 from tribe_trust.exceptions import InvalidInput, InvalidRows
 
@@ -97,5 +98,20 @@ def test_an_unknown_method_is_refused():
 
 
 def test_fuse_needs_no_django():
-    code = "import sys; from tribe_trust.core import fuse; sys.exit('django' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+    script = "import sys; from tribe_trust.core import fuse; sys.exit('django' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
+
+
+@pytest.mark.parametrize("extra", [[], ["", " "], [7, None]])
+def test_many_distinct_keys_are_coded_as_numpy_would(extra):
+    cells = np.random.default_rng(0).integers(20_000, size=50_000).astype(str).tolist() + extra
+    texts = ["" if cell is None else str(cell).strip() for cell in cells]
+    codes, labels = code(cells)
+    assert labels == sorted(set(texts) - {""})
+    assert np.array([*labels, ""])[codes].tolist() == texts
+
+
+@pytest.mark.parametrize("largest", [10, 2**62])
+def test_the_stable_order_is_numpy_s(largest):
+    keys = np.random.default_rng(0).integers(largest, size=1000).repeat(2)
+    assert stable_order(keys).tolist() == np.argsort(keys, kind="stable").tolist()

@@ -1,8 +1,9 @@
 """Turns the columns of a caller's table into arrays, and collects what is wrong with them."""
 
 import math
+import sys
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, date, datetime
 from itertools import count, repeat
 from typing import Any, NamedTuple
@@ -21,6 +22,7 @@ Table = Mapping[str, Any]
 
 MOST_PROBLEMS = 1000
 BLANK = -1
+SAMPLE = 4096
 
 
 class Coded(NamedTuple):
@@ -41,8 +43,36 @@ def text_of(cell: object) -> str:
     return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)
 
 
-def code(cells: list[Any]) -> Coded:
-    # One pass over the cells, whose look-ups are most of the time that a large table takes.
+def stable_order(keys: Ints) -> Ints:
+    """A stable argsort of numbers that are not negative. If the row fits beside them, it is a sort."""
+    bits = len(keys).bit_length()
+    if int(keys.max(initial=0)).bit_length() + bits > 63:
+        return np.argsort(keys, kind="stable")
+    packed = keys.astype(np.int64) << bits
+    packed |= np.arange(len(keys))
+    packed.sort()
+    packed &= (1 << bits) - 1
+    return packed.astype(np.intp, copy=False)
+
+
+def code(cells: Sequence[Any]) -> Coded:
+    # A large dict misses the cache on every look-up, so many distinct texts are grouped by hash first.
+    if len(set(cells[:SAMPLE])) < SAMPLE / 4 or sys.hash_info.width < 64 or set(map(type, cells)) != {str}:
+        return _code(cells)
+    hashes = np.fromiter(map(hash, cells), np.int64, len(cells))
+    order = stable_order((hashes.view(np.uint64) >> np.uint64(len(cells).bit_length() + 1)).view(np.int64))
+    hashes = hashes[order]
+    starts = np.flatnonzero(np.append(True, hashes[1:] != hashes[:-1]))
+    # In the order of their rows, which is how they lie in memory.
+    firsts = stable_order(order[starts])
+    distinct, codes = _code(list(map(cells.__getitem__, order[starts[firsts]].tolist()))), hashes
+    grouped = np.empty_like(firsts)
+    grouped[firsts] = distinct.codes
+    codes[order] = grouped.repeat(np.diff(starts, append=len(cells)))
+    return Coded(codes, distinct.labels)
+
+
+def _code(cells: Sequence[Any]) -> Coded:
     seen: defaultdict[Any, int] = defaultdict(count().__next__)
     codes = np.fromiter(map(seen.__getitem__, cells), np.intp, len(cells))
     texts = list(seen)
@@ -107,7 +137,9 @@ class Columns:
     def text(self, column: str, *, required: bool = True) -> Coded:
         cells = self.cells(column)
         try:
-            coded = code(cells.tolist() if hasattr(cells, "tolist") else cells)
+            coded = code(
+                cells.tolist() if hasattr(cells, "tolist") else cells if type(cells) is list else list(cells)
+            )
         except TypeError:
             raise InvalidInput(f"column '{column}' must hold text or numbers", column) from None
         faults = key_faults(coded.labels)

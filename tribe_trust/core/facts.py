@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tribe_trust.common.columns import BLANK, Bools, Floats, Ints
+from tribe_trust.common.columns import BLANK, Bools, Floats, Ints, stable_order
 
 YES_NO = ("yes", "no")
 PRIOR_WEIGHT = 2.0
@@ -83,15 +83,14 @@ class Claims:
         pair = self.proposition * (int(self.source.max(initial=0)) + 1) + self.source
         if (pair[1:] > pair[:-1]).all():
             return self
-        order = np.argsort(pair)
+        order = stable_order(pair)
         last = np.append(np.diff(pair[order]) != 0, True)
-        if not last.all():
-            # Few rows repeat, so only those are sorted again, by time and row.
+        if self.time is not None and not last.all():
+            # Few rows repeat, so only those are sorted again, by time.
             places = np.flatnonzero(~last | np.append(False, ~last[:-1]))
             rows = order[places]
-            order[places] = rows[np.lexsort((rows, self[rows].times(-1), pair[rows]))]
-            order = order[last]
-        return self[order]
+            order[places] = rows[np.lexsort((self[rows].times(-1), pair[rows]))]
+        return self[order[last]]
 
 
 def _plain(answer: Ints) -> Floats:
