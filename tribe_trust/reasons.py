@@ -1,4 +1,4 @@
-"""Why an opinion counted for less. The codes are stable; the sentences are for moderators."""
+"""Why an opinion counted for less. The codes are stable."""
 
 
 def gettext_noop(text: str) -> str:
@@ -6,6 +6,7 @@ def gettext_noop(text: str) -> str:
     return text
 
 
+# For moderators.
 REASONS = {
     "banned": gettext_noop("The source is banned, so its opinions count for nothing."),
     "conflict": gettext_noop("It conflicts with opinions that are better supported."),
@@ -30,4 +31,26 @@ REASONS = {
     "dismissed": gettext_noop("A moderator has seen and dismissed this report."),
     "uncertain": gettext_noop("The opinion is itself unsure, or rests on little evidence."),
     "faded": gettext_noop("It is much older than other opinions here."),
+}
+
+# For members, who must learn neither how others voted nor which detector found them.
+MEMBER_REASONS = {
+    "banned": gettext_noop("A moderator has banned your account, so your votes do not count."),
+    "new": gettext_noop(
+        "Your account has little record here yet. Your votes will count for more as it grows."
+    ),
+    "pattern": gettext_noop("Your voting resembles a pattern that is used to manipulate results."),
+    "record": gettext_noop("Your record here does not give your votes full weight at present."),
+    "own": gettext_noop("Votes on what is your own do not count."),
+    "dismissed": gettext_noop("A moderator has looked at this report, and dismissed it."),
+    "uncertain": gettext_noop("You said that you were unsure, or gave little evidence."),
+    "faded": gettext_noop("Old votes count for less than new ones."),
+}
+APPEALABLE = ("banned", "new", "pattern", "record")
+# "conflict" is left out. It is no judgment of the member, and would tell them what the others said.
+TOLD_AS = {
+    **{code: code for code in ("banned", "own", "dismissed", "uncertain", "faded")},
+    **dict.fromkeys(("newcomer", "unproven", "burst"), "new"),
+    **dict.fromkeys(("ring", "suspect", "duplicate", "trading", "campaign", "farm"), "pattern"),
+    **dict.fromkeys(("unreliable", "disreputable", "slight"), "record"),
 }

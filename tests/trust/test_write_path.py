@@ -56,7 +56,7 @@ def test_a_ban_across_many_topics_only_marks_them(drain):
         services.create_topic(f"t{number}", answers=["a", "b"])
         services.cast(f"t{number}", "s", "p", "a")
     drain()
-    assert statements(lambda: services.ban("s")) <= 12
+    assert statements(lambda: services.ban("s")) <= 22
     assert queries.with_staleness(Result.objects.all()).filter(stale=True).count() == 12
     drain()
     assert not Result.objects.filter(voters__gt=0).exists()

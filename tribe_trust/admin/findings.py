@@ -50,7 +50,7 @@ def opinion_rows(page: ServiceAdmin, request: HttpRequest, weighed: Breakdown) -
     rows = [
         row
         | {
-            "link": names[row["source_id"]],
+            "link": names[row["source"].pk],
             "said": wording.answer(row["answer"]),
             "share": row["weight"] / total,
             "why": wording.reason(row["reason"]),

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from django.db.models import F, Q, QuerySet
-from django.db.models.functions import NullIf
+from django.db.models.functions import Coalesce, NullIf
 
 from tribe_trust import services
 from tribe_trust.common.clock import UNKNOWN_TIME, as_seconds
@@ -24,13 +24,24 @@ from tribe_trust.common.files.streams import Source as File
 from tribe_trust.common.files.streams import opened
 from tribe_trust.common.files.writer import PIECE_ROWS
 from tribe_trust.fields import PAIRED
-from tribe_trust.models import AuditEntry, Erasure, Opinion, PastOpinion, Proposition, Source, Topic, Verdict
+from tribe_trust.models import (
+    Appeal,
+    AuditEntry,
+    Clearance,
+    Erasure,
+    Opinion,
+    PastOpinion,
+    Proposition,
+    Source,
+    Topic,
+    Verdict,
+)
 from tribe_trust.queries import get_topic
-from tribe_trust.services import restoring
+from tribe_trust.services import restoring, restoring_moderation
 from tribe_trust.services.topics import SETTABLE
 
 APP = "tribe_trust"
-AUDIT_FIELDS = ("action", "batch", "actor", "reason", "before", "after", "undone")
+AUDIT_FIELDS = ("action", "batch", "actor", "reason", "before", "after", "undone", "reverses")
 
 
 def export_facts(topic: Topic | str | None = None) -> Iterator[str]:
@@ -46,8 +57,11 @@ def _facts(only: Topic | None) -> Iterator[Record]:
     topics, sources, entries = Topic.objects.using(alias()), Source.objects.all(), AuditEntry.objects.all()
     if only:
         topics = topics.filter(pk=only.pk)
-        sources = sources.filter(pk__in=Opinion.objects.filter(proposition__topic=only).values("source"))
-        entries = entries.filter(Q(proposition__topic=only) | Q(source__in=sources))
+        involved = Opinion.objects.filter(proposition__topic=only), only.clearances, only.appeals
+        sources = sources.filter(Q(*(Q(pk__in=rows.values("source")) for rows in involved), _connector=Q.OR))
+        entries = entries.filter(
+            Q(proposition__topic=only) | Q(topic=only) | Q(topic=None, source__in=sources)
+        )
     yield from typed("source", ("source", "vouched", "banned"), _rows(sources, "key", "vouched", "banned"))
     if not only or only.bound_to:
         yield from typed("erasure", ("digest", "time"), _rows(Erasure.objects.all(), "digest", "timestamp"))
@@ -59,11 +73,24 @@ def _facts(only: Topic | None) -> Iterator[Record]:
         # An older opinion that arrives later becomes history again.
         yield from _statements("opinion", PastOpinion, topic, source="source__key")
         yield from _statements("verdict", Verdict, topic, recorded="recorded")
+        cleared = _rows(Clearance.objects.filter(topic=topic), "source__key")
+        yield from typed("clearance", ["source"], cleared, of=topic.name)
+        appeals = _rows(Appeal.objects.filter(topic=topic), "source__key", "message", "status", "created")
+        yield from typed("appeal", ("source", "message", "status", "time"), _timed(appeals), of=topic.name)
     rows = _rows(
-        entries, "proposition__topic__name", "proposition__key", "source__key", *AUDIT_FIELDS, "created"
+        entries,
+        Coalesce("proposition__topic__name", "topic__name"),
+        "proposition__key",
+        "source__key",
+        *AUDIT_FIELDS,
+        "created",
     )
     names = ("topic", "proposition", "source", *AUDIT_FIELDS, "time")
-    yield from typed("audit", names, ((*row[:-1], as_seconds(row[-1])) for row in rows))
+    yield from typed("audit", names, _timed(rows))
+
+
+def _timed(rows: Iterator[tuple[Any, ...]]) -> Iterator[tuple[Any, ...]]:
+    return ((*row[:-1], as_seconds(row[-1])) for row in rows)
 
 
 def _statements(kind: str, model: Any, topic: Topic, **extra: str) -> Iterator[Record]:
@@ -101,7 +128,9 @@ def import_facts(source: File, *, dry_run: bool = False, progress: Progress | No
         "proposition": counted(restoring.restore_propositions),
         "opinion": opinions,
         "verdict": counted(restoring.restore_verdicts),
-        "audit": counted(lambda _, table: restoring.restore_audit(table)),
+        "clearance": counted(restoring_moderation.restore_clearances),
+        "appeal": counted(restoring_moderation.restore_appeals),
+        "audit": counted(lambda _, table: restoring_moderation.restore_audit(table)),
     }
     with opened(source) as file, all_or_nothing(dry_run):
         read_archive(file, APP, restorers, progress)

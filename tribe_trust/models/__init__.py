@@ -2,7 +2,6 @@
 
 from tribe_trust.models.derived import Change, Fit, Group, Result, SourceScore, Status, TrustSnapshot
 from tribe_trust.models.facts import (
-    AuditEntry,
     Dashboard,
     Erasure,
     Opinion,
@@ -12,12 +11,16 @@ from tribe_trust.models.facts import (
     Topic,
     Verdict,
 )
+from tribe_trust.models.moderation import Appeal, AuditEntry, Clearance, Effect
 from tribe_trust.models.work import Mark, Sync
 
 __all__ = [
+    "Appeal",
     "AuditEntry",
     "Change",
+    "Clearance",
     "Dashboard",
+    "Effect",
     "Erasure",
     "Fit",
     "Group",

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 from django.db import models
 from django.db.models import F, Q
-from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from tribe_trust.common import limits
@@ -260,35 +259,3 @@ class Verdict(Statement):
             *Statement.Meta.constraints,
             models.CheckConstraint(name="tribe_trust_verdict_stated", condition=~BLANK),
         ]
-
-
-class AuditEntry(models.Model):
-    """Who changed a verdict or a source's standing, when and why. One action's entries share a `batch`."""
-
-    class Action(models.TextChoices):
-        SETTLE = "settle", _("Settled")
-        UNSETTLE = "unsettle", _("Unsettled")
-        VOUCH = "vouch", _("Vouched for")
-        UNVOUCH = "unvouch", _("No longer vouched for")
-        BAN = "ban", _("Banned")
-        UNBAN = "unban", _("Unbanned")
-
-    action = models.CharField(_("action"), max_length=20, choices=Action)
-    batch = models.UUIDField(db_index=True)
-    # A key and not a foreign key, because a router may keep users in another database.
-    actor = models.CharField(_("by"), max_length=limits.KEY_LENGTH, blank=True, db_index=True)
-    reason = models.TextField(_("reason"), blank=True)
-    created = models.DateTimeField(_("when"), default=timezone.now)
-    proposition = models.ForeignKey(Proposition, models.CASCADE, null=True, related_name="audit_entries")
-    source = models.ForeignKey(Source, models.CASCADE, null=True, related_name="audit_entries")
-    before = models.JSONField(default=dict)
-    after = models.JSONField(default=dict)
-    undone = models.BooleanField(_("undone"), default=False)
-
-    class Meta:
-        verbose_name = _("moderation log entry")
-        verbose_name_plural = _("moderation log")
-        default_permissions = ("view",)
-
-    def __str__(self) -> str:
-        return f"{self.get_action_display()}: {self.proposition or self.source}"

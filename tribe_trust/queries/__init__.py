@@ -2,12 +2,15 @@
 
 from tribe_trust.queries.explaining import Explanation, explain, facts, opinion_weights, preview_ban
 from tribe_trust.queries.health import health
+from tribe_trust.queries.members import OwnVote, appeals, own_votes
 from tribe_trust.queries.personal import held_about
 from tribe_trust.queries.reporters import discounted_sources
 from tribe_trust.queries.scores import get_topic, is_refitting, result, results, source_scores, with_staleness
 
 __all__ = [
     "Explanation",
+    "OwnVote",
+    "appeals",
     "discounted_sources",
     "explain",
     "facts",
@@ -16,6 +19,7 @@ __all__ = [
     "held_about",
     "is_refitting",
     "opinion_weights",
+    "own_votes",
     "preview_ban",
     "result",
     "results",

@@ -35,11 +35,9 @@ class Breakdown:
     def __getitem__(self, rows: slice) -> list[dict[str, Any]]:
         """These opinions, each with its `source`, in one query."""
         cells = {name: column[rows].tolist() for name, column in self.columns.items()}
-        sources = Source.objects.in_bulk(cells["source_id"])
+        sources = Source.objects.in_bulk(cells["source"], field_name="key")
         opinions = [dict(zip(cells, row, strict=True)) for row in zip(*cells.values(), strict=True)]
-        return [
-            each | {"source": sources[each["source_id"]]} for each in opinions if each["source_id"] in sources
-        ]
+        return [each | {"source": sources[each["source"]]} for each in opinions if each["source"] in sources]
 
 
 def breakdown(proposition: Proposition) -> Breakdown:

@@ -11,7 +11,7 @@ from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import alias
 from tribe_trust.exceptions import NotFound
 from tribe_trust.models import Opinion, PastOpinion, Proposition, Source, Topic, Verdict
-from tribe_trust.queries.scores import PropositionLike, get_topic, proposition_key
+from tribe_trust.queries.scores import PropositionLike, banned_on, get_topic, proposition_key
 
 if TYPE_CHECKING:
     from tribe_trust.common.columns import Ints
@@ -40,13 +40,14 @@ class History(TypedDict):
     answers: list[str] | None
     vouched: list[str]
     banned: list[str]
+    cleared: list[str]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Explanation:
     """`distribution` is the probability of each answer, and is empty on a scale.
 
-    `opinions` is a table of arrays: `source_id`, `answer` (on a scale, the rating; for evidence
+    `opinions` is a table of arrays: `source` (its key), `answer` (on a scale, the rating; for evidence
     or beliefs, the side that they lean to) and the columns of `fuse(...).opinions`.
     """
 
@@ -67,7 +68,7 @@ def explain(topic: Topic | str, proposition: PropositionLike) -> Explanation:
     return Explanation(
         distribution=dict(zip(topic.answers, shares, strict=False)),
         opinions={
-            "source_id": loaded.source_ids[loaded.facts.opinions.source],
+            "source": _keys(Source, loaded.source_ids)[loaded.facts.opinions.source],
             "answer": topic.rules.said(loaded.facts.opinions),
             **conclusion.opinions,
         },
@@ -135,7 +136,8 @@ def facts(topic: Topic | str) -> History:
         "kind": topic.kind,
         "answers": topic.answers or None,
         "vouched": list(Source.objects.filter(vouched=True).values_list("key", flat=True)),
-        "banned": list(Source.objects.filter(banned=True).values_list("key", flat=True)),
+        "banned": list(banned_on(topic).values_list("key", flat=True)),
+        "cleared": list(topic.clearances.values_list("source__key", flat=True)),
     }
 
 

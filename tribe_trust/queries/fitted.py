@@ -16,7 +16,7 @@ from tribe_trust.conf import settings
 from tribe_trust.core.facts import Roster
 from tribe_trust.core.methods import Method, named_method
 from tribe_trust.core.model import AnyModel, Arrays, Conclusion, State
-from tribe_trust.models import Fit, Source, SourceScore, Topic
+from tribe_trust.models import Clearance, Fit, Source, SourceScore, Topic
 from tribe_trust.queries import loading
 from tribe_trust.queries.loading import Loaded, Part
 
@@ -75,13 +75,16 @@ def _read_state(topic: Topic, source_ids: Ints) -> list[tuple[Any, ...]]:
     )
     # The topic is given as a sum, or a planner that believes it empty would scan it for each source.
     rows = bulk.select(
-        f"SELECT who.id, who.key, own.state, who.vouched, who.banned OR own.was_banned, {lent} "
+        "SELECT who.id, who.key, own.state, who.vouched, "
+        f"(who.banned AND cleared.id IS NULL) OR own.was_banned, cleared.id IS NOT NULL, {lent} "
         f"FROM {Source._meta.db_table} AS who "
         f"LEFT JOIN {scores} AS own ON own.source_id = who.id AND own.topic_id + 0 = %s "
+        f"LEFT JOIN {Clearance._meta.db_table} AS cleared "
+        "ON cleared.source_id = who.id AND cleared.topic_id + 0 = %s "
         f"WHERE {bulk.among('who.id', source_ids.tolist())} "
-        "UNION ALL SELECT 0, CAST(signature AS text), state, NULL, NULL, NULL, NULL "
+        "UNION ALL SELECT 0, CAST(signature AS text), state, NULL, NULL, NULL, NULL, NULL "
         f"FROM {Fit._meta.db_table} WHERE topic_id = %s",
-        [topic.pk, topic.pk],
+        [topic.pk] * 3,
     )
     return sorted(rows, key=lambda row: row[0])
 
@@ -106,16 +109,16 @@ class Fitted:
         model, source_ids = model_of(topic), loading.sources_in([part])
         rows = _read_state(topic, source_ids)
         fit = rows.pop(0) if rows and rows[0][0] == 0 else None
-        known = np.zeros((len(source_ids), 5))
+        known = np.zeros((len(source_ids), 6))
         if rows:
             cells = [(*(cell or 0 for cell in row[3:]), row[1] == ANONYMOUS) for row in rows]
             known[source_ids.searchsorted([row[0] for row in rows])] = cells
-        vouched, banned, hits, misses, anonymous = known.T
+        vouched, banned, cleared, hits, misses, anonymous = known.T
         roster = Roster(
             ids=source_ids,
             vouched=vouched > 0,
             banned=banned > 0,
-            cleared=np.zeros(len(source_ids), bool),
+            cleared=cleared > 0,
             hits_elsewhere=hits,
             misses_elsewhere=misses,
             anonymous=anonymous > 0,
@@ -144,11 +147,11 @@ class Fitted:
         """The columns of the propositions' results, and the conclusion behind them."""
         kind, facts = self.topic.rules, self.loaded.facts
         conclusion = model_of(self.topic).conclude(facts, self.state, explain=explain)
-        counted = facts.opinions.proposition[~facts.roster.banned[facts.opinions.source]]
-        voters = np.bincount(counted, minlength=facts.propositions)
+        columns = kind.results(facts, conclusion)
+        voters = columns["opinions"]
         stored = {
             "id": self.loaded.proposition_ids,
             "voters": voters,
             "priority": kind.priority(facts, conclusion, voters),
         }
-        return kind.results(facts, conclusion) | stored, conclusion
+        return columns | stored, conclusion

@@ -15,7 +15,16 @@ from tribe_trust.common.keys import ANONYMOUS
 from tribe_trust.core.facts import Claims, Facts, Roster, held_at_verdict
 from tribe_trust.core.kinds import Kind
 from tribe_trust.jobs import PROPOSITION
-from tribe_trust.models import Opinion, PastOpinion, Proposition, Source, SourceScore, Topic, Verdict
+from tribe_trust.models import (
+    Clearance,
+    Opinion,
+    PastOpinion,
+    Proposition,
+    Source,
+    SourceScore,
+    Topic,
+    Verdict,
+)
 
 # About how many rows one statement reads. On SQLite, nobody can commit meanwhile.
 READ_ROWS = {"sqlite": 4000, "postgresql": 20_000}
@@ -109,11 +118,13 @@ def read_roster(topic: Topic, source_ids: Ints) -> Roster:
         source, _, *counts = np.array(sorted(row for row in rows if row[1] != topic.pk)).reshape(-1, 4).T
         for total, count in zip(record, counts, strict=True):
             np.add.at(total, np.searchsorted(source_ids, source.astype(np.intp)), count)
+    clearances = Clearance.objects.using(alias()).filter(topic=topic).values_list("source", flat=True)
+    cleared = np.isin(source_ids, np.fromiter(clearances, np.intp))
     return Roster(
         ids=source_ids,
-        cleared=np.zeros(len(source_ids), bool),
+        cleared=cleared,
         vouched=flags[0],
-        banned=flags[1],
+        banned=flags[1] & ~cleared,
         hits_elsewhere=record[0],
         misses_elsewhere=record[1],
         anonymous=flags[2],

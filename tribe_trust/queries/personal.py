@@ -11,7 +11,16 @@ from tribe_trust.common.clock import as_datetime
 from tribe_trust.common.db import bulk
 from tribe_trust.conf import settings
 from tribe_trust.fields import VALUE_FIELDS
-from tribe_trust.models import AuditEntry, Opinion, PastOpinion, Source, SourceScore, TrustSnapshot
+from tribe_trust.models import (
+    Appeal,
+    AuditEntry,
+    Clearance,
+    Opinion,
+    PastOpinion,
+    Source,
+    SourceScore,
+    TrustSnapshot,
+)
 from tribe_trust.models.facts import stated_value
 
 PAGE_ROWS = 5000
@@ -42,6 +51,11 @@ def held_about(key: str, *, for_themselves: bool = False) -> dict[str, Any]:
     data: dict[str, Any] = {
         "key": key,
         "standing": Source.objects.filter(key=key).values("vouched", "banned").first(),
+        "cleared_on": list(Clearance.objects.filter(source__key=key).values_list("topic__name", flat=True)),
+        "appeals": [
+            {"topic": each.topic.name, "message": each.message, "status": each.status, "time": each.created}
+            for each in Appeal.objects.filter(source__key=key).select_related("topic")
+        ],
         "opinions": said(Opinion),
         "past_opinions": said(PastOpinion),
         "trust": scored(SourceScore, "trust", "uncertainty", "opinions", "hits", "misses"),

@@ -9,7 +9,7 @@ from tribe_trust.common.keys import checked_key, key_fault
 from tribe_trust.common.people import Person, person_key
 from tribe_trust.exceptions import NotFound
 from tribe_trust.jobs import PROPOSITION, REFIT
-from tribe_trust.models import Mark, Proposition, Result, SourceScore, Topic
+from tribe_trust.models import Mark, Proposition, Result, Source, SourceScore, Topic
 
 # A key, or one of the host's objects, which stands for its primary key.
 PropositionLike = str | int | UUID | Model
@@ -60,3 +60,8 @@ def is_refitting(topic: Topic | str) -> bool:
 def source_scores(topic: Topic | str, sources: Iterable[Person] | None = None) -> QuerySet[SourceScore]:
     found = SourceScore.objects.filter(topic=get_topic(topic)).select_related("source")
     return found if sources is None else found.filter(source__key__in=map(person_key, sources))
+
+
+def banned_on(topic: Topic) -> QuerySet[Source]:
+    """A ban holds on every topic but those where its source has been cleared since."""
+    return Source.objects.filter(banned=True).exclude(clearances__topic=topic)

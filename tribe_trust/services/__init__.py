@@ -1,11 +1,12 @@
 """The only writers. Each call is all or nothing, and takes a topic or its name."""
 
 from tribe_trust.common.recording import Recorded
+from tribe_trust.services.appeals import accept_appeal, appeal, decline_appeal
 from tribe_trust.services.opinions import cast, record_opinions, withdraw, withdraw_opinions
 from tribe_trust.services.personal import erase_person, export_person
 from tribe_trust.services.revising import revise
 from tribe_trust.services.scheduling import request_refit
-from tribe_trust.services.standing import ban, unban, unvouch, vouch
+from tribe_trust.services.standing import ban, clear, unban, unclear, unvouch, vouch
 from tribe_trust.services.topics import (
     add_propositions,
     configure_topic,
@@ -15,15 +16,19 @@ from tribe_trust.services.topics import (
     ensure_topic,
 )
 from tribe_trust.services.undoing import undo
-from tribe_trust.services.verdicts import record_verdicts, settle, unsettle
+from tribe_trust.services.verdicts import record_verdicts, settle, unsettle, unsettle_propositions
 
 __all__ = [
     "Recorded",
+    "accept_appeal",
     "add_propositions",
+    "appeal",
     "ban",
     "cast",
+    "clear",
     "configure_topic",
     "create_topic",
+    "decline_appeal",
     "delete_propositions",
     "delete_topic",
     "ensure_topic",
@@ -35,8 +40,10 @@ __all__ = [
     "revise",
     "settle",
     "unban",
+    "unclear",
     "undo",
     "unsettle",
+    "unsettle_propositions",
     "unvouch",
     "vouch",
     "withdraw",

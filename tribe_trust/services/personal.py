@@ -16,6 +16,7 @@ from tribe_trust.common.db.transactions import after_commit, alias, writer
 from tribe_trust.common.people import Person, person_key, user_key
 from tribe_trust.models import AuditEntry, Erasure, Group, Source
 from tribe_trust.queries.personal import held_about
+from tribe_trust.services.audit import pass_lead
 from tribe_trust.services.staleness import Said
 from tribe_trust.services.standing import source_ids
 
@@ -41,6 +42,7 @@ def erase_person(person: Person) -> None:
     for source in Source.objects.using(alias()).filter(pk__in=source_ids([key])).select_for_update():
         said = Said([source.pk])
         Group.objects.filter(members=source).update(size=F("size") - 1)
+        pass_lead(source.audit_entries.using(alias()))
         source.delete()
         said.changed()
     erasure: bulk.Columns = {"digest": [Erasure.digest_of(key)], "timestamp": [time.time()]}

@@ -150,13 +150,11 @@ class Publication:
 
 
 def _moved(old: dict[str, Any], new: dict[str, Any], tolerance: float) -> bool:
-    # Where nobody has said anything, the numbers only repeat the topic's prior.
-    numbers_matter = tolerance < TOLERANCE or new["opinions"] or new["status"] == "settled"
     for name, cell in new.items():
         if not (isinstance(cell, float) and isinstance(old[name], float)):
             if cell != old[name]:
                 return True
-        elif numbers_matter and abs(cell - old[name]) > tolerance * max(1, abs(cell)):
+        elif abs(cell - old[name]) > tolerance * max(1, abs(cell)):
             return True
     return False
 

@@ -10,6 +10,7 @@ from tribe_trust.models import Fit, Topic
 from tribe_trust.queries.fitted import Fitted, model_of
 from tribe_trust.queries.loading import Outdated, load_whole
 from tribe_trust.queries.scores import get_topic
+from tribe_trust.services import effects
 from tribe_trust.services.publishing import Publication
 
 logger = logging.getLogger(__name__)
@@ -36,11 +37,14 @@ def refit(
 
 def _refit(topic: Topic, progress: Callable[[int], object], exact: bool) -> Fit:
     publication = Publication(topic, exact=exact)
+    moderated = effects.latest_open(topic)
     loaded = load_whole(topic, progress)
     learned = model_of(topic).fit(loaded.facts)
     if not learned.converged:
         logger.info("The fit of %r stopped at its cap on rounds, before it converged", topic.name)
     results, _ = Fitted(topic=topic, loaded=loaded, state=learned.state).conclude()
     fit = publication.publish(loaded, learned, results)
+    if moderated:
+        effects.close(topic, moderated)
     logger.info("Refitted %r: %d opinions in %.2f s", topic.name, fit.opinions, fit.seconds)
     return fit

@@ -3,24 +3,18 @@
 Each function returns how many rows were new.
 """
 
-import uuid
 from collections.abc import Mapping
-from datetime import datetime
-from typing import Any, cast
+from typing import Any
 
-from tribe_trust.common import limits
-from tribe_trust.common.clock import as_datetime
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import alias, lock, writer
-from tribe_trust.common.keys import UNSTORABLE, checked_key, key_fault
+from tribe_trust.common.keys import checked_key
 from tribe_trust.common.recording import keys_in
 from tribe_trust.exceptions import Conflict, InvalidInput, InvalidRows, Problem
-from tribe_trust.models import AuditEntry, Erasure, Proposition, Source, Topic, Verdict
+from tribe_trust.models import Erasure, Proposition, Source, Topic, Verdict
 from tribe_trust.services.staleness import Said, propositions_changed
-from tribe_trust.services.standing import ACTIONS
 from tribe_trust.services.statements import stored_columns
 from tribe_trust.services.topics import create_topic, kept
-from tribe_trust.services.verdicts import VERDICT_FIELDS
 
 Table = Mapping[str, list[Any]]
 FLAGS = ("vouched", "banned")
@@ -98,70 +92,3 @@ def restore_verdicts(topic: str, table: Table) -> int:
     if new := bulk.insert(Verdict, columns | {"recorded": recorded.tolist()}, unique=["proposition"]):
         propositions_changed(stored, columns["proposition"], refit=True)
     return new
-
-
-@writer
-def restore_audit(table: Table) -> int:
-    rows = [dict(zip(table, cells, strict=True)) for cells in zip(*table.values(), strict=True)]
-    entries, problems = [], []
-    sources = _ids(Source, [row.get("source") for row in rows])
-    propositions = {}
-    for topic in Topic.objects.using(alias()):
-        keys = [row.get("proposition") for row in rows if row.get("topic") == topic.name]
-        propositions[topic.name] = _ids(Proposition, keys, topic=topic.pk)
-    for number, row in enumerate(rows, 1):
-        try:
-            if row.get("source") is None:
-                entries.append(_entry(row, proposition_id=propositions[row["topic"]][row["proposition"]]))
-            else:
-                entries.append(_entry(row, source_id=sources[row["source"]]))
-        except (KeyError, TypeError, ValueError) as error:
-            problems.append(Problem(number, "audit", f"has a missing, unknown or malformed value: {error}"))
-    if problems:
-        raise InvalidRows(problems)
-    known: set[tuple[Any, ...]] = set()
-    for chunk in bulk.chunks(list({entry.batch for entry in entries})):
-        stored = AuditEntry.objects.using(alias()).filter(batch__in=chunk)
-        known.update(stored.values_list("batch", "proposition", "source"))
-    new = [entry for entry in entries if (entry.batch, entry.proposition_id, entry.source_id) not in known]
-    return len(AuditEntry.objects.bulk_create(new, batch_size=1000))
-
-
-def _ids(model: type[Source] | type[Proposition], keys: list[Any], **scope: int) -> dict[str, int]:
-    wanted = list({key for key in keys if isinstance(key, str) and not key_fault(key)})
-    within = {name: [value] * len(wanted) for name, value in scope.items()}
-    return dict(bulk.lookup(model, {**within, "key": wanted}, ["key", "id"]))
-
-
-def _entry(row: dict[str, Any], **subject: int) -> AuditEntry:
-    reason, states = row.get("reason") or "", [row["before"], row["after"]]
-    if len(reason) > limits.REASON_LENGTH or UNSTORABLE.search(reason):
-        raise ValueError("reason")
-    if not 0 <= row["time"] <= limits.TIME:
-        raise ValueError("time")
-    # Undoing an entry writes these back.
-    if not all(_is_state(state, of_source="source_id" in subject) for state in states):
-        raise ValueError("before and after")
-    return AuditEntry(
-        action=AuditEntry.Action(row["action"]),
-        batch=uuid.UUID(str(row["batch"])),
-        actor=checked_key(row["actor"], "actor") if row.get("actor") else "",
-        reason=reason,
-        created=cast("datetime", as_datetime(row["time"])),
-        before=states[0],
-        after=states[1],
-        undone=row.get("undone") is True,
-        **subject,
-    )
-
-
-def _is_state(state: Any, *, of_source: bool) -> bool:
-    if not isinstance(state, dict):
-        return False
-    if of_source:
-        return len(state) == 1 and next(iter(state.items())) in ACTIONS
-    return all(
-        name in VERDICT_FIELDS
-        and (not key_fault(str(cell)) if name == "answer" else abs(cell) < float("inf"))
-        for name, cell in state.items()
-    )

@@ -12,7 +12,7 @@ from tribe_trust import signals
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import after_commit
 from tribe_trust.core.model import Arrays
-from tribe_trust.models import Change, Proposition, Result, Topic
+from tribe_trust.models import Change, Proposition, Result, Status, Topic
 from tribe_trust.queries.overview import recently
 
 # A score that moves by less than this share of its scale has not changed for the host.
@@ -43,7 +43,12 @@ def as_rows(topic: Topic, columns: Arrays) -> Rows:
         *(columns[name].tolist() if name in filled else nothing for name in NUMBERS),
     ]
     rows = zip(columns["id"].tolist(), *cells, strict=True)
-    return {row[0]: dict(zip(FIELDS, row[1:], strict=True)) for row in rows}
+    found = {row[0]: dict(zip(FIELDS, row[1:], strict=True)) for row in rows}
+    for row in found.values():
+        # These would only repeat the topic's prior, and pass for a rating.
+        if not row["opinions"] and row["status"] != Status.SETTLED:
+            row |= dict.fromkeys(NUMBERS)
+    return found
 
 
 def stored_results(ids: Sequence[int]) -> Rows:

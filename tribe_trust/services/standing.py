@@ -1,25 +1,43 @@
-"""Banning and vouching, which hold on every topic. A source is given as a user, a key or a `Source`."""
+"""Banning and vouching, which hold on every topic, and clearing, which holds on one.
 
-from collections.abc import Iterable, Sequence
+A source is given as a user, a key or a `Source`.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 from tribe_trust.common.db import bulk
-from tribe_trust.common.db.transactions import writer
+from tribe_trust.common.db.transactions import alias, writer
 from tribe_trust.common.people import Person, person_key
-from tribe_trust.models import AuditEntry, Source
+from tribe_trust.models import AuditEntry, Clearance, Source, Topic
+from tribe_trust.services import effects
 from tribe_trust.services.audit import Audit
 from tribe_trust.services.staleness import Said
+from tribe_trust.services.topics import kept
 
 ACTIONS = {
     ("banned", True): AuditEntry.Action.BAN,
     ("banned", False): AuditEntry.Action.UNBAN,
     ("vouched", True): AuditEntry.Action.VOUCH,
     ("vouched", False): AuditEntry.Action.UNVOUCH,
+    ("cleared", True): AuditEntry.Action.CLEAR,
+    ("cleared", False): AuditEntry.Action.UNCLEAR,
 }
 
 
+@writer
 def ban(*sources: Person, by: "Person | None" = None, reason: str = "") -> AuditEntry | None:
-    """Make these sources count for nothing. Returns None if that changes nothing."""
-    return _moderate(sources, "banned", True, by, reason)
+    """Make these sources count for nothing, also where they were cleared. None if that changes nothing."""
+    audit, ids = Audit(by, reason), _ids(sources)
+    with changing_standing(ids, audit):
+        set_standing(ids, "banned", True, audit)
+        cleared = defaultdict(list)
+        for source_id, topic_id in bulk.lookup(Clearance, {"source": ids}, ["source", "topic"]):
+            cleared[topic_id].append(source_id)
+        for topic_id, there in cleared.items():
+            set_cleared(topic_id, there, False, audit)
+    return audit.entry()
 
 
 def unban(*sources: Person, by: "Person | None" = None, reason: str = "") -> AuditEntry | None:
@@ -35,24 +53,81 @@ def unvouch(*sources: Person, by: "Person | None" = None, reason: str = "") -> A
     return _moderate(sources, "vouched", False, by, reason)
 
 
+def clear(
+    topic: Topic | str, *sources: Person, by: "Person | None" = None, reason: str = ""
+) -> AuditEntry | None:
+    """Lift all suspicion of these sources, and any ban, on this topic alone."""
+    return _clear(topic, sources, True, by, reason)
+
+
+def unclear(
+    topic: Topic | str, *sources: Person, by: "Person | None" = None, reason: str = ""
+) -> AuditEntry | None:
+    return _clear(topic, sources, False, by, reason)
+
+
 def source_ids(keys: Sequence[str]) -> list[int]:
     """Creates the sources that are missing."""
     return bulk.ids_for(Source, keys, None, {"vouched": False, "banned": False})
+
+
+def _ids(sources: Iterable[Person]) -> list[int]:
+    return source_ids(sorted(set(map(person_key, sources))))
 
 
 @writer
 def _moderate(
     sources: Iterable[Person], flag: str, value: bool, by: "Person | None", reason: str
 ) -> AuditEntry | None:
-    audit = Audit(by, reason)
-    set_standing(source_ids(sorted(set(map(person_key, sources)))), flag, value, audit)
+    audit, ids = Audit(by, reason), _ids(sources)
+    with changing_standing(ids, audit):
+        set_standing(ids, flag, value, audit)
     return audit.entry()
 
 
+@writer
+def _clear(
+    topic: Topic | str, sources: Iterable[Person], value: bool, by: "Person | None", reason: str
+) -> AuditEntry | None:
+    topic, audit, ids = kept(topic), Audit(by, reason), _ids(sources)
+    with changing_standing(ids, audit):
+        set_cleared(topic.pk, ids, value, audit)
+    return audit.entry()
+
+
+@contextmanager
+def changing_standing(ids: list[int], audit: Audit) -> Iterator[None]:
+    """Holds these sources. Afterwards, it revises what the logged changes bear on, and notes the effects."""
+    bulk.lookup(Source, {"id": sorted(ids)}, ["id"], lock="change")
+    yield
+    changes = AuditEntry.objects.using(alias()).filter(batch=audit.batch, action__in=ACTIONS.values())
+    if (entry := audit.entry()) and (changed := sorted(set(changes.values_list("source", flat=True)))):
+        with effects.noted(entry, changes):
+            for chunk in bulk.chunks(changed):
+                Said(chunk).changed()
+
+
 def set_standing(ids: list[int], flag: str, value: bool, audit: Audit) -> None:
-    rows = bulk.lookup(Source, {"id": sorted(ids)}, ["id", flag], lock="change")
+    rows = bulk.lookup(Source, {"id": sorted(ids)}, ["id", flag])
     changed = [source_id for source_id, current in rows if bool(current) != value]
     for chunk in bulk.chunks(changed):
         Source.objects.filter(id__in=chunk).update(**{flag: value})
-        Said(chunk).changed()
-    audit.log("source", [(each, ACTIONS[flag, value], {flag: not value}, {flag: value}) for each in changed])
+    _log(changed, flag, value, audit)
+
+
+def set_cleared(topic_id: int, ids: list[int], value: bool, audit: Audit) -> None:
+    rows = bulk.lookup(Clearance, {"source": ids, "topic": [topic_id] * len(ids)}, ["source"])
+    cleared = {row[0] for row in rows}
+    changed = sorted(set(ids) - cleared if value else cleared)
+    if value:
+        bulk.insert(Clearance, {"source": changed}, {"topic": topic_id})
+    else:
+        for chunk in bulk.chunks(changed):
+            Clearance.objects.filter(topic=topic_id, source__in=chunk).delete()
+    _log(changed, "cleared", value, audit, topic_id)
+
+
+def _log(ids: list[int], flag: str, value: bool, audit: Audit, topic_id: int | None = None) -> None:
+    audit.log(
+        "source", [(each, ACTIONS[flag, value], {flag: not value}, {flag: value}) for each in ids], topic_id
+    )

@@ -12,9 +12,10 @@ from tribe_trust.common.db.transactions import alias, connection, lock, writer
 from tribe_trust.common.keys import checked_key, key_fault
 from tribe_trust.exceptions import Conflict, InvalidInput, NotFound
 from tribe_trust.jobs import REFIT
-from tribe_trust.models import Fit, Opinion, PastOpinion, Proposition, Topic, Verdict
+from tribe_trust.models import AuditEntry, Fit, Opinion, PastOpinion, Proposition, Topic, Verdict
 from tribe_trust.models.facts import BLANK
 from tribe_trust.queries.scores import PropositionLike, get_topic, proposition_key
+from tribe_trust.services.audit import pass_lead
 from tribe_trust.services.staleness import propositions_changed
 
 
@@ -143,6 +144,7 @@ def _apply(topic: Topic, changes: Mapping[str, Any]) -> None:
 def delete_topic(topic: Topic | str) -> None:
     """With all its facts and scores."""
     topic = locked(topic, "delete")
+    pass_lead(AuditEntry.objects.using(alias()).filter(Q(topic=topic) | Q(proposition__topic=topic)))
     ids = list(topic.propositions.using(alias()).values_list("id", flat=True))
     for chunk in bulk.chunks(ids):
         Proposition.objects.filter(id__in=chunk).delete()
@@ -163,6 +165,7 @@ def delete_propositions(propositions: QuerySet[Proposition]) -> int:
     rows = list(propositions.using(alias()).values_list("id", "topic"))
     for chunk in bulk.chunks(rows):
         held = bulk.lookup(Proposition, {"id": sorted(row[0] for row in chunk)}, ["id"], lock="delete")
+        pass_lead(AuditEntry.objects.using(alias()).filter(proposition__in=[row[0] for row in held]))
         Proposition.objects.filter(id__in=[row[0] for row in held]).delete()
     jobs.mark(REFIT, {row[1] for row in rows})
     return len(rows)

@@ -1,9 +1,12 @@
 """Settling and unsettling propositions."""
 
 import time as clock
+from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime
 from typing import Any, Unpack
+
+from django.db.models import QuerySet
 
 from tribe_trust.common.clock import UNKNOWN_TIME
 from tribe_trust.common.db import bulk
@@ -48,10 +51,21 @@ def settle(
 def unsettle(
     topic: Topic | str, proposition: PropositionLike, *, by: "Person | None" = None, reason: str = ""
 ) -> AuditEntry | None:
-    topic, audit = kept(topic), Audit(by, reason)
-    found = Proposition.objects.using(alias()).filter(topic=topic, key=proposition_key(proposition))
-    stored = stored_verdicts(topic.pk, list(found.values_list("id", flat=True)))
-    set_verdicts(topic, stored, {proposition_id: {} for proposition_id in stored}, audit)
+    found = Proposition.objects.filter(topic=kept(topic), key=proposition_key(proposition))
+    return unsettle_propositions(found, by=by, reason=reason)
+
+
+@writer
+def unsettle_propositions(
+    propositions: QuerySet[Proposition], *, by: "Person | None" = None, reason: str = ""
+) -> AuditEntry | None:
+    """As one action, on however many topics."""
+    audit, by_topic = Audit(by, reason), defaultdict(list)
+    for name, proposition_id in propositions.using(alias()).values_list("topic__name", "id"):
+        by_topic[name].append(proposition_id)
+    for name, ids in sorted(by_topic.items()):
+        topic = kept(name)
+        set_verdicts(topic, stored_verdicts(topic.pk, ids), {each: {} for each in ids}, audit)
     return audit.entry()
 
 

@@ -2,7 +2,7 @@
 
 from django.urls import path
 
-from tribe_trust.api.v1 import explanations, health, opinions, results, sources, topics, verdicts
+from tribe_trust.api.v1 import appeals, explanations, health, opinions, results, sources, topics, verdicts
 from tribe_trust.api.v1.examples import examples
 from tribe_trust.common.api import people
 from tribe_trust.common.api.docs import documented
@@ -19,6 +19,8 @@ urlpatterns = documented(
         path(f"{TOPIC}propositions/", topics.Propositions.as_view(), name="propositions"),
         path(f"{TOPIC}my-opinions/", opinions.MyOpinions.as_view(), name="my-opinions"),
         path(f"{TOPIC}my-opinions/{PROPOSITION}", opinions.MyOpinion.as_view(), name="my-opinion"),
+        path(f"{TOPIC}my-weights/", appeals.MyWeights.as_view(), name="my-weights"),
+        path(f"{TOPIC}my-appeal/", appeals.MyAppeal.as_view(), name="my-appeal"),
         path(f"{TOPIC}opinions/", opinions.Opinions.as_view(), name="opinions"),
         path(f"{TOPIC}results/", results.Results.as_view(), name="results"),
         path(f"{TOPIC}results/{PROPOSITION}", results.OneResult.as_view(), name="result"),

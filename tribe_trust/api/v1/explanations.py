@@ -13,7 +13,6 @@ from tribe_trust.api.v1.shared import TopicView
 from tribe_trust.common.api.fields import Answer, Key, Number, Out, Text
 from tribe_trust.common.api.operations import operation
 from tribe_trust.common.api.paging import ListPagination, PageQuery
-from tribe_trust.models import Source
 from tribe_trust.reasons import REASONS
 
 
@@ -90,6 +89,4 @@ class Weights(TopicView):
         table = queries.explain(found, self.proposition(found, proposition)).opinions
         listed = self.page((-table["weight"]).argsort(kind="stable").tolist())
         columns = {name: column[listed].tolist() for name, column in table.items()}
-        keys = dict(Source.objects.filter(pk__in=columns["source_id"]).values_list("pk", "key"))
-        rows = [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
-        return [row | {"source": keys[row["source_id"]]} for row in rows if row["source_id"] in keys]
+        return [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]

@@ -6,7 +6,7 @@ from django.db.models import F, Q, QuerySet
 from rest_framework import serializers
 
 from tribe_trust import queries, services
-from tribe_trust.api.permissions import MODERATE, VIEW_GROUPS, VIEW_TRUST
+from tribe_trust.api.permissions import MODERATE, VIEW_GROUPS, VIEW_OPINIONS, VIEW_TRUST
 from tribe_trust.api.v1.shared import ReasonIn, TopicView
 from tribe_trust.common.api.base import ApiView
 from tribe_trust.common.api.fields import Choice, Flag, Key, Many, Number, Out, Time
@@ -40,7 +40,10 @@ class SourceOut(Out):
 
 
 class SourceTrustOut(SourceOut, RecordOut):
-    pass
+    hits = Number(
+        allow_null=True, help_text="Null without `view_opinion`: beside verdicts, they betray votes."
+    )
+    misses = Number(allow_null=True)
 
 
 class GroupOut(Out):
@@ -111,7 +114,8 @@ class Sources(TopicView):
             .filter(**{lookup: query[name] for name, lookup in bounds.items() if name in query})
             .values("id", *RECORD, **{name: F(f"source__{name}") for name in ("key", "vouched", "banned")})
         )
-        return self.page(rows.order_by(query["order"], query["order"].replace("trust", "id")))
+        listed = self.page(rows.order_by(query["order"], query["order"].replace("trust", "id")))
+        return listed if self.can(VIEW_OPINIONS) else [row | {"hits": None, "misses": None} for row in listed]
 
 
 class Groups(TopicView):

@@ -38,6 +38,8 @@ class PersonOut(Out):
 
     key = Key()
     standing = serializers.DictField(allow_null=True)
+    cleared_on = serializers.ListField(child=Key())
+    appeals = serializers.ListField(child=serializers.DictField())
     opinions = serializers.ListField(child=serializers.DictField())
     past_opinions = serializers.ListField(child=serializers.DictField())
     trust = serializers.ListField(child=serializers.DictField())

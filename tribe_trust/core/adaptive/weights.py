@@ -69,5 +69,6 @@ class Weights:
             "source_trust": trust,
             "trust": trust * self.kept,
             "weight": weight,
+            "votes": self.votes,
             "reason": CODES[code],
         }

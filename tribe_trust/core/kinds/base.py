@@ -127,9 +127,10 @@ class Kind(ABC):
         """The columns of `results` that are filled, apart from those that every kind has."""
 
     def results(self, facts: Facts, conclusion: Conclusion) -> Arrays:
-        """The columns that users read. Verdicts overrule the conclusion."""
+        """The columns that users read. Verdicts overrule the conclusion, and banned sources are left out."""
         verdicts, settled = facts.verdicts, facts.verdicts.proposition
-        opinions = np.bincount(facts.opinions.proposition, minlength=facts.propositions)
+        counted = facts.opinions.proposition[~facts.roster.banned[facts.opinions.source]]
+        opinions = np.bincount(counted, minlength=facts.propositions)
         distribution, uncertainty = conclusion.distribution.copy(), conclusion.uncertainty.copy()
         status = np.where(opinions == 0, INSUFFICIENT, conclusion.status)
         distribution[settled], status[settled] = verdicts.expectations(self.width), SETTLED

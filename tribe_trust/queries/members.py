@@ -1,0 +1,72 @@
+"""What a member may know of their own standing. It tells nothing of others' votes, or of any threshold."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import OuterRef, QuerySet, Subquery
+from django.utils.translation import gettext as _
+
+from tribe_trust.common.people import Person, person_key
+from tribe_trust.models import Appeal, AuditEntry, Opinion, Topic
+from tribe_trust.queries.scores import PropositionLike, banned_on, get_topic, proposition_key
+from tribe_trust.queries.weighing import weigh
+from tribe_trust.reasons import APPEALABLE, MEMBER_REASONS, TOLD_AS
+
+APPEALED_VOTES = 500
+
+
+@dataclass(frozen=True, kw_only=True)
+class OwnVote:
+    """`reason` is a stable code, and `about` a sentence. Both are empty if it counts in full."""
+
+    proposition: str
+    counts_in_full: bool
+    reason: str
+    about: str
+    appealable: bool
+
+
+def own_votes(
+    topic: Topic | str, source: Person, propositions: Iterable[PropositionLike] | None = None
+) -> list[OwnVote]:
+    """Whether each of a member's votes counts in full, latest first."""
+    topic = get_topic(topic)
+    said = Opinion.objects.stated().filter(source__key=person_key(source), proposition__topic=topic)
+    if propositions is not None:
+        said = said.filter(proposition__key__in=map(proposition_key, propositions))
+    rows = list(said.order_by("-timestamp", "-id").values_list("source", "proposition", "proposition__key"))
+    weighed = weigh(topic, rows[0][0], [row[1] for row in rows]) if rows else {}
+    return [_told(key, TOLD_AS.get(weighed[pk].reason, "")) for _source, pk, key in rows if pk in weighed]
+
+
+def _told(proposition: str, reason: str) -> OwnVote:
+    return OwnVote(
+        proposition=proposition,
+        counts_in_full=not reason,
+        reason=reason,
+        about=reason and _(MEMBER_REASONS[reason]),
+        appealable=reason in APPEALABLE,
+    )
+
+
+def has_grounds(topic: Topic, key: str) -> bool:
+    """Whether the source is banned here, or a recent vote was held back for what a moderator can judge."""
+    if banned_on(topic).filter(key=key).exists():
+        return True
+    said = Opinion.objects.stated().filter(source__key=key, proposition__topic=topic).order_by("-timestamp")
+    latest = list(said.values_list("proposition__key", flat=True)[:APPEALED_VOTES])
+    return any(each.appealable for each in own_votes(topic, key, latest))
+
+
+def appeals(source: Person) -> QuerySet[Any]:
+    """A member's latest `Appeal` on each topic. `reply` is the moderator's reason, or None while it waits."""
+    decisions = AuditEntry.objects.filter(
+        source=OuterRef("source"),
+        topic=OuterRef("topic"),
+        action__in=[AuditEntry.Action.ACCEPT, AuditEntry.Action.DECLINE],
+        created__gte=OuterRef("created"),
+        undone=False,
+    )
+    found = Appeal.objects.filter(source__key=person_key(source)).select_related("topic")
+    return found.annotate(reply=Subquery(decisions.order_by("-id").values("reason")[:1]))

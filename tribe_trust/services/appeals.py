@@ -1,0 +1,87 @@
+"""A member asks to count in full on a topic, and a moderator decides."""
+
+from datetime import timedelta
+
+from django.utils import timezone
+
+from tribe_trust.common.db import bulk
+from tribe_trust.common.db.transactions import alias, writer
+from tribe_trust.common.people import Person, person_key
+from tribe_trust.exceptions import Conflict, InvalidInput, NotFound
+from tribe_trust.models import Appeal, AuditEntry, Source, Topic
+from tribe_trust.queries.members import has_grounds
+from tribe_trust.queries.scores import get_topic
+from tribe_trust.services.audit import Audit, checked_text
+from tribe_trust.services.standing import changing_standing, set_cleared
+from tribe_trust.services.topics import kept
+
+WAITING_DAYS = 30
+ACTIONS = {
+    Appeal.Status.CLEARED.value: AuditEntry.Action.ACCEPT,
+    Appeal.Status.DECLINED.value: AuditEntry.Action.DECLINE,
+    Appeal.Status.OPEN.value: AuditEntry.Action.REOPEN,
+}
+
+
+def appeal(topic: Topic | str, source: Person, message: str) -> Appeal:
+    """Appeal against a ban or a reduced weight. While an appeal waits, another only replaces its message."""
+    topic, key = get_topic(topic, using=alias()), person_key(source)
+    if not checked_text(message, "message").strip():
+        raise InvalidInput("message must not be empty", "message")
+    # Weighing takes a while, so it comes before the write.
+    if not has_grounds(topic, key):
+        raise Conflict("There is nothing to appeal: no ban, and no recent vote that was held back")
+    return _file(topic, key, message.strip())
+
+
+@writer
+def _file(topic: Topic, key: str, message: str) -> Appeal:
+    topic = kept(topic)
+    if not (held := bulk.lookup(Source, {"key": [key]}, ["id"], lock="change")):
+        raise NotFound(f"There is no source {key!r}")
+    filed, _ = Appeal.objects.using(alias()).get_or_create(topic=topic, source_id=held[0][0])
+    again = filed.created + timedelta(days=WAITING_DAYS)
+    if filed.status == Appeal.Status.DECLINED and timezone.now() < again:
+        raise Conflict(f"The last appeal was declined. Another can be made from {again:%Y-%m-%d}.")
+    if filed.status != Appeal.Status.OPEN:
+        filed.status, filed.created = Appeal.Status.OPEN, timezone.now()
+    filed.message = message
+    filed.save()
+    return filed
+
+
+def accept_appeal(appeal: Appeal, *, by: "Person | None" = None, reason: str = "") -> AuditEntry | None:
+    """Clear its source on its topic. The member can read `reason`."""
+    return _decide(appeal, Appeal.Status.CLEARED, by, reason)
+
+
+def decline_appeal(appeal: Appeal, *, by: "Person | None" = None, reason: str = "") -> AuditEntry | None:
+    """The member can read `reason`."""
+    return _decide(appeal, Appeal.Status.DECLINED, by, reason)
+
+
+@writer
+def _decide(appeal: Appeal, status: str, by: "Person | None", reason: str) -> AuditEntry | None:
+    topic, audit, ids = kept(appeal.topic), Audit(by, reason), [appeal.source_id]
+    with changing_standing(ids, audit):
+        now = Appeal.objects.using(alias()).filter(pk=appeal.pk).values_list("status", flat=True).first()
+        if now is None:
+            raise NotFound("That appeal no longer exists")
+        if now == status:
+            return None
+        if now != Appeal.Status.OPEN:
+            raise Conflict("That appeal has been decided already. To change the decision, undo it first.")
+        set_appeals(topic.pk, ids, status, audit)
+        if status == Appeal.Status.CLEARED:
+            set_cleared(topic.pk, ids, True, audit)
+    return audit.entry()
+
+
+def set_appeals(topic_id: int, source_ids: list[int], status: str, audit: Audit) -> None:
+    found = Appeal.objects.using(alias()).filter(topic=topic_id, source__in=source_ids).exclude(status=status)
+    changes = [
+        (source_id, str(ACTIONS[status]), {"appeal": old}, {"appeal": str(status)})
+        for source_id, old in found.values_list("source", "status")
+    ]
+    found.update(status=status)
+    audit.log("source", changes, topic_id)
