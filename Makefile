@@ -12,8 +12,8 @@ demo-stack: $(VENV)/.demo
 
 # The second run is on a throwaway PostgreSQL. Without one, it says that it skipped.
 test: $(VENV)/.dev
-	$(BIN)/python -m pytest -q
-	$(BIN)/python -m pytest -q --postgres --ignore tests/core --ignore tests/advice/core
+	$(BIN)/python -m pytest -q -n auto --dist worksteal
+	$(BIN)/python -m pytest -q -n auto --dist worksteal --postgres --ignore tests/core --ignore tests/advice/core
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

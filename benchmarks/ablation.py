@@ -33,8 +33,9 @@ PARTS = {
 CASES = {
     "No verdicts": (None, 0),
     "Settled": (None, SETTLED),
-    "Camouflage": ("camouflage", SETTLED),
+    "Rare strike": ("rare-strike", SETTLED),
     "Sloppy": ("sloppy", SETTLED),
+    "Brigade, no verdicts": ("aged-brigade", 0),
     "Farmed, no verdicts": ("farmed", 0),
 }
 COLUMNS = (*CASES, "Decided and wrong", "Undecided")

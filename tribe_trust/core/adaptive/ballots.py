@@ -1,5 +1,6 @@
 """Opinions in the form that the models compute on: blocks that fit a cache, spread over the cores."""
 
+import operator
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -106,7 +107,7 @@ def each(work: Callable[[T], R], parts: Sequence[T]) -> Iterator[R]:
 
 
 def summed(work: Callable[[T], NDArray[Any]], parts: Sequence[T]) -> Floats:
-    total: Floats = reduce(np.add, each(work, parts))
+    total: Floats = reduce(operator.iadd, each(work, parts))
     return total
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from tribe_trust.common.columns import Floats, Ints
 from tribe_trust.core.adaptive import choices, confusion, constants, odds, tiers
 from tribe_trust.core.adaptive.accuracy import Assessor, accuracy_of
-from tribe_trust.core.adaptive.ballots import Ballots, blocks, each, joined, ratio, summed
+from tribe_trust.core.adaptive.ballots import Ballots, blocks, each, joined, ratio
 from tribe_trust.core.adaptive.bursts import Bursts, burst_groups
 from tribe_trust.core.adaptive.choices import ChoiceSources, ChoiceState, ChoiceTopic
 from tribe_trust.core.adaptive.confusion import Learned
@@ -22,8 +22,6 @@ from tribe_trust.core.adaptive.rings import Rings, find_rings
 from tribe_trust.core.adaptive.weights import Weights
 from tribe_trust.core.facts import Facts, Roster
 from tribe_trust.core.model import Conclusion, Fit, State
-
-Weighed = tuple[Ballots, Weights, Bursts]
 
 
 @dataclass(frozen=True)
@@ -74,10 +72,17 @@ class ChoiceModel:
         state = self._start(ballots, assessor, copies.share, rings)
         learned = self._learn(ballots, assessor, state)
         state = self._with_learned(ballots, assessor, state, learned)
-        weighed = self._weigh(ballots, roster, state)
         sources, said = state.sources, learned.agreement.said.sum(0) * assessor.own
-        topic = replace(state.topic, lift=_lift(weighed, learned.belief))
-        topic = replace(topic, patience=_patience(weighed, records, topic, sources.accuracy, said))
+
+        def review(block: Ballots) -> tuple[Bursts, Floats, Floats]:
+            weights, bursts = choices.weigh(block, roster, state, self.half_life)
+            heard = block.tally(weights.kept * (weights.earned > 0))[: confusion.width(self.answers)]
+            fair = _fair_tally(block, weights, records, sources.accuracy, said)
+            return bursts, heard @ learned.belief[: len(heard), block.span].T, fair
+
+        bursts, confusions, fair = zip(*each(review, ballots), strict=True)
+        topic = replace(state.topic, lift=odds.lift_of(np.sum(confusions, 0)))
+        topic = replace(topic, patience=_patience(ballots, joined(fair), topic))
         earned = np.maximum(said * records.ages.pace, constants.VERDICT_WORTH * records.tested)
         return Fit(
             state=State(sources, topic),
@@ -87,16 +92,9 @@ class ChoiceModel:
             groups=[
                 *rings.groups,
                 *(group for group in copies.groups if not rings.named[group.sources].all()),
-                *burst_groups(
-                    ballots, [part[2] for part in weighed], rings.named | (copies.share < 1), records.votes
-                ),
+                *burst_groups(ballots, bursts, rings.named | (copies.share < 1), records.votes),
             ],
             converged=learned.converged,
-        )
-
-    def _weigh(self, ballots: Sequence[Ballots], roster: Roster, state: ChoiceState) -> list[Weighed]:
-        return list(
-            each(lambda block: (block, *choices.weigh(block, roster, state, self.half_life)), ballots)
         )
 
     def _start(
@@ -131,14 +129,12 @@ class ChoiceModel:
         tier: Ints = tiers.held(records.roster, state.sources.tier).clip(max=tiers.ESTABLISHED)
         seniority = constants.TIER_STEP ** (tier - tiers.ESTABLISHED)
 
-        def start(block: Ballots) -> tuple[Floats, Floats, Floats]:
+        def weigh(block: Ballots) -> confusion.Heard:
             weights, _ = choices.weigh(block, records.roster, state, self.half_life)
-            return weights.kept, records.heed(block), block.tally(weights.votes * seniority[block.source])
+            tally = block.tally(weights.votes * seniority[block.source])
+            return weights.kept, records.heed(block), ratio(tally, tally.sum(0))
 
-        kept, heed, tallies = zip(*each(start, ballots), strict=True)
-        parts, tally = confusion.parts_of(ballots, kept, heed, records.size), joined(tallies)
-        del kept, heed, tallies
-        return confusion.learn(parts, ratio(tally, tally.sum(0)), assessor.assess)
+        return confusion.learn(confusion.parts_of(ballots, weigh, records.size), assessor.assess)
 
     def _with_learned(
         self, ballots: Sequence[Ballots], assessor: Assessor, state: ChoiceState, learned: Learned
@@ -164,38 +160,26 @@ class ChoiceModel:
         return State(sources, topic)
 
 
-def _lift(weighed: Sequence[Weighed], belief: Floats) -> Floats:
-    def count(part: Weighed) -> Floats:
-        block, weights, _ = part
-        return block.tally(weights.kept * (weights.earned > 0)) @ belief[:, block.span].T
+def _fair_tally(block: Ballots, weights: Weights, records: Records, accuracy: Floats, said: Floats) -> Floats:
+    """The weights on each settled proposition, with its verdict taken out of the records that it shaped."""
+    rows, answers = block.judged, block.answers
+    source, firmness = block.source[rows], block.firmness[block.proposition[rows]]
+    whole = said[source] + constants.OWN_PRIOR
+    own = constants.VERDICT_WORTH * firmness * records.heed(block, rows)
+    without = (accuracy[source] * whole - own * block.hit) / (whole - own).clip(1)
+    change = odds.overall_weight(without, answers) - odds.overall_weight(accuracy[source], answers)
+    fair = np.zeros(len(block))
+    fair[rows] = (odds.one_vote(answers) * weights.earned[rows] + change).clip(0) * weights.kept[rows]
+    return block.tally(fair)[:, block.settled]
 
-    width = confusion.width(len(belief))
-    return odds.lift_of(summed(count, weighed)) if width > 2 else np.eye(width)
 
-
-def _patience(
-    weighed: Sequence[Weighed], records: Records, topic: ChoiceTopic, accuracy: Floats, said: Floats
-) -> float:
-    """Fitted to the verdicts, each taken out of the records that it shaped."""
-
-    def losses(part: Weighed) -> Floats:
-        block, weights, _ = part
-        rows, answers = block.judged, block.answers
-        source, firmness = block.source[rows], block.firmness[block.proposition[rows]]
-        whole, own = (
-            said[source] + constants.OWN_PRIOR,
-            constants.VERDICT_WORTH * firmness * records.heed(block, rows),
-        )
-        without = (accuracy[source] * whole - own * block.hit) / (whole - own).clip(1)
-        change = odds.overall_weight(without, answers) - odds.overall_weight(accuracy[source], answers)
-        fair = np.zeros(len(block))
-        fair[rows] = (odds.one_vote(answers) * weights.earned[rows] + change).clip(0) * weights.kept[rows]
-        tally = block.tally(fair)[:, block.settled]
-        score, total = odds.scores(tally, topic.base, topic.lift), tally.sum(0)
-        truth = block.truth[block.settled], np.arange(len(total))
-        chances = np.array([odds.tempered(score, total, patience)[truth] for patience in odds.PATIENCES])
-        # A verdict may itself be wrong, so no single one costs without bound.
-        loss: Floats = -np.log(chances + constants.FALSE_ALARM) @ block.firmness[block.settled]
-        return loss
-
-    return odds.best_patience(summed(losses, weighed)) if records.tested.any() else constants.PATIENCE
+def _patience(ballots: Sequence[Ballots], tally: Floats, topic: ChoiceTopic) -> float:
+    """The one under which the verdicts are likeliest."""
+    if not tally.any():
+        return constants.PATIENCE
+    truth = joined(block.truth[block.settled] for block in ballots), np.arange(tally.shape[1])
+    score, total = odds.scores(tally, topic.base, topic.lift), tally.sum(0)
+    chances = np.array([odds.tempered(score, total, patience)[truth] for patience in odds.PATIENCES])
+    # A verdict may itself be wrong, so no single one costs without bound.
+    losses = -np.log(chances + constants.FALSE_ALARM)
+    return odds.best_patience(losses @ joined(block.firmness[block.settled] for block in ballots))

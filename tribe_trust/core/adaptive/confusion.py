@@ -17,7 +17,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from tribe_trust.common.columns import Bools, Floats
+from tribe_trust.common.columns import Floats
 from tribe_trust.core.adaptive import constants
 from tribe_trust.core.adaptive.ballots import THREADS, Ballots, each, joined, softmax, summed
 
@@ -25,6 +25,7 @@ DETAILED = 10
 SUBTYPES = 2
 TOLERANCE = 1e-3  # the mean change of a proposition's belief
 MOST_ROUNDS = 25
+SOURCES_AT_ONCE = 1 << 13
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,6 +49,8 @@ class Learned:
     converged: bool
 
 
+# A block's votes: how much of each is kept, how much it is heeded, and the answers' shares to start from.
+Heard = tuple[Floats, Floats, Floats]
 # From the agreement so far: each source's accuracy, and its weight by answer.
 Assess = Callable[[Agreement], tuple[Floats, Floats]]
 
@@ -62,113 +65,110 @@ class Part:
     `heard` has the weight of each vote as evidence on its proposition, and `heeded` on its source.
     """
 
-    def __init__(self, blocks: Sequence[Ballots], kept: Floats, heed: Floats, sources: int) -> None:
+    def __init__(self, blocks: Sequence[Ballots], weigh: Callable[[Ballots], Heard], sources: int) -> None:
         answers, self.span = blocks[0].answers, slice(blocks[0].span.start, blocks[-1].span.stop)
         size, firmness = self.span.stop - self.span.start, joined(block.firmness for block in blocks)
         self.settled = np.flatnonzero(firmness)
         self.truth = np.arange(answers)[:, None] == joined(block.truth for block in blocks)[self.settled]
         self.emphasis = np.where(firmness > 0, constants.VERDICT_WORTH * firmness, 1)
+        kept, heed, self.shares = map(joined, zip(*map(weigh, blocks), strict=True))
         if answers <= DETAILED:
-            column = joined(block.answer * sources + block.source for block in blocks)
-            starts, shape = (
-                np.append(0, joined(block.voters for block in blocks).cumsum()),
-                (size, answers * sources),
-            )
+            column = joined((block.answer * sources + block.source).astype(np.int32) for block in blocks)
+            starts = np.append(0, joined(block.voters for block in blocks).cumsum()).astype(np.int32)
+            shape = size, answers * sources
             self.heard, self.heeded = (csr_array((data, column, starts), shape) for data in (kept, heed))
         else:
             cell = joined(b.answer * size + b.proposition + b.span.start - self.span.start for b in blocks)
             at, shape = (cell, joined(block.source for block in blocks)), (answers * size, sources)
             self.heard, self.heeded = (csr_array((data, at), shape) for data in (kept, heed))
+        self.known = self.shares.any(0)
+        clear = self.shares**constants.CLEAR
+        # By answer, subtype and proposition.
+        self.belief = self.shares[:, None] * (np.stack([clear, 1 - clear], 1) if answers <= DETAILED else 1)
+        self._obey()
 
-    def obeying(self, belief: Floats) -> Floats:
-        """Beliefs by answer, subtype and proposition, with verdicts in place of what they overrule."""
-        ruled = belief[:, :, self.settled] + 1e-200
-        belief[:, :, self.settled] = self.truth[:, None] * ruled / ruled.sum(1, keepdims=True)
-        return belief
+    def believe(self, scores: Floats) -> float:
+        """Takes new log odds, by answer and subtype together. Returns how far the answers' beliefs moved."""
+        before, self.belief = self.belief.sum(1), softmax(scores).reshape(self.belief.shape)
+        self.belief *= self.known
+        self._obey()
+        return float(np.abs(self.belief.sum(1) - before).sum() / 2)
+
+    def _obey(self) -> None:
+        """A verdict fixes the answer, and leaves only the subtype to be inferred."""
+        ruled = self.belief[:, :, self.settled] + 1e-200
+        self.belief[:, :, self.settled] = self.truth[:, None] * ruled / ruled.sum(1, keepdims=True)
 
 
-def parts_of(
-    blocks: Sequence[Ballots], kept: Sequence[Floats], heed: Sequence[Floats], sources: int
-) -> list[Part]:
-    def part(run: slice) -> Part:
-        return Part(blocks[run], joined(kept[run]), joined(heed[run]), sources)
-
+def parts_of(blocks: Sequence[Ballots], weigh: Callable[[Ballots], Heard], sources: int) -> list[Part]:
     step = -(-len(blocks) // THREADS)
-    return list(each(part, [slice(start, start + step) for start in range(0, len(blocks), step)]))
-
-
-def learn(parts: Sequence[Part], shares: Floats, assess: Assess) -> Learned:
-    """Starts from `shares`, each answer's share of the vote on each proposition."""
-    answers, known = len(shares), shares.sum(0) > 0
-    step = _detailed_round if answers <= DETAILED else _one_coin_round
-    clear = shares**constants.CLEAR
-    start = (
-        shares[:, None] * np.stack([clear, 1 - clear], 1) if answers <= DETAILED else shares[:, None].copy()
+    return list(
+        each(lambda start: Part(blocks[start : start + step], weigh, sources), range(0, len(blocks), step))
     )
-    belief = joined(part.obeying(start[:, :, part.span]) for part in parts)
+
+
+def learn(parts: Sequence[Part], assess: Assess) -> Learned:
+    step = _detailed_round if len(parts[0].belief) <= DETAILED else _one_coin_round
     for _ in range(MOST_ROUNDS):
-        before, (agreement, belief) = belief, step(parts, belief, assess, known)
-        if converged := np.abs((belief - before).sum(1)).sum() <= 2 * TOLERANCE * known.sum():
+        counts = np.sum([part.belief.sum(2) for part in parts], 0)
+        agreement, moved = step(parts, np.log(counts + constants.COHORT_PRIOR / len(counts) / 2), assess)
+        if converged := moved <= TOLERANCE * sum(part.known.sum() for part in parts):
             break
-    return Learned(belief=belief.sum(1), agreement=agreement, converged=bool(converged))
+    belief = joined(part.belief.sum(1) for part in parts)
+    return Learned(belief=belief, agreement=agreement, converged=bool(converged))
 
 
-def _base(belief: Floats) -> Floats:
-    base: Floats = np.log(belief.sum(2, keepdims=True) + constants.COHORT_PRIOR / len(belief) / 2)
-    return base
-
-
-def _detailed_round(
-    parts: Sequence[Part], belief: Floats, assess: Assess, known: Bools
-) -> tuple[Agreement, Floats]:
-    answers, base = len(belief), _base(belief)
-    same = np.eye(answers)[:, :, None, None]
+def _detailed_round(parts: Sequence[Part], base: Floats, assess: Assess) -> tuple[Agreement, float]:
+    answers, same = len(base), np.eye(len(base))[:, :, None, None]
 
     def count(part: Part) -> Floats:
-        counts: Floats = (
-            part.heeded.T @ (belief[:, :, part.span] * part.emphasis).reshape(SUBTYPES * answers, -1).T
-        )
+        counts: Floats = part.heeded.T @ (part.belief * part.emphasis).reshape(base.size, -1).T
         return counts
 
-    # Axes: what was said, what is true, the subtype, the source.
-    counts = np.ascontiguousarray(
-        summed(count, parts).reshape(answers, -1, answers, SUBTYPES).transpose(0, 2, 3, 1)
-    )
-    true, right = counts.sum(0), np.einsum("aams->as", counts)
-    agreement = Agreement(said=counts.sum((1, 2)), right=right, true=true.sum(1))
-    accuracy, weight = assess(agreement)
+    # Axes: what was said, the source, what is true, the subtype. It is overwritten with the evidence.
+    table = summed(count, parts).reshape(answers, -1, answers, SUBTYPES)
+    runs = [
+        slice(start, start + SOURCES_AT_ONCE) for start in range(0, max(table.shape[1], 1), SOURCES_AT_ONCE)
+    ]
 
-    errors = (1 - same) * ((counts @ weight.any(0)).sum(2) + 2)[:, :, None, None]
-    pooled = same * accuracy + errors / errors.sum(0) * (1 - accuracy)
-    own = 2 / answers / (true + constants.ANSWER_PRIOR)
-    counts *= own
-    counts += pooled * (1 - own * true)
-    evidence = np.log(counts, out=counts)
-    # No vote counts against its answer, or a known liar could steer by telling the truth.
-    evidence *= (weight > 0)[:, None, None]
-    evidence = evidence.transpose(0, 3, 1, 2).reshape(-1, answers * SUBTYPES)
+    def by_source(run: slice) -> Floats:
+        """With the source as the last axis, along which NumPy is fast."""
+        return np.ascontiguousarray(table[:, run].transpose(0, 2, 3, 1))
 
-    def infer(part: Part) -> Floats:
-        scores = np.ascontiguousarray((part.heard @ evidence).T) + base.reshape(-1, 1)
-        return part.obeying((softmax(scores) * known[part.span]).reshape(answers, SUBTYPES, -1))
+    def agreeing(run: slice) -> Floats:
+        counts = by_source(run).sum(2)
+        return np.stack([counts.sum(1), np.einsum("aas->as", counts), counts.sum(0)])
 
-    return agreement, joined(each(infer, parts))
+    said, right, true = joined(each(agreeing, runs))
+    accuracy, weight = assess(agreement := Agreement(said=said, right=right, true=true))
+    errors = (weight.any(0) @ table.reshape(answers, -1, base.size)).reshape(answers, answers, SUBTYPES, 1)
+    errors = (1 - same) * (errors.sum(2, keepdims=True) + 2)
+
+    def estimate(run: slice) -> None:
+        counts = by_source(run)
+        cases = counts.sum(0)
+        own = 2 / answers / (cases + constants.ANSWER_PRIOR)
+        counts *= own
+        counts += (same * accuracy[run] + errors / errors.sum(0) * (1 - accuracy[run])) * (1 - own * cases)
+        # No vote counts against its answer, or a known liar could steer by telling the truth.
+        table[:, run] = (np.log(counts) * (weight[:, None, None, run] > 0)).transpose(0, 3, 1, 2)
+
+    def infer(part: Part) -> float:
+        scores = part.heard @ table.reshape(-1, base.size)
+        return part.believe(np.add(scores.T, base.reshape(-1, 1), order="C"))
+
+    list(each(estimate, runs))
+    return agreement, sum(each(infer, parts))
 
 
-def _one_coin_round(
-    parts: Sequence[Part], belief: Floats, assess: Assess, known: Bools
-) -> tuple[Agreement, Floats]:
+def _one_coin_round(parts: Sequence[Part], base: Floats, assess: Assess) -> tuple[Agreement, float]:
     def count(part: Part) -> Floats:
-        right = belief[:, 0, part.span] * part.emphasis
+        right = part.belief[:, 0] * part.emphasis
         said = np.broadcast_to(right.sum(0), right.shape)
         return np.stack([part.heeded.T @ each.ravel() for each in (right, said)])
 
     right, said = summed(count, parts)[:, None]
-    agreement = Agreement(said=said, right=right, true=said)
-    weight, base = assess(agreement)[1][0], _base(belief)[:, 0]
-
-    def infer(part: Part) -> Floats:
-        scores = (part.heard @ weight).reshape(len(belief), -1) + base
-        return part.obeying((softmax(scores) * known[part.span])[:, None])
-
-    return agreement, joined(each(infer, parts))
+    weight = assess(agreement := Agreement(said=said, right=right, true=said))[1][0]
+    return agreement, sum(
+        each(lambda part: part.believe((part.heard @ weight).reshape(len(base), -1) + base), parts)
+    )

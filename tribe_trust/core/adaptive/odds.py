@@ -51,6 +51,8 @@ def _bounded(weight: Floats, answers: int) -> Floats:
 
 def lift_of(confusion: Floats) -> Floats:
     """From the topic's counts of what was said (rows) when each answer was true (columns)."""
+    if len(confusion) < 3:
+        return np.eye(len(confusion))
     others = 1 - np.eye(len(confusion))
     counts = confusion + 2 + constants.ANSWER_PRIOR * (1 - others)
     chances = counts / counts.sum(0)
