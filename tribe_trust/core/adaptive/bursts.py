@@ -46,11 +46,18 @@ class Bursts:
 
 
 def find_bursts(
-    block: Ballots, tier: Ints, heard: Bools, opposed: Bools, side: Ints, others: Floats, usual: float
+    block: Ballots,
+    tier: Ints,
+    heard: Bools,
+    opposed: Bools,
+    side: Ints,
+    others: Floats,
+    usual: float,
+    wave: Floats | None = None,
 ) -> Bursts:
     """`opposed` marks the opinions that go against the established ones, and `side` those that go together.
 
-    `others` counts each proposition's established sources.
+    `others` counts each proposition's established sources. `wave` scales what a divided wave is allowed.
     """
     unproven = (tier < ESTABLISHED) & heard
     rows = np.flatnonzero(opposed & unproven)
@@ -59,6 +66,7 @@ def find_bursts(
     rest = block.total(unproven)[block.proposition[rows]] - heads
     # It takes several accounts with some record to alarm as much as one with none.
     rush = sums(label, np.where(tier[rows] == NEW, 1, 1 / constants.BURST_SLACK), 0)[label]
+    rest *= 1 if wave is None else wave[rows]
     usually = np.maximum(max(constants.BURST_SLACK * usual, 0.5) * others, constants.BURST_SLACK * rest)
     expected = 1 + usually
     inside = (others >= 2) & (rush >= expected) & (heads >= constants.BURST_SIZE)
