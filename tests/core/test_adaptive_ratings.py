@@ -132,3 +132,15 @@ def test_patient_shills_are_named_and_lose_their_trust(given):
     )
     assert [set(group["sources"]) for group in after.groups] == [{row[0] for row in shills}]
     assert trust(after, "s0") < 0.1 < 0.7 < trust(after, "r0")
+
+
+def test_a_wave_of_buyers_who_mostly_give_full_marks_is_no_burst():
+    rng = np.random.default_rng(0)
+    stars = [1, 3, 4, 5, 5, 5]
+    rows = [
+        (f"r{who}", str(item), rng.choice(stars)) for who, item in np.argwhere(rng.random((60, 150)) < 0.3)
+    ]
+    wave = [(f"new{who}", "0", rng.choice([*stars, 5, 5])) for who in range(200)]
+    result = fused(rows + wave, scale=STARS)
+    assert result.groups == []
+    assert "burst" not in result.opinions["reason"]

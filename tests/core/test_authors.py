@@ -160,3 +160,35 @@ def test_a_patient_farm_does_not_reach_the_top():
     ]
     found = fused(timed(World(300).crowd("h", 12, 0.85, 0.4)) + farm).sources
     assert found["tier"][np.char.startswith(found["source"].astype(str), "f")].max() == 2
+
+
+def test_popular_authors_cannot_hide_their_trading_behind_their_other_posts():
+    forum, friends = Forum(turnout=0.3), ["m0", "m1", "m2"]
+    junk = {post: friend for friend in friends for post in by(friend, 40)}
+    traded = [(who, post, "yes", END) for post, author in junk.items() for who in friends if who != author]
+    assert named(forum.fused(traded, junk), "trading") == set(friends)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_friends_who_like_some_of_each_other_s_posts_are_not_trading(seed):
+    forum = Forum(likes=True, posts=1200, turnout=0.01, seed=seed)
+    friends = [f"m{number}" for number in range(6)]
+    liked = [
+        (who, post, "yes", forum.times[int(post[1:])])
+        for post, author in forum.authors.items()
+        for who in friends
+        if author in friends and who != author and forum.rng.random() < 0.35
+    ]
+    assert forum.fused(liked).groups == []
+
+
+def test_a_seller_who_got_worse_shows_it():
+    rng = np.random.default_rng(0)
+    rows = [
+        (f"c{item}-{who}", str(item), rng.choice([3, 4, 5, 5]), START + rng.uniform(0, 700 * DAY))
+        for item in range(40)
+        for who in range(40)
+    ]
+    rows += [(f"late{who}", "0", 1, START + (700 + 5 * who) * DAY) for who in range(20)]
+    result = fused(rows, scale=(1, 5), authors=authors({str(item): f"s{item}" for item in range(40)}))
+    assert row_of(result.authors, source="s0")["score"] < np.mean([r[2] for r in rows if r[1] == "0"]) - 0.4

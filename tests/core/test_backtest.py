@@ -4,9 +4,12 @@ import numpy as np
 import pytest
 from django.core.management import CommandError, call_command
 
-from tests.core.votes import encoded
+from tests.core.forum import Forum
+from tests.core.test_flags import Reports
+from tests.core.votes import encoded, rulings, table
 from tribe_trust import services
 from tribe_trust.core import Tribe
+from tribe_trust.core.attacks import attack
 from tribe_trust.core.backtest import Score, Trial, backtest
 from tribe_trust.core.replay import Replay
 from tribe_trust.exceptions import InvalidInput
@@ -99,6 +102,33 @@ def test_an_attack_breaks_the_majority():
     found = errors(backtest(*history(), attack="ring")[0])
     assert found["majority"] > 0.9
     assert found["adaptive"] < 0.3
+
+
+def test_votes_are_tried_on_later_votes_and_hold_up_under_bombing():
+    opinions = table(Forum(posts=200, turnout=0.15).rows)
+    del opinions["time"]
+    (calm,), (bombed,) = (
+        backtest(opinions, kind="vote", attack=name, rounds=3) for name in (None, "bombing")
+    )
+    assert (calm.task, calm.cases) == ("later votes", pytest.approx(bombed.cases, rel=0.02))
+    assert errors(calm)["adaptive"] == pytest.approx(errors(calm)["bayesian mean"], abs=0.003)
+    assert errors(bombed)["adaptive"] < errors(bombed)["bayesian mean"]
+
+
+def test_likes_alone_leave_nothing_to_predict():
+    with pytest.raises(InvalidInput, match="every vote is a like"):
+        backtest(table(Forum(posts=50, likes=True).rows), kind="vote")
+
+
+@pytest.mark.parametrize("name", [None, "ring", "camouflage"])
+def test_flags_are_tried_on_verdicts_and_attackers_only_report(name):
+    site = Reports(1500)
+    opinions, verdicts = table([row[:3] for row in site.rows]), rulings([row[:2] for row in site.verdicts])
+    (trial,) = backtest(opinions, verdicts, kind="flag", attack=name, rounds=3)
+    found = errors(trial)
+    assert set(found) == {"adaptive", "usual share", "report count", "best record"}
+    assert found["adaptive"] < min(found["usual share"], found["report count"])
+    assert set(attack(opinions, name or "brigade", verdicts, kind="flag")["answer"]) == {"yes"}
 
 
 def test_bans_apply_to_every_method():

@@ -145,3 +145,65 @@ def test_settings_that_do_not_fit_are_refused(kind, options, field):
     with pytest.raises(InvalidInput) as caught:
         fused(accounts("a", 1, "yes"), kind=kind, **options)
     assert caught.value.field == field
+
+
+def test_the_score_learns_what_is_usual_but_never_lifts_a_disliked_post():
+    rng = np.random.default_rng(0)
+    support = rng.beta(9, 1, 600)
+    rows = [
+        (f"m{who}", str(post), "yes" if rng.random() < share else "no")
+        for post, share in enumerate(support)
+        for who in rng.choice(100, 6, replace=False)
+    ]
+    result = fused([*rows, ("m0", "liked", "yes"), ("m0", "target", "no")], kind="vote")
+    assert outcome(result, "liked")["score"] == pytest.approx(beta(10, 1).mean(), abs=0.02)
+    assert outcome(result, "liked")["low"] == pytest.approx(beta(3, 2).ppf(0.05))
+    assert outcome(result)["score"] == pytest.approx(beta(2, 3).mean())
+
+
+@pytest.mark.parametrize("members", [6, 30])
+def test_a_small_community_where_everyone_likes_everything_counts_in_full(members):
+    result = fused(
+        [(f"m{who}", str(post), "yes") for who in range(members) for post in range(50)], kind="vote"
+    )
+    assert (set(result.propositions["points"]), result.groups) == ({members}, [])
+
+
+def test_those_who_read_a_debate_to_its_end_are_no_ring():
+    rng = np.random.default_rng(0)
+    read = np.where(rng.random(400) < 0.1, 200, rng.integers(5, 60, 400))
+    rows = [
+        (f"m{who}", str(post), "yes")
+        for who in range(400)
+        for post in range(read[who])
+        if rng.random() < 0.85
+    ]
+    assert fused(rows, kind="vote").groups == []
+
+
+def test_a_site_that_hands_out_posts_in_batches_has_no_rings():
+    rng = np.random.default_rng(0)
+    rows = [
+        (f"m{batch}-{who}", f"{batch}-{post}", "yes")
+        for batch in range(20)
+        for who in range(7)
+        for post in range(15)
+        if rng.random() < 0.8
+    ]
+    assert fused(rows, kind="vote").groups == []
+
+
+@pytest.mark.parametrize("timed", [False, True])
+def test_names_and_row_order_do_not_matter(timed):
+    forum = Forum(posts=300, turnout=0.15, camps=True)
+    ring = [
+        (f"r{who}", f"n{post}", "yes", END - forum.rng.uniform(0, 300 * DAY))
+        for who, post in np.argwhere(forum.rng.random((70, 8)) < 0.8)
+    ]
+    rows = [(*row[:3], row[3] // DAY * DAY)[: 3 + timed] for row in forum.rows + ring]
+    one = fused(rows, kind="vote")
+    two = fused([(who[::-1], post[::-1], *rest) for who, post, *rest in rows[::-1]], kind="vote")
+    order = np.argsort([post[::-1] for post in two.propositions["proposition"]])
+    for name in ("score", "points", "common_ground"):
+        assert two.propositions[name][order] == pytest.approx(one.propositions[name])
+    assert {who[::-1] for who in named(two)} == named(one) != set()

@@ -155,6 +155,7 @@ def attack(
     seed: int = 0,
     *,
     answers: Sequence[str] | None = None,
+    kind: str | None = None,
 ) -> dict[str, Any]:
     """The attackers' rows, to append to `opinions`: source, proposition, answer, and time if it has times.
 
@@ -163,7 +164,7 @@ def attack(
     if isinstance(campaign, str) and campaign not in ATTACKS:
         raise InvalidInput(f"attack must be one of {', '.join(ATTACKS)}, not {campaign!r:.60}", "attack")
     campaign = ATTACKS[campaign] if isinstance(campaign, str) else campaign
-    facts = encode(opinions, truth, kind_of(None, answers, scale))
+    facts = encode(opinions, truth, kind_of(kind, answers, scale))
     bounds = None if scale is None else (float(scale[0]), float(scale[1]))
     labels, propositions = facts.kind.answers, facts.propositions
     if not bounds and len(labels) < 2:
@@ -172,6 +173,9 @@ def attack(
     honest, known = (rows.latest().stated() for rows in (facts.history, facts.verdicts))
     ground = ground_of(honest, known, len(propositions), len(labels), bool(bounds), rng)
     account, proposition, answer = hostile_votes(campaign, ground, rng)
+    if kind == "flag":
+        # Nobody can report that a thing is fine.
+        account, proposition, answer = (each[answer == 0] for each in (account, proposition, answer))
     prefix = "attacker-"
     while any(key.startswith(prefix) for key in facts.sources):
         prefix += "x"

@@ -43,7 +43,7 @@ class Score:
 
 @dataclass(frozen=True, kw_only=True)
 class Trial:
-    """How well each method foresaw `task`, "verdicts" or "later ratings". The best comes first."""
+    """How well each method foresaw `task`, such as "verdicts" or "later ratings". The best comes first."""
 
     task: str
     measures: tuple[str, str]
@@ -93,10 +93,13 @@ def backtest(
     declared = kind_of(kind, answers, scale)
     facts = encode(opinions, verdicts, declared, banned=banned, authors=authors)
     members = set(facts.sources)
+    said = facts.history.stated()
+    if kind == "vote" and len(said) and not said.expectations(2)[:, 1].any():
+        raise InvalidInput("there is nothing to predict: every vote is a like", "answer")
     if attack is not None:
+        known = facts.kind.answers or None
         opinions = _joined(
-            opinions,
-            attacks.attack(opinions, attack, verdicts, scale, seed, answers=facts.kind.answers or None),
+            opinions, attacks.attack(opinions, attack, verdicts, scale, seed, answers=known, kind=kind)
         )
         facts = encode(opinions, verdicts, declared, banned=banned, authors=authors)
     ruled, rules = facts.verdicts.latest().stated(), facts.kind

@@ -136,6 +136,14 @@ def usual_share(kind: Kind, past: Facts, asked: Facts) -> Floats:
     return _pair(np.full(asked.propositions, share))
 
 
+def report_count(kind: Kind, past: Facts, asked: Facts) -> Floats:
+    """The share that was upheld of the cases with as many reports."""
+    then = np.bincount(past.judged.proposition, minlength=past.propositions)[past.verdicts.proposition]
+    now = np.bincount(asked.opinions.proposition, minlength=asked.propositions)
+    upheld, cases = (np.bincount(then, x, now.max() + 1)[now] for x in (expectation(past.verdicts), None))
+    return _pair((upheld + 2 * usual_share(kind, past, asked)[:, 0]) / (cases + 2))
+
+
 def best_record(kind: Kind, past: Facts, asked: Facts) -> Floats:
     """The share of upheld reports of a case's best reporter, as forum software keeps it."""
     judged, size, best = past.judged, len(past.roster), np.zeros(asked.propositions)
@@ -159,5 +167,6 @@ BASELINES: dict[str, Estimator] = PAPER | {
     "mean": mean,
     "bayesian mean": bayesian_mean,
     "usual share": usual_share,
+    "report count": report_count,
     "best record": best_record,
 }

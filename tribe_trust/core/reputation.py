@@ -9,9 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from tribe_trust.common.columns import Floats
+from tribe_trust.core.adaptive import constants
 from tribe_trust.core.model import Z
-
-PRIOR_VOTES = 4.0
 
 
 @dataclass(frozen=True)
@@ -29,7 +28,7 @@ class Prior:
 
 def reputation(evidence: Floats, prior: Prior) -> Floats:
     """The rows score, low and high, as shares of the scale."""
-    assumed = PRIOR_VOTES * np.array([1, prior.mean, prior.variance + prior.mean**2])
+    assumed = constants.AUTHOR_PRIOR * np.array([1, prior.mean, prior.variance + prior.mean**2])
     weight, total, squares = (evidence.clip(0) + assumed).T
     score = total / weight
     margin = Z * np.sqrt((squares / weight - score**2).clip(0) / weight)

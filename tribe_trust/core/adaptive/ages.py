@@ -15,6 +15,8 @@ YEAR = 365 * DAY
 # A topic's youth is this share of its life. Its founders came then, and on a young one accounts mature in it.
 YOUTH = 0.1
 GENERATIONS = 3
+# The topic's first and latest times leave out a few sources, whose clocks may be wrong.
+EARLIEST, LATEST = 4, 0.9
 
 
 class Ages:
@@ -36,9 +38,8 @@ class Ages:
         timed = ~np.isnan(last) & ~roster.banned
         if not timed.any():
             return
-        # Not the very newest or oldest time: a source or two may have a wrong clock.
-        now = np.quantile(last[timed], 0.9, method="nearest")
-        begun = np.sort(first[timed])[:4].max()
+        now = np.quantile(last[timed], LATEST, method="nearest")
+        begun = np.sort(first[timed])[:EARLIEST].max()
         usual = np.quantile(self.span[timed], 0.5, weights=votes[timed], method="inverted_cdf")
         self.clock = np.fmax(last, now)
         self.maturity, self.pace = _grown(now - first, now - begun), _grown(self.span, usual)

@@ -30,12 +30,18 @@ DRIFT = 0.1  # how far the means of two honest crowds differ, as a share of the 
 
 # Lockstep, on topics with no right answer.
 DENSE = 0.5  # the share of a ring's targets that a member votes on
-LIFT = 4.0  # how many times likelier that is than for an ordinary source
+LIFT = 2.0  # how many times likelier that is than by chance
+APART = 8.0  # how many times likelier it is than for an outsider who is as active
+APART_IN_TIME = 4.0  # and than for those who voted at the same times
 FOCUS = 0.08  # the least share of a member's votes that go to the targets
 FRINGE = 0.3  # the most that its fringe may be, as a share of the ring's votes on its targets
+# Groups that cover this share of a topic are how the site works, if there are several.
+WIDESPREAD = 0.25
 
 # Authors.
+AUTHOR_PRIOR = 4.0  # the ordinary opinions that an author starts with
 TIE_VOTES = 3.0  # the most that one source adds to one author's reputation
+CLOSED = 1 / 3  # the chance of reaching a founder below which a circle is closed
 FAVOUR = 3.0  # how many times the expected attention an honest friend or critic may give an author
 
 # Camps.
@@ -62,11 +68,15 @@ LIKENESS = 0.9  # the most that a vote says for or against another answer, besid
 CROWD = 7.0  # votes against an answer, past which it needs a two-thirds majority
 
 # Votes and ratings.
-VOTE_PRIOR = 2.0  # the votes each way that a proposition starts with
-CAMP_PRIOR = 4.0  # how soon a camp's own votes outweigh everyone's
-DISTINCT_CAMPS = 1.1  # how far the first component must stand out from noise
+VOTE_PRIOR = 2.0  # the votes each way that a proposition starts with, until the topic shows better
+LEAST_ROOM = 0.5  # the new voters per other voter that any topic is presumed to have
+CAMP_PRIOR = 6.0  # how soon a camp's own votes outweigh everyone's
+DISTINCT_CAMPS = 1.12  # how far the first component must stand out from noise
 LENIENCY_PRIOR = 10.0  # how soon a rater's harshness or leniency is believed
 RECENT = 0.125  # the half-life of a changed proposition's ratings, as a share of their span
+WOBBLE = 0.025  # how far a score wanders with nothing changed, as a share of the scale
+OPPOSING = 0.2  # how far from the established ratings one must be to join a burst, likewise
+BLAME = 3.0  # how many times more a bad rating says of a member than a good one
 PILE = 0.7  # the share of a proposition's raters past which a rare extreme earns them no credit
 
 # Flags.

@@ -2,10 +2,11 @@
 
     record = (upheld + REPORTER_PRIOR * usual) / (judged + REPORTER_PRIOR), leaving out the case at hand
     weight = logit(record) - logit(HOPELESS * usual), and never below 0
-    logit(score) = θ0 + θ1 w1 + θ2 w2 + θ3 w3 + θ4 Σ max(logit(record), 0)
+    logit(score) = θ0 + θ1 w1 + θ2 w2 + θ3 w3 + θ4 * 2 (√(1 + Σ max(logit(record), 0)) - 1)
 
-`usual` is the topic's share of upheld reports, and w1 to w3 are the three heaviest weights. θ is fitted to
-the verdicts, from a cautious prior and with no negative slope, so a further report never lowers a score.
+`usual` is the topic's share of upheld reports, and w1 to w3 are the three heaviest weights. The root allows
+for people erring together. θ is fitted to the verdicts, from a cautious prior and with no negative slope, so
+a further report never lowers a score.
 """
 
 from dataclasses import dataclass, replace
@@ -16,7 +17,7 @@ from scipy.special import bdtrc, expit, logit
 
 from tribe_trust.common.columns import Bools, Floats, Ints
 from tribe_trust.core.adaptive import constants, lockstep, tiers
-from tribe_trust.core.adaptive.ballots import Ballots, blocks, each, joined
+from tribe_trust.core.adaptive.ballots import Ballots, blocks, each, joined, sums
 from tribe_trust.core.adaptive.copies import find_copies
 from tribe_trust.core.adaptive.records import Records
 from tribe_trust.core.adaptive.weights import Weights
@@ -24,7 +25,7 @@ from tribe_trust.core.facts import Claims, Facts, Roster
 from tribe_trust.core.model import CONTESTED, DECIDED, INSUFFICIENT, SURE, Conclusion, Fit, Group, State, Z
 
 LEADING = 3
-# The prior on θ. One report from a stranger is upheld about one time in four.
+# The prior on θ: its mean and precision. One report from a stranger is upheld about one time in four.
 CAUTIOUS = np.array([-2.0, 0.5, 0.25, 0.25, 0.15])
 FIRMNESS = np.array([0.25, 2, 2, 2, 2])
 
@@ -174,7 +175,7 @@ def _features(
     untried = weights.kept * ~((upheld > 0) | roster.vouched[source])
     crowding = 1 - (LEADING / block.total(untried).clip(LEADING))[where]
     rest = block.total(odds.clip(0) * (weights.kept - untried * crowding))
-    return np.vstack([reported, leading, rest]), weights
+    return np.vstack([reported, leading, 2 * (np.sqrt(1 + rest) - 1)]), weights
 
 
 def _regress(features: Floats, upheld: Floats, firmness: Floats) -> tuple[Floats, Floats, bool]:
@@ -197,12 +198,22 @@ def _find_rings(facts: Facts, reports: Claims, ballots: list[Ballots]) -> tuple[
     roster, settled = facts.roster, joined(block.settled for block in ballots)
     dismissed = settled & (joined(block.truth for block in ballots) == 1)
     able = reports[~(roster.banned | roster.above_suspicion)[reports.source]]
-    ringed, groups = np.zeros(len(roster), bool), []
-    for block in lockstep.find_blocks(able, able.answer == 0, (len(roster), facts.propositions)):
-        others = able.proposition[~np.isin(able.source, block.members)]
-        usually = (dismissed[others].sum() + 1) / (settled[others].sum() + 2)
+    ringed = np.zeros(len(roster), bool)
+    if not dismissed.any():
+        return ringed, []
+    graph = lockstep.Graph(able, able.answer == 0, (len(roster), facts.propositions))
+    losses, trials = (sums(able.source, x[able.proposition], len(roster)) for x in (dismissed, settled))
+
+    def guilty(block: lockstep.Block) -> bool:
+        lost, tried = (x.sum() - x[block.members].sum() for x in (losses, trials))
+        chance = bdtrc(
+            dismissed[block.targets].sum() - 1, settled[block.targets].sum(), (lost + 1) / (tried + 2)
+        )
+        return bool(chance < constants.FALSE_ALARM)
+
+    groups = []
+    for block in graph.blocks(guilty):
+        ringed[block.members] = True
         lost, tried = dismissed[block.targets].sum(), settled[block.targets].sum()
-        if bdtrc(lost - 1, tried, usually) < constants.FALSE_ALARM:
-            ringed[block.members] = True
-            groups.append(block.group(verdicts_lost=float(lost), verdicts_won=float(tried - lost)))
+        groups.append(block.group(verdicts_lost=float(lost), verdicts_won=float(tried - lost)))
     return ringed, groups

@@ -11,13 +11,15 @@ import numpy as np
 from tribe_trust.common.columns import BLANK, Bools, Floats, Ints
 from tribe_trust.core.adaptive import constants, lockstep, ties
 from tribe_trust.core.adaptive.ballots import Ballots, joined, sums
-from tribe_trust.core.adaptive.copies import find_copies
+from tribe_trust.core.adaptive.copies import Copies, find_copies
 from tribe_trust.core.adaptive.groups import STRONGEST
 from tribe_trust.core.adaptive.records import Records, smoothed
 from tribe_trust.core.adaptive.ties import Ties
 from tribe_trust.core.adaptive.weights import Weights
 from tribe_trust.core.facts import Claims, Facts, Roster
 from tribe_trust.core.model import Group
+
+ABUSIVE = 0.5  # the trust left to one who trades or campaigns. Its other opinions count in full.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,7 +40,7 @@ class Conduct:
     def good_faith(self) -> Floats:
         """From 0 to 1, for a source's trust and tier."""
         abusive = (self.circle > 0) | (self.foes[:, 0] != BLANK)
-        return self.reach * ~(self.copied | self.ringed) * np.where(abusive, 0.5, 1)
+        return self.reach * ~(self.copied | self.ringed) * np.where(abusive, ABUSIVE, 1)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,10 +62,12 @@ def screen(
 ) -> Screening:
     """`blocks` hold `claims`. A value above `middle` is on the favourable side."""
     roster, value = facts.roster, joined(block.value for block in blocks)
-    copies, heard = find_copies(blocks, records), ~roster.banned[claims.source]
+    copies, heard = _copies(blocks, records, claims, value), ~roster.banned[claims.source]
     ringed, groups = np.zeros(len(roster), bool), list(copies.groups)
     able = np.flatnonzero(heard & (~roster.above_suspicion & (copies.share == 1))[claims.source])
-    for block in lockstep.find_blocks(claims[able], value[able] > middle, (len(roster), facts.propositions)):
+    graph = lockstep.Graph(claims[able], value[able] > middle, (len(roster), facts.propositions))
+    rings = graph.blocks(graph.stands_apart)
+    for block in [] if ties.is_custom([ring.targets for ring in rings], graph.voters > 0) else rings:
         ringed[block.members] = True
         groups.append(block.group())
     conduct = replace(Conduct.clean(len(roster)), copied=copies.share < 1, ringed=ringed)
@@ -75,7 +79,7 @@ def screen(
     suspect = ~roster.above_suspicion[pairs.source]
     praise, blame = pairs.total(value > 0.5), pairs.total(value < 0.5)
     foes, campaigns = ties.find_campaigns(pairs, blame * suspect, roster.ids)
-    circle, circles = ties.find_trading(pairs, praise * suspect)
+    circle, circles = ties.find_trading(pairs, praise * suspect, claims.proposition, value > 0.5)
     farms = ties.find_farms(pairs, praise, records.ages.founders)
     conduct = replace(conduct, foes=foes, circle=circle, reach=farms.reach)
     known = np.zeros(len(roster), bool)
@@ -87,6 +91,18 @@ def screen(
         groups=groups + _own_votes(claims.source[heard & (author == claims.source)]),
         ties=pairs,
         value=value,
+    )
+
+
+def _copies(blocks: Sequence[Ballots], records: Records, claims: Claims, value: Floats) -> Copies:
+    """Those who favour everything, as in a small and friendly community, have no picks to copy."""
+    copies = find_copies(blocks, records)
+    if (copies.share == 1).all():
+        return copies
+    liked = sums(claims.source, value > 0.5, records.size)
+    fond = liked >= constants.FLAWLESS * len(np.unique(claims.proposition))
+    return Copies(
+        np.where(fond, 1, copies.share), [each for each in copies.groups if not fond[each.sources[0]]]
     )
 
 

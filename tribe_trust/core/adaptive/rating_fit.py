@@ -21,6 +21,7 @@ from tribe_trust.core.reputation import Prior, reputation
 PULLS = 2.0 ** np.arange(-2, 5)
 HALF_LIVES = np.append(np.inf, 4096 * DAY / 4.0 ** np.arange(5))
 PRESUMED = 1 - HIT  # a stranger's accuracy
+VERDICT = 2.0  # in ratings. Less than on a choice, since honest tastes differ from a moderator's.
 # A block of ratings, with their weights.
 Rated = tuple[Ballots, Floats]
 
@@ -45,6 +46,7 @@ class RatingModel:
             repute=nothing + 1,
             leniency=nothing,
             tier=tiers.tiers(roster, right, nothing),
+            prolific=nothing > 0,
         )
 
     def conclude(self, facts: Facts, state: RatingState, *, explain: bool) -> Conclusion:
@@ -61,16 +63,18 @@ class RatingModel:
         found = preferences.screen(facts, claims, ballots, records, middle)
         faith = np.where(roster.above_suspicion, 1, found.conduct.good_faith())
         right, said = borrowed(roster, records.votes)
-        right, said = right + 2 * records.upheld, said + 2 * records.tested
+        right, said = right + VERDICT * records.upheld, said + VERDICT * records.tested
         credit = preferences.activity(ballots, records, _earning(ballots, roster))
         tier = tiers.tiers(roster, right * (faith == 1), credit * (faith == 1), records.ages.seasoned)
-        room, usual = tiers.room_of(ballots, roster, tier)
+        prolific = (tier >= tiers.ESTABLISHED) & (credit > tiers.credit_for(tiers.PROVEN))
+        room, usual = tiers.room_of(ballots, roster, np.where(prolific, tiers.PROVEN, tier))
         topic = replace(self.prior(), room=room, usual=usual)
         sources = replace(
             self.newcomers(roster, topic),
             **vars(found.conduct),
             weight=_weight(roster, right, said),
             tier=tier,
+            prolific=prolific,
         )
 
         weights, bursts = zip(
@@ -89,16 +93,13 @@ class RatingModel:
         if np.isnan(self.half_life) and claims.time is not None:
             topic = replace(topic, half_life=_half_life(rated, sources, topic))
         if found.ties:
-            faded = joined(
-                each * fading(ratings.ages_of(block, each), topic.half_life) for block, each in rated
-            )
-            authors = found.ties.evidence(
-                faded, joined(ratings.levelled(block, sources) for block in ballots)
-            )
+            values = joined(ratings.levelled(block, sources) for block in ballots)
+            if self.half_life != np.inf:
+                votes = joined(each(lambda p: p[1] * ratings.faded(*p, values[p[0].rows], topic), rated))
+            authors = found.ties.evidence(votes, values)
 
-        # Blame is rarer than praise, and tells more.
         good = credit + received - blamed
-        earned = preferences.earned_trust(roster, good + right, good + said + constants.OWN_PRIOR * blamed)
+        earned = preferences.earned_trust(roster, good + right, good + said + constants.BLAME * blamed)
         sources = replace(sources, trust=earned * faith * sources.weight.clip(max=1) * sources.repute)
         return Fit(
             state=State(sources, topic),
@@ -165,7 +166,7 @@ def _learn_topic(rated: Sequence[Rated], sources: RatingSources, topic: RatingTo
     def moments(part: Rated) -> Floats:
         block, votes = part
         total, whole, squares = preferences.evidence(block, votes, ratings.levelled(block, sources)).T
-        mean, known = ratio(whole, total), total / (total + 2)
+        mean, known = ratio(whole, total), total / (total + 1)
         freedom = total - ratio(block.total(votes**2), total)
         return np.array([(squares - whole * mean).sum(), freedom.sum(), known @ mean, known.sum()])
 

@@ -12,9 +12,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri
 
-from tribe_trust.common.columns import Floats, Ints
+from tribe_trust.common.columns import Bools, Floats, Ints
 from tribe_trust.core.adaptive import constants, preferences, tiers
-from tribe_trust.core.adaptive.ballots import Ballots, ratio
+from tribe_trust.core.adaptive.ballots import Ballots, ratio, sums
 from tribe_trust.core.adaptive.bursts import Bursts, find_bursts
 from tribe_trust.core.adaptive.preferences import Conduct
 from tribe_trust.core.adaptive.records import fading
@@ -25,6 +25,7 @@ from tribe_trust.core.model import CONTESTED, DECIDED, INSUFFICIENT, Conclusion,
 
 # What the statuses promise, in shares of the scale.
 NARROW, DIVIDED = 0.15, 0.35
+FEWEST_DECIDING, FEWEST_DIVIDED = 2, 3  # ratings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +35,7 @@ class RatingSources(Conduct):
     repute: Floats  # below 1 if other members rate it badly
     leniency: Floats
     tier: Ints
+    prolific: Bools  # has the credit for the top tier, if not the time
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,12 +59,17 @@ def weigh(block: Ballots, roster: Roster, state: RatingState) -> tuple[Weights, 
     )
     weights.cut("unreliable", weights.earned > 0)
     weights.cut_sources("disreputable", np.maximum(sources.repute, roster.above_suspicion), source)
-    tier, heard = tiers.heard(roster, sources.tier)[source], ~roster.banned[source]
+    tier = np.where(sources.prolific, tiers.PROVEN, tiers.heard(roster, sources.tier))[source]
+    heard = ~roster.banned[source]
     held = weights.votes * (tier >= tiers.ESTABLISHED)
     gap = block.value - ratio(block.total(held * block.value), block.total(held))[where]
     others = block.total((held > 0) * (1.0 + roster.vouched)[source])
-    opposed = np.abs(gap) > 2 * constants.DRIFT
-    bursts = find_bursts(block, tier, heard, opposed, 2 * where + (gap > 0), others, state.topic.usual)
+    opposed = np.abs(gap) > constants.OPPOSING
+    side = 2 * where + (gap > 0)
+    # An honest wave lands on a side about as often as the established raters do.
+    alike = sums(side, opposed & (held > 0), 2 * block.size)[side]
+    wave = (constants.BURST_SLACK * (alike + 1) / (others[where] - alike + 1)).clip(max=1)
+    bursts = find_bursts(block, tier, heard, opposed, side, others, state.topic.usual, wave)
     bursts |= find_surges(block, tier, heard, state.topic.noise)
     weights.cut("burst", bursts.cut(weights.votes))
     weights.cap(block, tier, state.topic.room)
@@ -81,21 +88,24 @@ def ages_of(block: Ballots, votes: Floats) -> Floats:
     return age
 
 
-def _faded(block: Ballots, votes: Floats, value: Floats, topic: RatingTopic) -> Floats:
+def faded(block: Ballots, votes: Floats, value: Floats, topic: RatingTopic) -> Floats | float:
+    """The share of each weight that is left."""
+    if block.time is None:
+        return 1.0
     age, where, oldest = ages_of(block, votes), block.proposition, np.zeros(block.size)
     np.fmax.at(oldest, where, age)
     recent = fading(ratio(age, oldest[where]), constants.RECENT)
     whole, lately = (ratio(part, block.total(part)[where]) for part in (votes, votes * recent))
     shift, spread = block.total((lately - whole) * value), block.total((lately - whole) ** 2)
-    chance = np.sqrt(topic.noise * spread + (constants.DRIFT / 4) ** 2)
+    chance = np.sqrt(topic.noise * spread + constants.WOBBLE**2)
     changed = np.abs(shift) > -ndtri(constants.FALSE_ALARM / 2) * chance
     return np.minimum(fading(age, topic.half_life), np.where(changed[where], recent, 1))
 
 
 def conclude(block: Ballots, roster: Roster, state: RatingState, may_fade: bool, explain: bool) -> Conclusion:
     topic, (weights, _), value = state.topic, weigh(block, roster, state), levelled(block, state.sources)
-    if may_fade and block.time is not None:
-        weights.cut("faded", _faded(block, weights.votes, value, topic))
+    if may_fade:
+        weights.cut("faded", faded(block, weights.votes, value, topic))
     evidence = preferences.evidence(block, weights.votes, value)
     total, summed, squares = evidence.T
     mean = ratio(summed, total)
@@ -104,13 +114,15 @@ def conclude(block: Ballots, roster: Roster, state: RatingState, may_fade: bool,
     score = (summed + pull * topic.mean) / (total + pull)
     variance = (squares + constants.OWN_PRIOR * topic.noise) / ((total - 1).clip(0) + constants.OWN_PRIOR)
     margin = Z * np.sqrt(variance / (total + pull))
-    divided = (total >= 3) & (ratio(squares, total) > DIVIDED**2)
+    divided = (total >= FEWEST_DIVIDED) & (ratio(squares, total) > DIVIDED**2)
     trust = (state.sources.trust * ~roster.banned)[block.source]
     return Conclusion(
         distribution=np.stack([score, 1 - score], 1),
         uncertainty=1 / (1 + total),
         status=np.where(
-            divided, CONTESTED, np.where((margin <= NARROW) & (total >= 2), DECIDED, INSUFFICIENT)
+            divided,
+            CONTESTED,
+            np.where((margin <= NARROW) & (total >= FEWEST_DECIDING), DECIDED, INSUFFICIENT),
         ),
         interval=np.stack([score - margin, score + margin], 1).clip(0, 1),
         evidence=evidence,

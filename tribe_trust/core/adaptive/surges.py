@@ -19,6 +19,7 @@ from tribe_trust.core.adaptive.bursts import Bursts
 from tribe_trust.core.adaptive.tiers import ESTABLISHED
 
 REACHES = (3600, 2 * DAY)  # before and after an opinion
+FEWEST_OTHERS = 3  # to depart from
 STRIDE = 1 << 35  # more seconds than any time, to keep propositions apart in one sort
 
 
@@ -51,7 +52,7 @@ def find_surges(block: Ballots, tier: Ints, heard: Bools, noise: float) -> Burst
         sudden = heads * lifetime >= constants.SURGE_SPEEDUP * rest * 2 * reach
         taking_part = (value[at] - usual) * np.sign(shift) > constants.DRIFT
         found: Floats = np.where(
-            sudden & taking_part & (heads >= constants.BURST_SIZE) & (rest > 2), 2 * ndtr(-z), 1
+            sudden & taking_part & (heads >= constants.BURST_SIZE) & (rest >= FEWEST_OTHERS), 2 * ndtr(-z), 1
         )
         direction[at] = np.where(found < chance[at], shift, direction[at])
         chance[at] = np.minimum(chance[at], found)

@@ -11,6 +11,7 @@ A farm is a circle that praises only itself. Walking back from a source along th
 should soon reach a founder or an outsider, as in personalised PageRank; `reach` is the chance that it does.
 """
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,13 +21,14 @@ from scipy.special import pdtrc
 
 from tribe_trust.common.columns import BLANK, Bools, Floats, Ints
 from tribe_trust.core.adaptive import constants
-from tribe_trust.core.adaptive.ballots import ratio, sums
+from tribe_trust.core.adaptive.ballots import joined, ratio, sums
 from tribe_trust.core.adaptive.groups import grouped, strength_of
 from tribe_trust.core.adaptive.lockstep import FEWEST_MEMBERS, FEWEST_TARGETS
 from tribe_trust.core.model import Group
 
 FOES = 3  # the campaigns that are kept for one source
 WALK = 20  # steps
+SEVERAL = 5
 
 
 class Ties:
@@ -47,13 +49,11 @@ class Ties:
         bound = ratio(constants.TIE_VOTES, parts[0], 1).clip(max=1)
         return np.stack([sums(self.author, part * bound, self.size) for part in parts], 1)
 
-    def excess(self, counts: Floats) -> Floats:
-        """The chance that an honest source gives an author so many, times the number of pairs tested."""
+    def expected(self, counts: Floats) -> Floats:
+        """What each pair would have if its source shared out its `counts` as the others do."""
         given, got = (sums(index, counts, self.size)[index] for index in (self.source, self.author))
-        share = (got - counts + 1) / (counts.sum() - given + 2)
-        tested, chance = counts >= FEWEST_TARGETS, np.full(len(counts), np.inf)
-        chance[tested] = pdtrc(counts[tested] - 1, (constants.FAVOUR * given * share)[tested]) * tested.sum()
-        return chance
+        expected: Floats = given * (got - counts + 1) / (counts.sum() - given + 2)
+        return expected
 
     def graph(self, amounts: Floats) -> csr_array:
         linked = amounts > 0
@@ -64,7 +64,9 @@ class Ties:
 
 def find_campaigns(ties: Ties, blame: Floats, ids: Ints) -> tuple[Ints, list[Group]]:
     """For each source, the ids of the authors that it campaigns against, padded with BLANK."""
-    chance, foes, groups = ties.excess(blame), np.full((ties.size, FOES), BLANK), []
+    tested, chance = blame >= FEWEST_TARGETS, np.full(len(blame), np.inf)
+    chance[tested] = pdtrc(blame[tested] - 1, constants.FAVOUR * ties.expected(blame)[tested]) * tested.sum()
+    foes, groups = np.full((ties.size, FOES), BLANK), []
     found = np.flatnonzero(chance < constants.FALSE_ALARM)
     for source, pairs in grouped(found, ties.source[found], fewest=1):
         worst = pairs[np.argsort(-blame[pairs])[:FOES]]
@@ -77,36 +79,55 @@ def find_campaigns(ties: Ties, blame: Floats, ids: Ints) -> tuple[Ints, list[Gro
     return foes, groups
 
 
-def find_trading(ties: Ties, praise: Floats) -> tuple[Ints, list[Group]]:
-    """Each source's circle, numbered from 1, or 0.
+def is_custom(groups: Sequence[Ints], present: Bools) -> bool:
+    """Whether there are so many groups that they are how the site works, as where it hands out batches."""
+    return len(groups) >= SEVERAL and len(np.unique(joined(groups))) > constants.WIDESPREAD * present.sum()
 
-    The test is applied to a circle as a whole, since its members' praise makes each other look popular.
+
+def find_trading(
+    ties: Ties, praise: Floats, proposition: Ints, favourable: Bools
+) -> tuple[Ints, list[Group]]:
+    """Each source's circle, numbered from 1, or 0. `praise` is by pair, and the other two by opinion.
+
+    Circles are drawn along loose ties, since traders make each other look popular and so hide tight ones.
+    They are drawn again along tight ties, since on a busy topic loose ones join everybody.
     """
-    given, got = (sums(index, praise, ties.size) for index in (ties.source, ties.author))
-    share = (got[ties.author] - praise + 1) / (praise.sum() - given[ties.source] + 2)
-    keen = ties.graph(praise * (praise >= np.maximum(FEWEST_TARGETS - 1, given[ties.source] * share)))
-    count, label = connected_components(keen.minimum(keen.T))
-    inside, circle = label[ties.source] == label[ties.author], label[ties.source]
-    traded = sums(circle, praise * inside, count)
-    given, got = sums(label, given, count), sums(label, got, count)
+    expected, liked = ties.expected(praise), favourable[ties.rows]
+    loose = praise >= np.maximum(FEWEST_TARGETS - 1, expected)
+    tight = loose.copy()
+    tight[loose] = pdtrc(praise[loose] - 1, constants.FAVOUR * expected[loose]) < constants.FALSE_ALARM
+    circle = np.zeros(ties.size, np.intp)
+    groups: list[Group] = []
+    for linked in (loose, tight):
+        keen = ties.graph(praise * linked * (circle[ties.source] == 0))
+        _, label = connected_components(keen.minimum(keen.T))
+        for group in _traders(ties, praise, label, proposition[ties.rows[liked]], ties.tie[liked]):
+            groups.append(group)
+            circle[group.sources] = len(groups)
+    if is_custom([group.sources for group in groups], sums(ties.author, praise, ties.size) > 0):
+        return 0 * circle, []
+    return circle, groups
+
+
+def _traders(ties: Ties, praise: Floats, label: Ints, post: Ints, pair: Ints) -> Iterator[Group]:
+    """Tests each `label` as a whole. `post` and `pair` have an entry for each favourable opinion."""
+    size, inside = np.bincount(label), label[ties.source] == label[ties.author]
+    traded = sums(label[ties.source], praise * inside, len(size))
+    if not traded.any():
+        return
+    given, got = (sums(label[index], praise, len(size)) for index in (ties.source, ties.author))
     share = (got - traded + 1) / (praise.sum() - given + 2)
     chance = pdtrc(traded - 1, constants.FAVOUR * given * share) * np.count_nonzero(traded)
-    # Friends whose posts others like as well are not trading.
-    guilty = (chance < constants.FALSE_ALARM) & (traded > got / 2)
-    members = np.flatnonzero(guilty[label])
-    groups = [
-        Group(
-            kind="trading",
-            sources=sources,
-            strength=strength_of(chance[number]),
-            evidence={
-                "traded_opinions": float(traded[number]),
-                "outside_opinions": float((got - traded)[number]),
-            },
-        )
-        for number, sources in grouped(members, label[members], fewest=2)
-    ]
-    return np.where(guilty[label], label + 1, 0), groups
+    # Friends pick and choose, and others like what they pick. Once one trader backs a post, most do.
+    backers, owner = sums(post, inside[pair], 0)[post], label[ties.author[pair]]
+    outside = sums(owner, (backers > 0) & ~inside[pair], len(size))
+    carried = sums(owner, inside[pair] & (2 * backers > sums(post, None, 0)[post]), len(size))
+    posts = sums(owner, ratio(inside[pair] * 1.0, backers), len(size)).round()
+    dense = traded - posts >= constants.DENSE * posts * (size - 2)
+    members = np.flatnonzero(((chance < constants.FALSE_ALARM) & (2 * carried > traded) & dense)[label])
+    for number, sources in grouped(members, label[members], fewest=2):
+        evidence = {"traded_opinions": float(traded[number]), "outside_opinions": float(outside[number])}
+        yield Group(kind="trading", sources=sources, strength=strength_of(chance[number]), evidence=evidence)
 
 
 @dataclass(frozen=True)
@@ -124,7 +145,7 @@ def find_farms(ties: Ties, praise: Floats, founders: Bools) -> Farms:
     reach = ends * 1.0
     for _ in range(WALK):
         reach = np.where(ends, 1, ratio(back @ reach, got))
-    closed = reach < 1 / constants.FAVOUR
+    closed = reach < constants.CLOSED
     _, label = connected_components(
         graph.multiply(closed).multiply(closed[:, None]).tocsr() > 0, connection="strong"
     )

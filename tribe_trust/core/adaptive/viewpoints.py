@@ -17,9 +17,10 @@ from tribe_trust.core.adaptive.ballots import ratio, sums
 FEWEST_VOTES = 7  # for a voter to shape the camps, as in Polis
 FEWEST_VOTERS = 10
 COMPONENTS = 5  # kept for the resamples to choose their two from
-RESAMPLES = 8
+RESAMPLES = 16
 MOST_VOTERS = 5000  # that the centres are fitted on
 ROUNDS = 8
+CAMP_VARIANCE = 0.25  # about its centre, as a share of all voters' along the first component
 
 
 def find_camps(
@@ -35,13 +36,17 @@ def find_camps(
     # The randomness comes from the votes themselves, so that names and order do not matter.
     source_seed = _seeds(votes, sums(source, weight * value * voters[proposition], shape[0]))
     start = _uniform(_seeds(voters, ups)[:, None], np.arange(COMPONENTS)) - 0.5
-    matrix = csr_array((departure, (source, proposition)), shape)
     signs = np.sign(_uniform(source_seed[source], _seeds(voters, ups)[proposition]) - 0.5)
-    shuffled = csr_array((departure * signs, (source, proposition)), shape)
-    place, noise = _projected(matrix, start), _projected(shuffled, start[:, :1])
-    if np.linalg.norm(place, 2) < constants.DISTINCT_CAMPS * np.linalg.norm(noise):
+    # Without equal spread, one popular proposition would be the first component of both.
+    even = departure / np.sqrt(1 + sums(proposition, departure**2, shape[1]))[proposition]
+    signal, noise = (
+        np.linalg.norm(_projected(csr_array((part, (source, proposition)), shape), start[:, :1]))
+        for part in (even, even * signs)
+    )
+    if signal < constants.DISTINCT_CAMPS * noise:
         return None
 
+    place = _projected(csr_array((departure, (source, proposition)), shape), start)
     shaping = shaping[np.argsort(source_seed[shaping])[:MOST_VOTERS]]
     second = np.zeros(shape[0])
     for resample in range(RESAMPLES):
@@ -52,6 +57,7 @@ def find_camps(
 
 
 def _seeds(one: Floats, two: Floats) -> Ints:
+    """Weights are rounded to a quarter, so that the order of adding them up does not matter."""
     return np.asarray(np.rint(one * 4) * 1_000_003 + np.rint(two * 4), np.intp)
 
 
@@ -86,5 +92,5 @@ def _split(place: Floats, shaping: Ints, weight: Floats) -> Floats:
             side = distances[1] < distances[0]
         best = min(best, (distances.min(0) @ weight, centres), key=lambda each: each[0])
     first, second = ((place @ plane - best[1][:, None]) ** 2).sum(2)
-    chance: Floats = expit(2 * (first - second))
+    chance: Floats = expit((first - second) / (2 * CAMP_VARIANCE))
     return chance

@@ -1,6 +1,7 @@
 """The model for up and down votes, and for likes. Each honest vote weighs 1, whichever way it goes.
 
-    share in favour ~ Beta(up + VOTE_PRIOR, down + VOTE_PRIOR)
+    score = (up + a) / (up + down + a + b), where Beta(a, b) is fitted to the topic's propositions
+    low, high: of Beta(up + VOTE_PRIOR, down + VOTE_PRIOR), so that each has to earn its `low`
     points = up - down
     support in a camp = (its up + CAMP_PRIOR * score) / (its votes + CAMP_PRIOR)
     hot = ±log2(1 + |Σ ±weight * 2^(time / HOT_HALF_LIFE)|)
@@ -11,12 +12,12 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import betaincinv
+from scipy.special import betaincinv, betaln
 
 from tribe_trust.common.columns import Floats, Ints
 from tribe_trust.core.adaptive import constants, preferences, tiers
 from tribe_trust.core.adaptive.ages import DAY, YEAR
-from tribe_trust.core.adaptive.ballots import Ballots, blocks, each, joined, ratio
+from tribe_trust.core.adaptive.ballots import Ballots, blocks, each, joined, ratio, sums
 from tribe_trust.core.adaptive.bursts import Bursts, burst_groups
 from tribe_trust.core.adaptive.preferences import Conduct
 from tribe_trust.core.adaptive.records import Records
@@ -28,6 +29,9 @@ from tribe_trust.core.model import CONTESTED, COVERAGE, DECIDED, INSUFFICIENT, C
 
 HOT_HALF_LIFE = DAY / 2
 WIDEST = 0.4  # the interval within which an even split is `contested`
+# The priors to choose from. None expects a proposition to be disliked, so that one without votes is not.
+PRIOR_SHARES, PRIOR_VOTES = np.arange(0.5, 1, 0.05), 2.0 ** np.arange(0, 5.5, 0.5)
+NOISE = 0.25  # the most that one vote can vary
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +45,8 @@ class VoteSources(Conduct):
 class VoteTopic:
     room: float = 0.0  # the usual new heads per head above them
     smaller_camp: float = 0.0  # its share of the voters; 0 if there are no camps
+    prior_up: float = constants.VOTE_PRIOR
+    prior_down: float = constants.VOTE_PRIOR
 
 
 VoteState = State[VoteSources, VoteTopic]
@@ -51,7 +57,7 @@ class VoteModel:
     half_life: float
 
     def prior(self) -> VoteTopic:
-        return VoteTopic()
+        return VoteTopic(prior_up=constants.VOTE_PRIOR, prior_down=constants.VOTE_PRIOR)
 
     def newcomers(self, roster: Roster, topic: VoteTopic) -> VoteSources:
         size = len(roster)
@@ -72,12 +78,16 @@ class VoteModel:
         tier = tiers.tiers(roster, 0 * credit, credit * (faith == 1), records.ages.seasoned)
         trust = preferences.earned_trust(roster, credit, credit) * faith
         sources = VoteSources(**vars(found.conduct), trust=trust, tier=tier, camp=np.zeros(len(roster)))
-        topic = VoteTopic(room=tiers.room_of(ballots, roster, tier)[0][tiers.NEW])
+        topic = replace(self.prior(), room=tiers.room_of(ballots, roster, tier)[0][tiers.NEW])
 
         weights, bursts = zip(
             *each(lambda block: self._weigh(block, roster, State(sources, topic)), ballots), strict=True
         )
         votes, shape = joined(part.votes for part in weights), (len(roster), facts.propositions)
+        up, down = (
+            sums(claims.proposition, votes * side, shape[1]) for side in (found.value, 1 - found.value)
+        )
+        topic = replace(topic, **_learn_prior(up, down))
         if (camp := find_camps(claims.source, claims.proposition, found.value, votes, shape)) is not None:
             sources = replace(sources, camp=camp)
             topic = replace(topic, smaller_camp=float(np.average(camp, weights=records.votes > 0)))
@@ -91,14 +101,18 @@ class VoteModel:
     def _weigh(self, block: Ballots, roster: Roster, state: VoteState) -> tuple[Weights, Bursts]:
         weights = preferences.weigh(block, roster, state.sources, np.ones(len(block)))
         tier = tiers.heard(roster, state.sources.tier)[block.source]
-        bursts = find_surges(block, tier, weights.kept > 0, 0.25)
+        bursts = find_surges(block, tier, weights.kept > 0, NOISE)
         weights.cut("burst", bursts.cut(weights.votes))
         weights.fade(block, tier, self.half_life)
         # Sock puppets and a wave of visitors differ only in that the puppets are unanimous.
         new = weights.votes * (tier == tiers.NEW)
         tally = block.tally(new)
         heads, dissent = tally.sum(0), tally.min(0)
-        room = constants.BURST_SLACK * max(state.topic.room, 0.5) * (block.total(weights.votes) - heads + 1)
+        room = (
+            constants.BURST_SLACK
+            * max(state.topic.room, constants.LEAST_ROOM)
+            * (block.total(weights.votes) - heads + 1)
+        )
         cap = constants.BURST_SIZE + room + dissent / (1 - constants.FLAWLESS)
         weights.cut("unproven", np.where(new > 0, ratio(cap, tally, 1).clip(max=1).ravel()[block.cell], 1))
         return weights, bursts
@@ -109,7 +123,7 @@ class VoteModel:
             votes = weights.votes
             evidence = preferences.evidence(block, votes, block.value)
             total, up = evidence[:, 0], evidence[:, 1]
-            score, interval = share_of(up, total - up)
+            score, interval = share_of(up, total - up, state.topic)
             support = np.stack([score, score])
             if state.topic.smaller_camp:
                 second = preferences.evidence(block, votes * state.sources.camp[block.source], block.value)
@@ -136,12 +150,29 @@ class VoteModel:
         return Conclusion.joined(each(part, blocks(facts, facts.opinions, 2, graded=True)))
 
 
-def share_of(up: Floats, down: Floats) -> tuple[Floats, Floats]:
-    """The posterior mean, and its interval. Counts repeat, so each pair is worked out once."""
+def _learn_prior(up: Floats, down: Floats) -> dict[str, float]:
+    """The likeliest beta prior, if it clearly beats the even one. Likes alone say nothing of a share."""
+    counts, times = np.unique(np.rint(up + 1e-6) + 1j * np.rint(down + 1e-6), return_counts=True)
+    a, b = (
+        np.append(constants.VOTE_PRIOR, np.outer(share, PRIOR_VOTES))[:, None]
+        for share in (PRIOR_SHARES, 1 - PRIOR_SHARES)
+    )
+    odds = (betaln(a + counts.real, b + counts.imag) - betaln(a, b)) @ times
+    odds[0] += np.log(len(odds) / constants.FALSE_ALARM)
+    best = odds.argmax() if counts.imag.any() else 0
+    return {"prior_up": float(a[best, 0]), "prior_down": float(b[best, 0])}
+
+
+def share_of(up: Floats, down: Floats, topic: VoteTopic) -> tuple[Floats, Floats]:
+    """The score and its interval. Counts repeat, so each pair is worked out once."""
     counts, place = np.unique(up + 1j * down.clip(0), return_inverse=True)
     yes, no = counts.real + constants.VOTE_PRIOR, counts.imag + constants.VOTE_PRIOR
     interval = betaincinv(yes[:, None], no[:, None], [(1 - COVERAGE) / 2, (1 + COVERAGE) / 2])
-    return (yes / (yes + no))[place], interval[place]
+    score = (counts.real + topic.prior_up) / (counts.real + counts.imag + topic.prior_up + topic.prior_down)
+    # What is disliked never gains from the topic's good name.
+    score = np.where(no > yes + 1e-9, np.minimum(score, yes / (yes + no)), score)
+    interval = np.stack([np.minimum(interval[:, 0], score), np.maximum(interval[:, 1], score)], 1)
+    return score[place], interval[place]
 
 
 def _hot(block: Ballots, signed: Floats) -> Floats:

@@ -31,7 +31,7 @@ def _reopened(conclusion: Conclusion) -> Bools:
 @dataclass(frozen=True, kw_only=True)
 class Flag(YesNo):
     name, label = "flag", gettext_noop("Flag: reports to uphold or dismiss")
-    baselines = ("usual share", "best record")
+    baselines = ("usual share", "report count", "best record")
 
     def model(self, method: Method) -> AnyModel:
         return FlagModel(self._adaptive(method).half_life(auto=YEAR))

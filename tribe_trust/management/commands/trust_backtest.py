@@ -11,7 +11,7 @@ from tribe_trust.core.backtest import CONFIDENCE, DEFAULT, Trial, backtest
 class Command(TrustCommand):
     help = (
         "Replay a topic's history and compare how well each method foresees its verdicts, "
-        "and on a scale its later ratings. It changes nothing."
+        "and its later ratings or votes. It changes nothing."
     )
 
     def add_arguments(self, parser: ArgumentParser) -> None:
