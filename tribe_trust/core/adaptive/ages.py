@@ -12,8 +12,6 @@ from tribe_trust.core.facts import Roster
 
 DAY = 86_400
 YEAR = 365 * DAY
-# A topic's youth is this share of its life. Its founders came then, and on a young one accounts mature in it.
-YOUTH = 0.1
 GENERATIONS = 3
 # The topic's first and latest times leave out a few sources, whose clocks may be wrong.
 EARLIEST, LATEST = 4, 0.9
@@ -43,7 +41,7 @@ class Ages:
         usual = np.quantile(self.span[timed], 0.5, weights=votes[timed], method="inverted_cdf")
         self.clock = np.fmax(last, now)
         self.maturity, self.pace = _grown(now - first, now - begun), _grown(self.span, usual)
-        self.founders = roster.vouched | (timed & (first <= begun + YOUTH * (now - begun)))
+        self.founders = roster.vouched | (timed & (first <= begun + constants.YOUTH * (now - begun)))
 
     @cached_property
     def seasoned(self) -> Bools:
@@ -73,4 +71,4 @@ class Ages:
 
 
 def _grown(time: Floats, whole: float) -> Floats:
-    return np.fmin(ratio(time, min(constants.MATURE_DAYS * DAY, YOUTH * whole), 1), 1).clip(0)
+    return np.fmin(ratio(time, min(constants.MATURE_DAYS * DAY, constants.YOUTH * whole), 1), 1).clip(0)

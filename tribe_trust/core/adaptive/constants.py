@@ -19,6 +19,7 @@ NEW_CAP = 2.0
 UNPROVEN_CAP = 2.5
 ESTABLISHED_CAP = 8.0
 MATURE_DAYS = 30.0
+YOUTH = 0.1  # the share of a topic's life in which its founders came, and in which an account matures
 SEASONED_DAYS = 20.0  # the active days, over three times MATURE_DAYS, that lead to the top tier
 
 # Bursts.
@@ -71,6 +72,7 @@ CROWD = 7.0  # votes against an answer, past which it needs a two-thirds majorit
 VOTE_PRIOR = 2.0  # the votes each way that a proposition starts with, until the topic shows better
 LEAST_ROOM = 0.5  # the new voters per other voter that any topic is presumed to have
 CAMP_PRIOR = 6.0  # how soon a camp's own votes outweigh everyone's
+CAMP_VARIANCE = 0.25  # of a camp about its centre, as a share of that of all voters
 DISTINCT_CAMPS = 1.12  # how far the first component must stand out from noise
 LENIENCY_PRIOR = 10.0  # how soon a rater's harshness or leniency is believed
 RECENT = 0.125  # the half-life of a changed proposition's ratings, as a share of their span
@@ -81,4 +83,5 @@ PILE = 0.7  # the share of a proposition's raters past which a rare extreme earn
 
 # Flags.
 REPORTER_PRIOR = 7.0  # how soon a reporter's own record outweighs the topic's
+FIRMNESS = 2.0  # the precision of the cautious prior on each slope
 HOPELESS = 0.5  # the share of the usual record below which a reporter adds nothing

@@ -25,9 +25,9 @@ from tribe_trust.core.facts import Claims, Facts, Roster
 from tribe_trust.core.model import CONTESTED, DECIDED, INSUFFICIENT, SURE, Conclusion, Fit, Group, State, Z
 
 LEADING = 3
-# The prior on θ: its mean and precision. One report from a stranger is upheld about one time in four.
+# The prior on θ. One report from a stranger is upheld about one time in four.
 CAUTIOUS = np.array([-2.0, 0.5, 0.25, 0.25, 0.15])
-FIRMNESS = np.array([0.25, 2, 2, 2, 2])
+WIDTHS = np.array([8, 1, 1, 1, 1])  # its variances times FIRMNESS. Sites differ most in θ0.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,7 +58,7 @@ class FlagModel:
     half_life: float
 
     def prior(self) -> FlagTopic:
-        return FlagTopic(usual=0.5, slopes=CAUTIOUS, covariance=np.diag(1 / FIRMNESS))
+        return FlagTopic(usual=0.5, slopes=CAUTIOUS, covariance=np.diag(WIDTHS / constants.FIRMNESS))
 
     def newcomers(self, roster: Roster, topic: FlagTopic) -> FlagSources:
         nothing = np.zeros(len(roster))
@@ -180,16 +180,17 @@ def _features(
 
 def _regress(features: Floats, upheld: Floats, firmness: Floats) -> tuple[Floats, Floats, bool]:
     """Bayesian logistic regression: the most probable θ, and Laplace's approximation to its covariance."""
+    precision = constants.FIRMNESS / WIDTHS
 
     def loss(slopes: Floats) -> tuple[float, Floats]:
         odds, away = slopes @ features, slopes - CAUTIOUS
-        value = firmness @ (np.logaddexp(0, odds) - upheld * odds) + FIRMNESS @ away**2 / 2
-        return value, features @ (firmness * (expit(odds) - upheld)) + FIRMNESS * away
+        value = firmness @ (np.logaddexp(0, odds) - upheld * odds) + precision @ away**2 / 2
+        return value, features @ (firmness * (expit(odds) - upheld)) + precision * away
 
     bounds = [(None, None)] + [(0, None)] * (len(CAUTIOUS) - 1)
     best = minimize(loss, CAUTIOUS, jac=True, bounds=bounds, options={"ftol": 1e-14, "gtol": 1e-8})
     chance = expit(best.x @ features)
-    curvature = (features * firmness * chance * (1 - chance)) @ features.T + np.diag(FIRMNESS)
+    curvature = (features * firmness * chance * (1 - chance)) @ features.T + np.diag(precision)
     return best.x, np.linalg.inv(curvature), best.status != 1
 
 

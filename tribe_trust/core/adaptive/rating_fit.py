@@ -68,7 +68,10 @@ class RatingModel:
         tier = tiers.tiers(roster, right * (faith == 1), credit * (faith == 1), records.ages.seasoned)
         prolific = (tier >= tiers.ESTABLISHED) & (credit > tiers.credit_for(tiers.PROVEN))
         room, usual = tiers.room_of(ballots, roster, np.where(prolific, tiers.PROVEN, tier))
-        topic = replace(self.prior(), room=room, usual=usual)
+        _, noise = _mean_and_noise(
+            [(block, heard[block.rows] * 1.0) for block in ballots], np.zeros(len(roster))
+        )
+        topic = replace(self.prior(), room=room, usual=usual, noise=noise)
         sources = replace(
             self.newcomers(roster, topic),
             **vars(found.conduct),
@@ -93,7 +96,7 @@ class RatingModel:
         if np.isnan(self.half_life) and claims.time is not None:
             topic = replace(topic, half_life=_half_life(rated, sources, topic))
         if found.ties:
-            values = joined(ratings.levelled(block, sources) for block in ballots)
+            values = joined(ratings.levelled(block, sources.leniency) for block in ballots)
             if self.half_life != np.inf:
                 votes = joined(each(lambda p: p[1] * ratings.faded(*p, values[p[0].rows], topic), rated))
             authors = found.ties.evidence(votes, values)
@@ -162,21 +165,26 @@ def _leniency(rated: Sequence[Rated], size: int) -> Floats:
     return leniency
 
 
-def _learn_topic(rated: Sequence[Rated], sources: RatingSources, topic: RatingTopic) -> RatingTopic:
+def _mean_and_noise(rated: Sequence[Rated], leniency: Floats) -> tuple[float, float]:
+    """The mean of the propositions' means, and the variance of ratings about those."""
+
     def moments(part: Rated) -> Floats:
         block, votes = part
-        total, whole, squares = preferences.evidence(block, votes, ratings.levelled(block, sources)).T
+        total, whole, squares = preferences.evidence(block, votes, ratings.levelled(block, leniency)).T
         mean, known = ratio(whole, total), total / (total + 1)
         freedom = total - ratio(block.total(votes**2), total)
         return np.array([(squares - whole * mean).sum(), freedom.sum(), known @ mean, known.sum()])
 
     squares, freedom, level, known = summed(moments, rated)
-    noise = (squares + constants.OWN_PRIOR * topic.noise) / (freedom + constants.OWN_PRIOR)
-    mean = float(ratio(level, known, 0.5))
+    return float(ratio(level, known, 0.5)), float(smoothed(squares, freedom, HIT**2))
+
+
+def _learn_topic(rated: Sequence[Rated], sources: RatingSources, topic: RatingTopic) -> RatingTopic:
+    mean, noise = _mean_and_noise(rated, sources.leniency)
 
     def losses(part: Rated) -> Floats:
         block, votes = part
-        value = ratings.levelled(block, sources) - mean
+        value = ratings.levelled(block, sources.leniency) - mean
         others, lead = _others(block, votes, value)
         sides = votes * np.stack([lead <= 0, lead > 0])
         return np.array([sides @ (lead / (others + pull) - value) ** 2 for pull in PULLS])
@@ -191,7 +199,7 @@ def _half_life(rated: Sequence[Rated], sources: RatingSources, topic: RatingTopi
 
     def losses(part: Rated) -> Floats:
         block, votes = part
-        age, value = ratings.ages_of(block, votes), ratings.levelled(block, sources) - topic.mean
+        age, value = ratings.ages_of(block, votes), ratings.levelled(block, sources.leniency) - topic.mean
         newest, earlier = np.flatnonzero(age == 0), votes * (age > 0)
         age, where = ratings.ages_of(block, earlier), block.proposition[newest]
 

@@ -76,8 +76,8 @@ def weigh(block: Ballots, roster: Roster, state: RatingState) -> tuple[Weights, 
     return weights, bursts
 
 
-def levelled(block: Ballots, sources: RatingSources) -> Floats:
-    return (block.value - sources.leniency[block.source]).clip(0, 1)
+def levelled(block: Ballots, leniency: Floats) -> Floats:
+    return (block.value - leniency[block.source]).clip(0, 1)
 
 
 def ages_of(block: Ballots, votes: Floats) -> Floats:
@@ -103,7 +103,8 @@ def faded(block: Ballots, votes: Floats, value: Floats, topic: RatingTopic) -> F
 
 
 def conclude(block: Ballots, roster: Roster, state: RatingState, may_fade: bool, explain: bool) -> Conclusion:
-    topic, (weights, _), value = state.topic, weigh(block, roster, state), levelled(block, state.sources)
+    topic, (weights, _) = state.topic, weigh(block, roster, state)
+    value = levelled(block, state.sources.leniency)
     if may_fade:
         weights.cut("faded", faded(block, weights.votes, value, topic))
     evidence = preferences.evidence(block, weights.votes, value)

@@ -16,7 +16,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components
+from scipy.sparse.csgraph import connected_components, dijkstra
 from scipy.special import pdtrc
 
 from tribe_trust.common.columns import BLANK, Bools, Floats, Ints
@@ -137,10 +137,17 @@ class Farms:
 
 
 def find_farms(ties: Ties, praise: Floats, founders: Bools) -> Farms:
-    graph = ties.graph(praise.clip(max=1))
-    got, (count, label) = graph.sum(0), connected_components(graph, connection="strong")
+    praise = praise.clip(max=1)
+    graph = ties.graph(praise)
+    count, label = connected_components(graph, connection="strong")
     if not founders.any():
         founders = label == np.bincount(label, minlength=1).argmax()
+    # Where strangers seldom speak, as where members rate members, a farm cannot pass its own off as such.
+    known = np.isfinite(dijkstra(graph, indices=np.flatnonzero(founders), min_only=True))
+    strange = ~known[ties.source] & (label[ties.source] != label[ties.author])
+    worth = min(float(ratio(praise @ strange, praise.sum())) / constants.WIDESPREAD, 1)
+    graph = ties.graph(np.where(strange, worth, 1) * praise)
+    got = graph.sum(0)
     ends, back = founders | (got == 0), graph.T.tocsr()
     reach = ends * 1.0
     for _ in range(WALK):
@@ -155,7 +162,7 @@ def find_farms(ties: Ties, praise: Floats, founders: Bools) -> Farms:
         outside = got[members].sum() - inside
         chance = pdtrc(inside - 1, constants.FAVOUR * (outside + len(members))) * count
         if chance < constants.FALSE_ALARM:
-            evidence = {"traded_opinions": float(inside), "outside_opinions": float(outside)}
+            evidence = {"traded_opinions": float(inside), "outside_opinions": float(round(outside))}
             groups.append(
                 Group(kind="farm", sources=members, strength=strength_of(chance), evidence=evidence)
             )

@@ -20,7 +20,6 @@ COMPONENTS = 5  # kept for the resamples to choose their two from
 RESAMPLES = 16
 MOST_VOTERS = 5000  # that the centres are fitted on
 ROUNDS = 8
-CAMP_VARIANCE = 0.25  # about its centre, as a share of all voters' along the first component
 
 
 def find_camps(
@@ -92,5 +91,5 @@ def _split(place: Floats, shaping: Ints, weight: Floats) -> Floats:
             side = distances[1] < distances[0]
         best = min(best, (distances.min(0) @ weight, centres), key=lambda each: each[0])
     first, second = ((place @ plane - best[1][:, None]) ** 2).sum(2)
-    chance: Floats = expit((first - second) / (2 * CAMP_VARIANCE))
+    chance: Floats = expit((first - second) / (2 * constants.CAMP_VARIANCE))
     return chance

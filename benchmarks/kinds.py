@@ -1,0 +1,61 @@
+"""Each kind's time beside a choice's, with times and skewed activity: python -m benchmarks.kinds
+
+Times are the least CPU time of three runs.
+"""
+
+import time
+import timeit
+from functools import partial
+
+import numpy as np
+
+from benchmarks.crowds import print_head, print_row
+from benchmarks.harness import skewed_votes
+from tribe_trust.core import Adaptive, fuse
+from tribe_trust.core.encoding import encode
+from tribe_trust.core.kinds import kind_of
+
+YEAR = 365 * 86_400
+
+
+def topics(count: int) -> dict[str, dict]:
+    """The arguments of `fuse`."""
+    rng, (opinions, verdicts) = np.random.default_rng(0), skewed_votes(count, seed=0)
+    yes, posts = np.array(opinions["answer"]) == "yes", sorted(set(opinions["proposition"]))
+    opinions["time"] = (1.6e9 + YEAR * rng.random(len(yes))).tolist()
+    authors = {
+        "proposition": posts,
+        "source": [opinions["source"][x] for x in rng.choice(len(yes), len(posts))],
+    }
+    stars = (rng.integers(1, 4, len(yes)) + 2 * yes).tolist()
+    return {
+        "choice": {"opinions": opinions, "verdicts": verdicts},
+        "vote": {"opinions": opinions, "authors": authors},
+        "flag": {"opinions": opinions | {"answer": ["yes"] * len(yes)}, "verdicts": verdicts},
+        "rating": {"opinions": opinions | {"answer": stars}, "authors": authors, "scale": (1, 5)},
+    }
+
+
+def seconds(work, number: int = 1) -> float:
+    return min(timeit.repeat(work, timer=time.process_time, number=number, repeat=3)) / number
+
+
+def live(kind: str, topic: dict, voters: int = 50) -> float:
+    """Concluding on one proposition, as a vote's request does."""
+    opinions = {name: column[:voters] for name, column in topic["opinions"].items()}
+    opinions |= {"source": list(range(voters)), "proposition": ["post"] * voters}
+    authors = {"proposition": ["post"], "source": ["author"]} if "authors" in topic else None
+    known = encode(opinions, None, kind_of(kind, scale=topic.get("scale")), authors=authors)
+    model, facts = known.kind.model(Adaptive()), known.facts()
+    return seconds(partial(model.conclude, facts, model.fit(facts).state, explain=False), 200)
+
+
+if __name__ == "__main__":
+    print_head("Kind", "A million opinions, s", "Over a choice", "One proposition, ms")
+    times = {}
+    for kind, topic in topics(1_000_000).items():
+        times[kind] = seconds(partial(fuse, kind=kind, **topic))
+        print_row(
+            kind,
+            *(f"{x:.2f}" for x in (times[kind], times[kind] / times["choice"], 1000 * live(kind, topic))),
+        )
