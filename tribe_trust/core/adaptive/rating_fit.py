@@ -69,7 +69,7 @@ class RatingModel:
         prolific = (tier >= tiers.ESTABLISHED) & (credit > tiers.credit_for(tiers.PROVEN))
         room, usual = tiers.room_of(ballots, roster, np.where(prolific, tiers.PROVEN, tier))
         _, noise = _mean_and_noise(
-            [(block, heard[block.rows] * 1.0) for block in ballots], np.zeros(len(roster))
+            [(block, heard[block.rows].astype(float)) for block in ballots], np.zeros(len(roster))
         )
         topic = replace(self.prior(), room=room, usual=usual, noise=noise)
         sources = replace(

@@ -37,8 +37,8 @@ class Command(TrustCommand):
 
     def handle(self, *args: Any, topic: str, attack: list[str], **options: Any) -> None:
         facts: dict[str, Any] = dict(queries.facts(topic))
-        # Sources are vouched for with hindsight, and only the default would gain by it.
-        del facts["vouched"]
+        # Sources are vouched for and cleared with hindsight, and only the default would gain by it.
+        del facts["vouched"], facts["cleared"]
         facts |= {name: options[name] for name in ("rounds", "verdict_share", "seed")}
         timed = any(time is not None for time in facts["opinions"]["time"])
         for name in [None, *(ATTACKS if "all" in attack else dict.fromkeys(attack))]:
