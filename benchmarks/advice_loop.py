@@ -120,6 +120,9 @@ def vw(shop: Shop, ontology: bool, priors: bool = True) -> list[float]:
                 context, left, picked = f"shared |User {person}", list(range(len(actions))), []
                 for _ in range(SLOTS):
                     odds = np.array(bandit.predict([context, *(actions[at] for at in left)]))
+                    if not gains:
+                        # It starts in shadow, or its first choices would be blind.
+                        odds = np.eye(len(left))[0]
                     at = rng.choice(len(left), p=odds / odds.sum())
                     picked.append((left.pop(at), odds[at]))
                 for at, probability in picked:
@@ -151,14 +154,16 @@ def main(world: Callable[[int], Shop] = Shop) -> None:
     parser.add_argument("--no-priors", action="store_true", help="give only the order of the list")
     options = parser.parse_args()
     ways, seeds = options.way or ["library"], range(options.first_seed, options.first_seed + options.seeds)
-    print(f"{'visits so far':20}" + "".join(f"{count:8,}" for count in np.cumsum(STRETCHES)))
+    print(f"{'visits so far':20}" + "".join(f"{count:8,}" for count in np.cumsum(STRETCHES)) + "     all")
     with ExitStack() as stack:
         if "database" in ways:
             stack.enter_context(site("sqlite"))
         for way, ontology in product(ways, (False, True)):
             gains = np.mean([WAYS[way](world(seed), ontology, not options.no_priors) for seed in seeds], 0)
             print(
-                f"{way + ', ontology' * ontology:20}" + "".join(f"{each:+8.1%}" for each in gains), flush=True
+                f"{way + ', ontology' * ontology:20}"
+                + "".join(f"{each:+8.1%}" for each in (*gains, np.average(gains, weights=STRETCHES))),
+                flush=True,
             )
 
 

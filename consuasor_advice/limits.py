@@ -14,6 +14,10 @@ OUTCOMES_COMPARED = 5_000
 PUBLISHED_SETS = 2_000
 # The adaptive method learns shared effects from the latest so many experiences,
 SHARED_EXPERIENCES = 250_000
+# or from fewer if their plans have more terms and branches than this in all, which bounds its memory.
+SHARED_TRAITS = 1_250_000
+# It learns its parameters from the latest so many,
+PARAMETER_EXPERIENCES = 25_000
 # and takes no more than so many from one person. That also bounds what is stored about them.
 PERSONAL_EXPERIENCES = 2_500
 DAYS = 36_500

@@ -5,6 +5,7 @@ effects still, and needs nobody else's rows, so it can follow each new report at
 """
 
 import math
+from copy import copy
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -79,6 +80,12 @@ class Adaptive:
         if not isinstance(now, int | float) or not math.isfinite(now):
             raise InvalidInput("now must be a number of seconds since 1970", "now")
         past = past.take(self._heeded(past)[-limits.SHARED_EXPERIENCES :])
+        traits = np.bincount(f.plan_traits(past, self.actions)[0], minlength=len(past))
+        past = past.take(traits[::-1].cumsum()[::-1] <= limits.SHARED_TRAITS)
+        if self.parameters is None and len(past) > limits.PARAMETER_EXPERIENCES:
+            tuned, latest = copy(self), past.take(slice(-limits.PARAMETER_EXPERIENCES, None))
+            tuned.parameters = self.learn(latest, now, expires=expires).parameters
+            return tuned.learn(past, now, expires=expires)
         silences = learn_silence(past, now, expires=expires)
         lessons = self.lessons(past, silences, now)
         for factor in range(len(FACTORS)):

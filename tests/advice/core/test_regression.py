@@ -4,11 +4,12 @@ from scipy.optimize import minimize
 from scipy.sparse import csr_array, hstack
 from scipy.special import expit
 
+from consuasor_advice import limits
 from consuasor_advice.core import Adaptive, score
 from consuasor_advice.core.adaptive import Model
 from consuasor_advice.core.adaptive.regression import Observations, Spread, regress
 from consuasor_advice.core.experiences import read_experiences, read_offers
-from tests.advice.core.histories import random_domain, table
+from tests.advice.core.histories import done, random_domain, table
 
 
 def crossed(rng, rows, sizes, variances):
@@ -54,3 +55,11 @@ def test_a_stored_model_scores_as_the_library_does():
     personal, _ = adaptive.personal(model, past, past.latest)
     stored = model.score(read_offers(asked), personal, adaptive.actions, adaptive.goals)
     assert stored["priority"] == pytest.approx(score(known, asked, **vocabularies)["priority"], abs=1e-3)
+
+
+def test_a_long_history_is_cut_to_the_limits_and_its_parameters_come_from_its_end(monkeypatch):
+    rows = [done(f"p{n % 7}", "fit" if n % 3 else "-", advisee=f"u{n % 11}") for n in range(200)]
+    monkeypatch.setattr(limits, "SHARED_TRAITS", 300)
+    monkeypatch.setattr(limits, "PARAMETER_EXPERIENCES", 50)
+    model = Adaptive().learn(read_experiences(table(rows)), 0)
+    assert (model.scale.experiences, model.parameters) == (150, Adaptive().fit(table(rows[-50:])))
