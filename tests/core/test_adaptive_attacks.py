@@ -126,3 +126,14 @@ def test_a_small_bloc_with_a_line_of_its_own_does_not_hide_a_ring(seed):
     before = fused(honest + bloc, world.verdicts(30))
     after = fused(honest + bloc + attacked(world, honest, "camouflage"), world.verdicts(30))
     assert world.error(after) < world.error(before) + 0.04
+
+
+def test_bombing_that_both_tests_find_is_named_on_the_stronger_evidence():
+    rng = np.random.default_rng(0)
+    rows = [
+        (f"m{member}", str(seller), rng.integers(4, 6), rng.uniform(0, 90 * 86_400))
+        for seller in range(40)
+        for member in rng.choice(120, 20, replace=False)
+    ]
+    (burst,) = fused(rows + accounts("new", 60, 1, 88 * 86_400, proposition="0"), scale=(1, 5)).groups
+    assert (burst["kind"], len(burst["sources"])) == ("burst", 60)

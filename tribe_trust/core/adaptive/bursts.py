@@ -33,8 +33,11 @@ class Bursts:
     others: Floats
 
     def __or__(self, other: "Bursts") -> "Bursts":
-        new = ~np.isin(other.rows, self.rows)
-        return Bursts(**{name: np.append(own, getattr(other, name)[new]) for name, own in vars(self).items()})
+        """A row that is in both keeps the stronger evidence."""
+        both = {name: np.append(own, getattr(other, name)) for name, own in vars(self).items()}
+        strongest = np.argsort(both["chance"], kind="stable")
+        kept = strongest[np.unique(both["rows"][strongest], return_index=True)[1]]
+        return Bursts(**{name: column[kept] for name, column in both.items()})
 
     def cut(self, votes: Floats) -> Floats | float:
         """The factor by which a burst's opinions share BURST_VOTES."""
@@ -94,7 +97,9 @@ def burst_groups(
         coo_array((np.ones(len(source)), (source, source[first][burst])), (size, size))
     )
     group = label[source[first]]
-    each = (joined(found.chance for found in bursts)[first] * blocks[-1].span.stop).clip(1e-300, 1)
+    least = np.ones(len(first))
+    np.minimum.at(least, burst, joined(found.chance for found in bursts))
+    each = (least * blocks[-1].span.stop).clip(1e-300, 1)
     chance = np.exp(sums(group, np.log(each), count))
     evidence = {
         "propositions": sums(group, None, count),
