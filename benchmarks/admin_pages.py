@@ -40,6 +40,7 @@ def fill_topic(size: int) -> None:
     services.record_verdicts("votes", verdicts)
     services.ban("s3")
     services.revise()
+    services.appeal("votes", "s3", "I voted in good faith.")
     # Stored by hand, so that the same page is timed at any size, whatever the method finds.
     members = Source.objects.filter(key__startswith="ring").order_by("id")
     Group.objects.create(topic=topic, kind="ring", size=RING, anchor=members[0].pk).members.set(members)
@@ -90,7 +91,7 @@ def fill(size: int) -> None:
 def pages() -> dict[str, str]:
     """Every page by name. Where there is a choice, it is that of the row with most behind it."""
     from consuasor_advice.models import Adviser, Domain
-    from tribe_trust.models import AuditEntry, Group, Result, Topic
+    from tribe_trust.models import Appeal, AuditEntry, Group, Result, Topic
 
     topic, domain = Topic.objects.get(name="votes"), Domain.objects.get(name="coaching")
     results = Result.objects.filter(topic=topic).order_by("-opinions")
@@ -117,9 +118,12 @@ def pages() -> dict[str, str]:
         "ring member": f"source/{ring.anchor}/change/",
         "rings and bursts": "group/",
         "ring": f"group/{ring.pk}/change/",
+        "appeals": "appeal/",
+        "appeal": f"appeal/{Appeal.objects.get().pk}/change/",
         "opinions": "opinion/",
         "opinions of a source": f"opinion/?source={busiest}",
         "moderation log": "auditentry/",
+        "log of a topic": f"auditentry/?topic={topic.pk}",
         "log entry of an import": f"auditentry/{AuditEntry.objects.earliest('id').pk}/change/",
         "log entry of a ban": f"auditentry/{AuditEntry.objects.filter(action='ban')[0].pk}/change/",
         "topics": "topic/",

@@ -1,9 +1,13 @@
+import time
+from random import Random
+
 import pytest
 from django.contrib.auth.models import Permission, User
 from django.test import Client
 from django.urls import reverse
 
 from tribe_trust import services
+from tribe_trust.common.db.bulk import as_columns
 
 HONEST = ["ann", "bob", "cat"]
 
@@ -46,3 +50,25 @@ def spam(db):
     )
     services.revise()
     return topic
+
+
+@pytest.fixture
+def burst(db):
+    """Twenty regulars rate thirty shops over three months. In one hour, forty new accounts bomb the best."""
+    topic, now, day = services.create_topic("stars", scale=(1, 5)), time.time(), 86_400
+    rng = Random(0)
+    shops = [*(f"shop{n}" for n in range(29)), "bombed"]
+    rows = [
+        (
+            f"regular{n}",
+            shop,
+            2 + place // 10 + rng.randrange(2),
+            now - (95 - 3 * place) * day + n * 999,
+        )
+        for n in range(20)
+        for place, shop in enumerate(shops)
+    ]
+    rows += [(f"bomber{n}", "bombed", 1, now - day + 90 * n) for n in range(40)]
+    services.record_opinions(topic, as_columns(("source", "proposition", "answer", "time"), rows))
+    services.revise()
+    return topic.groups.get(kind="burst")

@@ -1,6 +1,5 @@
-"""A moderator at work on the demo, in headless Chromium under a strict content security policy."""
+"""A moderator at work, in headless Chromium under a strict content security policy."""
 
-import re
 import shutil
 
 import pytest
@@ -8,10 +7,9 @@ from django.contrib.staticfiles.handlers import StaticFilesHandler
 from django.test.testcases import LiveServerThread
 
 from benchmarks import admin_pages
-from config import demo_trust
-from tribe_trust import queries
+from tribe_trust import queries, services
 from tribe_trust.common import jobs
-from tribe_trust.models import Group, Opinion, Source, Verdict
+from tribe_trust.models import Opinion, Proposition, Source, Verdict
 
 browsers = pytest.importorskip("playwright.sync_api")
 expect = browsers.expect
@@ -31,86 +29,171 @@ class StrictHandler(StaticFilesHandler):
         return super().__call__(environ, start)
 
 
-@pytest.fixture
-def page(need, staff, monkeypatch):
-    """Signed in, on the admin's index. A script error or a breach of the policy fails the test."""
+@pytest.fixture(scope="module")
+def browser(need):
     chromium = need(shutil.which("chromium"), "Chromium")
-    # Playwright's event loop runs in this thread, but never during a query.
-    monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
-    session = staff("view", "settle_proposition", "moderate_source", "write_for_others").cookies["sessionid"]
+    with pytest.MonkeyPatch.context() as patch, browsers.sync_playwright() as playwright:
+        # Playwright's event loop runs in this thread, but never during a query.
+        patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def page(browser, staff):
+    """Signed in. A script error or a breach of the policy fails the test."""
+    acts = ("settle_proposition", "moderate_source", "write_for_others", "add_topic")
+    session = staff("view", *acts).cookies["sessionid"]
     server = LiveServerThread("127.0.0.1", StrictHandler)
     server.daemon = True
     server.start()
     server.is_ready.wait()
     address, faults = f"http://127.0.0.1:{server.port}", []
-    with browsers.sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium).new_page(base_url=address)
-        page.context.add_cookies([{"name": "sessionid", "value": session.value, "url": address}])
-        page.on("pageerror", faults.append)
-        page.on("console", lambda said: "Content Security Policy" in said.text and faults.append(said.text))
-        page.goto("/admin/")
-        yield page
+    page = browser.new_page(base_url=address)
+    page.context.add_cookies([{"name": "sessionid", "value": session.value, "url": address}])
+    page.on("pageerror", faults.append)
+    page.on("console", lambda said: "Content Security Policy" in said.text and faults.append(said.text))
+    yield page
+    page.close()
     server.terminate()
     assert faults == []
 
 
-def answers():
+def says(page, text):
+    expect(page.locator("main")).to_contain_text(text)
+
+
+def press(page, name):
+    with page.expect_navigation():
+        page.get_by_role("button", name=name).click()
+
+
+def banned():
+    return set(Source.objects.filter(banned=True))
+
+
+def test_look_into_a_burst_ban_it_see_what_moved_and_undo(page, burst, url):
+    services.cast(services.create_topic("other"), "bomber0", "thing", "a")
+    services.cast("stars", "bomber1", "lonely", 5)
     jobs.drain()
-    return dict(queries.results(demo_trust.SCAMS).values_list("key", "answer"))
+    before = queries.result("stars", "bombed").score
+    page.goto(url("dashboard_changelist"))
+    expect(page.get_by_role("link", name="Trust API")).to_have_attribute("href", "/api/trust/v1/docs/")
+    page.get_by_role("link", name="Look into it").click()
+    page.get_by_role("link", name=str(burst)).click()
+    expect(page.get_by_role("img", name="Votes over time")).to_be_visible()
 
+    page.get_by_role("checkbox", name="Spare bomber7").check()
+    press(page, "other")
+    says(page, "What a ban would change on other")
+    expect(page.get_by_role("checkbox", name="Spare bomber7")).to_be_checked()
+    page.get_by_role("checkbox", name="Spare bomber7").uncheck()
+    page.get_by_role("button", name="Ban these accounts").dblclick(delay=30)
+    says(page, "Was it a mistake?")
+    assert banned() == set(Source.objects.filter(key__startswith="bomber"))
 
-def test_find_the_ring_ban_it_see_results_change_and_undo(page):
-    with jobs.postponed():
-        demo_trust.populate()
-    before = answers()
-    ring = Group.objects.get(topic__name=demo_trust.SCAMS, kind="ring")
-    members = set(ring.members.all())
-
-    page.get_by_role("link", name="Dashboard").click()
-    page.locator("section", has_text=demo_trust.SCAMS).get_by_role("link", name="Look into it").click()
-    page.get_by_role("link", name=str(ring)).click()
-    preview = page.locator("section", has_text="What a ban would change")
-    expect(preview).to_contain_text(re.compile(r"[1-9]\d* results? would change"))
-    listing = preview.locator("tbody a").first.inner_text()
-
-    page.get_by_label("Reason").fill("They vote in step")
-    page.get_by_role("button", name="Ban these accounts").click()
-    expect(page.locator("main")).to_contain_text("They vote in step")
-    assert set(Source.objects.filter(banned=True)) == members
-    assert answers()[listing] != before[listing]
-
+    jobs.drain()
     page.reload()
-    page.locator("section", has_text="Answers overturned since").get_by_role("link", name=listing).click()
-    expect(page.locator("main")).to_contain_text("The source is banned")
+    says(page, "results changed")
+    assert {"thing", "lonely"} <= set(page.locator(".tt-flips tbody a").all_inner_texts())
+    services.unban("bomber3")
+    services.ban("bomber3")
+    press(page, "Undo")
+    assert [each.key for each in banned()] == ["bomber3"]
+    jobs.drain()
+    assert queries.result("stars", "bombed").score == pytest.approx(before, abs=0.05)
 
-    page.go_back()
-    page.get_by_role("button", name="Undo").click()
-    expect(page.locator("main")).to_contain_text("Undone.")
-    assert not Source.objects.filter(banned=True).exists()
-    assert answers() == before
+    page.goto(url("auditentry_changelist"))
+    expect(page.locator("#result_list tbody tr")).to_have_count(4)
+    says(page, "and 39 more")
+
+
+def test_from_a_target_to_its_burst_and_dismiss_it(page, burst, url):
+    page.goto(url("proposition_change", Proposition.objects.get(key="bombed").pk))
+    page.get_by_role("link", name=str(burst)).click()
+    press(page, "Dismiss as harmless")
+    says(page, "Cleared")
+    jobs.drain()
+    page.get_by_role("link", name="bomber0").click()
+    says(page, "Cleared here")
+    says(page, "Their vote typically weighs")
+
+
+def test_an_appeal_is_cleared_on_one_topic(page, spam, url):
+    services.cast(spam, "eve", "lonely", "yes")
+    services.ban("eve")
+    services.appeal(spam, "eve", "I meant well")
+    page.goto(url("proposition_change", Proposition.objects.get(key="lonely").pk))
+    says(page, "Not rated yet")
+    page.goto(url("dashboard_changelist"))
+    page.get_by_role("link", name="Decide").click()
+    page.get_by_role("link", name="eve").click()
+    says(page, "I meant well")
+    page.get_by_label("Reason").fill("Fair enough")
+    press(page, "Clear on this topic")
+    jobs.drain()
+    assert queries.result(spam, "lonely").opinions == 1
 
 
 def test_review_by_keyboard_alone(page, spam, url):
     page.goto(url("proposition_review", spam.pk))
     subject = page.locator(".tt-subject")
     skipped = subject.inner_text()
-    with page.expect_navigation():
-        page.keyboard.press("s")
+    page.keyboard.press("s")
+    expect(subject).not_to_have_text(skipped)
     settled = subject.inner_text()
-    assert settled != skipped
 
     page.get_by_label("Reason").press_sequentially("1 look\n")
     page.keyboard.press("Tab")
-    with page.expect_navigation():
-        page.keyboard.press("2")
+    page.keyboard.press("2")
+    says(page, f"You settled {settled}")
     verdict = Verdict.objects.get()
     assert (verdict.proposition.key, verdict.answer) == (settled, "no")
     assert verdict.proposition.audit_entries.get().reason == "1 look"
-    assert subject.inner_text() not in (skipped, settled)
 
+    slip = subject.inner_text()
+    page.keyboard.type("1u")
+    says(page, f"Your verdict on “{slip}” was undone")
+    assert Verdict.objects.get() == verdict
+
+    taken = subject.inner_text()
+    services.settle(spam, taken, "no")
+    page.keyboard.press("1")
+    says(page, "that verdict stands")
+    assert Verdict.objects.get(proposition__key=taken).answer == "no"
+
+
+def test_ten_is_typed_as_ten_and_enter_gives_an_exact_score(page, url):
+    topic = services.create_topic("films", scale=(0, 10))
+    for film in "abc":
+        services.cast(topic, "ann", film, 5)
+    page.goto(url("proposition_review", topic.pk))
+    page.keyboard.type("10", delay=200)
+    says(page, "as “10”")
+    page.get_by_label("Exact score").fill("7.5")
+    page.keyboard.press("Enter")
+    says(page, "as “7.5”")
+    page.keyboard.type("1\n")
+    says(page, "as “1”")
+    assert sorted(Verdict.objects.values_list("rating", flat=True)) == [1, 7.5, 10]
+
+
+def test_answers_on_one_line_keep_their_order_and_a_long_key_wraps(page, url):
+    page.goto(url("topic_add"))
+    page.get_by_label("Name").fill("labels")
+    page.get_by_label("Answers:", exact=True).fill("spam, ham, eggs")
     with page.expect_navigation():
-        page.keyboard.press("u")
-    assert not Verdict.objects.exists()
+        page.locator("[name=_save]").click()
+    services.cast("labels", "s" * 200, "p" * 200, "ham")
+    services.vouch("s" * 200)
+    jobs.drain()
+    page.goto(url("proposition_review", queries.get_topic("labels").pk))
+    expect(page.locator("[name=answer]")).to_have_text(["spam 1", "ham 2", "eggs 3"])
+    addresses = [url(f"{name}_changelist") for name in ("proposition", "source", "auditentry")]
+    for address in [*addresses, url("proposition_change", Proposition.objects.get().pk)]:
+        page.goto(address)
+        assert page.locator(".results, .tt-scroll").first.evaluate(
+            "box => box.scrollWidth <= box.clientWidth"
+        )
 
 
 def test_check_a_file_and_import_it_without_choosing_it_again(page, spam, url):

@@ -68,7 +68,8 @@ def test_a_refused_verdict_says_why(spam, admin_client, url):
 def test_verdicts_are_removed_singly_and_in_bulk(spam, admin_client, url):
     for key in ("post0", "post1", "post2"):
         services.settle(spam, key, "no")
-    admin_client.post(url("proposition_change", post("post0").pk), {"unsettle": ""})
+    address = url("proposition_change", post("post0").pk)
+    admin_client.post(address, {"unsettle": "", "seen": admin_client.get(address).context["seen"]})
     bulk = {"action": "unsettle", "_selected_action": post("post1").pk, "confirmed": "", "reason": "Wrong"}
     admin_client.post(url("proposition_changelist"), bulk)
     assert Verdict.objects.get().proposition.key == "post2"
@@ -129,7 +130,7 @@ def test_evidence_and_abstentions_are_shown(spam, admin_client, url):
 def test_a_crowded_proposition_is_weighed_on_request(spam, admin_client, url, monkeypatch):
     monkeypatch.setattr("tribe_trust.admin.findings.WEIGHED_AT_ONCE", 3)
     address = url("proposition_change", post("post0").pk)
-    assert "Show how its 4 opinions are weighed" in admin_client.get(address).text
+    assert "Show how its opinions are weighed" in admin_client.get(address).text
     assert "Who said what" in admin_client.get(address, {"weigh": 1}).text
 
 
@@ -232,7 +233,7 @@ def test_a_ban_is_previewed_on_the_other_topics_too(ring, admin_client, url):
     assert admin_client.get(address).context["other_topics"] == [stars]
     preview = admin_client.get(address, {"topic": stars.pk}).context["preview"]
     ((_, key, before, after),) = preview.changes
-    assert (key, preview.targets[0].key) == ("shop", "shop")
+    assert key == "shop"
     assert before < 3 < after
 
 

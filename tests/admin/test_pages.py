@@ -95,7 +95,15 @@ def test_the_index_starts_with_the_dashboard_and_hides_machine_tables(admin_clie
         app for app in admin_client.get("/admin/").context["app_list"] if app["app_label"] == APPS[0]
     )
     names = [model["name"] for model in trust["models"]]
-    assert names == ["Dashboard", "Moderation log", "Propositions", "Rings and bursts", "Sources", "Topics"]
+    assert names == [
+        "Dashboard",
+        "Members' appeals",
+        "Moderation log",
+        "Propositions",
+        "Rings and bursts",
+        "Sources",
+        "Topics",
+    ]
 
 
 def test_users_text_stays_text(admin_client, url):
@@ -104,6 +112,8 @@ def test_users_text_stays_text(admin_client, url):
     services.cast(topic, MARKUP, MARKUP * 2, MARKUP)
     services.revise()
     services.settle(topic, MARKUP, "other", by=MARKUP, reason=MARKUP)
+    services.ban(MARKUP, reason=MARKUP)
+    services.appeal(topic, MARKUP, MARKUP)
     advice.save_ontology(MARKUP, {"term": [MARKUP, "b"], "parent": ["", MARKUP]})
     advice.set_overrides(MARKUP, {"term": [MARKUP], "other": ["b"], "value": [1]})
     domain = advice.save_domain(MARKUP, actions=MARKUP)
@@ -134,6 +144,9 @@ def test_junk_in_an_address_is_no_server_error(spam, admin_client, url, junk):
         url("proposition_changelist"): ["topic", "status", "p", "q"],
         url("source_changelist"): ["topic", "standing", "q"],
         url("opinion_changelist"): ["source"],
+        url("auditentry_changelist"): ["topic", "moderator", "q"],
+        url("appeal_changelist"): ["topic", "status__exact"],
+        url("source_change", Source.objects.first().pk): ["weigh"],
         url("proposition_review", spam.pk): ["skip"],
         url("proposition_change", Proposition.objects.first().pk): ["page"],
         url("topic_files") + "?download=sources": ["of", "format"],

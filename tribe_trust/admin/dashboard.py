@@ -12,14 +12,24 @@ from django.utils.translation import ngettext
 
 from tribe_trust import queries, services
 from tribe_trust.admin import links, wording
+from tribe_trust.admin.acting import MODERATE, SETTLE
+from tribe_trust.admin.topics import files_url
 from tribe_trust.common import charts
 from tribe_trust.common.admin.base import DetailAdmin, anchor, may, page_of, require
 from tribe_trust.common.charts import Bar, count, percent
-from tribe_trust.models import Dashboard, Group, Proposition, Source, Status, Topic
+from tribe_trust.models import Appeal, Dashboard, Group, Proposition, Source, Status, Topic
 from tribe_trust.queries import overview
 
 SHOWN_FLIPS = 8
 TOPICS_A_PAGE = 24
+# Whoever may act starts here too.
+ADMITTING = (
+    "tribe_trust.view_topic",
+    "tribe_trust.change_topic",
+    SETTLE,
+    MODERATE,
+    "tribe_trust.write_for_others",
+)
 
 
 class Notice(NamedTuple):
@@ -31,14 +41,18 @@ class Notice(NamedTuple):
 @admin.register(Dashboard)
 class DashboardAdmin(DetailAdmin):
     def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return may(request, "tribe_trust.view_topic") or may(request, "tribe_trust.change_topic")
+        return any(may(request, each) for each in ADMITTING)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
         return overview.topics_with_attention()
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         require(self.has_view_permission(request))
-        topics = page_of(request, self.get_queryset(request).order_by("-open_groups", "name"), TOPICS_A_PAGE)
+        topics = page_of(
+            request,
+            self.get_queryset(request).order_by("-open_appeals", "-open_groups", "name"),
+            TOPICS_A_PAGE,
+        )
         totals = overview.totals(topics)
         return self.page(
             request,
@@ -49,11 +63,11 @@ class DashboardAdmin(DetailAdmin):
             cards=[self._card(request, topic, totals[topic.pk]) for topic in topics],
             health=_health(),
             add_url=may(request, "tribe_trust.add_topic") and self.url(request, Topic, "add"),
-            files_url=self.url(request, Topic, "files"),
+            files_url=files_url(self, request),
         )
 
     def detail(self, request: HttpRequest, topic: Topic) -> HttpResponse:
-        may_refit = may(request, "tribe_trust.change_topic") or may(request, "tribe_trust.settle_proposition")
+        may_refit = may(request, "tribe_trust.change_topic") or may(request, SETTLE)
         if request.method == "POST":
             require(may_refit)
             services.request_refit(topic)
@@ -79,7 +93,7 @@ class DashboardAdmin(DetailAdmin):
             propositions_url=self.url(request, Proposition, "changelist", topic=topic.pk),
             sources_url=self.url(request, Source, "changelist", topic=topic.pk),
             settings_url=self.url(request, Topic, "change", topic.pk),
-            files_url=self.url(request, Topic, "files", of=topic.pk),
+            files_url=files_url(self, request, topic),
         )
 
     def _card(self, request: HttpRequest, topic: Any, totals: overview.Totals) -> dict[str, Any]:
@@ -102,6 +116,13 @@ class DashboardAdmin(DetailAdmin):
             "bad",
             self.url(request, Group, "changelist", topic__id__exact=topic.pk),
             _("Look into it"),
+        )
+        notice(
+            topic.open_appeals,
+            ngettext("%(count)s appeal is waiting.", "%(count)s appeals are waiting.", topic.open_appeals),
+            "bad",
+            self.url(request, Appeal, "changelist", topic=topic.pk, status__exact=Appeal.Status.OPEN),
+            _("Decide"),
         )
         notice(
             contested,

@@ -7,23 +7,28 @@ from django.utils.translation import gettext as _
 
 from tribe_trust import queries
 from tribe_trust.admin import links, wording
+from tribe_trust.admin.acting import VIEW_OPINIONS
+from tribe_trust.admin.settling import verdict_seen
 from tribe_trust.binding import host_objects
 from tribe_trust.common import charts
-from tribe_trust.common.admin.base import ServiceAdmin, page_of
+from tribe_trust.common.admin.base import ServiceAdmin, may, page_of
 from tribe_trust.common.admin.sources import source_links
 from tribe_trust.common.charts import Bar, count, percent
-from tribe_trust.models import Proposition, Result, Status, Topic
+from tribe_trust.models import Group, Proposition, Result, Source, Status, Topic
 from tribe_trust.queries.breakdown import Breakdown, breakdown
 
 # Weighing more opinions than this takes long enough that it waits for a click.
 WEIGHED_AT_ONCE = 1000
 SHOWN_ANSWERS = 10
+# The reasons that other pages put names to.
+NAMING = ("banned", "ring", "duplicate", "burst", "trading", "campaign", "farm", "own")
 
 
-def findings(request: HttpRequest, proposition: Proposition) -> dict[str, Any]:
+def findings(page: ServiceAdmin, request: HttpRequest, proposition: Proposition) -> dict[str, Any]:
     topic = proposition.topic
     result = queries.with_staleness(Result.objects.filter(pk=proposition.pk)).first()
     host = host_objects(topic, [proposition.key]).get(proposition.key)
+    verdict = getattr(proposition, "verdict", None)
     found = {
         "proposition": proposition,
         "name": links.title(proposition.key, host),
@@ -31,7 +36,12 @@ def findings(request: HttpRequest, proposition: Proposition) -> dict[str, Any]:
         "topic": topic,
         "result": result,
         "headline": wording.headline(topic, result),
-        "choices": topic.rules.verdict_buttons(),
+        "choices": [
+            (answer, label if label == answer else _(label), key)
+            for answer, label, key in topic.rules.verdict_buttons()
+        ],
+        "verdict": verdict and wording.said(verdict),
+        "seen": verdict_seen(verdict.value if verdict else {}),
     }
     if result is None:
         return found
@@ -39,9 +49,17 @@ def findings(request: HttpRequest, proposition: Proposition) -> dict[str, Any]:
         "status": wording.status(result.status),
         "meaning": wording.STATUS_MEANINGS[Status(result.status)],
     }
-    if result.opinions > WEIGHED_AT_ONCE and "weigh" not in request.GET:
+    # Those of the banned are weighed too, and a result does not count them.
+    size = proposition.opinions.all()[: WEIGHED_AT_ONCE + 1].count()
+    if size > WEIGHED_AT_ONCE and "weigh" not in request.GET:
         return found | {"crowded": True}
-    return found | (_weighed(topic, result, breakdown(proposition)) if result.opinions else {})
+    if not size:
+        return found
+    # Whoever can look up the banned, or a group's members, would read their votes from the tally.
+    names = page.url(request, Source, "changelist") or page.url(request, Group, "changelist")
+    discreet = bool(names) and not may(request, VIEW_OPINIONS)
+    weighed = breakdown(proposition, leaving_out=NAMING if discreet else ())
+    return found | {"discreet": discreet} | (_weighed(topic, result, weighed) if len(weighed) else {})
 
 
 def opinion_rows(page: ServiceAdmin, request: HttpRequest, weighed: Breakdown) -> dict[str, Any]:
@@ -53,6 +71,7 @@ def opinion_rows(page: ServiceAdmin, request: HttpRequest, weighed: Breakdown) -
             "link": names[row["source"].pk],
             "said": wording.answer(row["answer"]),
             "share": row["weight"] / total,
+            "counted": wording.votes(row.get("votes", row["weight"])),
             "why": wording.reason(row["reason"]),
         }
         for row in shown

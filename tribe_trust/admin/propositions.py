@@ -1,5 +1,6 @@
 """Propositions: their results, the opinions behind them, and verdicts."""
 
+from functools import partial
 from typing import Any
 
 from django.contrib import admin
@@ -10,22 +11,21 @@ from django.utils.translation import gettext_lazy as _
 
 from tribe_trust import services
 from tribe_trust.admin import links, wording
+from tribe_trust.admin.acting import SETTLE, VIEW_OPINIONS, confirm, history_rows
+from tribe_trust.admin.filters import TopicFilter
 from tribe_trust.admin.findings import findings, opinion_rows
-from tribe_trust.admin.log import confirm, history_rows
-from tribe_trust.admin.review import given_verdict, review_page
-from tribe_trust.common.admin.base import DetailAdmin, may, require
+from tribe_trust.admin.review import review_page
+from tribe_trust.admin.settling import give_verdict
+from tribe_trust.common.admin.base import DetailAdmin, anchor, may, require
 from tribe_trust.common.admin.lists import ChoiceFilter
-from tribe_trust.models import AuditEntry, Opinion, Proposition, Status, Topic, Verdict
+from tribe_trust.models import AuditEntry, Group, Opinion, Proposition, Status, Verdict
 from tribe_trust.queries.overview import overturned
+from tribe_trust.queries.targets import groups_on
+
+SHOWN_GROUPS = 5
 
 
-class TopicFilter(ChoiceFilter):
-    title = _("topic")
-    parameter_name = "topic"
-
-    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[Any, str]]:
-        return list(Topic.objects.values_list("pk", "name"))
-
+class PropositionTopicFilter(TopicFilter):
     def narrow(self, rows: QuerySet[Any], value: str) -> QuerySet[Any]:
         return rows.filter(topic=value).order_by("topic_id", "key")
 
@@ -52,9 +52,9 @@ class PropositionAdmin(DetailAdmin):
     when_empty = _(
         "Propositions appear with their first opinion. Upload opinions, or connect your site's votes."
     )
-    acting_permission = "tribe_trust.settle_proposition"
+    acting_permission = SETTLE
     list_display = ("name", "conclusion", "status", "votes", "topic_name")
-    list_filter = (TopicFilter, StatusFilter)
+    list_filter = (PropositionTopicFilter, StatusFilter)
     search_fields = ("key",)
     actions = ("unsettle",)
 
@@ -71,29 +71,30 @@ class PropositionAdmin(DetailAdmin):
         topic = proposition.topic
         if request.method == "POST":
             require(self.has_act_permission(request))
-            how: dict[str, Any] = {"by": request.user, "reason": request.POST.get("reason", "").strip()}
-            if "unsettle" in request.POST:
-                entry = services.unsettle(topic, proposition, **how)
-            else:
-                entry = services.settle(topic, proposition, given_verdict(request), **how)
+            entry = give_verdict(request, proposition)
             self.message_user(request, _("Saved in the moderation log.") if entry else _("Nothing changed."))
             return HttpResponseRedirect(request.get_full_path())
-        context = findings(request, proposition)
-        if "weighed" in context and may(request, "tribe_trust.view_opinion"):
+        context = findings(self, request, proposition)
+        if "weighed" in context and may(request, VIEW_OPINIONS):
             context |= opinion_rows(self, request, context["weighed"])
-        verdict = getattr(proposition, "verdict", None)
         return self.page(
             request,
             "tribe_trust/proposition",
             context["name"],
             links.topic_crumbs(self, request, topic),
             **context,
-            verdict=verdict and wording.said(verdict),
+            groups=self._groups(request, proposition),
             may_act=self.has_act_permission(request),
             history=history_rows(self, request, proposition.audit_entries.all()),
             review_url=self.url(request, Proposition, "review", topic.pk),
             opinions_url=self.url(request, Opinion, "changelist", proposition=proposition.pk),
         )
+
+    def _groups(self, request: HttpRequest, proposition: Proposition) -> list[tuple[str, int]]:
+        if not (may(request, VIEW_OPINIONS) and self.url(request, Group, "changelist")):
+            return []
+        found = groups_on(proposition)[:SHOWN_GROUPS]
+        return [(anchor(self.url(request, Group, "change", each.pk), each), each.present) for each in found]
 
     def prepare(self, request: HttpRequest, rows: list[Any]) -> None:
         titles = links.titles(rows)
@@ -121,15 +122,18 @@ class PropositionAdmin(DetailAdmin):
         return row.topic_link
 
     @admin.action(description=_("Remove the verdicts of selected propositions"), permissions=["act"])
-    def unsettle(self, request: HttpRequest, rows: QuerySet[Proposition]) -> HttpResponse | None:
+    def unsettle(self, request: HttpRequest, rows: QuerySet[Proposition]) -> HttpResponse:
         settled = rows.filter(verdict__isnull=False)
 
-        def act(**how: Any) -> None:
-            for each in settled:
-                services.unsettle(each.topic, each, **how)
-
         about = _("Their results will follow the votes again, and sources will no longer be judged by them.")
-        return confirm(self, request, settled, _("Remove verdicts"), about, act)
+        return confirm(
+            self,
+            request,
+            settled,
+            _("Remove verdicts"),
+            about,
+            partial(services.unsettle_propositions, settled),
+        )
 
     def deleted_too(self, rows: QuerySet[Proposition]) -> list[QuerySet[Any]]:
         return [model.objects.filter(proposition__in=rows) for model in (Opinion, Verdict, AuditEntry)]

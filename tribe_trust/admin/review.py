@@ -3,27 +3,22 @@
 from random import Random
 from typing import Any
 
-from django.contrib import messages
-from django.db.models import Exists, OuterRef
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 
 from tribe_trust import services
 from tribe_trust.admin import links, wording
+from tribe_trust.admin.acting import last_action
 from tribe_trust.admin.findings import findings
+from tribe_trust.admin.settling import give_verdict
 from tribe_trust.common.admin.base import ServiceAdmin, require
-from tribe_trust.common.db.transactions import alias
 from tribe_trust.common.people import person_key
-from tribe_trust.models import AuditEntry, Proposition, Topic, Verdict
+from tribe_trust.models import AuditEntry, Proposition, Topic
 from tribe_trust.queries.reviewing import next_to_review
 
 MOST_SKIPPED = 200
 LONGEST_ID = 18
-
-
-def given_verdict(request: HttpRequest) -> str:
-    return request.POST.get("answer") or request.POST.get("rating", "")
 
 
 def _ids(texts: list[str]) -> list[int]:
@@ -35,34 +30,26 @@ def review_page(page: ServiceAdmin, request: HttpRequest, topic_id: int) -> Http
     topic = get_object_or_404(Topic, pk=topic_id)
     if request.method == "POST":
         require(page.has_act_permission(request))
-        return _undo(page, request, topic) if "undo" in request.POST else _settle(page, request, topic)
+        return _undo(page, request, topic) if "undo" in request.POST else _settle(request, topic)
     # Skips travel in the address, so a view-only moderator can skip too.
     skipped = _ids(request.GET.get("skip", "").split("."))[-MOST_SKIPPED:]
     moderator = person_key(request.user)
-    own = AuditEntry.objects.using(alias()).filter(actor=moderator).select_related("proposition")
-    # One key press must not undo a whole import.
-    in_bulk = Exists(AuditEntry.objects.filter(batch=OuterRef("batch")).exclude(pk=OuterRef("pk")))
-    last = own.annotate(in_bulk=in_bulk).order_by("-id").first()
+    last = last_action(request)
     context: dict[str, Any] = {
         "topic": topic,
         "skipped": len(skipped),
         "may_act": page.has_act_permission(request),
     }
-    if (
-        last
-        and last.proposition
-        and last.proposition.topic_id == topic.pk
-        and last.after
-        and not (last.undone or last.in_bulk)
-    ):
+    if last and _is_one_verdict(last, topic):
         context |= {"last": last, "last_answer": wording.said(last.after)}
     # Seeded, so that reloading the page does not draw again.
     pick = next_to_review(topic, Random(f"{moderator} {last and last.pk} {skipped}"), skipped)
     if pick:
         for each in pick.upcoming:
             each.topic = topic
+        pick.result.proposition.topic = topic
         upcoming = links.proposition_links(page, request, pick.upcoming)
-        context |= findings(request, Proposition(pk=pick.result.pk, topic=topic, key=pick.result.key))
+        context |= findings(page, request, pick.result.proposition)
         context |= {
             "at_random": pick.at_random,
             "skip": ".".join(map(str, [*skipped, pick.result.pk])),
@@ -76,21 +63,26 @@ def review_page(page: ServiceAdmin, request: HttpRequest, topic_id: int) -> Http
     return page.page(request, "tribe_trust/review", _("Review queue"), crumbs, **context)
 
 
+def _is_one_verdict(entry: AuditEntry, topic: Topic) -> bool:
+    """One key press must not undo a whole import."""
+    here = entry.proposition is not None and entry.proposition.topic_id == topic.pk
+    if not (here and entry.after) or entry.undone or entry.reverses:
+        return False
+    return not AuditEntry.objects.filter(batch=entry.batch).exclude(pk=entry.pk).exists()
+
+
 def _posted_id(request: HttpRequest, name: str) -> int:
     for pk in _ids([request.POST.get(name, "")]):
         return pk
     raise Http404
 
 
-def _settle(page: ServiceAdmin, request: HttpRequest, topic: Topic) -> HttpResponse:
+def _settle(request: HttpRequest, topic: Topic) -> HttpResponse:
     proposition = get_object_or_404(topic.propositions, pk=_posted_id(request, "proposition"))
-    if Verdict.objects.using(alias()).filter(pk=proposition.pk).exists():
-        text = _("“%(name)s” was settled in the meantime, so that verdict stands.")
-        page.message_user(request, text % {"name": proposition.key}, messages.WARNING)
-    else:
-        default = _("Random pick in the review queue") if "at_random" in request.POST else _("Review queue")
-        reason = request.POST.get("reason", "").strip() or default
-        services.settle(topic, proposition, given_verdict(request), by=request.user, reason=reason)
+    at_random = "at_random" in request.POST
+    give_verdict(
+        request, proposition, _("Random pick in the review queue") if at_random else _("Review queue")
+    )
     return HttpResponseRedirect(request.get_full_path())
 
 

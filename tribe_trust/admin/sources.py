@@ -1,31 +1,26 @@
 """Sources: how far each is trusted and why, and vouching and banning."""
 
-from datetime import UTC, datetime
 from typing import Any
 
 from django.contrib import admin
-from django.contrib.auth import get_user_model
 from django.db.models import Prefetch, Q, QuerySet, prefetch_related_objects
-from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.http import HttpRequest, HttpResponse
 from django.utils.html import format_html_join
 from django.utils.translation import gettext_lazy as _
 
 from tribe_trust import services
 from tribe_trust.admin import links, wording
-from tribe_trust.admin.log import confirm, entry_url, history_rows
-from tribe_trust.admin.propositions import TopicFilter
-from tribe_trust.common import charts
-from tribe_trust.common.admin.base import DetailAdmin, anchor, may, person_names, require
+from tribe_trust.admin.acting import MODERATE, VIEW_OPINIONS, confirm, history_rows, outcome
+from tribe_trust.admin.filters import TopicFilter, people_named
+from tribe_trust.admin.records import group_links, records, scores
+from tribe_trust.common.admin.base import DetailAdmin, may, person_names, require
 from tribe_trust.common.admin.forms import ReasonForm
 from tribe_trust.common.admin.lists import ChoiceFilter
 from tribe_trust.common.admin.sources import source_links, standing_badge
-from tribe_trust.common.people import user_key
-from tribe_trust.models import AuditEntry, Group, Opinion, Source, SourceScore
+from tribe_trust.models import AuditEntry, Opinion, Source
 from tribe_trust.queries import conduct
 
 SHOWN = 10
-CHARTED_DAYS = 365
-USERS_FOUND = 200
 ACTS = {"ban": services.ban, "unban": services.unban, "vouch": services.vouch, "unvouch": services.unvouch}
 
 
@@ -48,25 +43,22 @@ class StandingFilter(ChoiceFilter):
 
 
 def _action(name: str, title: Any, about: Any) -> Any:
-    def action(page: "SourceAdmin", request: HttpRequest, rows: QuerySet[Source]) -> HttpResponse | None:
+    def action(page: "SourceAdmin", request: HttpRequest, rows: QuerySet[Source]) -> HttpResponse:
         return confirm(page, request, rows, title, about, lambda **how: ACTS[name](*rows, **how))
 
     action.__name__ = name
     return admin.action(action, description=title, permissions=["act"])
 
 
-def _scores() -> QuerySet[SourceScore]:
-    return SourceScore.objects.select_related("topic").defer("state").order_by("-opinions")
-
-
 @admin.register(Source)
 class SourceAdmin(DetailAdmin):
     about = _("A source is anyone who gives opinions. Trust is earned on each topic, by being right.")
     when_empty = _("Sources appear with their first opinion. Upload opinions, or connect your site's votes.")
-    acting_permission = "tribe_trust.moderate_source"
+    acting_permission = MODERATE
     list_display = ("name", "standing", "trust")
     list_filter = (LeastTrustedFilter, StandingFilter)
     search_fields = ("key",)
+    search_help_text = _("A key, a login, a name or an email address")
     actions = (
         _action(
             "ban", _("Ban selected sources"), _("Their opinions will count for nothing, on every topic.")
@@ -89,21 +81,18 @@ class SourceAdmin(DetailAdmin):
     def get_search_results(self, request: HttpRequest, queryset: QuerySet[Source], search_term: str) -> Any:
         if not (term := search_term.strip()):
             return queryset, False
-        model: Any = get_user_model()
-        users = model._default_manager.filter(**{f"{model.USERNAME_FIELD}__icontains": term})
-        keys = [user_key(pk) for pk in users.values_list("pk", flat=True)[:USERS_FOUND]]
-        return queryset.filter(Q(key__icontains=term) | Q(key__in=keys)), False
+        return queryset.filter(Q(key__icontains=term) | Q(key__in=people_named(term))), False
 
     def detail(self, request: HttpRequest, source: Source) -> HttpResponse:
         form = ReasonForm(request.POST if request.method == "POST" else None)
         if form.is_bound:
             require(self.has_act_permission(request))
-        if form.is_valid() and (act := ACTS.get(request.POST.get("act", ""))):
-            entry = act(source, by=request.user, reason=form.cleaned_data["reason"])
-            return HttpResponseRedirect(entry_url(self, entry) if entry else request.path)
-        groups = (
-            source.groups.select_related("topic")[:SHOWN] if self.url(request, Group, "changelist") else ()
-        )
+        if form.is_valid():
+            how: dict[str, Any] = {"by": request.user, "reason": form.cleaned_data["reason"]}
+            if "unclear" in request.POST:
+                return outcome(self, request, services.unclear(request.POST["unclear"], source, **how))
+            if act := ACTS.get(request.POST.get("act", "")):
+                return outcome(self, request, act(source, **how))
         return self.page(
             request,
             "tribe_trust/source",
@@ -111,38 +100,11 @@ class SourceAdmin(DetailAdmin):
             source=source,
             form=form,
             may_act=self.has_act_permission(request),
-            topics=self._topics(request, source),
-            groups=[
-                (anchor(self.url(request, Group, "change", each.pk), each), each.topic) for each in groups
-            ],
+            topics=records(self, request, source),
+            groups=group_links(self, request, source),
             history=history_rows(self, request, source.audit_entries.all()),
-            **(self._conduct(request, source) if may(request, "tribe_trust.view_opinion") else {}),
+            **(self._conduct(request, source) if may(request, VIEW_OPINIONS) else {}),
         )
-
-    def _topics(self, request: HttpRequest, source: Source) -> list[dict[str, Any]]:
-        snapshots = list(source.snapshots.order_by("day").values_list("topic", "day", "trust"))
-        rows = []
-        for score in _scores().filter(source=source):
-            points = [(day, trust) for topic, day, trust in snapshots if topic == score.topic_id][
-                -CHARTED_DAYS:
-            ]
-            # A snapshot is only taken on a day when trust moves.
-            if points and points[-1][0] < (today := datetime.now(UTC).date()):
-                points.append((today, score.trust))
-            low, high = wording.trust_range(score)
-            rows.append(
-                {
-                    "score": score,
-                    "link": links.topic_link(self, request, score.topic),
-                    "words": wording.trust(score),
-                    "since": points and points[0][0],
-                    "low": low,
-                    "high": high,
-                    "meter": charts.meter(score.trust, low, high, wording.trust_level(score.trust)[1]),
-                    "chart": len(points) > 1 and charts.line(str(_("Trust over time")), points),
-                }
-            )
-        return rows
 
     def _conduct(self, request: HttpRequest, source: Source) -> dict[str, Any]:
         judged, alike = conduct.hits_and_misses(source, SHOWN), conduct.look_alikes(source, SHOWN)
@@ -164,7 +126,7 @@ class SourceAdmin(DetailAdmin):
 
     def prepare(self, request: HttpRequest, rows: list[Any]) -> None:
         names = person_names(row.key for row in rows)
-        prefetch_related_objects(rows, Prefetch("scores", _scores(), to_attr="shown_scores"))
+        prefetch_related_objects(rows, Prefetch("scores", scores(), to_attr="shown_scores"))
         for row in rows:
             row.shown_name = names[row.key]
             chosen = [each for each in row.shown_scores if str(each.topic_id) == request.GET.get("topic")]
@@ -180,8 +142,8 @@ class SourceAdmin(DetailAdmin):
 
     @admin.display(description=_("trust"))
     def trust(self, source: Any) -> str:
-        rows = ((wording.trust(each), charts.percent(each.trust), each.topic) for each in source.shown_scores)
-        return format_html_join("", '<div class="tt-line">{} {} <span class="tt-quiet">{}</span></div>', rows)
+        rows = ((wording.trust(each), each.topic) for each in source.shown_scores)
+        return format_html_join("", '<div class="tt-line">{} <span class="tt-quiet">{}</span></div>', rows)
 
     def deleted_too(self, rows: QuerySet[Source]) -> list[QuerySet[Any]]:
         return [model.objects.filter(source__in=rows) for model in (Opinion, AuditEntry)]

@@ -98,11 +98,15 @@ UPLOADS = (
 DOWNLOADS = (
     *(
         Download(
-            name=name, label=label, permissions=[f"tribe_trust.view_{model}"], run=partial(_results, name)
+            name=name,
+            label=label,
+            permissions=[f"tribe_trust.view_{model}" for model in models],
+            run=partial(_results, name),
         )
-        for name, label, model in (
+        for name, label, *models in (
             ("propositions", _("Results"), "proposition"),
-            ("sources", _("Source trust"), "source"),
+            # Beside the verdicts, hits and misses betray votes.
+            ("sources", _("Source trust"), "source", "opinion"),
             ("opinions", _("Opinions and weights"), "opinion"),
         )
     ),

@@ -1,12 +1,13 @@
 """A topic's settings."""
 
+import re
 from typing import Any
 
 from django import forms
 from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponseBase
-from django.urls import URLPattern
+from django.urls import URLPattern, reverse
 from django.utils.translation import gettext_lazy as _
 
 from tribe_trust import services
@@ -26,7 +27,10 @@ class LinesField(forms.CharField):
         return "\n".join(value) if isinstance(value, list) else value
 
     def clean(self, value: Any) -> list[str]:
-        return [line for line in map(str.strip, super().clean(value).splitlines()) if line]
+        lines = super().clean(value).splitlines()
+        # One answer is no choice, so a single line is a list.
+        parts = re.split("[,;]", lines[0]) if len(lines) == 1 else lines
+        return [part for part in map(str.strip, parts) if part]
 
     def has_changed(self, initial: Any, data: Any) -> bool:
         return (self.prepare_value(initial) or "").splitlines() != (data or "").splitlines()
@@ -34,7 +38,11 @@ class LinesField(forms.CharField):
 
 class TopicForm(ServiceForm):
     answers = LinesField(
-        label=_("Answers"), required=False, help_text=_("One on each line, such as yes and no.")
+        label=_("Answers"),
+        required=False,
+        help_text=_(
+            "One on each line, or all on one line with commas. The review queue's keys follow this order."
+        ),
     )
 
     def write(self) -> Topic:
@@ -50,6 +58,14 @@ class TopicForm(ServiceForm):
         if self.instance.pk:
             return services.configure_topic(self.instance.name, **settings)
         return services.create_topic(data["name"], **settings)
+
+
+def files_url(page: ServiceAdmin, request: HttpRequest, topic: Topic | None = None) -> str:
+    """Empty for a user who may neither view topics nor upload."""
+    if not (page.url(request, Topic, "changelist") or any(each.allowed(request) for each in UPLOADS)):
+        return ""
+    address = reverse("admin:tribe_trust_topic_files", current_app=page.admin_site.name)
+    return f"{address}?of={topic.pk}" if topic else address
 
 
 @admin.register(Topic)

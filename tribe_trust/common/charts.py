@@ -7,6 +7,7 @@ classes in `tribe_trust/admin.css`, because a strict content security policy for
 from collections.abc import Iterable, Sequence
 from datetime import date
 from itertools import pairwise
+from math import ceil
 from typing import NamedTuple
 
 from django.utils.formats import date_format, number_format
@@ -25,6 +26,15 @@ class Bar(NamedTuple):
     share: float
     text: object
     tone: str = ""
+
+
+class Stack(NamedTuple):
+    """Two shares, one on top of the other, which add up to 1 at most."""
+
+    label: object
+    lower: float
+    upper: float
+    text: object
 
 
 def percent(share: float | None) -> str:
@@ -95,6 +105,21 @@ def columns(title: str, rows: Sequence[Bar], ends: tuple[str, str]) -> SafeStrin
         ),
     )
     return _figure(title, shapes, ends, [(row.label, row.text) for row in rows])
+
+
+def stacks(title: str, rows: Sequence[Stack], ends: tuple[str, str], top: str) -> SafeString:
+    """Columns in two parts, of which the lower stands out. `top` says what a full column stands for."""
+    width, parts = 1 / max(len(rows), 1), []
+    for index, row in enumerate(rows):
+        bottom = PLOT_BOTTOM
+        for tone, share in (("bad", row.lower), ("quiet", row.upper)):
+            bottom -= (height := ceil(share * PLOT_HEIGHT))
+            parts.append((tone, _at((index + 0.08) * width), _at(0.84 * width), bottom, height))
+    grid = format_html(
+        '<line class="grid" x2="100%" y1="{0}" y2="{0}"/><text y="{0}" dy="-5">{1}</text>', PLOT_TOP, top
+    )
+    shapes = format_html_join("", '<rect class="fill {}" x="{}" width="{}" y="{}" height="{}"/>', parts)
+    return _figure(title, grid + shapes, ends, [(row.label, row.text) for row in rows if row.text])
 
 
 def line(title: str, points: Sequence[tuple[date, float]]) -> SafeString:

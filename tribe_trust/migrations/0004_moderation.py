@@ -30,8 +30,8 @@ class Migration(migrations.Migration):
                 ('status', models.CharField(choices=[('open', 'Waiting'), ('cleared', 'Cleared'), ('declined', 'Declined')], default='open', max_length=20, verbose_name='status')),
             ],
             options={
-                'verbose_name': 'appeal',
-                'verbose_name_plural': 'appeals',
+                'verbose_name': "member's appeal",
+                'verbose_name_plural': "members' appeals",
                 'default_permissions': ('view',),
             },
         ),

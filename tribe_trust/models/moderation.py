@@ -38,8 +38,8 @@ class Appeal(models.Model):
     status = models.CharField(_("status"), max_length=20, choices=Status, default=Status.OPEN)
 
     class Meta:
-        verbose_name = _("appeal")
-        verbose_name_plural = _("appeals")
+        verbose_name = _("member's appeal")
+        verbose_name_plural = _("members' appeals")
         default_permissions = ("view",)
         indexes = [models.Index(name="tribe_trust_appeal_queue", fields=["topic", "status", "created"])]
         constraints = [models.UniqueConstraint(name="tribe_trust_appeal_once", fields=["source", "topic"])]

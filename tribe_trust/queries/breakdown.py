@@ -1,11 +1,13 @@
 """One proposition's raw tally, beside what its opinions came to weigh."""
 
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from tribe_trust.models import Proposition, Source
 from tribe_trust.queries.explaining import explain
+from tribe_trust.queries.weighing import SLIGHT
 
 
 class Tally(NamedTuple):
@@ -40,19 +42,24 @@ class Breakdown:
         return [each | {"source": sources[each["source"]]} for each in opinions if each["source"] in sources]
 
 
-def breakdown(proposition: Proposition) -> Breakdown:
+def breakdown(proposition: Proposition, leaving_out: Collection[str] = ()) -> Breakdown:
+    """`leaving_out` are the reasons whose opinions it ignores."""
     import numpy as np
 
     topic = proposition.topic
     explanation = explain(topic, proposition)
-    said, answers = topic.rules.banded(explanation.opinions["answer"])
-    weight = explanation.opinions["weight"]
+    kept = ~np.isin(explanation.opinions["reason"], list(leaving_out))
+    opinions = {name: column[kept] for name, column in explanation.opinions.items()}
+    if "votes" in opinions:
+        opinions["reason"][(opinions["reason"] == "") & (opinions["votes"] < SLIGHT)] = "slight"
+    said, answers = topic.rules.banded(opinions["answer"])
+    weight = opinions["weight"]
     tally = [Tally(each, int((said == each).sum()), float(weight[said == each].sum())) for each in answers]
-    reasons = Counter(explanation.opinions["reason"].tolist())
+    reasons = Counter(opinions["reason"].tolist())
     order = np.argsort(-weight, kind="stable")
     return Breakdown(
         distribution=explanation.distribution,
         tally=tally,
         reasons={reason: count for reason, count in reasons.most_common() if reason},
-        columns={name: column[order] for name, column in explanation.opinions.items()},
+        columns={name: column[order] for name, column in opinions.items()},
     )

@@ -10,7 +10,7 @@ from tribe_trust.common.clock import UNKNOWN_TIME
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import alias
 from tribe_trust.exceptions import NotFound
-from tribe_trust.models import Opinion, PastOpinion, Proposition, Source, Topic, Verdict
+from tribe_trust.models import Opinion, PastOpinion, Proposition, Source, Status, Topic, Verdict
 from tribe_trust.queries.scores import PropositionLike, banned_on, get_topic, proposition_key
 
 if TYPE_CHECKING:
@@ -103,11 +103,16 @@ def preview_ban(
 
     topic = get_topic(topic, using=alias())
     fitted = Fitted.stored(topic, list(set(proposition_ids)))
-    before, after = (
-        each.conclude()[0][topic.rules.main].tolist() for each in (fitted, fitted.banning(source_ids))
-    )
+    before, after = (_rated(topic, each.conclude()[0]) for each in (fitted, fitted.banning(source_ids)))
     rows = zip(fitted.loaded.proposition_ids.tolist(), before, after, strict=True)
     return [Previewed(id=each, before=old, after=new) for each, old, new in rows]
+
+
+def _rated(topic: Topic, columns: "Arrays") -> list[Cell]:
+    rated = (columns["opinions"] > 0) | (columns["status"] == Status.SETTLED)
+    return [
+        cell if keep else None for cell, keep in zip(columns[topic.rules.main].tolist(), rated, strict=True)
+    ]
 
 
 def facts(topic: Topic | str) -> History:

@@ -10,7 +10,18 @@ from django.db.models import Count, Exists, F, IntegerField, OuterRef, Q, QueryS
 from django.db.models.base import Model
 from django.utils import timezone
 
-from tribe_trust.models import Change, Fit, Group, Opinion, Result, Source, SourceScore, Topic
+from tribe_trust.models import (
+    Appeal,
+    Change,
+    Clearance,
+    Fit,
+    Group,
+    Opinion,
+    Result,
+    Source,
+    SourceScore,
+    Topic,
+)
 
 FLIP_DAYS = 7
 # Counts stop here, and are shown as "this many or more".
@@ -27,9 +38,10 @@ def count_of(rows: QuerySet[Model]) -> CountOf:
 
 
 def with_open(groups: QuerySet[Group]) -> QuerySet[Any]:
-    """Adds `open`: some member has been neither banned nor vouched for."""
-    undecided = Source.objects.filter(groups=OuterRef("pk"), banned=False, vouched=False)
-    return groups.annotate(open=Exists(undecided))
+    """Adds `open`: some member is still to be judged. Votes on one's own need no judging."""
+    cleared = Clearance.objects.filter(source=OuterRef("pk"), topic=OuterRef(OuterRef("topic")))
+    undecided = Source.objects.filter(~Exists(cleared), groups=OuterRef("pk"), banned=False, vouched=False)
+    return groups.annotate(open=Exists(undecided) & ~Q(kind="own"))
 
 
 def recently() -> datetime:
@@ -46,12 +58,13 @@ def overturned(since: datetime | None = None, path: str = "") -> Q:
 
 
 def topics_with_attention() -> QuerySet[Topic]:
-    """Adds `open_groups` and `flips`, the answers that changed in the last FLIP_DAYS."""
+    """Adds `open_groups`, `open_appeals` and `flips`, the answers that changed in the last FLIP_DAYS."""
     return (
         Topic.objects.select_related("fit")
         .defer("fit__state")
         .annotate(
             open_groups=count_of(with_open(Group.objects.filter(topic=OuterRef("pk"))).filter(open=True)),
+            open_appeals=count_of(Appeal.objects.filter(topic=OuterRef("pk"), status=Appeal.Status.OPEN)),
             flips=count_of(Result.objects.filter(overturned(), topic=OuterRef("pk"))),
         )
     )

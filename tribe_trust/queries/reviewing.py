@@ -26,7 +26,7 @@ def next_to_review(topic: Topic, rng: Random, skipped: Collection[int] = ()) -> 
     """Usually the highest priority; RANDOM_SHARE of the time, any proposition that has no verdict."""
     # The verdict is checked directly, because a result lags behind it until a worker has run.
     waiting = Result.objects.using(alias()).filter(opinions__gt=0, proposition__verdict__isnull=True)
-    waiting = waiting.exclude(pk__in=skipped)
+    waiting = waiting.exclude(pk__in=skipped).select_related("proposition__verdict")
     ranked = list(waiting.filter(topic=topic, priority__isnull=False).order_by("-priority")[: UPCOMING + 1])
     if not ranked:
         return None

@@ -229,9 +229,12 @@ class DetailAdmin(ServiceAdmin):
         found = self.get_object(request, unquote(object_id))
         require(self.has_view_permission(request, found))
         if found is None:
-            self.message_user(request, self.when_gone, messages.WARNING)
-            return HttpResponseRedirect(self.url(request, self.model, "changelist"))
+            return self.gone(request)
         return self.detail(request, found)
+
+    def gone(self, request: HttpRequest) -> HttpResponse:
+        self.message_user(request, self.when_gone, messages.WARNING)
+        return HttpResponseRedirect(self.url(request, self.model, "changelist"))
 
     def detail(self, request: HttpRequest, obj: Any) -> HttpResponse:
         raise NotImplementedError

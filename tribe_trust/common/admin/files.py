@@ -78,7 +78,7 @@ def files_page(
     page: ServiceAdmin, request: HttpRequest, uploads: Sequence[Upload], downloads: Sequence[Download]
 ) -> HttpResponseBase:
     """Files go into, and come out of, rows of the page's model."""
-    require(page.has_view_permission(request))
+    require(page.has_view_permission(request) or any(kind.allowed(request) for kind in uploads))
     if "download" in request.GET:
         return _download(page, request, downloads)
     kinds, targets = [kind for kind in uploads if kind.allowed(request)], page.get_queryset(request)

@@ -4,10 +4,13 @@ from collections.abc import Iterable
 
 from django.http import HttpRequest
 from django.utils.html import format_html
+from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
 from tribe_trust.common.admin.base import ServiceAdmin, anchor, badge, person_names
 from tribe_trust.models import Source
+
+NAME_LENGTH = 60
 
 
 def standing_badge(source: Source) -> str:
@@ -22,7 +25,9 @@ def source_links(page: ServiceAdmin, request: HttpRequest, sources: Iterable[Sou
     return {
         each.pk: format_html(
             "{} {}",
-            anchor(page.url(request, Source, "change", each.pk), names[each.key]),
+            anchor(
+                page.url(request, Source, "change", each.pk), Truncator(names[each.key]).chars(NAME_LENGTH)
+            ),
             standing_badge(each),
         )
         for each in sources

@@ -208,7 +208,7 @@ class Kind(ABC):
 
     @abstractmethod
     def verdict_buttons(self) -> list[tuple[str, str, str]]:
-        """Each verdict that gets a button: its answer, its label, and the key that presses it."""
+        """Each verdict that gets a button: its answer, its label, and the keys that press it."""
 
     def banded(self, said: NDArray[Any]) -> tuple[NDArray[Any], list[Said]]:
         """What was said, rounded for a chart, and the chart's bars."""

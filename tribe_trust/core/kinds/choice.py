@@ -125,4 +125,4 @@ class Choice(Kind):
         return settled if outcome.status == "settled" else likelihood, {"answer": outcome.answer}
 
     def verdict_buttons(self) -> list[tuple[str, str, str]]:
-        return [(answer, answer, str(key) if key < 10 else "") for key, answer in enumerate(self.answers, 1)]
+        return [(answer, answer, str(key)) for key, answer in enumerate(self.answers, 1)]

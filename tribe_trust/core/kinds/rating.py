@@ -102,7 +102,7 @@ class Rating(Kind):
     def verdict_buttons(self) -> list[tuple[str, str, str]]:
         low, high = math.ceil(self.scale[0]), math.floor(self.scale[1])
         whole = range(low, high + 1) if high - low <= BANDS else ()
-        return [(str(rating), str(rating), str(rating) if 0 <= rating < 10 else "") for rating in whole]
+        return [(str(rating), str(rating), str(rating)) for rating in whole]
 
     def banded(self, said: NDArray[Any]) -> tuple[NDArray[Any], list[Said]]:
         if len(np.unique(said)) > BANDS + 1:

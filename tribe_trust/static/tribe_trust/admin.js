@@ -1,14 +1,9 @@
 // Conveniences only: every page works without this file.
 "use strict";
 
-document.addEventListener("keydown", (event) => {
-  const typing = event.target.closest("input, textarea, select");
-  if (typing || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
-  const control = document.querySelector(`.tt [aria-keyshortcuts="${CSS.escape(event.key.toLowerCase())}"]`);
-  if (control) {
-    event.preventDefault();
-    control.click();
-  }
+// The second half of a double click must not send a form again.
+document.addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.closest(".tt .tt-button")) event.preventDefault();
 });
 
 // A report describes the file and options that were sent, so it goes when they change.

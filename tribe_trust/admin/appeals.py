@@ -1,0 +1,76 @@
+"""The queue of members' appeals."""
+
+from typing import Any
+
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.utils.text import Truncator
+from django.utils.translation import gettext_lazy as _
+
+from tribe_trust import services
+from tribe_trust.admin.acting import MODERATE, history_rows, outcome
+from tribe_trust.admin.filters import TopicFilter
+from tribe_trust.admin.records import group_links, records
+from tribe_trust.common.admin.base import DetailAdmin, badge, person_names, require
+from tribe_trust.common.admin.forms import ReasonForm
+from tribe_trust.models import Appeal, Source
+
+DECISIONS = {"accept": services.accept_appeal, "decline": services.decline_appeal}
+TONES = {"open": "warn", "cleared": "good", "declined": "quiet"}
+
+
+@admin.register(Appeal)
+class AppealAdmin(DetailAdmin):
+    about = _("Members who ask to count in full on a topic. Those who have waited longest come first.")
+    when_empty = _("Nobody has appealed. Members do so through your site, by the REST API or in Python.")
+    acting_permission = MODERATE
+    list_display = ("name", "state", "topic", "why", "created")
+    list_filter = ("status", TopicFilter)
+    # "open" sorts after the other statuses.
+    ordering = ("-status", "created")
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Appeal]:
+        return Appeal.objects.select_related("topic", "source")
+
+    def detail(self, request: HttpRequest, appeal: Appeal) -> HttpResponse:
+        form, source = ReasonForm(request.POST if request.method == "POST" else None), appeal.source
+        form.fields["reason"].help_text = _(
+            "The member will read this. It is kept in the moderation log too."
+        )
+        if form.is_bound:
+            require(self.has_act_permission(request))
+        if form.is_valid() and (decide := DECISIONS.get(request.POST.get("act", ""))):
+            return outcome(self, request, decide(appeal, by=request.user, reason=form.cleaned_data["reason"]))
+        source_url = self.url(request, Source, "change", source.pk)
+        return self.page(
+            request,
+            "tribe_trust/appeal",
+            _("Appeal by %(name)s") % {"name": person_names([source.key])[source.key]},
+            appeal=appeal,
+            state=self.state(appeal),
+            source=source,
+            source_url=source_url,
+            form=form,
+            may_act=self.has_act_permission(request) and appeal.status == Appeal.Status.OPEN,
+            topics=records(self, request, source, topic=appeal.topic) if source_url else [],
+            groups=group_links(self, request, source, topic=appeal.topic),
+            history=history_rows(self, request, source.audit_entries.all()),
+        )
+
+    def prepare(self, request: HttpRequest, rows: list[Any]) -> None:
+        names = person_names(row.source.key for row in rows)
+        for row in rows:
+            row.shown_name = names[row.source.key]
+
+    @admin.display(description=_("member"))
+    def name(self, appeal: Any) -> Any:
+        return appeal.shown_name
+
+    @admin.display(description=_("status"))
+    def state(self, appeal: Appeal) -> str:
+        return badge(appeal.get_status_display(), TONES[appeal.status])
+
+    @admin.display(description=_("message"))
+    def why(self, appeal: Appeal) -> str:
+        return Truncator(appeal.message).chars(80)

@@ -1,0 +1,64 @@
+"""When a group voted on its main target, and what it said beside everyone else."""
+
+from collections import Counter
+from datetime import UTC, datetime
+from typing import Any
+
+from django.http import HttpRequest
+from django.utils import timezone
+from django.utils.formats import date_format
+from django.utils.translation import gettext as _
+
+from tribe_trust.admin import links, wording
+from tribe_trust.common import charts
+from tribe_trust.common.admin.base import ServiceAdmin
+from tribe_trust.common.charts import Bar, Stack, count
+from tribe_trust.models import Group, Proposition
+from tribe_trust.queries import targets
+from tribe_trust.queries.conduct import Side
+
+SHOWN_ANSWERS = 6
+
+
+def target_charts(page: ServiceAdmin, request: HttpRequest, group: Group) -> dict[str, Any]:
+    if not (ids := [each.proposition for each in targets.targets_of(group)]):
+        return {}
+    titles = links.proposition_links(
+        page, request, Proposition.objects.filter(pk__in=ids).select_related("topic")
+    )
+    found = targets.timeline(group, ids[0])
+    tallest = max([1, *(step.group.total() + step.others.total() for step in found.steps)])
+    stacks = [
+        Stack(_time(step.start), step.group.total() / tallest, step.others.total() / tallest, _said(step))
+        for step in found.steps
+    ]
+    ends = _time(found.whole.start), _time(found.end)
+    return {
+        "targets": [titles[each] for each in ids if each in titles],
+        "timeline": stacks and charts.stacks(_("Votes over time"), stacks, ends, count(tallest)),
+        "group_said": _bars(_("What the group said"), found.whole.group, "bad"),
+        "others_said": found.whole.others and _bars(_("What the others said"), found.whole.others, "quiet"),
+        "all_charted": found.complete,
+    }
+
+
+def _time(seconds: float) -> str:
+    moment = datetime.fromtimestamp(seconds, UTC).astimezone(timezone.get_current_timezone())
+    return date_format(moment, "SHORT_DATETIME_FORMAT")
+
+
+def _said(step: targets.Step) -> str:
+    def listed(said: Counter[Side]) -> str:
+        return ", ".join(
+            f"{size} × “{wording.answer(each)}”" for each, size in said.most_common(SHOWN_ANSWERS)
+        )
+
+    parts = (_("The group: %(said)s."), step.group), (_("Others: %(said)s."), step.others)
+    return " ".join(text % {"said": listed(said)} for text, said in parts if said)
+
+
+def _bars(title: str, said: Counter[Side], tone: str) -> str:
+    rows = said.most_common(SHOWN_ANSWERS)
+    return charts.bars(
+        title, [Bar(wording.answer(each), size / said.total(), count(size), tone) for each, size in rows]
+    )

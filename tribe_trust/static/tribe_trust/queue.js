@@ -1,0 +1,85 @@
+// The review queue's keys. It swaps pages in place, so that no key is lost or lands on the wrong one.
+"use strict";
+
+// How long 1 waits to become 10.
+const NEXT_DIGIT_MS = 1000;
+let typed = "";
+let timer;
+// While a page is on its way: the proposition that is being settled, and whether U was pressed meanwhile.
+let sending = null;
+
+const controls = () => [...document.querySelectorAll(".tt [data-key]")];
+
+function forget() {
+  clearTimeout(timer);
+  typed = "";
+  controls().forEach((control) => control.classList.remove("pending"));
+}
+
+function press() {
+  const control = controls().find(({ dataset }) => dataset.key === typed);
+  forget();
+  control?.click();
+}
+
+document.addEventListener("keydown", (event) => {
+  const typing = event.target.closest("input, textarea, select");
+  if (typing || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
+  const key = event.key.toLowerCase();
+  if (sending) {
+    sending.undo ||= key === "u";
+    return;
+  }
+  if (typed && key === "enter") {
+    event.preventDefault();
+    return press();
+  }
+  if (key.length > 1 && !["escape", "backspace"].includes(key)) return;
+  if (/[-\d]/.test(key)) document.querySelector(".tt [data-digits]")?.focus();
+  // A key that completes nothing takes back what was typed, and does no more.
+  const wanted = typed + key;
+  const matches = controls().filter(({ dataset }) => dataset.key.startsWith(wanted));
+  forget();
+  if (!matches.length) return;
+  event.preventDefault();
+  typed = wanted;
+  if (matches.every(({ dataset }) => dataset.key === typed)) return press();
+  matches.find(({ dataset }) => dataset.key === typed)?.classList.add("pending");
+  timer = setTimeout(press, NEXT_DIGIT_MS);
+});
+
+async function swap(address, body) {
+  if (sending) return;
+  forget();
+  const sent = (sending = { proposition: body?.get("proposition") });
+  const main = document.querySelector("main");
+  main.ariaBusy = "true";
+  try {
+    const response = await fetch(address, body && { method: "POST", body });
+    const page = new DOMParser().parseFromString(await response.text(), "text/html");
+    if (response.ok && !page.querySelector(".tt-queue")) return location.assign(response.url);
+    main.replaceChildren(...(page.querySelector("main") ?? page.body).childNodes);
+    history.replaceState(null, "", response.url);
+    main.focus({ preventScroll: true });
+    scrollTo(0, 0);
+  } catch {
+    return location.reload();
+  } finally {
+    main.ariaBusy = sending = null;
+  }
+  const undo = document.querySelector(".tt [data-undoes]");
+  if (sent.undo && undo?.dataset.undoes === sent.proposition) undo.click();
+}
+
+document.addEventListener("submit", (event) => {
+  if (!event.target.closest(".tt")) return;
+  event.preventDefault();
+  swap(location.href, new FormData(event.target, event.submitter));
+});
+
+document.addEventListener("click", (event) => {
+  const skip = event.target.closest(".tt a[data-key]");
+  if (!skip || event.defaultPrevented) return;
+  event.preventDefault();
+  swap(skip.href);
+});
