@@ -1,6 +1,6 @@
 """What each constant for votes, flags and ratings buys.
 
-python -m benchmarks.preference_ablation DATA --seeds 1
+python -m benchmarks.preference_ablation DATA --seeds 3
 
 Each is halved and doubled, a share as odds, and tried on the two measures that it bears on.
 """
@@ -16,14 +16,15 @@ from benchmarks.communities import Data, named
 from benchmarks.crowds import print_head, print_row
 from tribe_trust.core.adaptive import constants
 
-SHARES = ("DENSE", "FOCUS", "WIDESPREAD", "CLOSED", "PILE", "HOPELESS", "YOUTH")
+SHARES = ("DENSE", "FOCUS", "WIDESPREAD", "CLOSED", "PILE", "RARE", "HOPELESS", "YOUTH")
 data = Data(__doc__)
 
 
 def honest(measure) -> float:
     debates = [site for site, _ in data.debates]
     likes = [site.only(site.answer > 0, "vote") for site in debates]
-    sites = [*debates, *likes, *(site.untimed() for site in likes), data.labels[2][0], data.films]
+    early = [site[site.time < np.quantile(site.time, 0.3)] for site in debates]
+    sites = [*debates, *likes, *(site.untimed() for site in likes), *early, data.labels[2][0], data.films]
     return np.mean([measure(site.fused()) for site in sites])
 
 
@@ -47,10 +48,10 @@ MEASURES = {
     "honest people named": lambda: honest(lambda result: len(named(result)) / len(result.sources["source"])),
     "honest weight lost": lambda: honest(lambda result: 1 - result.opinions["weight"].mean()),
     "rings' effect": lambda: attacks(
-        *(partial(abuse.ring, stars=x, turnout=0.7, cover=60) for x in (False, True))
+        *(partial(abuse.ring, stars=x, turnout=0.7, cover=40) for x in (False, True))
     ),
     "brigades' effect": lambda: attacks(
-        partial(abuse.brigade, days=30, cover=10), partial(abuse.brigade, days=365)
+        partial(abuse.brigade, days=5, cover=10), partial(abuse.brigade, days=365)
     ),
     "bombing's effect": lambda: attacks(bombing),
     "effect of abuse between people": lambda: attacks(
@@ -78,7 +79,7 @@ TRIALS = {
     "AUTHOR_PRIOR TIE_VOTES BLAME": ("fraudsters misordered", "authors' coverage"),
     "VOTE_PRIOR CAMP_PRIOR CAMP_VARIANCE DISTINCT_CAMPS": ("common ground", "error on votes"),
     "LENIENCY_PRIOR RECENT WOBBLE": ("error on films", "error on traders' latest"),
-    "OPPOSING PILE": ("bombing's effect", "error on traders' latest"),
+    "OPPOSING PILE RARE": ("bombing's effect", "error on traders' latest"),
     "REPORTER_PRIOR HOPELESS FIRMNESS": ("flags misordered", "Brier score"),
 }
 

@@ -107,7 +107,8 @@ def test_those_who_all_vote_a_spammer_down_are_no_campaign():
     assert forum.fused(down, written).groups == []
 
 
-def test_a_closed_circle_earns_nothing():
+@pytest.mark.parametrize("throwaways", [0, 10])
+def test_a_closed_circle_earns_nothing(throwaways):
     rng = np.random.default_rng(0)
     pairs = {tuple(pair) for pair in rng.integers(200, size=(2000, 2)) if pair[0] != pair[1]}
     rows = [
@@ -120,6 +121,7 @@ def test_a_closed_circle_earns_nothing():
         for two in range(20)
         if one != two and rng.random() < 0.4
     ]
+    rows += [(f"x{one}", f"f{one}", 5, END - one * DAY) for one in range(throwaways)]
     result = fused(rows + farm, scale=(1, 5), authors=authors({row[1]: row[1] for row in rows + farm}))
     members = np.char.startswith(result.authors["source"].astype(str), "f")
     assert result.authors["low"][members].max() < np.median(result.authors["low"][~members])

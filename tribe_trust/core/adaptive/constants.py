@@ -79,6 +79,7 @@ RECENT = 0.125  # the half-life of a changed proposition's ratings, as a share o
 WOBBLE = 0.025  # how far a score wanders with nothing changed, as a share of the scale
 OPPOSING = 0.2  # how far from the established ratings one must be to join a burst, likewise
 BLAME = 3.0  # how many times more a bad rating says of a member than a good one
+RARE = 0.3  # the share of a topic's ratings below which an extreme is rare
 PILE = 0.7  # the share of a proposition's raters past which a rare extreme earns them no credit
 
 # Flags.

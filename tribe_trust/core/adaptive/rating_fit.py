@@ -91,7 +91,9 @@ class RatingModel:
             sources = replace(sources, repute=np.maximum(repute, roster.above_suspicion))
             votes *= sources.repute[claims.source]
         rated = [(block, votes[block.rows]) for block in ballots]
-        sources = replace(sources, leniency=_leniency(rated, records.size) * ~roster.anonymous)
+        sources = replace(
+            sources, leniency=_leniency(rated, records.votes > constants.TIER_CREDIT) * ~roster.anonymous
+        )
         topic = _learn_topic(rated, sources, topic)
         if np.isnan(self.half_life) and claims.time is not None:
             topic = replace(topic, half_life=_half_life(rated, sources, topic))
@@ -128,7 +130,7 @@ def _earning(ballots: Sequence[Ballots], roster: Roster) -> list[Bools]:
         ]
         counts = joined(block.total(rows) for block, rows in zip(ballots, extreme, strict=True))
         voters = joined(block.total(~roster.banned[block.source]) for block in ballots)
-        if ratio(counts, voters).sum() < (1 - constants.PILE) * np.count_nonzero(voters):
+        if ratio(counts, voters).sum() < constants.RARE * np.count_nonzero(voters):
             piled = (counts >= constants.BURST_SIZE) & (counts > constants.PILE * voters)
             for block, rows, earns in zip(ballots, extreme, earning, strict=True):
                 earns &= ~(rows & piled[block.span][block.proposition])
@@ -149,11 +151,15 @@ def _others(block: Ballots, votes: Floats, value: Floats) -> tuple[Floats, Float
     return (total - votes).clip(0), whole - votes * value
 
 
-def _leniency(rated: Sequence[Rated], size: int) -> Floats:
-    """How far above the other raters each one is, on average. One rating alone shows nothing."""
+def _leniency(rated: Sequence[Rated], regular: Bools) -> Floats:
+    """How far above the other raters each one is, on average. One rating alone shows nothing.
+
+    Only `regular` raters count, or bombing by new accounts would make the honest look lenient.
+    """
+    size = len(regular)
 
     def gaps(part: Rated) -> Floats:
-        block, votes = part
+        block, votes = part[0], part[1] * regular[part[0].source]
         others, whole = _others(block, votes, block.value)
         known = (votes > 0) * others / (others + 1)
         return np.stack(
