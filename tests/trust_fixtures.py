@@ -53,6 +53,15 @@ def same_as():
                 *(("score", "low", "high") if "score" in table else ("probability",)),
             ):
                 assert getattr(stored[key], name) == pytest.approx(table[name][row], abs=1e-6)
+            for name in {"points", "common_ground", "hot", "smaller_camp", "forecast", "reopened"} & set(
+                table
+            ):
+                assert getattr(stored[key], name) == pytest.approx(table[name][row], abs=1e-6)
+        authors = {each.source.key: each for each in queries.reputations(topic)}
+        assert set(authors) == set(expected.authors["source"])
+        for name in expected.authors.keys() - {"source"}:
+            found = [getattr(authors[key], name) for key in expected.authors["source"]]
+            assert found == pytest.approx(expected.authors[name], abs=1e-6)
         trust = {score.source.key: score.trust for score in queries.source_scores(topic)}
         assert trust == pytest.approx(
             dict(zip(expected.sources["source"], expected.sources["trust"], strict=True)), abs=1e-6

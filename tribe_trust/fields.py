@@ -6,3 +6,5 @@ PAIRED = (*EVIDENCE, *BELIEF)
 ONE_OF = "give one of: answer, positive and negative, belief and disbelief"
 NUMBER_FIELDS = ("rating", *PAIRED)
 VALUE_FIELDS = ("answer", *NUMBER_FIELDS)
+# The columns of an author's reputation.
+REPUTATION = ("score", "low", "high", "points")

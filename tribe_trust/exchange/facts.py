@@ -58,7 +58,8 @@ def _facts(only: Topic | None) -> Iterator[Record]:
     if only:
         topics = topics.filter(pk=only.pk)
         involved = Opinion.objects.filter(proposition__topic=only), only.clearances, only.appeals
-        sources = sources.filter(Q(*(Q(pk__in=rows.values("source")) for rows in involved), _connector=Q.OR))
+        named = [only.propositions.values("author"), *(rows.values("source") for rows in involved)]
+        sources = sources.filter(Q(*(Q(pk__in=ids) for ids in named), _connector=Q.OR))
         entries = entries.filter(
             Q(proposition__topic=only) | Q(topic=only) | Q(topic=None, source__in=sources)
         )
@@ -67,8 +68,8 @@ def _facts(only: Topic | None) -> Iterator[Record]:
         yield from typed("erasure", ("digest", "time"), _rows(Erasure.objects.all(), "digest", "timestamp"))
     for topic in topics.order_by("pk"):
         yield {"type": "topic", "name": topic.name, **{name: getattr(topic, name) for name in SETTABLE}}
-        keys = _rows(Proposition.objects.filter(topic=topic), "key")
-        yield from typed("proposition", ["proposition"], keys, of=topic.name)
+        keys = _rows(Proposition.objects.filter(topic=topic), "key", "author__key")
+        yield from typed("proposition", ["proposition", "author"], keys, of=topic.name)
         yield from _statements("opinion", Opinion, topic, source="source__key")
         # An older opinion that arrives later becomes history again.
         yield from _statements("opinion", PastOpinion, topic, source="source__key")

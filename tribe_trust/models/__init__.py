@@ -1,6 +1,6 @@
 """Recorded facts, the scores derived from them, and pending work. Only the services write them."""
 
-from tribe_trust.models.derived import Change, Fit, Group, Result, SourceScore, Status, TrustSnapshot
+from tribe_trust.models.derived import Change, Fit, Group, Reputation, SourceScore, Tier, TrustSnapshot
 from tribe_trust.models.facts import (
     Dashboard,
     Erasure,
@@ -12,6 +12,7 @@ from tribe_trust.models.facts import (
     Verdict,
 )
 from tribe_trust.models.moderation import Appeal, AuditEntry, Clearance, Effect
+from tribe_trust.models.results import Disclosure, Result, Status
 from tribe_trust.models.work import Mark, Sync
 
 __all__ = [
@@ -20,6 +21,7 @@ __all__ = [
     "Change",
     "Clearance",
     "Dashboard",
+    "Disclosure",
     "Effect",
     "Erasure",
     "Fit",
@@ -28,11 +30,13 @@ __all__ = [
     "Opinion",
     "PastOpinion",
     "Proposition",
+    "Reputation",
     "Result",
     "Source",
     "SourceScore",
     "Status",
     "Sync",
+    "Tier",
     "Topic",
     "TrustSnapshot",
     "Verdict",

@@ -1,18 +1,18 @@
-"""Scores. Each can be rebuilt from the recorded facts."""
+"""What a refit learns about a topic and its people. It can be rebuilt from the recorded facts."""
 
 from django.db import models
-from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
-from tribe_trust.common import limits
-from tribe_trust.models.facts import Proposition, Source, Topic
+from tribe_trust.models.facts import Source, Topic
 
 
-class Status(models.TextChoices):
-    SETTLED = "settled", _("Settled")
-    DECIDED = "decided", _("Decided")
-    CONTESTED = "contested", _("Contested")
-    INSUFFICIENT = "insufficient", _("Too little to go on")
+class Tier(models.IntegerChoices):
+    """How far a source's record on a topic has come. It cannot be rushed."""
+
+    NEW = 0, _("New")
+    UNPROVEN = 1, _("Unproven")
+    ESTABLISHED = 2, _("Established")
+    PROVEN = 3, _("Proven")
 
 
 class Fit(models.Model):
@@ -30,7 +30,7 @@ class Fit(models.Model):
     opinions = models.BigIntegerField(default=0)
     propositions = models.BigIntegerField(default=0)
     sources = models.BigIntegerField(default=0)
-    # Counts for the admin's overview, which must not scan the topic.
+    # Counts for the admin's overview, which must not scan the topic. `camps` has the camps' sizes.
     summary = models.JSONField(default=dict)
 
     class Meta:
@@ -60,72 +60,6 @@ class Change(models.Model):
         return f"{self.proposition} on {self.topic}"
 
 
-class Result(models.Model):
-    """The conclusion on one proposition. `topic` and `key` repeat the proposition's, to rank by one index.
-
-    On a yes/no topic, `score` is the probability of yes, and `low` and `high` bound it.
-    """
-
-    proposition = models.OneToOneField(Proposition, models.CASCADE, primary_key=True, related_name="result")
-    topic = models.ForeignKey(Topic, models.CASCADE, related_name="results", db_index=False)
-    key = models.CharField(_("proposition"), max_length=limits.KEY_LENGTH)
-    answer = models.CharField(_("answer"), max_length=limits.KEY_LENGTH, blank=True)
-    probability = models.FloatField(_("probability"), null=True)
-    uncertainty = models.FloatField(_("uncertainty"))
-    status = models.CharField(_("status"), max_length=20, choices=Status)
-    opinions = models.IntegerField(_("opinions"))
-    # Those opinions whose source is not banned.
-    voters = models.IntegerField(db_default=0)
-    score = models.FloatField(_("score"), null=True)
-    low = models.FloatField(_("low"), null=True)
-    high = models.FloatField(_("high"), null=True)
-    priority = models.FloatField(_("review priority"), db_default=0)
-    revised_at = models.DateTimeField(_("as of"))
-    # Each write adds one, so that what was computed from older facts never replaces it.
-    revision = models.BigIntegerField(db_default=0)
-    previous_answer = models.CharField(max_length=limits.KEY_LENGTH, blank=True, db_default="")
-    # The answer before a run of flips, each within a week of the last.
-    original_answer = models.CharField(max_length=limits.KEY_LENGTH, blank=True, db_default="")
-    flipped_at = models.DateTimeField(null=True)
-
-    class Meta:
-        verbose_name = _("result")
-        verbose_name_plural = _("results")
-        default_permissions = ("view",)
-        indexes = [
-            models.Index(name="tribe_trust_result_key", fields=["topic", "key"]),
-            models.Index(
-                name="tribe_trust_result_doubtful",
-                fields=["topic", "status", "key"],
-                # SQLite can match OR against a query, but not IN.
-                condition=Q(status="contested") | Q(status="insufficient"),
-            ),
-            models.Index(
-                name="tribe_trust_result_low",
-                fields=["topic", "low", "proposition"],
-                condition=Q(low__isnull=False),
-            ),
-            models.Index(
-                name="tribe_trust_result_score",
-                fields=["topic", "score", "proposition"],
-                condition=Q(score__isnull=False),
-            ),
-            models.Index(
-                name="tribe_trust_result_priority",
-                fields=["topic", "priority"],
-                condition=Q(priority__isnull=False),
-            ),
-            models.Index(
-                name="tribe_trust_result_flipped",
-                fields=["topic", "flipped_at"],
-                condition=Q(flipped_at__isnull=False),
-            ),
-        ]
-
-    def __str__(self) -> str:
-        return self.key
-
-
 class SourceScore(models.Model):
     """How far a source is trusted on one topic. `hits` and `misses` count against verdicts."""
 
@@ -136,6 +70,7 @@ class SourceScore(models.Model):
     opinions = models.BigIntegerField(_("opinions"))
     hits = models.FloatField(_("hits"))
     misses = models.FloatField(_("misses"))
+    tier = models.SmallIntegerField(_("tier"), choices=Tier, db_default=0)
     details = models.JSONField(default=dict)
     state = models.BinaryField()
     # What `state` was learned under. It says nothing of a source that was banned then.
@@ -148,6 +83,44 @@ class SourceScore(models.Model):
         default_permissions = ("view",)
         indexes = [models.Index(name="tribe_trust_score_trust", fields=["topic", "trust"])]
         constraints = [models.UniqueConstraint(name="tribe_trust_score_once", fields=["source", "topic"])]
+
+    def __str__(self) -> str:
+        return f"{self.source} on {self.topic}"
+
+
+class Reputation(models.Model):
+    """What is said of one author's propositions on a topic. With a `weight` of 0, it is only the prior."""
+
+    topic = models.ForeignKey(Topic, models.CASCADE, related_name="reputations", db_index=False)
+    source = models.ForeignKey(Source, models.CASCADE, related_name="reputations", db_index=False)
+    score = models.FloatField(_("score"))
+    low = models.FloatField(_("low"))
+    high = models.FloatField(_("high"))
+    points = models.FloatField(_("points"), null=True)
+    # The evidence and the prior of `core.reputation`.
+    weight = models.FloatField(_("votes counted"))
+    total = models.FloatField()
+    squares = models.FloatField()
+    prior_mean = models.FloatField()
+    prior_variance = models.FloatField()
+    # How far votes have moved it since the last refit: see `core.fingerprints.bounded`.
+    spent = models.BinaryField(db_default=b"")
+    # What members may read on a secret topic, and the opinions behind that.
+    shown_score = models.FloatField(null=True)
+    shown_low = models.FloatField(null=True)
+    shown_high = models.FloatField(null=True)
+    shown_points = models.FloatField(null=True)
+    shown_voters = models.IntegerField(db_default=0)
+    shown_fingerprint = models.BinaryField(db_default=b"")
+
+    class Meta:
+        verbose_name = _("reputation")
+        verbose_name_plural = _("reputations")
+        default_permissions = ("view",)
+        indexes = [models.Index(name="tribe_trust_reputation_low", fields=["topic", "low"])]
+        constraints = [
+            models.UniqueConstraint(name="tribe_trust_reputation_once", fields=["source", "topic"])
+        ]
 
     def __str__(self) -> str:
         return f"{self.source} on {self.topic}"
@@ -177,6 +150,10 @@ class Group(models.Model):
     class Kind(models.TextChoices):
         RING = "ring", _("Ring")
         BURST = "burst", _("Burst")
+        CAMPAIGN = "campaign", _("Campaign")
+        TRADING = "trading", _("Vote trading")
+        FARM = "farm", _("Farm")
+        OWN = "own", _("Self-voting")
 
     topic = models.ForeignKey(Topic, models.CASCADE, related_name="groups")
     kind = models.CharField(_("kind"), max_length=20, choices=Kind)

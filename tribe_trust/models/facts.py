@@ -54,6 +54,17 @@ class Topic(models.Model):
     method = models.CharField(_("method"), max_length=20, choices=Method, default=Method.ADAPTIVE)
     options = models.JSONField(_("method options"), default=dict, blank=True)
     public = models.BooleanField(_("public"), default=False, help_text=_("Anyone may read the results."))
+    secret = models.BooleanField(
+        _("secret votes"),
+        default=True,
+        help_text=_("Members see a result in the API, or a change, only once several are behind it."),
+    )
+    wrongly_hidden = models.FloatField(
+        _("accepted share of wrongly hidden items"),
+        null=True,
+        blank=True,
+        help_text=_("For flags, such as 0.05. If empty, only upheld cases are hidden."),
+    )
     bound_to = models.CharField(_("bound to"), max_length=limits.KEY_LENGTH, blank=True)
 
     class Meta:
@@ -141,6 +152,15 @@ class Erasure(models.Model):
 class Proposition(models.Model):
     topic = models.ForeignKey(Topic, models.CASCADE, related_name="propositions", db_index=False)
     key = models.CharField(_("key"), max_length=limits.KEY_LENGTH)
+    author = models.ForeignKey(
+        Source,
+        models.SET_NULL,
+        null=True,
+        blank=True,
+        related_name="written",
+        db_index=False,
+        verbose_name=_("author"),
+    )
 
     class Meta:
         verbose_name = _("proposition")
@@ -150,7 +170,12 @@ class Proposition(models.Model):
         indexes = [
             models.Index(
                 name="tribe_trust_proposition_walk", fields=["topic", "id"], condition=Q(id__isnull=False)
-            )
+            ),
+            models.Index(
+                name="tribe_trust_proposition_author",
+                fields=["author", "topic"],
+                condition=Q(author__isnull=False),
+            ),
         ]
         constraints = [
             models.UniqueConstraint(name="tribe_trust_proposition_key", fields=["topic", "key"]),

@@ -41,6 +41,7 @@ class History(TypedDict):
     vouched: list[str]
     banned: list[str]
     cleared: list[str]
+    authors: dict[str, list[Cell]] | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -133,7 +134,9 @@ def facts(topic: Topic | str) -> History:
         columns = bulk.as_columns(names, rows)
         return columns | {"time": [None if time == UNKNOWN_TIME else time for time in columns["time"]]}
 
+    written = list(topic.propositions.filter(author__isnull=False).values_list("key", "author__key"))
     return {
+        "authors": bulk.as_columns(("proposition", "source"), written) if written else None,
         "opinions": table(["source", "proposition"], PastOpinion, Opinion),
         "verdicts": table(["proposition"], Verdict),
         "method": method_of(topic),

@@ -9,16 +9,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tribe_trust.common.columns import Ints
+from tribe_trust.common.columns import BLANK, Ints
 from tribe_trust.common.db import blobs, bulk
 from tribe_trust.common.keys import ANONYMOUS
 from tribe_trust.conf import settings
 from tribe_trust.core.facts import Roster
+from tribe_trust.core.fingerprints import fingerprints
 from tribe_trust.core.methods import Method, named_method
 from tribe_trust.core.model import AnyModel, Arrays, Conclusion, State
 from tribe_trust.models import Clearance, Fit, Source, SourceScore, Topic
 from tribe_trust.queries import loading
 from tribe_trust.queries.loading import Loaded, Part
+from tribe_trust.queries.scores import least_voters
 
 # Until a refit has seen a source, it borrows its record from this many other topics at most.
 LENDING_TOPICS = 20
@@ -39,13 +41,14 @@ def model_of(topic: Topic) -> AnyModel:
 
 
 def signature(topic: Topic) -> dict[str, Any]:
-    """All that a stored state depends on, apart from the facts."""
+    """All that a stored fit depends on, apart from the facts."""
     return {
         "format": STATE_FORMAT,
         "kind": topic.kind,
         "method": topic.method,
         "options": method_options(topic),
         "range": list(topic.rules.extremes),
+        "least_voters": least_voters(topic),
     }
 
 
@@ -149,9 +152,16 @@ class Fitted:
         conclusion = model_of(self.topic).conclude(facts, self.state, explain=explain)
         columns = kind.results(facts, conclusion)
         voters = columns["opinions"]
-        stored = {
+        stored: Arrays = {
             "id": self.loaded.proposition_ids,
             "voters": voters,
             "priority": kind.priority(facts, conclusion, voters),
         }
+        if kind.hides:
+            stored["hidden"] = kind.hidden(columns, self.topic.wrongly_hidden)
+        if facts.authors is not None and "score" in kind.columns:
+            authored = (facts.authors != BLANK)[:, None]
+            stored["evidence"] = np.where(authored, kind.evidence(conclusion, columns), np.nan)
+        if "evidence" in stored or least_voters(self.topic):
+            stored["fingerprint"] = fingerprints(facts, self.loaded.proposition_ids)
         return columns | stored, conclusion

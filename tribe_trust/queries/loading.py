@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tribe_trust.common.clock import UNKNOWN_TIME
-from tribe_trust.common.columns import BLANK, Ints
+from tribe_trust.common.columns import BLANK, Bools, Ints
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import alias, connection
 from tribe_trust.common.jobs.queue import failing
@@ -46,14 +46,21 @@ class Loaded:
     proposition_ids: Ints
     source_ids: Ints
 
+    def speakers(self) -> Bools:
+        """By source. The others are only authors."""
+        spoke = np.zeros(len(self.source_ids), bool)
+        spoke[self.facts.opinions.source] = spoke[self.facts.judged.source] = True
+        return spoke
+
 
 class Part(NamedTuple):
-    """Some propositions' claims, whose sources are still ids."""
+    """Some propositions' claims and authors (or BLANK), whose sources are still ids."""
 
     ids: Ints
     opinions: Claims
     verdicts: Claims
     judged: Claims
+    authors: Ints
 
 
 def read_rows() -> int:
@@ -84,9 +91,11 @@ def parts_of(topic: Topic) -> Iterator[Part]:
 
 
 def sources_in(parts: Sequence[Part]) -> Ints:
-    return np.unique(
-        np.concatenate([np.unique(rows.source) for part in parts for rows in (part.opinions, part.judged)])
-    )
+    named = [
+        np.unique(ids) for part in parts for ids in (part.opinions.source, part.judged.source, part.authors)
+    ]
+    found = np.unique(np.concatenate(named))
+    return np.delete(found, found == BLANK)
 
 
 def assembled(parts: list[Part], source_ids: Ints, roster: Roster) -> Loaded:
@@ -99,12 +108,24 @@ def assembled(parts: list[Part], source_ids: Ints, roster: Roster) -> Loaded:
             claims.source[:] = source_ids.searchsorted(claims.source)
         first += len(part.ids)
     if len(parts) == 1:
-        ids, opinions, verdicts, judged = parts[0]
+        ids, opinions, verdicts, judged, authors = parts[0]
     else:
-        ids = np.concatenate([part.ids for part in parts])
-        opinions, verdicts, judged = (Claims.joined(each) for each in list(zip(*parts, strict=True))[1:])
+        ids, authors = (
+            np.concatenate([part.ids for part in parts]),
+            np.concatenate([part.authors for part in parts]),
+        )
+        opinions, verdicts, judged = (Claims.joined(each) for each in list(zip(*parts, strict=True))[1:4])
     parts.clear()
-    facts = Facts(roster=roster, propositions=len(ids), opinions=opinions, verdicts=verdicts, judged=judged)
+    known = authors != BLANK
+    written = np.where(known, source_ids.searchsorted(authors), BLANK) if known.any() else None
+    facts = Facts(
+        roster=roster,
+        propositions=len(ids),
+        opinions=opinions,
+        verdicts=verdicts,
+        judged=judged,
+        authors=written,
+    )
     return Loaded(facts=facts, proposition_ids=ids, source_ids=source_ids)
 
 
@@ -136,9 +157,13 @@ def read_part(kind: Kind, propositions: Sequence[int], most: int | None = None) 
     value = ", ".join(["timestamp", *kind.fields])
     wanted = bulk.among("proposition_id", propositions)
     verdicts = f"{Verdict._meta.db_table} WHERE {wanted}"
-    # A verdict has source 0. Replaced opinions only matter where a verdict judges them.
+    blank = ", ".join("''" if name == "answer" else "NULL" for name in kind.fields)
+    # A verdict has source 0, and an author the negative of its id. Replaced opinions only matter where a
+    # verdict judges them.
     rows = bulk.select(
         f"SELECT proposition_id, 0, recorded, {value} FROM {verdicts} "
+        f"UNION ALL SELECT id, -author_id, NULL, 0, {blank} FROM {Proposition._meta.db_table} "
+        f"WHERE {bulk.among('id', propositions)} AND author_id + 0 > 0 "
         f"UNION ALL SELECT proposition_id, source_id, NULL, {value} FROM {PastOpinion._meta.db_table} "
         f"WHERE proposition_id IN (SELECT proposition_id FROM {verdicts}) "
         f"UNION ALL SELECT proposition_id, source_id, NULL, {value} FROM {Opinion._meta.db_table} "
@@ -151,14 +176,18 @@ def read_part(kind: Kind, propositions: Sequence[int], most: int | None = None) 
     cells = zip(*rows, strict=True) if rows else [()] * len(names)
     columns = {name: _array(kind, name, column) for name, column in zip(names, cells, strict=True)}
     columns["proposition"] = ids.searchsorted(columns["proposition"])
+    authors, is_author = np.full(len(ids), BLANK), columns["source"] < 0
+    if is_author.any():
+        authors[columns["proposition"][is_author]] = -columns["source"][is_author]
+        columns = {name: each[~is_author] for name, each in columns.items()}
     is_verdict = columns["source"] == 0
     if not is_verdict.any():
-        return Part(ids, _claims(kind, columns).latest().stated(), Claims.empty(), Claims.empty())
+        return Part(ids, _claims(kind, columns).latest().stated(), Claims.empty(), Claims.empty(), authors)
     said, ruled = ({name: each[rows] for name, each in columns.items()} for rows in (~is_verdict, is_verdict))
     history, settled = _claims(kind, said), _claims(kind, ruled)
     cutoff = np.where(ruled["timestamp"] == UNKNOWN_TIME, ruled["recorded"], ruled["timestamp"])
     judged = held_at_verdict(len(ids), history, replace(settled, time=cutoff))
-    return Part(ids, history.latest().stated(), settled.latest(), judged)
+    return Part(ids, history.latest().stated(), settled.latest(), judged, authors)
 
 
 def _array(kind: Kind, name: str, cells: Sequence[Any]) -> Any:

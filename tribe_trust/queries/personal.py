@@ -10,18 +10,21 @@ from tribe_trust import signals
 from tribe_trust.common.clock import as_datetime
 from tribe_trust.common.db import bulk
 from tribe_trust.conf import settings
-from tribe_trust.fields import VALUE_FIELDS
+from tribe_trust.fields import REPUTATION, VALUE_FIELDS
 from tribe_trust.models import (
     Appeal,
     AuditEntry,
     Clearance,
     Opinion,
     PastOpinion,
+    Proposition,
+    Reputation,
     Source,
     SourceScore,
     TrustSnapshot,
 )
 from tribe_trust.models.facts import stated_value
+from tribe_trust.queries.scores import least_voters
 
 PAGE_ROWS = 5000
 
@@ -58,7 +61,17 @@ def held_about(key: str, *, for_themselves: bool = False) -> dict[str, Any]:
         ],
         "opinions": said(Opinion),
         "past_opinions": said(PastOpinion),
-        "trust": scored(SourceScore, "trust", "uncertainty", "opinions", "hits", "misses"),
+        "trust": scored(SourceScore, "trust", "uncertainty", "opinions", "hits", "misses", "tier"),
+        "authored": [
+            {"topic": topic, "proposition": proposition}
+            for topic, proposition in Proposition.objects.filter(author__key=key)
+            .order_by("id")
+            .values_list("topic__name", "key")
+        ],
+        "reputation": [
+            {"topic": each.topic.name} | readable(each, shown=for_themselves and least_voters(each.topic) > 0)
+            for each in Reputation.objects.filter(source__key=key).select_related("topic").order_by("id")
+        ],
         "trust_history": scored(TrustSnapshot, "day", "trust"),
         "audit_entries": [
             {
@@ -79,6 +92,11 @@ def held_about(key: str, *, for_themselves: bool = False) -> dict[str, Any]:
     for _, held in signals.exporting_person.send(Source, key=key):
         data |= cast("dict[str, Any]", held)
     return data
+
+
+def readable(reputation: Reputation, *, shown: bool) -> dict[str, float | None]:
+    """Its figures. With `shown`, as members may read them on a secret topic."""
+    return {name: getattr(reputation, "shown_" * shown + name) for name in REPUTATION}
 
 
 def blurred(record: dict[str, Any], opinions: int) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from django.db.models import Exists, Model, OuterRef, Q, QuerySet
 
 from tribe_trust.common.keys import checked_key, key_fault
 from tribe_trust.common.people import Person, person_key
+from tribe_trust.conf import settings
 from tribe_trust.exceptions import NotFound
 from tribe_trust.jobs import PROPOSITION, REFIT
 from tribe_trust.models import Mark, Proposition, Result, Source, SourceScore, Topic
@@ -26,6 +27,11 @@ def get_topic(topic: Topic | str, *, using: str | None = None) -> Topic:
     except Topic.DoesNotExist:
         pass
     raise NotFound(f"There is no topic {name!r:.300}")
+
+
+def least_voters(topic: Topic) -> int:
+    """How many people must be behind a result, or a change in it, before members may read it."""
+    return settings().MIN_VOTERS if topic.secret else 0
 
 
 def proposition_key(proposition: PropositionLike | None) -> str:

@@ -2,13 +2,13 @@
 
 from tribe_trust.common.recording import Recorded
 from tribe_trust.services.appeals import accept_appeal, appeal, decline_appeal
+from tribe_trust.services.authors import add_propositions, record_authors
 from tribe_trust.services.opinions import cast, record_opinions, withdraw, withdraw_opinions
 from tribe_trust.services.personal import erase_person, export_person
 from tribe_trust.services.revising import revise
 from tribe_trust.services.scheduling import request_refit
 from tribe_trust.services.standing import ban, clear, unban, unclear, unvouch, vouch
 from tribe_trust.services.topics import (
-    add_propositions,
     configure_topic,
     create_topic,
     delete_propositions,
@@ -34,6 +34,7 @@ __all__ = [
     "ensure_topic",
     "erase_person",
     "export_person",
+    "record_authors",
     "record_opinions",
     "record_verdicts",
     "request_refit",

@@ -14,6 +14,7 @@ from tribe_trust.models import Fit, Proposition, Topic
 from tribe_trust.queries.fitted import Fitted
 from tribe_trust.queries.loading import Outdated, TooMany
 from tribe_trust.services import results
+from tribe_trust.services.stored import as_rows, read_stored
 
 logger = logging.getLogger(__name__)
 
@@ -24,10 +25,10 @@ YOUNG_OPINIONS = 1000
 def revise_now(topic: Topic, ids: Collection[int], most: int) -> Collection[int]:
     """Inside the writer's transaction, if they have at most `most` opinions. Returns those left to do."""
     # Two of the host's transactions that waited for each other's propositions could deadlock.
-    keys = results.locked_keys(list(ids), "free" if is_guest() else "change")
+    old = read_stored(topic, list(ids), "free" if is_guest() else "change")
     try:
-        fitted = Fitted.stored(topic, list(keys), most)
-        rows = results.as_rows(topic, fitted.conclude()[0])
+        fitted = Fitted.stored(topic, list(old.keys), most)
+        rows = as_rows(topic, fitted.conclude()[0])
     except (TooMany, Outdated):
         return ids
     except DatabaseError:
@@ -35,14 +36,15 @@ def revise_now(topic: Topic, ids: Collection[int], most: int) -> Collection[int]
     except Exception:
         logger.exception("A result of %r could not be revised, and is left to the worker", topic.name)
         return ids
-    old = results.stored_results(list(keys))
     if (
         not fitted.learned
         and Fit.objects.using(alias()).filter(pk=topic.pk, opinions__gt=YOUNG_OPINIONS).exists()
     ):
         # The trust that this topic had is unusable for now, and a plain count could overturn its answers.
-        rows = {each: row for each, row in rows.items() if each not in old or row["status"] == "settled"}
-    results.write_results(topic, rows, keys, old, live=True)
+        rows = {
+            each: row for each, row in rows.items() if each not in old.results or row["status"] == "settled"
+        }
+    results.write_results(topic, rows, old, live=True)
     jobs.wake()
     return set(ids) - rows.keys()
 
@@ -56,7 +58,7 @@ def revise_propositions(ids: list[int]) -> None:
 
 
 def _revise(topic: Topic, ids: list[int]) -> None:
-    seen = results.revisions(results.stored_results(ids))
+    seen = read_stored(topic, ids).revisions
     try:
         fitted = Fitted.stored(topic, ids)
     except Outdated:
@@ -65,6 +67,6 @@ def _revise(topic: Topic, ids: list[int]) -> None:
     if not fitted.learned:
         jobs.mark(REFIT, [topic.pk])
         return
-    rows = results.as_rows(topic, fitted.conclude()[0])
+    rows = as_rows(topic, fitted.conclude()[0])
     with write():
         jobs.mark(PROPOSITION, results.write_unless_revised(topic, rows, seen, live=True))

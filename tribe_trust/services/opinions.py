@@ -10,13 +10,14 @@ from django.contrib.auth import get_user_model
 from django.db.models import QuerySet
 
 from tribe_trust.common import limits
+from tribe_trust.common.clock import UNKNOWN_TIME
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import alias, writer
 from tribe_trust.common.people import Person, person_key, user_exists
 from tribe_trust.common.recording import Recorded, one_row
 from tribe_trust.exceptions import Conflict, NotFound
 from tribe_trust.fields import VALUE_FIELDS
-from tribe_trust.models import Opinion, PastOpinion, Proposition, Source, Topic
+from tribe_trust.models import Opinion, PastOpinion, Proposition, Source, Topic, Verdict
 from tribe_trust.queries.scores import PropositionLike, get_topic, proposition_key
 from tribe_trust.services.staleness import ACTION_OPINIONS, VOTE_OPINIONS, propositions_changed
 from tribe_trust.services.statements import Answer, Numbers, Table, stored_columns, value_table
@@ -122,7 +123,8 @@ def _store(topic: Topic, columns: dict[str, list[Any]], replace: bool, arrived: 
         nothing = [None] * len(columns["source"])
         rows = list(zip(*(columns.get(field, nothing) for field in FIELDS), strict=True))
         stored = bulk.lookup(Opinion, {field: columns[field] for field in PAIR}, FIELDS, lock="change")
-        changed, replaced = _reconcile({row[:2]: row for row in stored}, rows, replace, arrived)
+        held = {row[:2]: row for row in stored}
+        changed, replaced = _reconcile(held, rows, replace, arrived, _reopenable(topic, held, rows))
         bulk.insert(Opinion, bulk.as_columns(FIELDS, changed), unique=PAIR, update=True)
         bulk.insert(PastOpinion, bulk.as_columns(FIELDS, replaced), unique=FIELDS[:3], update=True)
         touched.update(row[0] for row in (*changed, *replaced))
@@ -141,8 +143,23 @@ def _in_index_order(columns: dict[str, list[Any]], *, only_last: bool) -> dict[s
     return {field: [cells[row] for row in order] for field, cells in columns.items()}
 
 
+def _reopenable(topic: Topic, stored: dict[Row, Row], rows: list[Row]) -> dict[int, float]:
+    """The time of each verdict after which saying the same again is news, as a second report is."""
+    if (answer := topic.rules.reopenable) is None:
+        return {}
+    repeated = list({row[0] for row in rows if row[3:] == stored[row[:2]][3:]})
+    verdicts = bulk.lookup(
+        Verdict, {"proposition": repeated}, ["proposition", "answer", "timestamp", "recorded"]
+    )
+    return {
+        each: recorded if time == UNKNOWN_TIME else time
+        for each, said, time, recorded in verdicts
+        if said == answer
+    }
+
+
 def _reconcile(
-    stored: dict[Row, Row], rows: list[Row], replace: bool, arrived: float
+    stored: dict[Row, Row], rows: list[Row], replace: bool, arrived: float, reopenable: dict[int, float]
 ) -> tuple[list[Row], list[Row]]:
     """The opinions that change, and the versions that become history."""
     current, past, now = dict(stored), {}, clock.time()
@@ -151,8 +168,9 @@ def _reconcile(
         held = current[pair]
         # An opinion that is dated ahead was stored under a wrong clock, and must not outlast its correction.
         overrules = replace or (held[2] > now and timestamp > now - limits.FUTURE_SECONDS)
+        again = held[2] <= reopenable.get(pair[0], -math.inf) < timestamp
         # A row that was dated ahead has been given its time of arrival, which is new each time it is sent.
-        if (overrules or timestamp >= arrived) and row[3:] == held[3:]:
+        if (overrules or timestamp >= arrived) and row[3:] == held[3:] and not again:
             continue
         if overrules and timestamp <= held[2]:
             timestamp = max(now, math.nextafter(held[2], math.inf))

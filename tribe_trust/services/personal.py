@@ -11,9 +11,11 @@ from django.db import router
 from django.db.models import F, Model
 
 from tribe_trust import signals
+from tribe_trust.common import jobs
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import after_commit, alias, writer
 from tribe_trust.common.people import Person, person_key, user_key
+from tribe_trust.jobs import REFIT
 from tribe_trust.models import AuditEntry, Erasure, Group, Source
 from tribe_trust.queries.personal import held_about
 from tribe_trust.services.audit import pass_lead
@@ -33,7 +35,7 @@ def export_person(person: Person) -> dict[str, Exported]:
 
 @writer
 def erase_person(person: Person) -> None:
-    """Delete their opinions, trust and advice, and have the scores recomputed.
+    """Delete their opinions, trust, authorship and advice, and have the scores recomputed.
 
     Audit entries about them go. Those by them stay, without their name and their words.
     """
@@ -43,6 +45,7 @@ def erase_person(person: Person) -> None:
         said = Said([source.pk])
         Group.objects.filter(members=source).update(size=F("size") - 1)
         pass_lead(source.audit_entries.using(alias()))
+        jobs.mark(REFIT, set(source.written.using(alias()).values_list("topic", flat=True).distinct()))
         source.delete()
         said.changed()
     erasure: bulk.Columns = {"digest": [Erasure.digest_of(key)], "timestamp": [time.time()]}

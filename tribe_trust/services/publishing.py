@@ -12,28 +12,31 @@ from django.db.models import F
 from django.utils import timezone
 
 from tribe_trust.common import jobs
+from tribe_trust.common.columns import Bools
 from tribe_trust.common.db import blobs, bulk
 from tribe_trust.common.db.transactions import alias, connection, write
 from tribe_trust.core.facts import Roster
+from tribe_trust.core.fingerprints import SLOTS, differing
 from tribe_trust.core.model import Arrays
 from tribe_trust.jobs import PROPOSITION, REFIT
 from tribe_trust.models import Change, Fit, Result, Topic
 from tribe_trust.queries.fitted import signature, source_records
 from tribe_trust.queries.loading import Loaded, Outdated, read_rows
-from tribe_trust.services import results, trust
+from tribe_trust.queries.scores import least_voters
+from tribe_trust.services import disclosing, results, trust
+from tribe_trust.services.reputations import Authors
+from tribe_trust.services.stored import EXACT_ROWS, TOLERANCE, Rows, as_rows, moved, read_stored
 from tribe_trust.services.topics import kept
 from tribe_trust.services.trust import Learned
 
 WRITE_ROWS = {"sqlite": 400, "postgresql": 1000}
-# Each refit moves every number a little. A table with more than EXACT_ROWS keeps the old number while it is
-# within this share of the new one, or of 1.
-TOLERANCE = 0.002
-EXACT_ROWS = 500
 NEWCOMER_OPINIONS = 5
 
 
-def borrowed_digest(roster: Roster) -> str:
-    return hashlib.sha256(roster.hits_elsewhere.tobytes() + roster.misses_elsewhere.tobytes()).hexdigest()
+def borrowed_digest(roster: Roster, rows: Bools | slice = slice(None)) -> str:
+    return hashlib.sha256(
+        roster.hits_elsewhere[rows].tobytes() + roster.misses_elsewhere[rows].tobytes()
+    ).hexdigest()
 
 
 class Publication:
@@ -47,10 +50,13 @@ class Publication:
         changes = Change.objects.using(alias()).filter(topic=topic)
         self.changes = set(changes.values_list("id", flat=True))
         self.revisions = _revisions(topic)
+        self.relearned, self.fingerprint = True, self.before.summary.get("fingerprint", "")
 
     def publish(self, loaded: Loaded, learned: Learned, columns: Arrays) -> Fit:
         self._write_trust(loaded, learned)
+        self._note_opinions(columns)
         self._write_results(columns)
+        self._write_reputations(Authors(self.topic, loaded, learned, columns))
         self._finish(loaded, learned)
         return self.fits.get()
 
@@ -89,29 +95,46 @@ class Publication:
     def _write_results(self, columns: Arrays) -> None:
         """A result that was revised since the start may know newer facts, so it is revised once more."""
         tolerance, size = self._tolerance(len(columns["id"])), read_rows() // 4
-        moved: results.Rows = {}
+        due: Rows = {}
         seen: dict[int, int] = {}
         for begin in range(0, len(columns["id"]), size):
             part = {name: column[begin : begin + size] for name, column in columns.items()}
-            rows = results.as_rows(self.topic, part)
-            old, then = results.stored_results(list(rows)), self._revisions_of(part["id"])
+            rows = as_rows(self.topic, part)
+            old, then = read_stored(self.topic, list(rows)), self._revisions_of(part["id"])
+            shown = disclosing.due(self.topic, rows, old.shown, relearned=self.relearned, tolerance=tolerance)
             for each, row in rows.items():
-                if (
-                    each not in old
-                    or old[each]["revision"] != then[each]
-                    or _moved(old[each], row, tolerance)
-                ):
-                    moved[each], seen[each] = row, then[each]
-                if len(moved) >= self.size:
-                    self._flush(moved, seen)
-        if moved:
-            self._flush(moved, seen)
+                was = old.results.get(each)
+                if not was or was["revision"] != then[each] or each in shown or moved(was, row, tolerance):
+                    due[each], seen[each] = row, then[each]
+                if len(due) >= self.size:
+                    self._flush(due, seen)
+        if due:
+            self._flush(due, seen)
 
-    def _flush(self, moved: results.Rows, seen: dict[int, int]) -> None:
+    def _flush(self, due: Rows, seen: dict[int, int]) -> None:
         with self._step():
-            jobs.mark(PROPOSITION, results.write_unless_revised(self.topic, moved, seen, live=False))
-        moved.clear()
+            overtaken = results.write_unless_revised(
+                self.topic, due, seen, live=False, relearned=self.relearned
+            )
+            jobs.mark(PROPOSITION, overtaken)
+        due.clear()
         seen.clear()
+
+    def _write_reputations(self, authors: Authors) -> None:
+        for rows in authors.moved(self._tolerance(len(authors.ids)), self.size, relearned=self.relearned):
+            with self._step():
+                authors.write(rows)
+        if self.topic.reputations.using(alias()).count() > len(authors.ids):
+            with self._step():
+                authors.delete_departed()
+
+    def _note_opinions(self, columns: Arrays) -> None:
+        """Whether members may see what this refit learned, which one vote alone would give away."""
+        if least := least_voters(self.topic):
+            now = bytes(columns["fingerprint"].sum(0, np.uint16))
+            changed = differing(bytes.fromhex(self.fingerprint), now).sum()
+            self.relearned = not (self.fingerprint and 0 < changed < min(least, SLOTS))
+            self.fingerprint = now.hex() if self.relearned else self.fingerprint
 
     def _revisions_of(self, ids: Any) -> dict[int, int]:
         known, revision = self.revisions
@@ -122,7 +145,8 @@ class Publication:
 
     def _finish(self, loaded: Loaded, learned: Learned) -> None:
         statuses, opinions, counted = _totals(self.topic)
-        said = learned.sources["opinions"]
+        speakers = loaded.speakers()
+        said = learned.sources["opinions"][speakers]
         with self._step():
             for chunk in bulk.chunks(sorted(counted & self.changes)):
                 Change.objects.filter(id__in=chunk).delete()
@@ -134,29 +158,23 @@ class Publication:
                 jobs.mark(REFIT, [self.topic.pk])
             self.fits.update(
                 version=F("version") + 1,
-                borrowed=borrowed_digest(loaded.facts.roster),
+                borrowed=borrowed_digest(loaded.facts.roster, speakers),
                 started=self.started,
                 finished_at=timezone.now(),
                 seconds=time.monotonic() - self.clock,
                 opinions=opinions,
                 propositions=statuses.total(),
-                sources=len(loaded.source_ids),
+                sources=len(said),
                 summary={
                     "statuses": statuses,
-                    "trust_histogram": np.histogram(learned.sources["trust"], 10, (0, 1))[0].tolist(),
+                    "trust_histogram": np.histogram(learned.sources["trust"][speakers], 10, (0, 1))[
+                        0
+                    ].tolist(),
                     "newcomer_opinions": int(said[said < NEWCOMER_OPINIONS].sum()),
+                    "camps": self.topic.rules.camps(learned),
+                    "fingerprint": self.fingerprint,
                 },
             )
-
-
-def _moved(old: dict[str, Any], new: dict[str, Any], tolerance: float) -> bool:
-    for name, cell in new.items():
-        if not (isinstance(cell, float) and isinstance(old[name], float)):
-            if cell != old[name]:
-                return True
-        elif abs(cell - old[name]) > tolerance * max(1, abs(cell)):
-            return True
-    return False
 
 
 def _revisions(topic: Topic) -> Any:

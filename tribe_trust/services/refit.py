@@ -7,7 +7,7 @@ from contextlib import suppress
 from tribe_trust.common.db.transactions import alias
 from tribe_trust.exceptions import NotFound
 from tribe_trust.models import Fit, Topic
-from tribe_trust.queries.fitted import Fitted, model_of
+from tribe_trust.queries.fitted import Fitted, model_of, signature
 from tribe_trust.queries.loading import Outdated, load_whole
 from tribe_trust.queries.scores import get_topic
 from tribe_trust.services import effects
@@ -31,7 +31,7 @@ def refit(
             return _refit(topic, progress, exact)
         except Outdated:
             before, topic = topic, get_topic(topic, using=alias())
-            if (topic.rules, topic.method, topic.options) == (before.rules, before.method, before.options):
+            if (topic.rules, signature(topic)) == (before.rules, signature(before)):
                 raise
 
 

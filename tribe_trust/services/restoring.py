@@ -12,6 +12,7 @@ from tribe_trust.common.keys import checked_key
 from tribe_trust.common.recording import keys_in
 from tribe_trust.exceptions import Conflict, InvalidInput, InvalidRows, Problem
 from tribe_trust.models import Erasure, Proposition, Source, Topic, Verdict
+from tribe_trust.services.authors import record_authors
 from tribe_trust.services.staleness import Said, propositions_changed
 from tribe_trust.services.statements import stored_columns
 from tribe_trust.services.topics import create_topic, kept
@@ -70,6 +71,12 @@ def restore_propositions(topic: str, table: Table) -> int:
     scope = {"topic": stored.pk}
     if new := bulk.insert(Proposition, {"key": keys}, scope, unique=["topic", "key"]):
         propositions_changed(stored, bulk.ids_for(Proposition, keys, scope), refit=True)
+    if "author" in table:
+        known = set(
+            bulk.lookup(Proposition, {"topic": [stored.pk] * len(keys), "key": keys}, ["key", "author"])
+        )
+        rows = [row for row in zip(keys, table["author"], strict=True) if (row[0], None) in known]
+        record_authors(stored, bulk.as_columns(("proposition", "source"), rows), by_host=True)
     return new
 
 

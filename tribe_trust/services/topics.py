@@ -1,7 +1,7 @@
 """Topics and their propositions."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, TypedDict, Unpack
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 from django.db.models import Q, QuerySet
 
@@ -11,12 +11,26 @@ from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import alias, connection, lock, writer
 from tribe_trust.common.keys import checked_key, key_fault
 from tribe_trust.exceptions import Conflict, InvalidInput, NotFound
+from tribe_trust.fields import REPUTATION
 from tribe_trust.jobs import REFIT
-from tribe_trust.models import AuditEntry, Fit, Opinion, PastOpinion, Proposition, Topic, Verdict
+from tribe_trust.models import (
+    AuditEntry,
+    Disclosure,
+    Fit,
+    Opinion,
+    PastOpinion,
+    Proposition,
+    Result,
+    Topic,
+    Verdict,
+)
 from tribe_trust.models.facts import BLANK
-from tribe_trust.queries.scores import PropositionLike, get_topic, proposition_key
+from tribe_trust.queries.scores import get_topic
 from tribe_trust.services.audit import pass_lead
-from tribe_trust.services.staleness import propositions_changed
+from tribe_trust.services.stored import own_fields
+
+if TYPE_CHECKING:
+    from tribe_trust.core.kinds import Kind
 
 
 class TopicSettings(TypedDict, total=False):
@@ -27,13 +41,15 @@ class TopicSettings(TypedDict, total=False):
     method: str
     options: dict[str, float | str | None]
     public: bool
+    secret: bool
+    wrongly_hidden: float | None
     bound_to: str
 
 
 SETTABLE = tuple(TopicSettings.__annotations__)
 # What the recorded facts must fit, and what a stored fit depends on.
 MEANING = {"kind", "answers", "scale"}
-FITTING = MEANING | {"method", "options"}
+FITTING = MEANING | {"method", "options", "secret", "wrongly_hidden"}
 
 
 @writer
@@ -72,15 +88,28 @@ def configure_topic(topic: Topic | str, **changes: Unpack[TopicSettings]) -> Top
         return topic
     # It waits for the writes that were checked against the old settings, and holds off new ones.
     topic = locked(topic, "delete")
-    before = _settings(topic)
+    before, filled = _settings(topic), own_fields(topic)
     _apply(topic, changes)
     changed = {name for name, value in _settings(topic).items() if value != before[name]}
     if changed & MEANING:
         check_fits(topic)
     topic.save()
+    if changed & {"kind", "scale"}:
+        _forget(topic, filled if "kind" in changed else [])
     if changed & FITTING:
         jobs.mark(REFIT, [topic.pk])
     return topic
+
+
+def _forget(topic: Topic, fields: list[str]) -> None:
+    """Figures that mean nothing now, and that a refit would not replace."""
+    for model, more in ((Result, {}), (Disclosure, {"status": ""})):
+        blank = {
+            each.name: None if each.null else False for each in model._meta.fields if each.name in fields
+        }
+        if blank or more:
+            model.objects.filter(topic=topic).update(**blank, **more)
+    topic.reputations.update(**{f"shown_{name}": None for name in REPUTATION})
 
 
 def kept(topic: Topic | str) -> Topic:
@@ -117,27 +146,48 @@ def _settings(topic: Topic) -> dict[str, Any]:
 
 
 def _apply(topic: Topic, changes: Mapping[str, Any]) -> None:
-    from tribe_trust.core.kinds import kind_of
-    from tribe_trust.queries.fitted import method_of
+    from tribe_trust.core.kinds import KINDS, kind_of
+    from tribe_trust.queries.fitted import model_of
 
     for name in changes.keys() - set(SETTABLE):
         raise InvalidInput(f"{name} is not one of a topic's settings: {', '.join(SETTABLE)}", name)
     wanted = _settings(topic) | dict(changes)
     if not changes.get("kind") and (wanted["scale"] is None) != (topic.scale is None):
         wanted["kind"] = None
+    if wanted["kind"] != topic.kind and (other := KINDS.get(wanted["kind"])):
+        # The old kind's settings go, unless the new one has a use for them.
+        useless = {"scale"} if other.may_be_open else {"scale", "answers"}
+        wanted |= dict.fromkeys((useless | {"wrongly_hidden"}) - changes.keys())
     kind = kind_of(wanted["kind"] or None, wanted["answers"] or None, wanted["scale"])
+    if "secret" not in changes and (topic.pk is None or kind.name != topic.kind):
+        # What was said in secret stays so.
+        wanted["secret"] = kind.secret or (topic.pk is not None and topic.secret)
+    _check_hiding(kind, wanted["wrongly_hidden"])
     topic.kind, topic.answers = kind.name, list(kind.answers)
     topic.scale_low, topic.scale_high = kind.scale or (None, None)
     topic.open_answers = wanted["open_answers"] and kind.may_be_open
     if not (kind.extremes or topic.open_answers):
         raise InvalidInput("A topic needs answers, open answers or a scale", "answers")
-    for name in ("method", "options", "public", "bound_to"):
+    for name in ("method", "options", "public", "secret", "wrongly_hidden", "bound_to"):
         setattr(topic, name, wanted[name])
     if topic.method not in Topic.Method.values:
         raise InvalidInput(f"method must be one of {', '.join(Topic.Method.values)}", "method")
+    if not isinstance(topic.secret, bool):
+        raise InvalidInput("secret must be true or false", "secret")
     if not isinstance(topic.options, dict):
         raise InvalidInput("options must be a mapping", "options")
-    method_of(topic)
+    model_of(topic)
+
+
+def _check_hiding(kind: "Kind", share: object) -> None:
+    if share is None:
+        return
+    if not kind.hides:
+        raise InvalidInput(
+            f"wrongly_hidden is for flags, and a {kind.name} topic hides nothing", "wrongly_hidden"
+        )
+    if not (isinstance(share, int | float) and 0 < share < 1):
+        raise InvalidInput("wrongly_hidden must be a share between 0 and 1, such as 0.05", "wrongly_hidden")
 
 
 @writer
@@ -149,14 +199,6 @@ def delete_topic(topic: Topic | str) -> None:
     for chunk in bulk.chunks(ids):
         Proposition.objects.filter(id__in=chunk).delete()
     topic.delete()
-
-
-@writer
-def add_propositions(topic: Topic | str, propositions: Iterable[PropositionLike]) -> None:
-    """Open propositions for members to vote on. Trusted writers need not: they create what they name."""
-    topic = kept(topic)
-    ids = bulk.ids_for(Proposition, sorted(set(map(proposition_key, propositions))), {"topic": topic.pk})
-    propositions_changed(topic, ids)
 
 
 @writer

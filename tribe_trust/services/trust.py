@@ -1,9 +1,11 @@
 """Writes what a refit learned about sources: their scores, their history and their groups."""
 
 import json
+import logging
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,11 +15,13 @@ from numpy.typing import NDArray
 from tribe_trust import signals
 from tribe_trust.common.columns import Ints
 from tribe_trust.common.db import bulk
-from tribe_trust.common.db.transactions import alias
+from tribe_trust.common.db.transactions import after_commit, alias
 from tribe_trust.core import model
-from tribe_trust.models import Group, Source, SourceScore, Topic, TrustSnapshot
+from tribe_trust.models import Group, Source, SourceScore, Tier, Topic, TrustSnapshot
 from tribe_trust.queries.loading import Loaded, read_rows
 from tribe_trust.services.results import announce
+
+logger = logging.getLogger(__name__)
 
 SCORE_FIELDS = ("trust", "uncertainty", "opinions", "hits", "misses")
 TRUST_STEP = 0.01
@@ -29,8 +33,13 @@ class Scores:
     """A refit's sources, beside their stored rows. A `row` is an index into the refit's arrays."""
 
     def __init__(self, topic: Topic, loaded: Loaded, learned: Learned, records: NDArray[np.void]) -> None:
-        self.topic, self.ids, self.records = topic, loaded.source_ids, records
-        self.columns, self.banned = learned.sources, loaded.facts.roster.banned
+        spoke = loaded.speakers()
+        self.topic, self.ids, self.records = topic, loaded.source_ids[spoke], records[spoke]
+        self.columns = {name: column[spoke] for name, column in learned.sources.items()}
+        self.banned = loaded.facts.roster.banned[spoke]
+        # TRIBE has no tiers.
+        self.tier = self.columns.get("tier", np.zeros(len(self.ids))).astype(int)
+        self.old_tier = np.zeros(len(self.ids), int)
         self.extras = [name for name in self.columns if name not in SCORE_FIELDS]
         self.charted = np.full(len(self.ids), np.inf)
         self.stored = SourceScore.objects.using(alias()).filter(topic=topic)
@@ -40,22 +49,22 @@ class Scores:
         moved = np.ones(len(self.ids), bool)
         for chunk in bulk.chunks(self.ids.tolist(), read_rows() // 4):
             found = bulk.select(
-                "SELECT source_id, state, CAST(details AS text), charted_trust, was_banned, "
+                "SELECT source_id, state, CAST(details AS text), charted_trust, tier, was_banned, "
                 f"{', '.join(SCORE_FIELDS)} FROM {SourceScore._meta.db_table} "
                 f"WHERE {bulk.among('source_id', chunk)} AND topic_id + 0 = %s",
                 [self.topic.pk],
             )
             if found:
-                ids, states, details, charted, *numbers = zip(*found, strict=True)
+                ids, states, details, charted, tier, *numbers = zip(*found, strict=True)
                 rows = self.ids.searchsorted(ids)
-                self.charted[rows] = charted
+                self.charted[rows], self.old_tier[rows] = charted, tier
                 if set(map(len, states)) == {self.records.itemsize}:
                     extras = [[each.get(name) for name in self.extras] for each in map(json.loads, details)]
                     records = np.frombuffer(b"".join(states), self.records.dtype)
                     old = np.column_stack([_flat(records), *numbers, np.array(extras, float)])
                     close = np.isclose(old, self._numbers(rows), tolerance, tolerance, equal_nan=True)
                     moved[rows] = ~close.all(1)
-        rows = np.flatnonzero(moved)
+        rows = np.flatnonzero(moved | (self.tier != self.old_tier))
         return (rows[begin : begin + size] for begin in range(0, len(rows), size))
 
     def _numbers(self, rows: Ints) -> Any:
@@ -77,6 +86,7 @@ class Scores:
                 for row in range(len(ids))
             ],
             "state": self.records[rows].view(f"V{self.records.itemsize}").tolist(),
+            "tier": self.tier[rows].tolist(),
             "was_banned": self.banned[rows].tolist(),
             "charted_trust": np.where(stepped, trust, charted).tolist(),
         }
@@ -93,6 +103,12 @@ class Scores:
             changes = zip(sources, old, new, strict=True)
             told = [(keys[each], None if was == np.inf else was, now) for each, was, now in changes]
             announce(signals.trust_changed, self.topic, "source", told)
+        tiers = zip(ids.tolist(), self.old_tier[rows].tolist(), self.tier[rows].tolist(), strict=True)
+        self._announce_tiers([(keys[each], was, now) for each, was, now in tiers])
+
+    def _announce_tiers(self, tiers: list[tuple[str, int, int]]) -> None:
+        changes = [(key, Tier(was), Tier(now)) for key, was, now in tiers if was != now]
+        announce(signals.tier_changed, self.topic, "source", changes)
 
     def departed(self) -> list[int]:
         """The sources that are stored, and no longer have an opinion here. Ask after the writes."""
@@ -102,7 +118,9 @@ class Scores:
         return list(np.setdiff1d(stored, self.ids).tolist())
 
     def delete(self, source_ids: Sequence[int]) -> None:
-        self.stored.filter(source__in=source_ids).delete()
+        gone = self.stored.filter(source__in=source_ids)
+        self._announce_tiers([(key, was, Tier.NEW) for key, was in gone.values_list("source__key", "tier")])
+        gone.delete()
 
 
 def _flat(records: NDArray[np.void]) -> Any:
@@ -126,6 +144,8 @@ def write_groups(topic: Topic, source_ids: Ints, learned: Learned) -> None:
         group = stored.pop((found.kind, min(members)), None) or Group(
             topic=topic, kind=found.kind, anchor=min(members)
         )
+        if group.pk is None:
+            after_commit(partial(_announce_group, topic.name, group))
         now = len(members), found.strength, {name: float(x) for name, x in found.evidence.items()}
         if now != (group.size, group.strength, group.evidence):
             group.size, group.strength, group.evidence = now
@@ -134,3 +154,15 @@ def write_groups(topic: Topic, source_ids: Ints, learned: Learned) -> None:
             membership.objects.filter(group=group, source__in=chunk).delete()
         bulk.insert(membership, {"source": sorted(members - before[group.pk])}, {"group": group.pk})
     Group.objects.filter(topic=topic, pk__in=[group.pk for group in stored.values()]).delete()
+
+
+def _announce_group(topic: str, group: Group) -> None:
+    logger.warning(
+        "Found on %r: group %d, kind %s, size %d, strength %.1f",
+        topic,
+        group.pk,
+        group.kind,
+        group.size,
+        group.strength,
+    )
+    signals.group_found.send_robust(Topic, topic=topic, group=group)

@@ -14,7 +14,7 @@ from tribe_trust.common.db.transactions import alias, lock, writer
 from tribe_trust.common.people import Person
 from tribe_trust.common.recording import Recorded, one_row
 from tribe_trust.fields import VALUE_FIELDS
-from tribe_trust.models import AuditEntry, Proposition, Topic, Verdict
+from tribe_trust.models import AuditEntry, Proposition, Result, Topic, Verdict
 from tribe_trust.queries.scores import PropositionLike, proposition_key
 from tribe_trust.services.audit import Audit, Snapshot
 from tribe_trust.services.staleness import propositions_changed
@@ -95,10 +95,14 @@ def _record(topic: Topic | str, table: Table, audit: Audit, replace: bool) -> Re
         if _value(verdict) and not _older(verdict, given.get(key, {})):
             given[key] = verdict
     stored, wanted = stored_verdicts(topic.pk, list(given)), {}
+    reopenable, reopened = topic.rules.reopenable, _reopened(topic, list(given))
     for key, verdict in given.items():
         if not (replace and stored[key]):
             if not _older(verdict, stored[key]):
                 wanted[key] = verdict
+        elif key in reopened or stored[key].get("answer") != verdict.get("answer", "") == reopenable:
+            # It answers every report so far, or those since the first verdict would reopen the case at once.
+            wanted[key] = verdict | {"timestamp": clock.time()}
         elif _value(verdict) != _value(stored[key]):
             # A correction keeps the first time: whoever voted since had seen a verdict.
             first = stored[key]["timestamp"]
@@ -106,6 +110,13 @@ def _record(topic: Topic | str, table: Table, audit: Audit, replace: bool) -> Re
     changed = set_verdicts(topic, stored, wanted, audit)
     new = sum(not stored[key] for key in changed)
     return Recorded(len(columns["proposition"]), new, len(changed) - new)
+
+
+def _reopened(topic: Topic, ids: list[int]) -> set[int]:
+    rows = bulk.lookup(
+        Result, {"proposition": ids if topic.rules.reopenable else []}, ["proposition", "reopened"]
+    )
+    return {each for each, reopened in rows if reopened}
 
 
 def _value(verdict: Snapshot) -> Snapshot:

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Protocol, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from tribe_trust.common.columns import BLANK, Coded, Columns, Floats, Ints
+from tribe_trust.common.columns import BLANK, Bools, Coded, Columns, Floats, Ints
 from tribe_trust.core.facts import Claims, Facts, is_hit
 from tribe_trust.core.methods import Method
 from tribe_trust.core.model import INSUFFICIENT, SETTLED, STATUSES, AnyModel, Arrays, Conclusion, Fit
@@ -62,6 +62,11 @@ class Kind(ABC):
     answer_field: ClassVar[str] = "answer"
     setting: ClassVar[str] = "answers"
     may_be_open: ClassVar[bool] = False
+    hides: ClassVar[bool] = False
+    # Whether a new topic keeps its votes secret.
+    secret: ClassVar[bool] = True
+    # The verdict that later opinions can reopen, if any.
+    reopenable: ClassVar[str | None] = None
     methods: ClassVar[tuple[str, ...]] = ("adaptive", "tribe")
     # For backtests: what sites use instead, by their names in `baselines`, and the names of `losses`.
     baselines: ClassVar[tuple[str, ...]]
@@ -147,6 +152,19 @@ class Kind(ABC):
 
     @abstractmethod
     def _own_results(self, distribution: Floats, conclusion: Conclusion, shared: Arrays) -> Arrays: ...
+
+    @property
+    def unrated(self) -> dict[str, float]:
+        """A proposition's numbers with no opinions, before any fit. Empty if they would pass for a rating."""
+        return {}
+
+    def hidden(self, results: Arrays, wrongly: float | None) -> Bools:
+        """What a host should hide, if it accepts that share of mistakes. Only for a kind that `hides`."""
+        raise NotImplementedError
+
+    def camps(self, fit: Fit[Any, Any]) -> list[int]:
+        """The number of voters in each camp, largest first. Empty if there are no camps."""
+        return []
 
     def evidence(self, conclusion: Conclusion, results: Arrays) -> Floats:
         """What each proposition adds to its author's reputation. Unless the model says, its score once."""

@@ -32,13 +32,22 @@ def _reopened(conclusion: Conclusion) -> Bools:
 class Flag(YesNo):
     name, label = "flag", gettext_noop("Flag: reports to uphold or dismiss")
     baselines = ("usual share", "report count", "best record")
+    hides, reopenable = True, "no"
 
     def model(self, method: Method) -> AnyModel:
         return FlagModel(self._adaptive(method).half_life(auto=YEAR))
 
     @property
     def columns(self) -> tuple[str, ...]:
-        return "score", "low", "high"
+        return "score", "low", "high", "forecast", "reporters", "reopened"
+
+    @property
+    def unrated(self) -> dict[str, float]:
+        return dict.fromkeys(("score", "low", "high", "forecast", "reporters"), 0.0)
+
+    def hidden(self, results: Arrays, wrongly: float | None) -> Bools:
+        likely = wrongly is not None and hidden(results["score"], results["reporters"], wrongly)
+        return np.where(results["status"] == "settled", results["answer"] == "yes", likely)
 
     def _own_results(self, distribution: Floats, conclusion: Conclusion, shared: Arrays) -> Arrays:
         """`forecast` is the score that the reports alone give, also where there is a verdict."""

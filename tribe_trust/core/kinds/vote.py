@@ -2,15 +2,16 @@
 
 from dataclasses import dataclass
 from math import inf
+from typing import Any
 
 import numpy as np
 
 from tribe_trust.common.columns import Floats, Ints
-from tribe_trust.core.adaptive.votes import VoteModel
+from tribe_trust.core.adaptive.votes import VoteModel, VoteTopic, share_of
 from tribe_trust.core.kinds.base import Outcome, Phrase, scored
 from tribe_trust.core.kinds.yes_no import YesNo
 from tribe_trust.core.methods import Method
-from tribe_trust.core.model import AnyModel, Arrays, Conclusion
+from tribe_trust.core.model import AnyModel, Arrays, Conclusion, Fit
 from tribe_trust.core.reputation import Prior
 from tribe_trust.reasons import gettext_noop
 
@@ -18,7 +19,7 @@ from tribe_trust.reasons import gettext_noop
 @dataclass(frozen=True, kw_only=True)
 class Vote(YesNo):
     name, label = "vote", gettext_noop("Vote: up and down, or likes")
-    factual = False
+    factual, secret = False, False
     baselines, measures = ("mean", "bayesian mean"), ("RMS error", "mean error")
 
     def model(self, method: Method) -> AnyModel:
@@ -26,7 +27,23 @@ class Vote(YesNo):
 
     @property
     def columns(self) -> tuple[str, ...]:
-        return "score", "low", "high", "points", "common_ground", "hot"
+        return "score", "low", "high", "points", "common_ground", "hot", "larger_camp", "smaller_camp"
+
+    @property
+    def unrated(self) -> dict[str, float]:
+        score, interval = share_of(np.zeros(1), np.zeros(1), VoteTopic())
+        low, high = interval[0].tolist()
+        return dict.fromkeys(self.columns, float(score[0])) | {
+            "low": low,
+            "high": high,
+            "points": 0.0,
+            "hot": 0.0,
+        }
+
+    def camps(self, fit: Fit[Any, Any]) -> list[int]:
+        voters = int(np.count_nonzero(fit.sources["opinions"]))
+        smaller = round(voters * float(fit.state.topic.smaller_camp))
+        return [voters - smaller, smaller] if smaller else []
 
     def _own_results(self, distribution: Floats, conclusion: Conclusion, shared: Arrays) -> Arrays:
         return scored(distribution, conclusion, shared) | conclusion.columns

@@ -1,0 +1,55 @@
+"""Authors' reputations, and members' tiers."""
+
+from collections.abc import Iterable
+
+from django.contrib.auth import get_user_model
+from django.db.models import Case, Exists, IntegerField, Model, OuterRef, Q, QuerySet, Subquery, Value, When
+from django.db.models.functions import Coalesce
+
+from tribe_trust.common.people import USER_PREFIX, Person, person_key
+from tribe_trust.models import Clearance, Reputation, Source, SourceScore, Tier, Topic
+from tribe_trust.queries.scores import get_topic
+
+
+def key_prefix(model: type[Model]) -> str:
+    """What stands before the primary key, in the key of a source that is one of the host's objects."""
+    users = get_user_model()._meta.concrete_model or get_user_model()
+    return USER_PREFIX if issubclass(model, users) else f"{model._meta.label_lower}:"
+
+
+def author_key(author: Person) -> str:
+    """Of a user, a key, or another of the host's objects, such as a seller."""
+    if isinstance(author, Model) and not isinstance(author, Source):
+        return person_key(
+            None if author.pk is None else f"{key_prefix(author.__class__)}{author.pk}", "author"
+        )
+    return person_key(author, "author")
+
+
+def reputations(topic: Topic | str, authors: Iterable[Person] | None = None) -> QuerySet[Reputation]:
+    found = Reputation.objects.filter(topic=get_topic(topic)).select_related("source")
+    return found if authors is None else found.filter(source__key__in=map(author_key, authors))
+
+
+def reputation(topic: Topic | str, author: Person) -> Reputation | None:
+    """None for someone who is not an author there."""
+    return next(iter(reputations(topic, [author])), None)
+
+
+def tier_on(topic: Topic) -> Case:
+    """For a queryset of `Source`. A ban or a vouch counts at once, without a refit."""
+    here = Q(source=OuterRef("pk"), topic=topic)
+    return Case(
+        When(Q(banned=True) & ~Exists(Clearance.objects.filter(here)), then=Value(Tier.NEW.value)),
+        When(vouched=True, then=Value(Tier.PROVEN.value)),
+        default=Coalesce(Subquery(SourceScore.objects.filter(here).values("tier")), Value(Tier.NEW.value)),
+        output_field=IntegerField(),
+    )
+
+
+def tier(topic: Topic | str, source: Person) -> Tier:
+    """A stranger, a visitor who is not signed in, and a banned source are all `Tier.NEW`."""
+    level = tier_on(get_topic(topic))
+    if getattr(source, "is_anonymous", False):
+        return Tier.NEW
+    return Tier(Source.objects.filter(key=author_key(source)).values_list(level, flat=True).first() or 0)

@@ -1,0 +1,60 @@
+"""Who wrote or owns each proposition."""
+
+from collections.abc import Iterable
+
+from tribe_trust.common.db import bulk
+from tribe_trust.common.db.transactions import writer
+from tribe_trust.common.keys import ANONYMOUS
+from tribe_trust.common.people import Person
+from tribe_trust.common.recording import Recorded
+from tribe_trust.exceptions import Conflict
+from tribe_trust.models import Proposition, Result, Topic
+from tribe_trust.queries.people import author_key
+from tribe_trust.queries.scores import PropositionLike, proposition_key
+from tribe_trust.services.staleness import propositions_changed
+from tribe_trust.services.standing import source_ids
+from tribe_trust.services.statements import Table
+from tribe_trust.services.topics import kept
+
+
+@writer
+def add_propositions(
+    topic: Topic | str, propositions: Iterable[PropositionLike], *, author: "Person | None" = None
+) -> None:
+    """Open propositions for members to vote on. Trusted writers need not: they create what they name."""
+    topic, keys = kept(topic), sorted(set(map(proposition_key, propositions)))
+    if author is None:
+        propositions_changed(topic, bulk.ids_for(Proposition, keys, {"topic": topic.pk}))
+    else:
+        record_authors(topic, {"proposition": keys, "source": [author_key(author)] * len(keys)})
+
+
+@writer
+def record_authors(topic: Topic | str, table: Table, *, by_host: bool = False) -> Recorded:
+    """A table of `proposition` and `source`. The last row counts, and a blank source means no author."""
+    from tribe_trust.core.encoding import read_authors
+    from tribe_trust.services.reputations import introduce
+
+    topic = kept(topic)
+    if topic.bound_to and not by_host:
+        raise Conflict(f"Topic {topic.name!r} follows {topic.bound_to}; change its authors there")
+    written, author = read_authors(table)
+    named = [key for key in author.labels if key != ANONYMOUS]
+    sources = dict(zip(named, source_ids(named), strict=True))
+    authors = [*map(sources.get, author.labels), None]
+    ids = bulk.ids_for(Proposition, written.labels, {"topic": topic.pk})
+    wanted = {
+        ids[each]: authors[who]
+        for each, who in zip(written.codes.tolist(), author.codes.tolist(), strict=True)
+    }
+    stored = bulk.lookup(Proposition, {"id": sorted(ids)}, ["id", "key", "author"], lock="change")
+    changed = [(key, wanted[each], each, before) for each, key, before in stored if wanted[each] != before]
+    columns = bulk.as_columns(("key", "author"), changed)
+    bulk.insert(Proposition, columns, {"topic": topic.pk}, unique=["topic", "key"], update=True)
+    introduce(topic, set(columns["author"]) - {None})
+    voters = dict(bulk.lookup(Result, {"proposition": ids}, ["proposition", "opinions"]))
+    replaced = sum(row[3] is not None for row in changed)
+    # What was said already passes to the new author in a refit, which bounds each voter.
+    refit = bool(replaced) or any(voters.get(row[2]) for row in changed)
+    propositions_changed(topic, {row[2] for row in changed} | (set(ids) - voters.keys()), refit=refit)
+    return Recorded(len(written.codes), len(changed) - replaced, replaced)
