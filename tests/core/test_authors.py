@@ -123,7 +123,7 @@ def test_a_closed_circle_earns_nothing(throwaways):
     ]
     rows += [(f"x{one}", f"f{one}", 5, END - one * DAY) for one in range(throwaways)]
     result = fused(rows + farm, scale=(1, 5), authors=authors({row[1]: row[1] for row in rows + farm}))
-    members = np.char.startswith(result.authors["source"].astype(str), "f")
+    members = np.isin(result.authors["source"], [f"f{one}" for one in range(throwaways, 20)])
     assert result.authors["low"][members].max() < np.median(result.authors["low"][~members])
     assert named(result) == named(result, "farm") == {row[0] for row in farm}
 
