@@ -46,6 +46,23 @@ def fill_topic(size: int) -> None:
     Group.objects.create(topic=topic, kind="ring", size=RING, anchor=members[0].pk).members.set(members)
 
 
+def fill_forum(size: int) -> None:
+    """The same rows serve as votes on posts that have authors, and as reports."""
+    from tribe_trust import services
+
+    opinions, verdicts = skewed_votes(size, seed=1)
+    posts = sorted(set(opinions["proposition"]))
+    authors = np.random.default_rng(0).zipf(1.5, len(posts)) % len(posts)
+    services.create_topic("posts", kind="vote")
+    services.record_authors("posts", {"proposition": posts, "source": [f"s{each}" for each in authors]})
+    services.record_opinions("posts", opinions)
+    services.create_topic("reports", kind="flag", wrongly_hidden=0.1)
+    services.record_opinions("reports", opinions | {"answer": ["yes"] * len(opinions["answer"])})
+    services.record_verdicts("reports", verdicts)
+    for topic in ("posts", "reports"):
+        services.revise(topic)
+
+
 def fill_domain(size: int) -> None:
     from consuasor_advice import services
 
@@ -85,18 +102,20 @@ def fill(size: int) -> None:
 
     with jobs.postponed():
         fill_topic(size)
+        fill_forum(size // 4)
         fill_domain(max(size // 10, 300))
 
 
 def pages() -> dict[str, str]:
     """Every page by name. Where there is a choice, it is that of the row with most behind it."""
     from consuasor_advice.models import Adviser, Domain
-    from tribe_trust.models import Appeal, AuditEntry, Group, Result, Topic
+    from tribe_trust.models import Appeal, AuditEntry, Result, Topic
 
     topic, domain = Topic.objects.get(name="votes"), Domain.objects.get(name="coaching")
     results = Result.objects.filter(topic=topic).order_by("-opinions")
     busiest = topic.source_scores.order_by("-opinions")[0].source_id
-    ring = Group.objects.latest("id")
+    ring = topic.groups.latest("id")
+    posts, reports = (Topic.objects.get(name=name) for name in ("posts", "reports"))
     adviser = Adviser.objects.get(domain=domain, key="user:0")
     offer = urlencode({"adviser": adviser.key, "advisee": "advisee0", "goal": "goal0", "plan": "plan1"})
     trust = {
@@ -116,7 +135,7 @@ def pages() -> dict[str, str]:
         "source search": "source/?q=s42",
         "busiest source": f"source/{busiest}/change/",
         "ring member": f"source/{ring.anchor}/change/",
-        "rings and bursts": "group/",
+        "suspect groups": "group/",
         "ring": f"group/{ring.pk}/change/",
         "appeals": "appeal/",
         "appeal": f"appeal/{Appeal.objects.get().pk}/change/",
@@ -126,6 +145,12 @@ def pages() -> dict[str, str]:
         "log of a topic": f"auditentry/?topic={topic.pk}",
         "log entry of an import": f"auditentry/{AuditEntry.objects.earliest('id').pk}/change/",
         "log entry of a ban": f"auditentry/{AuditEntry.objects.filter(action='ban')[0].pk}/change/",
+        "overview of votes": f"dashboard/{posts.pk}/change/",
+        "post": f"proposition/{posts.results.order_by('-opinions')[posts.results.count() // 2].pk}/change/",
+        "authors": f"reputation/?topic={posts.pk}",
+        "busiest author": f"reputation/{posts.reputations.latest('weight').pk}/change/",
+        "overview of flags": f"dashboard/{reports.pk}/change/",
+        "queue of flags": f"proposition/review/{reports.pk}/",
         "topics": "topic/",
         "topic settings": f"topic/{topic.pk}/change/",
         "files": "topic/files/",

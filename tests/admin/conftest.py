@@ -72,3 +72,25 @@ def burst(db):
     services.record_opinions(topic, as_columns(("source", "proposition", "answer", "time"), rows))
     services.revise()
     return topic.groups.get(kind="burst")
+
+
+@pytest.fixture
+def reports(db):
+    """Three keen members' 30 reports were upheld, and two cranks' 30 dismissed. Each has one more waiting."""
+    topic, start = services.create_topic("reports", kind="flag", wrongly_hidden=0.25), time.time() - 1e7
+    keen, cranks = ["keen0", "keen1", "keen2"], ["crank0", "crank1"]
+    cases = [
+        (f"{name}{n}", who, said)
+        for n in range(30)
+        for name, who, said in (("bad", keen, "yes"), ("fine", cranks, "no"))
+    ]
+    opinions = [
+        (source, case, "yes", start + 1e5 * n)
+        for n, (case, who, _) in enumerate([*cases, ("petty", cranks, None), ("harmful", keen, None)])
+        for source in who
+    ]
+    verdicts = [(case, said, start + 1e5 * n + 60) for n, (case, _, said) in enumerate(cases)]
+    services.record_opinions(topic, as_columns(("source", "proposition", "answer", "time"), opinions))
+    services.record_verdicts(topic, as_columns(("proposition", "answer", "time"), verdicts))
+    services.revise()
+    return topic

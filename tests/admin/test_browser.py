@@ -177,6 +177,15 @@ def test_ten_is_typed_as_ten_and_enter_gives_an_exact_score(page, url):
     assert sorted(Verdict.objects.values_list("rating", flat=True)) == [1, 7.5, 10]
 
 
+def test_flags_are_upheld_and_dismissed_by_key_with_the_worst_first(page, reports, url, monkeypatch):
+    monkeypatch.setattr("tribe_trust.queries.reviewing.RANDOM_SHARE", 0)
+    page.goto(url("proposition_review", reports.pk))
+    page.keyboard.press("1")
+    says(page, "You settled harmful as “upheld”")
+    page.keyboard.press("2")
+    says(page, "You settled petty as “dismissed”")
+
+
 def test_answers_on_one_line_keep_their_order_and_a_long_key_wraps(page, url):
     page.goto(url("topic_add"))
     page.get_by_label("Name").fill("labels")

@@ -100,8 +100,9 @@ def test_the_index_starts_with_the_dashboard_and_hides_machine_tables(admin_clie
         "Members' appeals",
         "Moderation log",
         "Propositions",
-        "Rings and bursts",
+        "Reputations",
         "Sources",
+        "Suspect groups",
         "Topics",
     ]
 
@@ -112,6 +113,8 @@ def test_users_text_stays_text(admin_client, url):
     services.cast(topic, MARKUP, MARKUP * 2, MARKUP)
     services.revise()
     services.settle(topic, MARKUP, "other", by=MARKUP, reason=MARKUP)
+    services.add_propositions(services.create_topic("posts", kind="vote"), [MARKUP], author=MARKUP)
+    services.cast("posts", "fan", MARKUP, "yes")
     services.ban(MARKUP, reason=MARKUP)
     services.appeal(topic, MARKUP, MARKUP)
     advice.save_ontology(MARKUP, {"term": [MARKUP, "b"], "parent": ["", MARKUP]})

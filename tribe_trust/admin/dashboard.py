@@ -1,6 +1,7 @@
 """The moderator's starting point, and each topic's overview."""
 
 from datetime import timedelta
+from functools import partial
 from typing import Any, NamedTuple
 
 from django.contrib import admin
@@ -17,10 +18,22 @@ from tribe_trust.admin.topics import files_url
 from tribe_trust.common import charts
 from tribe_trust.common.admin.base import DetailAdmin, anchor, may, page_of, require
 from tribe_trust.common.charts import Bar, count, percent
-from tribe_trust.models import Appeal, Dashboard, Group, Proposition, Source, Status, Topic
+from tribe_trust.models import (
+    Appeal,
+    Dashboard,
+    Group,
+    Proposition,
+    Reputation,
+    Result,
+    Source,
+    Status,
+    Topic,
+)
 from tribe_trust.queries import overview
+from tribe_trust.queries.hiding import past_hiding
 
 SHOWN_FLIPS = 8
+SHOWN_LEADERS = 5
 TOPICS_A_PAGE = 24
 # Whoever may act starts here too.
 ADMITTING = (
@@ -36,6 +49,21 @@ class Notice(NamedTuple):
     text: str
     tone: str
     action: str
+
+
+class Leading:
+    """For a kind's template, which asks only for what it shows: `leading.points` has the top results."""
+
+    def __init__(self, page: DetailAdmin, request: HttpRequest, topic: Topic) -> None:
+        self.page, self.request, self.topic = page, request, topic
+
+    def __getitem__(self, column: str) -> list[tuple[str, Result]]:
+        if not self.page.url(self.request, Proposition, "changelist"):
+            return []
+        ranked = self.topic.results.filter(opinions__gt=0, **{f"{column}__isnull": False})
+        rows = list(ranked.order_by(f"-{column}", "-pk")[:SHOWN_LEADERS])
+        titles = links.proposition_links(self.page, self.request, rows)
+        return [(titles[each.pk], each) for each in rows]
 
 
 @admin.register(Dashboard)
@@ -90,6 +118,11 @@ class DashboardAdmin(DetailAdmin):
             flips_url=flips_url,
             flip_days=overview.FLIP_DAYS,
             may_refit=may_refit,
+            leading=Leading(self, request, topic),
+            past_hiding=partial(past_hiding, topic),
+            hidden_url=self.url(request, Proposition, "changelist", topic=topic.pk, status="hidden"),
+            authors_url=topic.reputations.exists()
+            and self.url(request, Reputation, "changelist", topic=topic.pk),
             propositions_url=self.url(request, Proposition, "changelist", topic=topic.pk),
             sources_url=self.url(request, Source, "changelist", topic=topic.pk),
             settings_url=self.url(request, Topic, "change", topic.pk),
@@ -97,8 +130,8 @@ class DashboardAdmin(DetailAdmin):
         )
 
     def _card(self, request: HttpRequest, topic: Any, totals: overview.Totals) -> dict[str, Any]:
-        review_url = self.url(request, Proposition, "review", topic.pk)
-        contested = totals.statuses[Status.CONTESTED]
+        review_url = topic.rules.reviewed and self.url(request, Proposition, "review", topic.pk)
+        contested = totals.statuses[Status.CONTESTED] if topic.rules.reviewed else 0
         notices = []
 
         def notice(size: int, text: str, tone: str, url: str, action: str) -> None:

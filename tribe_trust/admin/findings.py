@@ -40,14 +40,14 @@ def findings(page: ServiceAdmin, request: HttpRequest, proposition: Proposition)
             (answer, label if label == answer else _(label), key)
             for answer, label, key in topic.rules.verdict_buttons()
         ],
-        "verdict": verdict and wording.said(verdict),
-        "seen": verdict_seen(verdict.value if verdict else {}),
+        "verdict": verdict and wording.verdict(topic, verdict),
+        "seen": verdict_seen(vars(verdict) if verdict else {}),
     }
     if result is None:
         return found
     found |= {
-        "status": wording.status(result.status),
-        "meaning": wording.STATUS_MEANINGS[Status(result.status)],
+        "status": wording.status(result),
+        "meaning": _(topic.rules.meanings[result.status]),
     }
     # Those of the banned are weighed too, and a result does not count them.
     size = proposition.opinions.all()[: WEIGHED_AT_ONCE + 1].count()

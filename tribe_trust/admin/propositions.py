@@ -18,7 +18,8 @@ from tribe_trust.admin.review import review_page
 from tribe_trust.admin.settling import give_verdict
 from tribe_trust.common.admin.base import DetailAdmin, anchor, may, require
 from tribe_trust.common.admin.lists import ChoiceFilter
-from tribe_trust.models import AuditEntry, Group, Opinion, Proposition, Status, Verdict
+from tribe_trust.common.admin.sources import source_links
+from tribe_trust.models import AuditEntry, Group, Opinion, Proposition, Source, Status, Verdict
 from tribe_trust.queries.overview import overturned
 from tribe_trust.queries.targets import groups_on
 
@@ -35,11 +36,13 @@ class StatusFilter(ChoiceFilter):
     parameter_name = "status"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, Any]]:
-        return [*Status.choices, ("flipped", _("Answer changed this week"))]
+        return [*Status.choices, ("flipped", _("Answer changed this week")), ("hidden", _("Hidden"))]
 
     def narrow(self, rows: QuerySet[Any], value: str) -> QuerySet[Any]:
         # Naming the result's own topic lets the database use the result's indexes.
         rows = rows.filter(result__topic=F("topic"))
+        if value == "hidden":
+            return rows.filter(result__hidden=True).order_by("result__topic_id", "result__key")
         if value != "flipped":
             return rows.filter(result__status=value).order_by("result__topic_id", "result__key")
         changed = rows.filter(overturned(path="result__"))
@@ -59,7 +62,7 @@ class PropositionAdmin(DetailAdmin):
     actions = ("unsettle",)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Proposition]:
-        return Proposition.objects.select_related("topic", "result", "verdict")
+        return Proposition.objects.select_related("topic", "result", "verdict", "author")
 
     def get_urls(self) -> list[URLPattern]:
         return [self.route("review/<int:topic_id>/", self.review, "review"), *super().get_urls()]
@@ -84,11 +87,17 @@ class PropositionAdmin(DetailAdmin):
             links.topic_crumbs(self, request, topic),
             **context,
             groups=self._groups(request, proposition),
-            may_act=self.has_act_permission(request),
+            may_act=self.has_act_permission(request) and (topic.rules.reviewed or context["verdict"]),
+            author=self._author(request, proposition),
             history=history_rows(self, request, proposition.audit_entries.all()),
-            review_url=self.url(request, Proposition, "review", topic.pk),
+            review_url=topic.rules.reviewed and self.url(request, Proposition, "review", topic.pk),
             opinions_url=self.url(request, Opinion, "changelist", proposition=proposition.pk),
         )
+
+    def _author(self, request: HttpRequest, proposition: Proposition) -> str:
+        if not (proposition.author and self.url(request, Source, "changelist")):
+            return ""
+        return source_links(self, request, [proposition.author])[proposition.author.pk]
 
     def _groups(self, request: HttpRequest, proposition: Proposition) -> list[tuple[str, int]]:
         if not (may(request, VIEW_OPINIONS) and self.url(request, Group, "changelist")):
@@ -111,7 +120,7 @@ class PropositionAdmin(DetailAdmin):
 
     @admin.display(description=_("status"))
     def status(self, row: Proposition) -> str:
-        return wording.status(row.result.status) if hasattr(row, "result") else ""
+        return wording.status(row.result) if hasattr(row, "result") else ""
 
     @admin.display(description=_("opinions"))
     def votes(self, row: Proposition) -> int | None:

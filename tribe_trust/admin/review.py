@@ -41,9 +41,11 @@ def review_page(page: ServiceAdmin, request: HttpRequest, topic_id: int) -> Http
         "may_act": page.has_act_permission(request),
     }
     if last and _is_one_verdict(last, topic):
-        context |= {"last": last, "last_answer": wording.said(last.after)}
+        context |= {"last": last, "last_answer": wording.verdict(topic, last.after)}
     # Seeded, so that reloading the page does not draw again.
-    pick = next_to_review(topic, Random(f"{moderator} {last and last.pk} {skipped}"), skipped)
+    pick = topic.rules.reviewed and next_to_review(
+        topic, Random(f"{moderator} {last and last.pk} {skipped}"), skipped
+    )
     if pick:
         for each in pick.upcoming:
             each.topic = topic
@@ -55,7 +57,7 @@ def review_page(page: ServiceAdmin, request: HttpRequest, topic_id: int) -> Http
             "skip": ".".join(map(str, [*skipped, pick.result.pk])),
             "details_url": page.url(request, Proposition, "change", pick.result.pk),
             "upcoming": [
-                (upcoming[each.pk], wording.headline(topic, each), wording.status(each.status))
+                (upcoming[each.pk], wording.headline(topic, each), wording.status(each))
                 for each in pick.upcoming
             ],
         }

@@ -9,15 +9,16 @@ from django.utils.translation import gettext as _
 from tribe_trust import services
 from tribe_trust.admin import wording
 from tribe_trust.exceptions import Conflict
-from tribe_trust.fields import VALUE_FIELDS
+from tribe_trust.fields import NUMBER_FIELDS
 from tribe_trust.models import AuditEntry, Proposition
-from tribe_trust.models.facts import stated_value
 
 
-def verdict_seen(value: dict[str, Any]) -> str:
+def verdict_seen(fields: dict[str, Any]) -> str:
     """What a form says of the verdict that its page showed. It is empty for none."""
-    cells = [(name, cell if isinstance(cell, str) else float(cell)) for name, cell in sorted(value.items())]
-    return hashlib.sha256(repr(cells).encode()).hexdigest()[:16] if cells else ""
+    cells = [fields.get("answer", ""), *(fields.get(name) for name in (*NUMBER_FIELDS, "timestamp"))]
+    # A number may have been logged as 3 and stored as 3.0.
+    text = repr([float(cell) if isinstance(cell, int) else cell for cell in cells])
+    return hashlib.sha256(text.encode()).hexdigest()[:16] if fields else ""
 
 
 def give_verdict(
@@ -30,8 +31,7 @@ def give_verdict(
         entry = services.unsettle(topic, proposition, **how)
     else:
         entry = services.settle(topic, proposition, posted.get("answer") or posted.get("rating", ""), **how)
-    before = stated_value([entry.before.get(name) for name in VALUE_FIELDS]) if entry else {}
-    if before and verdict_seen(before) != posted.get("seen", ""):
+    if entry and entry.before and verdict_seen(entry.before) != posted.get("seen", ""):
         text = _("“%(name)s” was settled as “%(answer)s” in the meantime, so that verdict stands.")
-        raise Conflict(text % {"name": proposition.key, "answer": wording.said(before)})
+        raise Conflict(text % {"name": proposition.key, "answer": wording.verdict(topic, entry.before)})
     return entry

@@ -11,6 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from tribe_trust import services
 from tribe_trust.admin import links, wording
 from tribe_trust.admin.acting import MODERATE, VIEW_OPINIONS, confirm, history_rows, outcome
+from tribe_trust.admin.authors import reputation_links
 from tribe_trust.admin.filters import TopicFilter, people_named
 from tribe_trust.admin.records import group_links, records, scores
 from tribe_trust.common.admin.base import DetailAdmin, may, person_names, require
@@ -102,6 +103,7 @@ class SourceAdmin(DetailAdmin):
             may_act=self.has_act_permission(request),
             topics=records(self, request, source),
             groups=group_links(self, request, source),
+            reputations=reputation_links(self, request, source),
             history=history_rows(self, request, source.audit_entries.all()),
             **(self._conduct(request, source) if may(request, VIEW_OPINIONS) else {}),
         )
@@ -116,7 +118,7 @@ class SourceAdmin(DetailAdmin):
                 (
                     titles[each.proposition.pk],
                     wording.said(each.opinion),
-                    wording.said(each.proposition.verdict),
+                    wording.verdict(each.proposition.topic, each.proposition.verdict),
                     each.hit,
                 )
                 for each in judged

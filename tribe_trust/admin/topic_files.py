@@ -8,15 +8,48 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
+from tribe_trust.common import limits
 from tribe_trust.common.admin.files import Column, Download, Upload
+from tribe_trust.exceptions import InvalidInput
 from tribe_trust.models import Topic
 
 
-def _statements(file: Any, topic: Topic, user: Any, *, wide: str = "", **how: Any) -> Any:
+def _statements(file: Any, topic: Any, user: Any, *, wide: str = "", **how: Any) -> Any:
     from tribe_trust.exchange.statements import import_statements
 
     how["options"] = replace(how["options"], wide=wide or None)
     return import_statements(file, topic, by=user, **how)
+
+
+def _opinions(
+    file: Any,
+    topic: Topic | None,
+    user: Any,
+    *,
+    new: str,
+    kind: str,
+    low: float | None,
+    high: float | None,
+    **how: Any,
+) -> Any:
+    if not new:
+        if kind or low is not None or high is not None:
+            raise InvalidInput(
+                str(_("A kind or a scale is for a new topic. Name one, or change the topic's settings."))
+            )
+        return _statements(file, topic, user, **how)
+    if not user.has_perm("tribe_trust.add_topic"):
+        raise InvalidInput(str(_("You may not add topics. Choose an existing one.")))
+    if topic or Topic.objects.filter(name=new).exists():
+        raise InvalidInput(str(_("Either choose an existing topic, or name one that does not exist yet.")))
+    scale = None if low is None and high is None else (low, high)
+    return _statements(file, new, user, kind=kind or None, scale=scale, **how)
+
+
+def kind_choices() -> list[tuple[str, Any]]:
+    from tribe_trust.core.kinds import KINDS
+
+    return [(name, _(kind.label)) for name, kind in KINDS.items()]
 
 
 def _restore(file: Any, topic: object, user: object, *, options: object, dry_run: bool) -> Any:
@@ -54,6 +87,18 @@ WIDE = forms.ChoiceField(
         ("proposition", _("One column for each proposition")),
     ],
 )
+NEW_TOPIC = {
+    "new": forms.CharField(
+        label=_("Name, if they go into a new topic"), required=False, max_length=limits.KEY_LENGTH
+    ),
+    "kind": forms.ChoiceField(
+        label=_("Its kind"),
+        required=False,
+        choices=lambda: [("", _("A choice, or with a scale a rating")), *kind_choices()],
+    ),
+    "low": forms.FloatField(label=_("Its lowest rating"), required=False),
+    "high": forms.FloatField(label=_("Its highest rating"), required=False),
+}
 UPLOADS = (
     Upload(
         name="opinions",
@@ -71,9 +116,9 @@ UPLOADS = (
             ),
             TIME,
         ],
-        fields={"wide": WIDE},
+        fields={"wide": WIDE, **NEW_TOPIC},
         permissions=["tribe_trust.write_for_others"],
-        run=_statements,
+        run=_opinions,
     ),
     Upload(
         name="verdicts",

@@ -12,7 +12,7 @@ from django.utils.translation import gettext_lazy as _
 
 from tribe_trust import services
 from tribe_trust.admin import wording
-from tribe_trust.admin.topic_files import DOWNLOADS, UPLOADS
+from tribe_trust.admin.topic_files import DOWNLOADS, UPLOADS, kind_choices
 from tribe_trust.common.admin.base import ServiceAdmin, anchor
 from tribe_trust.common.admin.files import files_page
 from tribe_trust.common.admin.forms import ServiceForm
@@ -37,6 +37,16 @@ class LinesField(forms.CharField):
 
 
 class TopicForm(ServiceForm):
+    kind = forms.ChoiceField(
+        label=_("Kind"),
+        choices=kind_choices,
+        widget=forms.RadioSelect,
+        required=False,
+        help_text=_("It can be changed later, as long as the recorded votes fit."),
+    )
+    secret = forms.NullBooleanField(
+        label=_("Secret votes"), help_text=Topic._meta.get_field("secret").help_text
+    )
     answers = LinesField(
         label=_("Answers"),
         required=False,
@@ -45,12 +55,26 @@ class TopicForm(ServiceForm):
         ),
     )
 
+    class Meta:
+        # The service fills it in if it is left open, which the model would refuse.
+        exclude = ("secret",)
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if not self.instance.pk:
+            self.initial.pop("kind", None)
+        usual = [] if self.instance.pk else [("unknown", _("As usual: yes, except for up and down votes"))]
+        if field := self.fields.get("secret"):
+            field.initial = None if usual else self.instance.secret
+            field.widget.choices = [*usual, ("true", _("Yes")), ("false", _("No"))]
+
     def write(self) -> Topic:
         data = self.cleaned_data
         scale = data["scale_low"], data["scale_high"]
         if scale.count(None) == 1:
             raise InvalidInput(str(_("Give both ends of the scale, or neither.")), "scale_high")
-        settings = {name: data[name] for name in ("open_answers", "method", "public")}
+        settings = {name: data[name] for name in ("open_answers", "method", "public", "wrongly_hidden")}
+        settings |= {name: data[name] for name in ("kind", "secret") if data[name] not in (None, "")}
         settings |= {"scale": None if None in scale else scale, "options": data["options"] or {}}
         # An imported answer may hold spaces or line breaks that this form would not give back.
         if "answers" in self.changed_data:
@@ -78,16 +102,23 @@ class TopicAdmin(ServiceAdmin):
     list_display = ("name", "kind", "accepts", "method", "public", "overview")
     search_fields = ("name",)
     fieldsets = (
-        (None, {"fields": ("name", "public")}),
+        (None, {"fields": ("name", "kind", "public", "secret")}),
         (
             _("For a choice"),
             {"description": _("One answer is right: is this spam?"), "fields": ("answers", "open_answers")},
         ),
         (
-            _("Or for a rating"),
+            _("For a rating"),
             {
                 "description": _("Honest people differ: how good is this seller?"),
                 "fields": (("scale_low", "scale_high"),),
+            },
+        ),
+        (
+            _("For flags"),
+            {
+                "description": _("The topic's overview shows what each share would have done on past cases."),
+                "fields": ("wrongly_hidden",),
             },
         ),
         (_("Advanced"), {"classes": ("collapse",), "fields": ("method", "options", "bound_to")}),

@@ -10,7 +10,7 @@ from django.utils.translation import gettext_lazy
 
 from tribe_trust.common.admin.base import badge
 from tribe_trust.common.charts import percent
-from tribe_trust.models import AuditEntry, Result, SourceScore, Status, Topic
+from tribe_trust.models import AuditEntry, Reputation, Result, SourceScore, Status, Tier, Topic
 from tribe_trust.models.facts import Statement
 from tribe_trust.reasons import REASONS
 
@@ -24,23 +24,17 @@ TRUST_LEVELS = (
     (0.5, gettext_lazy("Doubtful"), "warn"),
     (0.0, gettext_lazy("Distrusted"), "bad"),
 )
-TIERS = (
-    (gettext_lazy("New"), gettext_lazy("Accounts this new share a small weight between them.")),
-    (gettext_lazy("Unproven"), gettext_lazy("Accounts with this short a record share a limited weight.")),
-    (gettext_lazy("Established"), gettext_lazy("They have a record in good faith here.")),
-    (gettext_lazy("Proven"), gettext_lazy("Verdicts, a long record or a moderator speak for them.")),
-)
+TIER_MEANINGS = {
+    Tier.NEW: gettext_lazy("Accounts this new share a small weight between them."),
+    Tier.UNPROVEN: gettext_lazy("Accounts with this short a record share a limited weight."),
+    Tier.ESTABLISHED: gettext_lazy("Their record here is long enough to count on its own."),
+    Tier.PROVEN: gettext_lazy("They have a long or well-tested record here, or were vouched for."),
+}
 STATUS_TONES = {
     Status.SETTLED: "good",
     Status.DECIDED: "",
     Status.CONTESTED: "warn",
     Status.INSUFFICIENT: "quiet",
-}
-STATUS_MEANINGS = {
-    Status.SETTLED: gettext_lazy("A verdict fixes the answer, whatever the votes say."),
-    Status.DECIDED: gettext_lazy("The opinions that count point one way."),
-    Status.CONTESTED: gettext_lazy("Sources disagree. A verdict would show who is right."),
-    Status.INSUFFICIENT: gettext_lazy("Too few trusted sources have spoken yet."),
 }
 
 
@@ -77,17 +71,32 @@ def said(value: dict[str, Any] | Statement) -> str:
     return answer(cells.get("answer", cells.get("rating")))
 
 
-def headline(topic: Topic, result: Result | None) -> str:
-    if result is None:
-        return _("Not worked out yet")
-    if not result.opinions and result.status != Status.SETTLED:
+def verdict(topic: Topic, value: dict[str, Any] | Statement) -> str:
+    text, names = said(value), topic.rules.verdict_names
+    return _(names[text]) if text in names else text
+
+
+def reputation(row: Reputation) -> str:
+    if not row.weight:
         return _("Not rated yet")
+    score, low, high = (concluded(row.topic, each) for each in (row.score, row.low, row.high))
+    return f"{score} ({low} – {high})"
+
+
+def headline(topic: Topic, result: Result | None) -> str:
+    if result and not result.opinions and result.status != Status.SETTLED:
+        return _("Not rated yet")
+    # It has no score just after its topic changed kind.
+    if result is None or getattr(result, topic.rules.main) is None:
+        return _("Not worked out yet")
     text, values = topic.rules.headline(result)
     return _(text) % {name: answer(value) for name, value in values.items()}
 
 
-def status(value: str) -> str:
-    return badge(Status(value).label, STATUS_TONES[Status(value)])
+def status(result: Result) -> str:
+    value = Status(result.status)
+    shown = badge(_("Reopened"), "warn") if result.reopened else badge(value.label, STATUS_TONES[value])
+    return format_html("{} {}", shown, badge(_("Hidden"), "bad")) if result.hidden else shown
 
 
 def trust_level(trust: float) -> tuple[Any, str]:
@@ -97,7 +106,7 @@ def trust_level(trust: float) -> tuple[Any, str]:
 
 def is_earned(score: SourceScore) -> bool:
     """A newcomer's trust is mostly a guess, and a high one may have been rushed."""
-    rushed = score.details.get("tier") == 0 and score.trust >= FAIR
+    rushed = score.details.get("tier") == Tier.NEW and score.trust >= FAIR
     return score.uncertainty <= UNPROVEN and not rushed
 
 
@@ -112,7 +121,7 @@ def trust(score: SourceScore) -> str:
 
 def tier(score: SourceScore) -> tuple[Any, Any] | None:
     """Its name and its meaning. TRIBE has no tiers."""
-    return TIERS[int(score.details["tier"])] if "tier" in score.details else None
+    return (Tier(score.tier).label, TIER_MEANINGS[Tier(score.tier)]) if "tier" in score.details else None
 
 
 def trust_range(score: SourceScore) -> tuple[float, float]:
@@ -136,6 +145,6 @@ def votes(weight: float) -> str:
 
 
 def action(entry: AuditEntry) -> str:
-    if entry.action == AuditEntry.Action.SETTLE:
-        return _("Settled as “%(answer)s”") % {"answer": said(entry.after)}
+    if entry.proposition and entry.after:
+        return _("Settled as “%(answer)s”") % {"answer": verdict(entry.proposition.topic, entry.after)}
     return entry.get_action_display()

@@ -21,6 +21,10 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
+        migrations.AlterModelOptions(
+            name='group',
+            options={'default_permissions': ('view',), 'verbose_name': 'suspect group', 'verbose_name_plural': 'suspect groups'},
+        ),
         migrations.CreateModel(
             name='Appeal',
             fields=[

@@ -2,6 +2,7 @@
 
 from django.db import models
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import ngettext
 
 from tribe_trust.models.facts import Source, Topic
 
@@ -167,9 +168,13 @@ class Group(models.Model):
     found_at = models.DateTimeField(_("first found"), auto_now_add=True)
 
     class Meta:
-        verbose_name = _("ring or burst")
-        verbose_name_plural = _("rings and bursts")
+        verbose_name = _("suspect group")
+        verbose_name_plural = _("suspect groups")
         default_permissions = ("view",)
 
     def __str__(self) -> str:
-        return _("%(kind)s of %(size)d accounts") % {"kind": self.get_kind_display(), "size": self.size}
+        if self.kind in (self.Kind.RING, self.Kind.BURST, self.Kind.FARM):
+            text = ngettext("%(kind)s of %(size)d account", "%(kind)s of %(size)d accounts", self.size)
+        else:
+            text = ngettext("%(kind)s by %(size)d account", "%(kind)s by %(size)d accounts", self.size)
+        return text % {"kind": self.get_kind_display(), "size": self.size}

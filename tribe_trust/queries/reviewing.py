@@ -4,10 +4,11 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from random import Random
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from tribe_trust.common.db.transactions import alias
-from tribe_trust.models import Proposition, Result, Topic
+from tribe_trust.jobs import PROPOSITION
+from tribe_trust.models import Mark, Proposition, Result, Topic
 
 # Verdicts on hard cases alone would make every source look worse than it is.
 RANDOM_SHARE = 0.2
@@ -23,9 +24,12 @@ class Pick:
 
 
 def next_to_review(topic: Topic, rng: Random, skipped: Collection[int] = ()) -> Pick | None:
-    """Usually the highest priority; RANDOM_SHARE of the time, any proposition that has no verdict."""
+    """Usually the highest priority; RANDOM_SHARE of the time, any proposition that awaits a verdict."""
     # The verdict is checked directly, because a result lags behind it until a worker has run.
-    waiting = Result.objects.using(alias()).filter(opinions__gt=0, proposition__verdict__isnull=True)
+    reopened = Q(reopened=True) & ~Exists(Mark.objects.filter(job=PROPOSITION, target=OuterRef("pk")))
+    waiting = Result.objects.using(alias()).filter(
+        Q(proposition__verdict__isnull=True) | reopened, opinions__gt=0
+    )
     waiting = waiting.exclude(pk__in=skipped).select_related("proposition__verdict")
     ranked = list(waiting.filter(topic=topic, priority__isnull=False).order_by("-priority")[: UPCOMING + 1])
     if not ranked:

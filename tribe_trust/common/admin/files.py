@@ -57,7 +57,7 @@ class Column:
 class Upload(Kind):
     """`run(file, target, user, options=, dry_run=)` imports it. A backup has no target.
 
-    `fields` are this kind's own options, which `run` gets by name.
+    `fields` are this kind's own options, which `run` gets by name. One called `new` stands in for a target.
     """
 
     about: Any

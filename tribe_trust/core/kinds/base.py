@@ -13,6 +13,7 @@ from tribe_trust.core.facts import Claims, Facts, is_hit
 from tribe_trust.core.methods import Method
 from tribe_trust.core.model import INSUFFICIENT, SETTLED, STATUSES, AnyModel, Arrays, Conclusion, Fit
 from tribe_trust.core.reputation import Prior, reputation
+from tribe_trust.reasons import gettext_noop
 
 SHOWN_ANSWERS = 5
 PAPER_BASELINES = ("consensus", "discounting", "brs", "travos")
@@ -33,6 +34,8 @@ class Outcome(Protocol):
     def probability(self) -> float | None: ...
     @property
     def score(self) -> float | None: ...
+    @property
+    def points(self) -> float | None: ...
     @property
     def status(self) -> str: ...
 
@@ -207,6 +210,18 @@ class Kind(ABC):
         """The two `measures` of each predicted distribution."""
 
     # How it is shown. The rest is in its template.
+
+    # Whether moderators give verdicts on it, and whether its opinions have sides to chart.
+    reviewed: ClassVar[bool] = True
+    tallied: ClassVar[bool] = True
+    # Words for the verdicts that need them, and what each status means.
+    verdict_names: ClassVar[Mapping[str, str]] = {}
+    meanings: ClassVar[Mapping[str, str]] = {
+        "settled": gettext_noop("A verdict fixes the answer, whatever the votes say."),
+        "decided": gettext_noop("The opinions that count point one way."),
+        "contested": gettext_noop("Sources disagree. A verdict would show who is right."),
+        "insufficient": gettext_noop("Too few trusted sources have spoken yet."),
+    }
 
     @property
     def template(self) -> str:

@@ -1,6 +1,8 @@
 """Reports. Nobody ever says "this is fine", and a moderator upholds (yes) or dismisses (no) each case."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -73,6 +75,18 @@ class Flag(YesNo):
         """The likely harm: the chance that it is bad, raised by the number of people whom it bothered."""
         harm: Floats = conclusion.distribution[:, 0] * np.log1p(conclusion.columns["reporters"])
         return harm
+
+    tallied = False
+    verdict_names: ClassVar[Mapping[str, str]] = {
+        "yes": gettext_noop("upheld"),
+        "no": gettext_noop("dismissed"),
+    }
+    meanings: ClassVar[Mapping[str, str]] = {
+        "settled": gettext_noop("A moderator has decided this case."),
+        "decided": gettext_noop("The reporters' records point one way."),
+        "contested": gettext_noop("The reporters' records leave it open."),
+        "insufficient": gettext_noop("Too few reliable members have reported it."),
+    }
 
     def headline(self, outcome: Outcome) -> Phrase:
         if outcome.status == "settled":

@@ -1,8 +1,9 @@
 """Up and down votes, or likes alone. They are preferences, so disagreeing costs nothing."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from math import inf
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -59,8 +60,18 @@ class Vote(YesNo):
         miss = np.abs(predicted[:, 0] - actual[:, 0])
         return np.stack([miss**2, miss])
 
+    reviewed = False
+    meanings: ClassVar[Mapping[str, str]] = {
+        **YesNo.meanings,
+        "contested": gettext_noop("Voters are evenly split."),
+        "insufficient": gettext_noop("There are too few votes to say which way they lean."),
+    }
+
     def headline(self, outcome: Outcome) -> Phrase:
-        return gettext_noop("%(share)s in favour"), {"share": f"{outcome.score:.0%}"}
+        return gettext_noop("%(points)s points, %(share)s in favour"), {
+            "points": round(outcome.points or 0.0, 1),
+            "share": f"{outcome.score:.0%}",
+        }
 
     def verdict_buttons(self) -> list[tuple[str, str, str]]:
         return []
