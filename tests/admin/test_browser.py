@@ -3,6 +3,7 @@
 import shutil
 
 import pytest
+from django.contrib.auth.models import User
 from django.contrib.staticfiles.handlers import StaticFilesHandler
 from django.test.testcases import LiveServerThread
 
@@ -177,6 +178,37 @@ def test_ten_is_typed_as_ten_and_enter_gives_an_exact_score(page, url):
     assert sorted(Verdict.objects.values_list("rating", flat=True)) == [1, 7.5, 10]
 
 
+def test_a_stale_page_changes_nothing_and_a_bulk_removal_is_one_undo(page, spam, url):
+    page.goto(url("proposition_change", Proposition.objects.get(key="post0").pk))
+    services.record_verdicts(spam, {"proposition": ["post0", "post1"], "answer": ["no", "no"]})
+    press(page, "yes")
+    says(page, "that verdict stands")
+    page.goto(url("proposition_changelist"))
+    page.locator("#action-toggle").check()
+    page.locator("[name=action]").select_option("unsettle")
+    press(page, "Go")
+    page.get_by_label("Reason").fill("Wrong list")
+    press(page, "Remove verdicts")
+    press(page, "Undo")
+    assert list(Verdict.objects.values_list("answer", flat=True)) == ["no", "no"]
+
+
+def test_who_may_only_ban_finds_the_group_and_its_members_but_not_their_votes(page, burst, staff):
+    session = staff("moderate_source").cookies["sessionid"].value
+    page.context.add_cookies([page.context.cookies()[0] | {"value": session}])
+    user = User.objects.create(username="z1", email="hero@example.org")
+    services.cast("stars", user, "shop1", 3)
+    page.goto("/")
+    page.get_by_role("link", name="Look into it").click()
+    page.get_by_role("link", name=str(burst)).click()
+    says(page, "bomber0")
+    expect(page.locator("main")).not_to_contain_text("bombed")
+    page.get_by_role("link", name="Sources").click()
+    page.locator("#searchbar").fill("hero@")
+    page.keyboard.press("Enter")
+    expect(page.locator("#result_list tbody th")).to_have_text(["z1"])
+
+
 def test_flags_are_upheld_and_dismissed_by_key_with_the_worst_first(page, reports, url, monkeypatch):
     monkeypatch.setattr("tribe_trust.queries.reviewing.RANDOM_SHARE", 0)
     page.goto(url("proposition_review", reports.pk))
@@ -190,6 +222,11 @@ def test_answers_on_one_line_keep_their_order_and_a_long_key_wraps(page, url):
     page.goto(url("topic_add"))
     page.get_by_label("Name").fill("labels")
     page.get_by_label("Answers:", exact=True).fill("spam, ham, eggs")
+    page.get_by_text("Advanced").click()
+    page.get_by_label("Method options").fill('{"colour": 1}')
+    page.locator("[name=_save]").click()
+    says(page, "has no option 'colour'")
+    page.get_by_label("Method options").fill("{}")
     with page.expect_navigation():
         page.locator("[name=_save]").click()
     services.cast("labels", "s" * 200, "p" * 200, "ham")

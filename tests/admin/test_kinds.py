@@ -33,7 +33,7 @@ def test_the_pages_of_a_forum(posts, admin_client, url):
     assert "Start reviewing" not in overview
     split = min(posts.results.filter(opinions__gt=0), key=lambda each: each.smaller_camp - each.larger_camp)
     page = admin_client.get(url("proposition_change", split.pk)).text
-    for words in (f"Common ground: {percent(split.smaller_camp)}", percent(split.larger_camp), "points"):
+    for words in (f"Common ground: {percent(split.smaller_camp)}", percent(split.larger_camp), "Points: "):
         assert words in page
     assert "Your verdict" not in page
 
@@ -43,7 +43,11 @@ def test_the_pages_of_a_forum(posts, admin_client, url):
     assert len(works) == ranked[0].source.written.count()
     assert sum(share for *_, share in works) == pytest.approx(1)
 
-    for kind, words in (("campaign", "Its votes against them: 4"), ("own", "own propositions: 1")):
+    for kind, words in (
+        ("campaign", "Its votes against them: 4"),
+        ("campaign", ">victim<"),
+        ("own", "own propositions: 1"),
+    ):
         assert words in admin_client.get(url("group_change", posts.groups.get(kind=kind).pk)).text
 
 

@@ -142,8 +142,8 @@ class DashboardAdmin(DetailAdmin):
         notice(
             topic.open_groups,
             ngettext(
-                "%(count)s group of accounts seems to act together.",
-                "%(count)s groups of accounts seem to act together.",
+                "%(count)s suspect group needs a look.",
+                "%(count)s suspect groups need a look.",
                 topic.open_groups,
             ),
             "bad",
@@ -167,7 +167,7 @@ class DashboardAdmin(DetailAdmin):
             _("See which"),
         )
         notice(
-            topic.flips,
+            topic.flips if topic.rules.main == "answer" else 0,
             ngettext(
                 "%(count)s answer changed this week.", "%(count)s answers changed this week.", topic.flips
             ),

@@ -62,7 +62,7 @@ STRENGTHS = (
 
 def strength(group: Group) -> tuple[Any, Any]:
     """In a word, and in a sentence."""
-    if group.kind == "own":
+    if group.kind == Group.Kind.OWN:
         return _("Certain"), _("This is on record, and not inferred.")
     return next((word, sentence) for least, word, sentence in STRENGTHS if max(group.strength, 0) >= least)
 

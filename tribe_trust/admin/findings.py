@@ -62,13 +62,18 @@ def findings(page: ServiceAdmin, request: HttpRequest, proposition: Proposition)
     return found | {"discreet": discreet} | (_weighed(topic, result, weighed) if len(weighed) else {})
 
 
-def opinion_rows(page: ServiceAdmin, request: HttpRequest, weighed: Breakdown) -> dict[str, Any]:
+def opinion_rows(
+    page: ServiceAdmin, request: HttpRequest, topic: Topic, weighed: Breakdown
+) -> dict[str, Any]:
     shown, total = page_of(request, weighed), sum(row.weight for row in weighed.tally) or 1
     names = source_links(page, request, (row["source"] for row in shown))
+    scores = topic.source_scores.filter(source__in=list(names)).defer("state")
+    earned = {each.source_id for each in scores if wording.is_earned(each)}
     rows = [
         row
         | {
             "link": names[row["source"].pk],
+            "earned": row["source"].pk in earned,
             "said": wording.answer(row["answer"]),
             "share": row["weight"] / total,
             "counted": wording.votes(row.get("votes", row["weight"])),

@@ -20,6 +20,7 @@ from tribe_trust.exceptions import Conflict
 from tribe_trust.models import Group, Proposition
 from tribe_trust.queries import previews
 from tribe_trust.queries.overview import with_open
+from tribe_trust.queries.targets import authors_targeted
 
 SHOWN_CHANGES = 15
 
@@ -59,6 +60,9 @@ class GroupAdmin(DetailAdmin):
 
     def detail(self, request: HttpRequest, group: Group) -> HttpResponse:
         undecided = group.members.filter(banned=False, vouched=False).exclude(clearances__topic=group.topic)
+        if group.kind == Group.Kind.OWN:
+            # They have nothing to do with each other, so they are not judged together.
+            undecided = undecided.none()
         ids = list(undecided.values_list("id", flat=True))
         spared = set(request.POST.getlist("spare"))
         chosen = [each for each in ids if str(each) not in spared]
@@ -97,9 +101,15 @@ class GroupAdmin(DetailAdmin):
             undecided=len(ids),
             chosen=len(chosen),
             **self._members(request, group, spared, set(ids)),
+            authors=self._authors(request, group) if sees_votes else [],
             **(target_charts(self, request, group) if sees_where else {}),
             **(self._preview(request, group, chosen) if sees_where and chosen else {}),
         )
+
+    def _authors(self, request: HttpRequest, group: Group) -> list[tuple[str, int]]:
+        found = authors_targeted(group)
+        names = source_links(self, request, (author for author, _votes in found))
+        return [(names[author.pk], votes) for author, votes in found]
 
     def _members(
         self, request: HttpRequest, group: Group, spared: set[str], undecided: set[int]

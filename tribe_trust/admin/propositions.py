@@ -79,7 +79,7 @@ class PropositionAdmin(DetailAdmin):
             return HttpResponseRedirect(request.get_full_path())
         context = findings(self, request, proposition)
         if "weighed" in context and may(request, VIEW_OPINIONS):
-            context |= opinion_rows(self, request, context["weighed"])
+            context |= opinion_rows(self, request, topic, context["weighed"])
         return self.page(
             request,
             "tribe_trust/proposition",

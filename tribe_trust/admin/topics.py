@@ -45,7 +45,7 @@ class TopicForm(ServiceForm):
         help_text=_("It can be changed later, as long as the recorded votes fit."),
     )
     secret = forms.NullBooleanField(
-        label=_("Secret votes"), help_text=Topic._meta.get_field("secret").help_text
+        label=_("Secret votes"), required=False, help_text=Topic._meta.get_field("secret").help_text
     )
     answers = LinesField(
         label=_("Answers"),

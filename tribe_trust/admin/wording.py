@@ -25,8 +25,8 @@ TRUST_LEVELS = (
     (0.0, gettext_lazy("Distrusted"), "bad"),
 )
 TIER_MEANINGS = {
-    Tier.NEW: gettext_lazy("Accounts this new share a small weight between them."),
-    Tier.UNPROVEN: gettext_lazy("Accounts with this short a record share a limited weight."),
+    Tier.NEW: gettext_lazy("They have yet to build a record in good faith here."),
+    Tier.UNPROVEN: gettext_lazy("Their record here is still short."),
     Tier.ESTABLISHED: gettext_lazy("Their record here is long enough to count on its own."),
     Tier.PROVEN: gettext_lazy("They have a long or well-tested record here, or were vouched for."),
 }
@@ -90,7 +90,9 @@ def headline(topic: Topic, result: Result | None) -> str:
     if result is None or getattr(result, topic.rules.main) is None:
         return _("Not worked out yet")
     text, values = topic.rules.headline(result)
-    return _(text) % {name: answer(value) for name, value in values.items()}
+    return _(text) % {
+        name: concluded(topic, value) if name == "score" else answer(value) for name, value in values.items()
+    }
 
 
 def status(result: Result) -> str:

@@ -112,7 +112,8 @@ def preview_ban(
 def _rated(topic: Topic, columns: "Arrays") -> list[Cell]:
     rated = (columns["opinions"] > 0) | (columns["status"] == Status.SETTLED)
     return [
-        cell if keep else None for cell, keep in zip(columns[topic.rules.main].tolist(), rated, strict=True)
+        cell if keep else topic.rules.unrated.get(topic.rules.main)
+        for cell, keep in zip(columns[topic.rules.main].tolist(), rated, strict=True)
     ]
 
 

@@ -41,7 +41,7 @@ def with_open(groups: QuerySet[Group]) -> QuerySet[Any]:
     """Adds `open`: some member is still to be judged. Votes on one's own need no judging."""
     cleared = Clearance.objects.filter(source=OuterRef("pk"), topic=OuterRef(OuterRef("topic")))
     undecided = Source.objects.filter(~Exists(cleared), groups=OuterRef("pk"), banned=False, vouched=False)
-    return groups.annotate(open=Exists(undecided) & ~Q(kind="own"))
+    return groups.annotate(open=Exists(undecided) & ~Q(kind=Group.Kind.OWN))
 
 
 def recently() -> datetime:

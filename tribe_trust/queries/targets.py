@@ -8,7 +8,7 @@ from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
 
 from tribe_trust.common.clock import UNKNOWN_TIME
 from tribe_trust.fields import VALUE_FIELDS
-from tribe_trust.models import Group, Opinion, Proposition
+from tribe_trust.models import Group, Opinion, Proposition, Source
 from tribe_trust.queries.conduct import Side, side
 
 READ_OPINIONS = 1000
@@ -44,19 +44,35 @@ def members_of(group: Group) -> QuerySet[Any, Any]:
     return Group.members.through.objects.filter(group=group).values("source")
 
 
+def _said(group: Group) -> QuerySet[Opinion]:
+    return Opinion.objects.stated().filter(source__in=members_of(group), proposition__topic=group.topic_id)
+
+
 def targets_of(group: Group) -> list[Target]:
-    """The propositions on which most of its members voted."""
-    said = Opinion.objects.stated().filter(source__in=members_of(group), proposition__topic=group.topic_id)
-    votes = Counter(said.values_list("proposition", flat=True)[:READ_OPINIONS])
-    return [Target(*each) for each in votes.most_common(TARGETS) if each[1] >= min(2, group.size)]
+    """The propositions on which most of its members voted together."""
+    if group.kind == Group.Kind.OWN:
+        return []
+    votes = Counter(_said(group).values_list("proposition", flat=True)[:READ_OPINIONS])
+    return [Target(*each) for each in votes.most_common(TARGETS) if each[1] > 1]
+
+
+def authors_targeted(group: Group) -> list[tuple[Source, int]]:
+    """The authors on whose propositions its members voted most, and how often."""
+    said = (
+        _said(group).filter(proposition__author=F("source")) if group.kind == Group.Kind.OWN else _said(group)
+    )
+    votes = Counter(said.values_list("proposition__author", flat=True)[:READ_OPINIONS])
+    del votes[None]
+    authors = Source.objects.in_bulk([pk for pk, _ in votes.most_common(TARGETS)])
+    return [(authors[pk], size) for pk, size in votes.most_common(TARGETS) if pk in authors]
 
 
 def groups_on(proposition: Proposition) -> QuerySet[Any]:
     """Those of which several members voted on it. `present` is how many."""
     voted = Opinion.objects.stated().filter(proposition=proposition, source=OuterRef("members"))
-    groups = Group.objects.filter(topic=proposition.topic_id).exclude(kind="own")
+    groups = Group.objects.filter(topic=proposition.topic_id).exclude(kind=Group.Kind.OWN)
     groups = groups.annotate(present=Count("members", filter=Exists(voted)))
-    return groups.filter(Q(present__gt=1) | Q(present=F("size"))).order_by("-present", "id")
+    return groups.filter(present__gt=1).order_by("-present", "id")
 
 
 def timeline(group: Group, proposition_id: int) -> Timeline:

@@ -214,6 +214,7 @@ class Kind(ABC):
     # Whether moderators give verdicts on it, and whether its opinions have sides to chart.
     reviewed: ClassVar[bool] = True
     tallied: ClassVar[bool] = True
+    unit: ClassVar[str] = gettext_noop("An ordinary trusted source's vote weighs about 1.")
     # Words for the verdicts that need them, and what each status means.
     verdict_names: ClassVar[Mapping[str, str]] = {}
     meanings: ClassVar[Mapping[str, str]] = {

@@ -77,6 +77,7 @@ class Flag(YesNo):
         return harm
 
     tallied = False
+    unit = gettext_noop("A report weighs more, the more of its reporter's others were upheld.")
     verdict_names: ClassVar[Mapping[str, str]] = {
         "yes": gettext_noop("upheld"),
         "no": gettext_noop("dismissed"),
@@ -91,7 +92,7 @@ class Flag(YesNo):
     def headline(self, outcome: Outcome) -> Phrase:
         if outcome.status == "settled":
             return gettext_noop("Upheld") if outcome.answer == "yes" else gettext_noop("Dismissed"), {}
-        return gettext_noop("%(chance)s likely to be upheld"), {"chance": f"{outcome.score:.0%}"}
+        return gettext_noop("%(score)s likely to be upheld"), {"score": outcome.score}
 
     def verdict_buttons(self) -> list[tuple[str, str, str]]:
         return [("yes", gettext_noop("Uphold"), "1"), ("no", gettext_noop("Dismiss"), "2")]

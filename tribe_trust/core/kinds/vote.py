@@ -68,9 +68,10 @@ class Vote(YesNo):
     }
 
     def headline(self, outcome: Outcome) -> Phrase:
-        return gettext_noop("%(points)s points, %(share)s in favour"), {
-            "points": round(outcome.points or 0.0, 1),
-            "share": f"{outcome.score:.0%}",
+        points = round(outcome.points or 0.0, 1)
+        return gettext_noop("Points: %(points)s · %(score)s in favour"), {
+            "points": points,
+            "score": outcome.score,
         }
 
     def verdict_buttons(self) -> list[tuple[str, str, str]]:
