@@ -88,8 +88,8 @@ def test_without_the_permission_no_page_ties_a_burst_to_its_votes(burst, staff, 
 
 
 def test_a_timeline_has_each_vote_of_the_burst(burst):
-    (target,) = targets.targets_of(burst)
-    found = targets.timeline(burst, target.proposition)
+    (target,) = targets.footprint(burst).targets
+    found = targets.timeline(burst, target.pk)
     assert found.whole.group == {1.0: burst.size}
     assert sum(step.group.total() for step in found.steps) == burst.size
     assert found.whole.others.total() == 20

@@ -101,15 +101,9 @@ class GroupAdmin(DetailAdmin):
             undecided=len(ids),
             chosen=len(chosen),
             **self._members(request, group, spared, set(ids)),
-            authors=self._authors(request, group) if sees_votes else [],
             **(target_charts(self, request, group) if sees_where else {}),
             **(self._preview(request, group, chosen) if sees_where and chosen else {}),
         )
-
-    def _authors(self, request: HttpRequest, group: Group) -> list[tuple[str, int]]:
-        found = authors_targeted(group)
-        names = source_links(self, request, (author for author, _votes in found))
-        return [(names[author.pk], votes) for author, votes in found]
 
     def _members(
         self, request: HttpRequest, group: Group, spared: set[str], undecided: set[int]

@@ -1,4 +1,4 @@
-"""When a group voted on its main target, and what it said beside everyone else."""
+"""Where a group voted; and on its main target, when, and what it said beside everyone else."""
 
 from collections import Counter
 from datetime import UTC, datetime
@@ -12,6 +12,7 @@ from django.utils.translation import gettext as _
 from tribe_trust.admin import links, wording
 from tribe_trust.common import charts
 from tribe_trust.common.admin.base import ServiceAdmin
+from tribe_trust.common.admin.sources import source_links
 from tribe_trust.common.charts import Bar, Stack, count
 from tribe_trust.models import Group, Proposition
 from tribe_trust.queries import targets
@@ -21,20 +22,20 @@ SHOWN_ANSWERS = 6
 
 
 def target_charts(page: ServiceAdmin, request: HttpRequest, group: Group) -> dict[str, Any]:
-    if not (ids := [each.proposition for each in targets.targets_of(group)]):
-        return {}
-    titles = links.proposition_links(
-        page, request, Proposition.objects.filter(pk__in=ids).select_related("topic")
-    )
-    found = targets.timeline(group, ids[0])
+    propositions, authors = targets.footprint(group)
+    names = source_links(page, request, (author for author, _votes in authors))
+    shown = {"authors": [(names[author.pk], votes) for author, votes in authors]}
+    if not propositions:
+        return shown
+    titles, found = links.proposition_links(page, request, propositions), targets.timeline(group, propositions[0].pk)
     tallest = max([1, *(step.group.total() + step.others.total() for step in found.steps)])
     stacks = [
         Stack(_time(step.start), step.group.total() / tallest, step.others.total() / tallest, _said(step))
         for step in found.steps
     ]
     ends = _time(found.whole.start), _time(found.end)
-    return {
-        "targets": [titles[each] for each in ids if each in titles],
+    return shown | {
+        "targets": [titles[each.pk] for each in propositions],
         "timeline": stacks and charts.stacks(_("Votes over time"), stacks, ends, count(tallest)),
         "group_said": _bars(_("What the group said"), found.whole.group, "bad"),
         "others_said": found.whole.others and _bars(_("What the others said"), found.whole.others, "quiet"),

@@ -17,9 +17,11 @@ STEPS = 24
 SHORTEST_SECONDS = 8 * 60
 
 
-class Target(NamedTuple):
-    proposition: int
-    votes: int
+class Footprint(NamedTuple):
+    """The propositions on which most members voted together, and the authors on whom they voted most."""
+
+    targets: list[Proposition]
+    authors: list[tuple[Source, int]]
 
 
 class Step(NamedTuple):
@@ -44,27 +46,18 @@ def members_of(group: Group) -> QuerySet[Any, Any]:
     return Group.members.through.objects.filter(group=group).values("source")
 
 
-def _said(group: Group) -> QuerySet[Opinion]:
-    return Opinion.objects.stated().filter(source__in=members_of(group), proposition__topic=group.topic_id)
-
-
-def targets_of(group: Group) -> list[Target]:
-    """The propositions on which most of its members voted together."""
+def footprint(group: Group) -> Footprint:
+    said = Opinion.objects.stated().filter(source__in=members_of(group), proposition__topic=group.topic_id)
     if group.kind == Group.Kind.OWN:
-        return []
-    votes = Counter(_said(group).values_list("proposition", flat=True)[:READ_OPINIONS])
-    return [Target(*each) for each in votes.most_common(TARGETS) if each[1] > 1]
-
-
-def authors_targeted(group: Group) -> list[tuple[Source, int]]:
-    """The authors on whose propositions its members voted most, and how often."""
-    said = (
-        _said(group).filter(proposition__author=F("source")) if group.kind == Group.Kind.OWN else _said(group)
+        said = said.filter(proposition__author=F("source"))
+    columns = ("proposition", "proposition__key", "proposition__author", "proposition__author__key")
+    rows = list(said.values_list(*columns)[:READ_OPINIONS])
+    targets = Counter(row[:2] for row in rows).most_common(TARGETS)
+    authors = Counter(row[2:] for row in rows if row[2]).most_common(TARGETS)
+    return Footprint(
+        [Proposition(pk=pk, topic=group.topic, key=key) for (pk, key), votes in targets if votes > 1],
+        [(Source(pk=pk, key=key), votes) for (pk, key), votes in authors],
     )
-    votes = Counter(said.values_list("proposition__author", flat=True)[:READ_OPINIONS])
-    del votes[None]
-    authors = Source.objects.in_bulk([pk for pk, _ in votes.most_common(TARGETS)])
-    return [(authors[pk], size) for pk, size in votes.most_common(TARGETS) if pk in authors]
 
 
 def groups_on(proposition: Proposition) -> QuerySet[Any]:

@@ -34,6 +34,13 @@ class BoundedPaginator(Paginator[Any] if TYPE_CHECKING else Paginator):  # type:
 
 
 class BoundedList(ChangeList):
+    def get_filters_params(self, params: Any = None) -> Any:
+        found = super().get_filters_params(params)
+        # PostgreSQL refuses it even in a filter.
+        if any("\0" in value for values in found.values() for value in values):
+            raise IncorrectLookupParameters("NUL")
+        return found
+
     def get_results(self, request: HttpRequest) -> None:
         try:
             super().get_results(request)
