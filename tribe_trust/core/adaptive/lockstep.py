@@ -154,7 +154,7 @@ class Graph:
             dense = count > constants.DENSE * len(members)
             cells = cells[dense][count[dense] >= constants.LIFT * self._chance(members, cells[dense]).sum(0)]
             members, count = np.unique(self.by_cell[cells].indices, return_counts=True)
-            dense = (count > constants.DENSE * len(cells)) & (count > constants.FOCUS * self.votes[members])
+            dense = (count >= constants.DENSE * len(cells)) & (count > constants.FOCUS * self.votes[members])
             members, count = members[dense], count[dense]
             members = members[count >= constants.LIFT * self._chance(members, cells).sum(1)]
             if len(cells) < FEWEST_TARGETS:
