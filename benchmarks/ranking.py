@@ -1,4 +1,4 @@
-"""The top 20 of 100,000 host objects by trusted score, against a correlated subquery."""
+"""The top 20 of 100,000 host objects by trusted score, against a correlated subquery, `Count` or `Sum`."""
 
 import argparse
 import statistics
@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from django.db import connection
-from django.db.models import F, OuterRef, Subquery, TextField, Value
+from django.db.models import Count, F, OuterRef, Subquery, Sum, TextField, Value
 from django.db.models.functions import Cast, Concat, Substr
 
 from benchmarks.harness import analyse
@@ -52,13 +52,43 @@ def compare(binding: Any, objects: Any, page: slice, repeats: int) -> tuple[floa
     return ours, subquery
 
 
+def compare_votes(database: str, objects: int, repeats: int) -> None:
+    from benchmarks.market.models import Post, bind_votes
+
+    binding = bind_votes()
+    fill(binding, objects, 3 * objects)
+    binding.sync()
+    analyse()
+    posts, orders = Post.objects.all(), ("points", "low", "common_ground", "hot")
+    plain = [
+        posts.annotate(total=each).order_by("-total")
+        for each in (Count("votes"), Sum("votes__score", default=0))
+    ]
+    ways: list[Callable[[], object]] = [
+        *(lambda each=each: list(each.all()[:20]) for each in plain),
+        *(lambda by=by: list(binding.annotate(posts).order_by(f"-trust_{by}")[:20]) for by in orders),
+    ]
+    times = [[seconds(way) for way in ways] for _ in range(repeats)]
+    count, total, *ours = map(statistics.median, zip(*times, strict=True))
+    for by, taken in zip(orders, ours, strict=True):
+        print(
+            f"{database}, top 20 by {by}: {taken * 1000:.1f} ms, Count {count * 1000:.1f} ms, "
+            f"Sum {total * 1000:.1f} ms, {min(count, total) / taken:.1f} times as fast as the faster",
+            flush=True,
+        )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--database", choices=["sqlite", "postgres"], default="sqlite")
     parser.add_argument("--objects", type=int, default=100_000)
     parser.add_argument("--repeats", type=int, default=9)
+    parser.add_argument("--votes", action="store_true", help="the orders of a vote topic")
     arguments = parser.parse_args()
     with market(arguments.database) as bindings:
+        if arguments.votes:
+            compare_votes(arguments.database, arguments.objects, arguments.repeats)
+            return
         for keys, binding in bindings.items():
             fill(binding, arguments.objects, 3 * arguments.objects)
             binding.sync()

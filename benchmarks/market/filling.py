@@ -32,7 +32,7 @@ def fill(binding: Any, objects: int, ratings: int) -> None:
 
     rng = np.random.default_rng()
     make = {"integer": lambda n: n + 1, "uuid": lambda n: uuid.uuid4().hex, "text": lambda n: f"item-{n:07}"}
-    keys = [make[binding.topic](number) for number in rng.permutation(objects).tolist()]
+    keys = [make.get(binding.topic, make["integer"])(number) for number in rng.permutation(objects).tolist()]
     voters = max(50, ratings // 20)
     draws = [(size * rng.random(2 * ratings) ** 2).astype(int) for size in (objects, voters)]
     item, voter = np.divmod(rng.permutation(np.unique(draws[0] * voters + draws[1]))[:ratings], voters)

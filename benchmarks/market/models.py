@@ -3,7 +3,7 @@
 
 from django.db import models
 
-from tribe_trust.binding import bind
+from tribe_trust.binding import Binding, bind
 
 
 class Goods(models.Model):
@@ -54,3 +54,25 @@ BINDINGS = {
     )
     for keys, model in {"integer": NumberedRating, "uuid": CodedRating, "text": NamedRating}.items()
 }
+
+
+class Post(Goods):
+    pass
+
+
+class Vote(Rating):
+    goods = models.ForeignKey(Post, models.CASCADE, related_name="votes")
+
+
+def bind_votes() -> Binding:
+    answers = {1: "no", 2: "no", 3: "yes", 4: "yes", 5: "yes"}
+    return bind(
+        Vote,
+        topic="votes",
+        kind="vote",
+        source="voter",
+        subject="goods",
+        answer="score",
+        answers=answers,
+        time="written",
+    )

@@ -25,6 +25,7 @@ def test_cast_change_and_withdraw(spam, member, settings):
         assert 0 <= result["age_seconds"] < 60
         return result["opinions"], result["score"]
 
+    services.configure_topic("spam", secret=False)
     first = member.put(VOTE, {"answer": "yes"}).json()
     agreed = counted()
     assert member.put(VOTE, {"answer": "yes"}).json() == member.read(VOTE) == first

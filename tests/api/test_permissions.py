@@ -11,6 +11,12 @@ GUARDED = [
     ("patch", "topics/spam/", {"public": True}, "change_topic"),
     ("post", "topics/spam/propositions/", {"propositions": ["new"]}, "write_for_others"),
     ("post", "topics/spam/opinions/", {"opinions": [ROW | {"source": "voter0"}]}, "write_for_others"),
+    (
+        "post",
+        "topics/spam/authors/",
+        {"authors": [{"proposition": "busy", "source": "a"}]},
+        "write_for_others",
+    ),
     ("get", "topics/spam/opinions/", None, "view_opinion"),
     ("get", "topics/spam/weights/busy/", None, "view_opinion"),
     ("post", "topics/spam/verdicts/", {"verdicts": [ROW]}, "settle_proposition"),
@@ -37,6 +43,8 @@ FOR_MEMBERS = {
     "explain_result",
     "list_verdicts",
     "list_my_trust",
+    "get_my_tier",
+    "list_reputations",
     "export_my_data",
 }
 

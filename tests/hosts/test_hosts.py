@@ -4,7 +4,7 @@ import pytest
 
 from tests.hosts.running import run_host
 
-PACKAGES = {"shop": "oscar", "ratings": "star_ratings", "comments": "django_comments_xtd"}
+PACKAGES = {"shop": "oscar", "ratings": "star_ratings", "comments": "django_comments_xtd", "votes": "vote"}
 
 
 @pytest.mark.parametrize("host", PACKAGES)

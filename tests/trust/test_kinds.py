@@ -1,9 +1,11 @@
 """Votes, flags, authors and tiers, as they are stored."""
 
+import csv
 import io
 
 import pytest
 from django.contrib.auth.models import AnonymousUser
+from django.core.management import call_command
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
@@ -11,6 +13,7 @@ from tests.core.forum import DAY, END
 from tribe_trust import queries, services, signals
 from tribe_trust.exceptions import InvalidInput
 from tribe_trust.exchange.facts import export_facts, import_facts
+from tribe_trust.exchange.results import export_results
 from tribe_trust.models import Fit, Mark, Opinion, Proposition, Source, Tier
 
 pytestmark = pytest.mark.django_db
@@ -226,3 +229,33 @@ def test_a_tier_takes_time_and_follows_standing_at_once(hear):
     services.ban(veteran)
     services.vouch("stranger")
     assert (queries.tier("t", veteran), queries.tier("t", "stranger")) == (Tier.NEW, Tier.PROVEN)
+
+
+def test_files_bring_a_kind_and_authors(tmp_path):
+    (tmp_path / "votes.csv").write_text("source,proposition,answer\na,p,yes\nb,p,yes\na,q,no\n")
+    (tmp_path / "posts.csv").write_text("proposition,writer\np,kim\nq,lou\nr,\n")
+    call_command("trust_import", tmp_path / "votes.csv", "--topic=t", "--kind=vote", verbosity=0)
+    call_command(
+        "trust_import",
+        tmp_path / "posts.csv",
+        "--topic=t",
+        "--authors",
+        "--column=source=writer",
+        verbosity=0,
+    )
+    services.revise()
+    karma = {
+        row["source"]: float(row["points"])
+        for row in csv.DictReader("".join(export_results("authors", "t")).splitlines())
+    }
+    assert karma == {"kim": 2, "lou": -1}
+
+
+def test_a_backtest_tries_another_kind(crowd):
+    services.create_topic("t")
+    services.record_opinions("t", crowd(("yes", "no"))[0])
+    call_command(
+        "trust_backtest", "--topic=t", "--kind=vote", "--rounds=2", stdout=(printed := io.StringIO())
+    )
+    assert "later votes" in printed.getvalue()
+    assert queries.get_topic("t").kind == "choice"

@@ -3,6 +3,18 @@
 from tribe_trust.binding import checks  # noqa: F401
 from tribe_trust.binding.binder import Binding, activate, bind, binding_for, bindings
 from tribe_trust.binding.objects import HostObject, host_objects
+from tribe_trust.binding.people import with_reputation, with_tier
 from tribe_trust.binding.reporting import status
 
-__all__ = ["Binding", "HostObject", "activate", "bind", "binding_for", "bindings", "host_objects", "status"]
+__all__ = [
+    "Binding",
+    "HostObject",
+    "activate",
+    "bind",
+    "binding_for",
+    "bindings",
+    "host_objects",
+    "status",
+    "with_reputation",
+    "with_tier",
+]

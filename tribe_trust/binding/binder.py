@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Literal, Self, TypeVar
 
 from django.apps import apps
-from django.db.models import Expression, Model, Q, QuerySet
+from django.db.models import Expression, Model, Q, QuerySet, Subquery
 
 from tribe_trust.binding import ranking, scores, syncing
 from tribe_trust.binding.declaration import ModelName
@@ -29,7 +29,7 @@ class Binding(Declared):
         return self
 
     def annotate(self, queryset: QuerySet[M], prefix: str = "trust") -> QuerySet[M]:
-        """Adds `trust_score`, `trust_low` and the rest. Ordering by them puts unrated objects last."""
+        """Adds `trust_score`, `trust_low` and the rest. Ordering by a column puts objects without it last."""
 
         return ranking.annotate(self.wiring, queryset, prefix)
 
@@ -64,27 +64,38 @@ def bind(
     source: str,
     subject: str,
     answer: str | Expression,
+    kind: Literal["choice", "rating", "vote", "flag"] | None = None,
     scale: Sequence[float] | None = None,
     answers: Sequence[str | int] | Mapping[Stored, str | float] | None = None,
     where: Q | None = None,
     time: str | None = None,
-    author: str | None = None,
+    author: str | Expression | Subquery | None = None,
     anonymous: Literal["shared", "ignore"] = "shared",
     subject_model: ModelName | None = None,
     source_model: ModelName | None = None,
+    author_model: ModelName | None = None,
     method: Literal["adaptive", "tribe"] | None = None,
     options: dict[str, float | None] | None = None,
     public: bool | None = None,
+    secret: bool | None = None,
+    wrongly_hidden: float | None = None,
 ) -> Binding:
     """Make the rows of `model` the opinions of `topic`.
 
     Call it in `models.py`, or in a module that `AppConfig.ready()` imports.
     `source`, `subject`, `answer`, `time` and `author` are field paths such as "review__user".
     `answers` lists the answers, or maps the host's values to them and leaves out rows with other values.
-    `subject_model` and `source_model` say what a generic key or a plain column points to.
-    `method`, `options` and `public` are the topic's; those left out can be changed in the admin.
+    The three models say what a generic key, a plain column or an expression points to.
+    `method` and the rest are the topic's; those left out can be changed in the admin.
     """
-    settings = {"method": method, "options": options, "public": public}
+    settings = {
+        "kind": kind,
+        "method": method,
+        "options": options,
+        "public": public,
+        "secret": secret,
+        "wrongly_hidden": wrongly_hidden,
+    }
     binding = Binding(
         host=model,
         topic=topic,
@@ -99,6 +110,7 @@ def bind(
         anonymous=anonymous,
         subject_type=subject_model,
         source_type=source_model,
+        author_type=author_model,
         settings={name: value for name, value in settings.items() if value is not None},
     )
     # A module that is imported under two names declares its bindings twice.

@@ -7,6 +7,7 @@ from typing import Any
 from django.core.checks import CheckMessage, Error, Warning, register
 from django.core.exceptions import FieldError, ValidationError
 from django.db import router
+from django.db.models import Value
 
 from tribe_trust.binding import paths
 from tribe_trust.binding.paths import Miswired
@@ -17,9 +18,11 @@ from tribe_trust.common import limits
 from tribe_trust.common.keys import key_fault
 from tribe_trust.exceptions import InvalidInput
 from tribe_trust.models import Topic
+from tribe_trust.services.topics import apply_settings
 
 UNMATCHED = "tribe_trust.W101"
 UNINDEXED = "tribe_trust.W102"
+ONE_SIDED = "tribe_trust.W103"
 
 
 @register()
@@ -31,6 +34,7 @@ def check_bindings(**kwargs: Any) -> list[CheckMessage]:
             _check_topic(binding)
             _check_query(binding.wiring)
             _check_answers(binding.wiring)
+            _check_kind(binding.wiring)
         except Miswired as error:
             messages.append(Error(str(error), obj=name, id=error.check))
         else:
@@ -65,6 +69,7 @@ def _check_query(wiring: Wiring) -> None:
     for argument, check, build in (
         ("where", paths.BAD_WHERE, lambda: rows.filter(wiring.where)),
         ("answer", paths.BAD_PATH, lambda: rows.values_list(wiring.answer)),
+        ("author", paths.BAD_PATH, lambda: rows.values_list(wiring.author or "pk")),
     ):
         try:
             build()
@@ -92,8 +97,24 @@ def _check_answers(wiring: Wiring) -> None:
         raise Miswired(f"answers: {error}", paths.BAD_ANSWERS) from None
 
 
+def _check_kind(wiring: Wiring) -> None:
+    """It loads NumPy, so only a binding that needs it pays for that."""
+    if wiring.binding.settings.keys() & {"kind", "secret", "wrongly_hidden"}:
+        try:
+            apply_settings(Topic(), wiring.topic_settings)
+        except InvalidInput as error:
+            raise Miswired(str(error), paths.BAD_OPTION) from None
+
+
 def _doubts(wiring: Wiring) -> Iterator[tuple[str, str]]:
     """What works, but can hardly be meant."""
+    constant = isinstance(wiring.answer, Value) and bool(wiring.answers)
+    if "kind" not in wiring.binding.settings and (constant or len(wiring.answers) == 1):
+        yield (
+            ONE_SIDED,
+            "Every row gives the same answer, so as a choice every subject would be certain. "
+            'Pass kind="vote" for likes, or kind="flag" for reports, with "yes" as the answer.',
+        )
     if isinstance(wiring.binding.answer, str):
         field = paths.walk(wiring.model, wiring.binding.answer, "answer")[-1].field
         for value in wiring.mapping or ():

@@ -3,12 +3,23 @@
 from functools import cache
 from typing import Any
 
-from django.db import connections
+from django.db import connections, router
 from django.db.backends.base.base import BaseDatabaseWrapper
-from django.db.models import CharField, F, FloatField, Func, IntegerField, Model, TextField, UUIDField
+from django.db.models import (
+    BooleanField,
+    CharField,
+    F,
+    FloatField,
+    Func,
+    IntegerField,
+    Model,
+    Subquery,
+    TextField,
+    UUIDField,
+)
 from django.db.models.sql.compiler import SQLCompiler
 
-from tribe_trust.binding.scores import UNRATED
+from tribe_trust.common.db.transactions import alias
 from tribe_trust.models import Result, Status, Topic
 
 TIE_BREAK = "proposition_id"
@@ -18,7 +29,13 @@ RATED = (
     f" WHERE fused.topic_id = (SELECT named.id FROM {Topic._meta.db_table} named WHERE named.name = %s)"
     f" AND (fused.opinions > 0 OR fused.status = '{Status.SETTLED}')"
 )
-OUTPUTS = {"status": CharField, "answer": CharField, "opinions": IntegerField, TIE_BREAK: IntegerField}
+OUTPUTS = {
+    "status": CharField,
+    "answer": CharField,
+    "opinions": IntegerField,
+    "hidden": BooleanField,
+    TIE_BREAK: IntegerField,
+}
 UUID_GROUPS = ((1, 8), (9, 4), (13, 4), (17, 4), (21, 12))
 
 
@@ -34,12 +51,41 @@ def has_plain_key(model: type[Model]) -> bool:
     return plain and not hasattr(field, "from_db_value")
 
 
-class ResultColumn(Func):
-    """One column of a host object's result, by one index probe."""
+def obstacle(model: type[Model]) -> str | None:
+    """Why SQL cannot join the model to this app's tables, if it cannot."""
+    if router.db_for_write(model) != alias():
+        return "it is in another database"
+    return None if has_plain_key(model) else "its primary key is not a plain integer, UUID or text"
 
-    def __init__(self, topic: str, column: str) -> None:
+
+class KeyText(Func):
+    """A primary key, spelt as `str()` spells it."""
+
+    output_field = TextField()
+
+    def as_sql(  # type: ignore[override]
+        self, compiler: SQLCompiler, connection: BaseDatabaseWrapper, **extra: Any
+    ) -> tuple[str, tuple[Any, ...]]:
+        return _key_sql(self, compiler, connection)
+
+
+def _key_sql(
+    function: Func, compiler: SQLCompiler, connection: BaseDatabaseWrapper
+) -> tuple[str, tuple[Any, ...]]:
+    (primary_key,) = function.get_source_expressions()
+    key, parameters = compiler.compile(primary_key)
+    field = key_field(primary_key.output_field)
+    if isinstance(field, UUIDField) and not connection.features.has_native_uuid_field:
+        key = " || '-' || ".join(f"SUBSTR({key}, {start}, {length})" for start, length in UUID_GROUPS)
+    return f"CAST({key} AS text)", tuple(parameters)
+
+
+class ResultColumn(Func):
+    """One column of a host object's result, by one index probe. `unrated` stands in where there is none."""
+
+    def __init__(self, topic: str, column: str, unrated: object) -> None:
         super().__init__(F("pk"), output_field=OUTPUTS.get(column, FloatField)())
-        self.topic, self.column = topic, column
+        self.topic, self.column, self.unrated = topic, column, unrated
 
     def __hash__(self) -> int:
         # The inherited one inspects the constructor, which was a seventh of a short query's time.
@@ -51,35 +97,33 @@ class ResultColumn(Func):
     def as_sql(  # type: ignore[override]
         self, compiler: SQLCompiler, connection: BaseDatabaseWrapper, **extra: Any
     ) -> tuple[str, tuple[Any, ...]]:
-        (primary_key,) = self.get_source_expressions()
-        key, parameters = compiler.compile(primary_key)
-        field = key_field(primary_key.output_field)
-        if isinstance(field, UUIDField) and not connection.features.has_native_uuid_field:
-            key = " || '-' || ".join(f"SUBSTR({key}, {start}, {length})" for start, length in UUID_GROUPS)
+        key, parameters = _key_sql(self, compiler, connection)
         value = "NULLIF(fused.answer, '')" if self.column == "answer" else f"fused.{self.column}"
-        sql = f"(SELECT {value} FROM {RATED} AND fused.key = CAST({key} AS text))"
-        if (default := getattr(UNRATED, self.column, None)) is None:
+        sql = f"(SELECT {value} FROM {RATED} AND fused.key = {key})"
+        if self.unrated is None:
             return sql, (self.topic, *parameters)
-        return f"COALESCE({sql}, %s)", (self.topic, *parameters, default)
+        return f"COALESCE({sql}, %s)", (self.topic, *parameters, self.unrated)
+
+
+class ReputationColumn(Subquery):
+    """A class of its own, so that ordering by it puts those without a reputation last."""
 
 
 @cache
-def result_column(topic: str, column: str) -> ResultColumn:
+def result_column(topic: str, column: str, unrated: object = None) -> ResultColumn:
     """A query copies the expressions that it is given, so one serves all."""
-    return ResultColumn(topic, column)
+    return ResultColumn(topic, column, unrated)
 
 
-def leading_results(
-    using: str, topic: str, column: str, descending: bool, count: int
-) -> list[tuple[str, float]]:
-    """The first keys and values, as the index on `column` holds them, up to where unrated objects belong."""
+def leading_results(using: str, by: ResultColumn, descending: bool, count: int) -> list[tuple[str, float]]:
+    """The first keys and values, as the column's index holds them, up to where unrated objects belong."""
     way, before = ("DESC", ">") if descending else ("ASC", "<")
-    unrated = getattr(UNRATED, column)
-    ahead, parameters = ("IS NOT NULL", []) if unrated is None else (f"{before} %s", [unrated])
+    ahead = "IS NOT NULL" if by.unrated is None else f"{before} %s"
+    parameters: list[Any] = [by.topic, count] if by.unrated is None else [by.topic, by.unrated, count]
     with connections[using].cursor() as cursor:
         cursor.execute(
-            f"SELECT fused.key, fused.{column} FROM {RATED} AND fused.{column} {ahead}"
-            f" ORDER BY fused.{column} {way}, fused.{TIE_BREAK} {way} LIMIT %s",
-            [topic, *parameters, count],
+            f"SELECT fused.key, fused.{by.column} FROM {RATED} AND fused.{by.column} {ahead}"
+            f" ORDER BY fused.{by.column} {way}, fused.{TIE_BREAK} {way} LIMIT %s",
+            parameters,
         )
         return list(cursor.fetchall())

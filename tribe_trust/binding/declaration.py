@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Expression, Model, Q
+from django.db.models import Expression, Model, Q, Subquery
 
 from tribe_trust.binding.paths import model_named
 
@@ -22,10 +22,11 @@ class Declaration:
     answers: Sequence[str | int] | Mapping[Any, Any] | None
     where: Q | None
     time: str | None
-    author: str | None
+    author: str | Expression | Subquery | None
     anonymous: str
     subject_type: ModelName | None
     source_type: ModelName | None
+    author_type: ModelName | None
     # Those of the topic's settings that were given.
     settings: Mapping[str, Any]
 

@@ -10,7 +10,7 @@ from django.db.models.signals import ModelSignal, post_delete, post_save, pre_de
 
 from tribe_trust.binding import paths, reporting
 from tribe_trust.binding.pending import locate, touch
-from tribe_trust.binding.reading import Pair
+from tribe_trust.binding.reading import Pair, existing
 from tribe_trust.binding.registry import Declared
 from tribe_trust.binding.watches import Watch, primary_key, senders, watches
 from tribe_trust.binding.wiring import Wiring
@@ -59,13 +59,11 @@ def _receivers(wiring: Wiring) -> Iterator[tuple[type[Model], ModelSignal, Recei
         def subject_deleted(instance: Model, using: str, **_: Any) -> None:
             touch(wiring, using, deleted=[str(primary_key(model, instance))])
 
-        def subject_saved(instance: Model, using: str, created: bool, **_: Any) -> None:
-            if not created:
-                touch(wiring, using, subjects=[str(primary_key(model, instance))])
-
         yield model, post_delete, subject_deleted
         if wiring.subject_author:
-            yield model, post_save, subject_saved
+            subjects = Subjects(wiring, model, wiring.subject_author)
+            yield model, pre_save, subjects.saving
+            yield model, post_save, subjects.saved
 
 
 def _harmless(using: str) -> AbstractContextManager[object]:
@@ -154,3 +152,24 @@ class Relatives(Follower):
 
     def touch(self, using: str, before: dict[Any, Pair], *objects: tuple[str, object]) -> None:
         touch(self.wiring, using, pairs=before.values(), objects=[*(("", pk) for pk in before), *objects])
+
+
+class Subjects:
+    """Follows the author of objects beyond a generic key. Some hosts save the object with every vote."""
+
+    def __init__(self, wiring: Wiring, model: type[Model], author: str) -> None:
+        self.wiring, self.model, self.author = wiring, model, author
+        self.note = f"trust:{wiring.topic}:author"
+
+    def saving(self, instance: Model, using: str, **_: Any) -> None:
+        if primary_key(self.model, instance) is not None:
+            vars(instance._state)[self.note] = self.stored(instance, using)
+
+    def saved(self, instance: Model, using: str, **_: Any) -> None:
+        before = vars(instance._state).pop(self.note, None)
+        if before and before != self.stored(instance, using):
+            touch(self.wiring, using, subjects=before)
+
+    def stored(self, instance: Model, using: str) -> dict[str, Any]:
+        with _harmless(using):
+            return existing(self.model, [str(primary_key(self.model, instance))], self.author)

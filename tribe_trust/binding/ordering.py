@@ -14,7 +14,13 @@ from django.db.models.sql import Query
 from django.db.models.sql.compiler import SQLCompiler
 
 from tribe_trust.binding import paths
-from tribe_trust.binding.columns import TIE_BREAK, ResultColumn, leading_results, result_column
+from tribe_trust.binding.columns import (
+    TIE_BREAK,
+    ReputationColumn,
+    ResultColumn,
+    leading_results,
+    result_column,
+)
 from tribe_trust.binding.scores import RANKINGS
 from tribe_trust.common.db import bulk
 
@@ -35,12 +41,12 @@ def rank(queryset: QuerySet[Any]) -> None:
 
 
 def leaders(
-    using: str, topic: str, column: str, wanted: int, *, descending: bool, ties_ordered: bool
+    using: str, by: ResultColumn, wanted: int, *, descending: bool, ties_ordered: bool
 ) -> Iterator[list[str]]:
     """Ever longer lists of the keys that come before all others."""
     size = wanted + SPARE
     while size <= bulk.IN_LIST_ROWS:
-        rows = leading_results(using, topic, column, descending, size)
+        rows = leading_results(using, by, descending, size)
         # The last value may be shared by results that were cut off, and that the site's order prefers.
         cut = rows[-1][1] if len(rows) == size and not ties_ordered else None
         if len(keys := [key for key, value in rows if value != cut]) >= wanted:
@@ -79,14 +85,18 @@ class RankedQuery(Query):
             return field
         return OrderBy(term.expression, descending=term.descending, nulls_last=True)
 
-    def _column(self, term: Any) -> ResultColumn | None:
+    def _column(self, term: Any) -> ResultColumn | ReputationColumn | None:
         name = getattr(term.expression, "name", "") if isinstance(term, OrderBy) else ""
         column = self.annotations.get(name)
-        return column if isinstance(column, ResultColumn) else None
+        return column if isinstance(column, ResultColumn | ReputationColumn) else None
 
     def _indexed(self, term: Any) -> ResultColumn | None:
         column = self._column(term)
-        return column if column and column.column in RANKINGS and term.nulls_last else None
+        return (
+            column
+            if isinstance(column, ResultColumn) and column.column in RANKINGS and term.nulls_last
+            else None
+        )
 
     def _among_leaders(self, using: str) -> "RankedQuery | None":
         terms: list[Any] = list(self.order_by)
@@ -96,8 +106,7 @@ class RankedQuery(Query):
         tie = getattr(terms[1], "expression", None) if len(terms) > 1 else None
         for keys in leaders(
             using,
-            column.topic,
-            column.column,
+            column,
             self.high_mark,
             descending=terms[0].descending,
             ties_ordered=isinstance(tie, ResultColumn),

@@ -7,12 +7,11 @@ from django.db import router
 from django.db.models import Model, QuerySet, Value
 
 from tribe_trust.binding import paths
-from tribe_trust.binding.columns import TIE_BREAK, has_plain_key, result_column
+from tribe_trust.binding.columns import TIE_BREAK, obstacle, result_column
 from tribe_trust.binding.ordering import leaders, rank
-from tribe_trust.binding.scores import RANKINGS, UNRATED, Trust, attach, check_subject, rated
+from tribe_trust.binding.scores import RANKINGS, attach, check_subject, filled, rated, unrated
 from tribe_trust.binding.wiring import Wiring
 from tribe_trust.common.db import bulk
-from tribe_trust.common.db.transactions import alias
 from tribe_trust.exceptions import InvalidInput
 from tribe_trust.models import Result
 
@@ -21,12 +20,15 @@ M = TypeVar("M", bound=Model)
 
 def annotate(wiring: Wiring, queryset: QuerySet[M], prefix: str) -> QuerySet[M]:
     check_subject(wiring.topic, queryset.model)
-    if obstacle := _obstacle(queryset.model):
+    if reason := obstacle(queryset.model):
         raise InvalidInput(
-            f"SQL cannot join {queryset.model._meta.label} to the results, because {obstacle}. "
+            f"SQL cannot join {queryset.model._meta.label} to the results, because {reason}. "
             "Use top(queryset) to rank, and attach(objects) to read the scores."
         )
-    columns = {f"{prefix}_{name}": result_column(wiring.topic, name) for name in Trust._fields}
+    columns = {
+        f"{prefix}_{name}": result_column(wiring.topic, name, blank)
+        for name, blank in filled(unrated(wiring.topic)).items()
+    }
     annotated: QuerySet[M] = queryset.annotate(**columns, **{f"{prefix}_topic": Value(wiring.topic)})
     rank(annotated)
     return annotated
@@ -38,10 +40,12 @@ def top(wiring: Wiring, queryset: QuerySet[M], count: int, by: str) -> list[M]:
     if not isinstance(count, int) or count < 0:
         raise InvalidInput("count must be a whole number, 0 or more", "count")
     if by not in wiring.kind.columns:
-        raise InvalidInput(f"Topic {wiring.topic!r} has no score: it is neither a scale nor yes and no")
+        raise InvalidInput(
+            f"Topic {wiring.topic!r} has no {by}: its results have {', '.join(wiring.kind.columns)}"
+        )
     queryset = queryset.all()
     check_subject(wiring.topic, queryset.model)
-    if not _obstacle(queryset.model):
+    if not obstacle(queryset.model):
         return list(annotate(wiring, queryset, "trust").order_by(f"-trust_{by}")[:count])
     best = _best_keys(wiring.topic, queryset, count, by)
     objects: dict[str, M] = {}
@@ -50,16 +54,13 @@ def top(wiring: Wiring, queryset: QuerySet[M], count: int, by: str) -> list[M]:
     return attach(wiring.topic, [objects[key] for key in best if key in objects], "trust")
 
 
-def _obstacle(model: type[Model]) -> str | None:
-    if router.db_for_write(model) != alias():
-        return "it is in another database"
-    return None if has_plain_key(model) else "its primary key is not a plain integer, UUID or text"
-
-
 def _best_keys(topic: str, queryset: QuerySet[Any], count: int, by: str) -> list[str]:
     """The same ranking for objects that SQL cannot join to their results."""
     pks = queryset.order_by("pk").values_list("pk", flat=True).distinct()
-    for keys in leaders(router.db_for_read(Result), topic, by, count, descending=True, ties_ordered=True):
+    blank = getattr(unrated(topic), by)
+    for keys in leaders(
+        router.db_for_read(Result), result_column(topic, by, blank), count, descending=True, ties_ordered=True
+    ):
         inside = set(map(str, pks.filter(pk__in=paths.parsed(queryset.model._meta.pk, keys))))
         if len(inside) >= count:
             return [key for key in keys if key in inside][:count]
@@ -68,6 +69,5 @@ def _best_keys(topic: str, queryset: QuerySet[Any], count: int, by: str) -> list
     ranks = {
         key: (value, tie) for chunk in bulk.chunks(keys) for value, tie, key in scored.filter(key__in=chunk)
     }
-    unrated = getattr(UNRATED, by)
-    otherwise = (-math.inf if unrated is None else unrated, 0)
+    otherwise = (-math.inf if blank is None else blank, 0)
     return sorted(keys, key=lambda key: ranks.get(key, otherwise), reverse=True)[:count]

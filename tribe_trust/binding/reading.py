@@ -23,6 +23,8 @@ class Reading(NamedTuple):
 
     opinions: dict[Pair, tuple[Any, Any]]
     problems: dict[str, str]
+    # The key of each subject's author, or None. Empty if the binding names no author.
+    authors: dict[str, str | None]
 
 
 def as_rows(wiring: Wiring, rows: QuerySet[Any]) -> "QuerySet[Any, Row]":
@@ -31,7 +33,7 @@ def as_rows(wiring: Wiring, rows: QuerySet[Any]) -> "QuerySet[Any, Row]":
     ordered = rows.prefetch_related(None).order_by(F(wiring.subject.path), *times, "pk")
     # Expressions, because the same path may stand for two of these.
     who = ("pk", wiring.subject.path, wiring.source.path)
-    extra = (F(path) if path else Value("") for path in (wiring.time, wiring.author))
+    extra = F(wiring.time) if wiring.time else Value(""), wiring.author or Value("")
     return ordered.values_list(*map(F, who), wiring.answer, *extra)
 
 
@@ -43,14 +45,18 @@ def read(wiring: Wiring, rows: list[Row]) -> Reading:
     authors = _authors_of_subjects(wiring, subjects.values())
     latest: dict[Pair, tuple[Any, Any]] = {}
     unsigned = defaultdict(list)
-    problems = {}
+    problems, written = {}, {}
     for pk, subject, source, value, time, author in rows:
         if subject not in subjects or source not in sources:
             continue
         pair = subjects[subject], sources[source]
         if authors:
             author = authors.get(pair[0])
-        if author is not None and author != "" and source is not None and str(author) == str(source):
+        known = author is not None and author != ""
+        if wiring.binding.author is not None:
+            key = f"{wiring.author_prefix}{author}"
+            written[pair[0]] = key if known and not key_fault(key) else None
+        if known and wiring.authors_speak and source is not None and str(author) == str(source):
             continue
         try:
             if wiring.mapping is not None and value not in wiring.mapping and value is not None:
@@ -67,7 +73,7 @@ def read(wiring: Wiring, rows: list[Row]) -> Reading:
             unsigned[pair].append((answer, time))
     for pair, said in unsigned.items():
         latest[pair] = _pooled(wiring, [answer for answer, _ in said]), said[-1][1]
-    return Reading({pair: said for pair, said in latest.items() if said[0] is not None}, problems)
+    return Reading({pair: said for pair, said in latest.items() if said[0] is not None}, problems, written)
 
 
 def answer_of(wiring: Wiring, value: Any) -> float | str | None:

@@ -12,6 +12,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from tribe_trust import services
+from tribe_trust.binding.authors import Authors, changed_authors, stored_authors
 from tribe_trust.binding.reading import Pair, as_rows, existing, read
 from tribe_trust.binding.wiring import Wiring
 from tribe_trust.common.clock import as_seconds
@@ -23,6 +24,9 @@ from tribe_trust.exceptions import Conflict
 from tribe_trust.models import Erasure, Opinion, Proposition, Source, Topic
 
 TRIES = 5
+
+# The id and answer of each stored opinion that counts.
+Held = dict[Pair, tuple[int, Any]]
 
 
 @dataclass
@@ -52,9 +56,7 @@ def stored_topic(wiring: Wiring, *, adopt: bool = False) -> Topic | None:
 def bound_topic(wiring: Wiring, *, adopt: bool = False) -> Topic:
     """Created, or brought in line with the declaration, if need be."""
     topic, wanted = stored_topic(wiring, adopt=adopt), wiring.topic_settings
-    if topic and wanted == {name: getattr(topic, name) for name in wanted} | {
-        "answers": sorted(topic.answers)
-    }:
+    if topic and wanted == {name: getattr(topic, name) for name in wanted}:
         return topic
     return services.ensure_topic(wiring.topic, **wanted)
 
@@ -83,25 +85,34 @@ class Reconciler:
         """
         query = as_rows(self.wiring, rows)
         tally, fetched, covered = Tally(), list(query.all()), set(subjects)
+        # A second report says the same as the first, but may reopen a case.
+        repeated = self.created if self.wiring.kind.reopenable else ()
         for _ in range(TRIES):
-            wanted, tally.problems = read(self.wiring, fetched)
+            wanted, tally.problems, named = read(self.wiring, fetched)
             tally.rows = len(fetched)
             covered.update(map(str, {row[1] for row in fetched}))
-            stored = self._stored(covered, sources)
+            if sources is not None and len(covered) == len(sources) == 1:
+                stored, known = self._stored_one((min(covered), min(sources)))
+            else:
+                stored, known = self._stored(covered, sources), stored_authors(self.topic, named)
             for pair in self._erased({pair: wanted[pair][1] for pair in wanted.keys() - stored.keys()}):
                 del wanted[pair]
             changes = {
                 pair: said
                 for pair, said in wanted.items()
-                if pair not in stored or stored[pair][1] != said[0]
+                if pair not in stored or stored[pair][1] != said[0] or pair in repeated
             }
+            authors = changed_authors(known, named, {pair[0] for pair in changes})
             withdrawn = [pk for pair, (pk, _) in stored.items() if pair not in wanted]
             replaced = len(changes.keys() & stored.keys())
             tally.new += len(changes) - replaced
-            tally.changed += replaced
+            tally.changed += replaced + len(authors.keys() - {pair[0] for pair in changes})
             tally.withdrawn += len(withdrawn)
-            if self.dry_run or not (changes or withdrawn):
+            if self.dry_run or not (changes or withdrawn or authors):
                 break
+            if authors:
+                table = {"proposition": list(authors), "source": list(authors.values())}
+                services.record_authors(self.topic, table, by_host=True)
             self._write(changes, withdrawn)
             before, fetched = fetched, list(query.all())
             if fetched == before:
@@ -156,13 +167,8 @@ class Reconciler:
             key for chunk in chunks for key in settled.filter(key__in=chunk).values_list("key", flat=True)
         }
 
-    def _stored(
-        self, subjects: Collection[str], sources: Collection[str] | None
-    ) -> dict[Pair, tuple[int, Any]]:
-        """The id and answer of each opinion that counts."""
+    def _stored(self, subjects: Collection[str], sources: Collection[str] | None) -> Held:
         answer = self.wiring.kind.answer_field
-        if sources is not None and len(subjects) == len(sources) == 1:
-            return self._stored_one((min(subjects), min(sources)), answer)
         propositions = self._propositions(subjects)
         fields = ["id", "proposition", "source", answer]
         if sources is None:
@@ -182,17 +188,21 @@ class Reconciler:
             if said not in (None, "") and source in people
         }
 
-    def _stored_one(self, pair: Pair, answer: str) -> dict[Pair, tuple[int, Any]]:
-        """A single vote is worth a query of its own."""
+    def _stored_one(self, pair: Pair) -> tuple[Held, Authors]:
+        """A single vote is worth a query of its own, which brings the author too."""
         if any(map(key_fault, pair)):
-            return {}
-        rows = bulk.select(
-            f"SELECT id, {answer} FROM {Opinion._meta.db_table} WHERE proposition_id = "
-            f"(SELECT id FROM {Proposition._meta.db_table} WHERE topic_id = %s AND key = %s) "
-            f"AND source_id = (SELECT id FROM {Source._meta.db_table} WHERE key = %s)",
-            [self.topic.pk, *pair],
-        )
-        return {pair: rows[0]} if rows and rows[0][1] not in (None, "") else {}
+            return {}, {}
+        sources = Source._meta.db_table
+        for pk, said, author in bulk.select(
+            f"SELECT said.id, said.{self.wiring.kind.answer_field}, "
+            f"(SELECT key FROM {sources} WHERE id = own.author_id) "
+            f"FROM {Proposition._meta.db_table} AS own LEFT JOIN {Opinion._meta.db_table} AS said "
+            f"ON said.proposition_id = own.id AND said.source_id = (SELECT id FROM {sources} WHERE key = %s) "
+            "WHERE own.topic_id = %s AND own.key = %s",
+            [pair[1], self.topic.pk, pair[0]],
+        ):
+            return {} if said in (None, "") else {pair: (pk, said)}, {pair[0]: author}
+        return {}, {}
 
     def _write(self, changes: dict[Pair, tuple[Any, Any]], withdrawn: list[int]) -> None:
         if changes:

@@ -1,7 +1,8 @@
 """The stored results of host objects, as attributes."""
 
 from collections.abc import Iterable
-from typing import Any, Literal, NamedTuple, TypeVar, get_args
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar, get_args
 from uuid import UUID
 
 from django.db.models import Model, Q, QuerySet, Subquery
@@ -12,13 +13,16 @@ from tribe_trust.exceptions import InvalidInput
 from tribe_trust.models import Result, Status, Topic
 from tribe_trust.queries.scores import get_topic, proposition_key
 
+if TYPE_CHECKING:
+    from tribe_trust.core.kinds import Kind
+
 M = TypeVar("M", bound=Model)
 # A host object, or its key.
 Subject = Model | str | int | UUID | None
 
 
 class Trust(NamedTuple):
-    """What is known about one object. The defaults are those of an object that nobody has rated."""
+    """What is known about one object. Those from `points` on are None unless its topic's kind has them."""
 
     status: str = Status.INSUFFICIENT.value
     opinions: int = 0
@@ -28,17 +32,42 @@ class Trust(NamedTuple):
     score: float | None = None
     low: float | None = None
     high: float | None = None
+    points: float | None = None
+    common_ground: float | None = None
+    hot: float | None = None
+    hidden: bool | None = None
 
     @property
     def rated(self) -> bool:
         return self.opinions > 0 or self.status == Status.SETTLED
 
 
-UNRATED = Trust()
+OPTIONAL = ("points", "common_ground", "hot", "hidden")
 # The columns to rank by. Each has an index on (topic, column, proposition). An unrated object sorts as its
-# value in `UNRATED` does, and last where that is None.
-Ranking = Literal["low", "score"]
+# value from `unrated` does, and last where that is None.
+Ranking = Literal["low", "score", "points", "common_ground", "hot"]
 RANKINGS: tuple[str, ...] = get_args(Ranking)
+
+
+def unrated(topic: str) -> Trust:
+    """What stands for an object that nobody has rated. A misspelt name must not pass for an empty topic."""
+    binding = declared_for(topic)
+    if binding and "kind" not in binding.settings:
+        return Trust()
+    return _unrated(binding.wiring.kind if binding else get_topic(topic).rules)
+
+
+@lru_cache
+def _unrated(kind: "Kind") -> Trust:
+    numbers: dict[str, Any] = {name: value for name, value in kind.unrated.items() if name in Trust._fields}
+    return Trust(**numbers, hidden=False if kind.hides else None)
+
+
+def filled(trust: Trust) -> dict[str, Any]:
+    """Without the columns that its topic's kind lacks."""
+    return {
+        name: value for name, value in trust._asdict().items() if value is not None or name not in OPTIONAL
+    }
 
 
 def rated(topic: str) -> QuerySet[Result]:
@@ -69,13 +98,11 @@ def check_subject(topic: str, model: type[Model]) -> None:
 
 
 def load(topic: str, keys: Iterable[str]) -> dict[str, Trust]:
-    found = dict.fromkeys(keys, UNRATED)
-    if declared_for(topic) is None:
-        # A misspelt name must not pass for a topic where nothing is rated.
-        get_topic(topic)
+    blank = unrated(topic)
+    found, names = dict.fromkeys(keys, blank), list(filled(blank))
     for chunk in bulk.chunks(list(found)):
-        for key, *values in rated(topic).filter(key__in=chunk).values_list("key", *Trust._fields):
-            trust = Trust(*values)
+        for key, *values in rated(topic).filter(key__in=chunk).values_list("key", *names):
+            trust = Trust(**dict(zip(names, values, strict=True)))
             found[key] = trust._replace(answer=trust.answer or None)
     return found
 
@@ -85,7 +112,7 @@ def attach(topic: str, objects: Iterable[M], prefix: str) -> list[M]:
     keys = [key_of(topic, each) for each in listed]
     found = load(topic, keys)
     for each, key in zip(listed, keys, strict=True):
-        for name, value in (found[key]._asdict() | {"topic": topic}).items():
+        for name, value in (filled(found[key]) | {"topic": topic}).items():
             setattr(each, f"{prefix}_{name}", value)
     return listed
 
@@ -95,9 +122,11 @@ def carried(topic: str, subject: Subject) -> Trust | None:
     attributes = getattr(subject, "__dict__", {})
     for name, value in attributes.items():
         if name.endswith("_topic") and isinstance(value, str) and value == topic:
-            names = [name.removesuffix("topic") + field for field in Trust._fields]
-            if all(each in attributes for each in names):
-                return Trust(*(attributes[each] for each in names))
+            names = {field: name.removesuffix("topic") + field for field in Trust._fields}
+            if all(each in attributes or field in OPTIONAL for field, each in names.items()):
+                return Trust(
+                    **{field: attributes[each] for field, each in names.items() if each in attributes}
+                )
     return None
 
 
@@ -106,6 +135,6 @@ def trust_of(topic: str, subject: Subject) -> Trust:
     if trust := carried(topic, subject):
         return trust
     if subject is None or getattr(subject, "pk", subject) in (None, ""):
-        return UNRATED
+        return Trust()
     key = key_of(topic, subject)
     return load(topic, [key])[key]

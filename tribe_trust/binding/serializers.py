@@ -6,7 +6,7 @@ from django.db.models import QuerySet
 from rest_framework import serializers
 
 from tribe_trust.binding.binder import Binding
-from tribe_trust.binding.scores import Trust, carried, key_of, load
+from tribe_trust.binding.scores import Trust, carried, filled, key_of, load
 
 
 class FieldOptions(TypedDict, total=False):
@@ -29,6 +29,10 @@ class TrustField(serializers.Serializer):  # type: ignore[type-arg]
     score = serializers.FloatField(allow_null=True)
     low = serializers.FloatField(allow_null=True)
     high = serializers.FloatField(allow_null=True)
+    points = serializers.FloatField(required=False)
+    common_ground = serializers.FloatField(required=False)
+    hot = serializers.FloatField(required=False)
+    hidden = serializers.BooleanField(required=False)
 
     def __init__(self, topic: Binding | str, **options: Unpack[FieldOptions]) -> None:
         self.topic = topic.topic if isinstance(topic, Binding) else topic
@@ -42,7 +46,7 @@ class TrustField(serializers.Serializer):  # type: ignore[type-arg]
             if key not in self.loaded:
                 self.loaded |= load(self.topic, {key, *(() if self.loaded else self._listed_keys())})
             trust = self.loaded[key]
-        return trust._asdict()
+        return filled(trust)
 
     def _listed_keys(self) -> list[str]:
         listed = getattr(self.parent.parent, "instance", None)

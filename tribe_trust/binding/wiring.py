@@ -4,16 +4,25 @@ from collections.abc import Collection, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from django.contrib.auth import get_user_model
 from django.db import router
-from django.db.models import BooleanField, DateField, Expression, F, FloatField, IntegerField, Q, QuerySet
+from django.db.models import (
+    BooleanField,
+    DateField,
+    Expression,
+    F,
+    FloatField,
+    IntegerField,
+    Q,
+    QuerySet,
+    Subquery,
+)
 from django.db.models.constants import LOOKUP_SEP
 
 from tribe_trust.binding import paths
 from tribe_trust.binding.declaration import Declaration
 from tribe_trust.binding.paths import Miswired, Reference, Step
 from tribe_trust.common.keys import ANONYMOUS
-from tribe_trust.common.people import USER_PREFIX
+from tribe_trust.queries.people import key_prefix
 
 if TYPE_CHECKING:
     from tribe_trust.core.kinds import Kind
@@ -32,8 +41,10 @@ class Wiring:
         self.subject = self._subject()
         self.source, self.prefix = self._source()
         # An author beyond a generic key is out of a join's reach, so it is read from the subject itself.
-        self.author: str | None = None
+        self.author: F | Expression | Subquery | None = None
         self.subject_author: str | None = None
+        # Whether an author can be a source too. One with no model of its own is keyed as a source is.
+        self.authors_speak, self.author_prefix = True, self.prefix
         self._find_author()
         self.time = self._time()
         self.answer, self.mapping, self.answers = self._answer()
@@ -53,10 +64,10 @@ class Wiring:
 
     @property
     def topic_settings(self) -> dict[str, Any]:
-        scale = self.binding.scale
         return {
-            "scale": None if scale is None else tuple(scale),
-            "answers": self.answers,
+            "kind": self.kind.name,
+            "scale": self.kind.scale,
+            "answers": list(self.kind.answers),
             "open_answers": False,
             "bound_to": self.model._meta.label,
             **self.binding.settings,
@@ -117,24 +128,27 @@ class Wiring:
         # The prefix keeps text that a visitor typed from passing for a user's key.
         if source.model is None:
             return source, f"{step.model._meta.label_lower}.{step.field.name}:"
-        if issubclass(source.model, get_user_model()._meta.concrete_model or get_user_model()):
-            return source, USER_PREFIX
-        return source, f"{source.model._meta.label_lower}:"
+        return source, key_prefix(source.model)
 
     def _find_author(self) -> None:
-        path, beyond = self.binding.author, f"{self.binding.subject}{LOOKUP_SEP}"
-        if path is None:
+        given, beyond = self.binding.author, f"{self.binding.subject}{LOOKUP_SEP}"
+        if given is None:
             return
-        if self.content_type and self.subject.model and str(path).startswith(beyond):
-            step = paths.walk(self.subject.model, path.removeprefix(beyond), "author")[-1]
-            author = paths.reference(step, None, "author")
-            self.subject_author = author.path
+        named = self.binding.author_type
+        model = None if named is None else paths.model_named(named, "author_model")
+        if isinstance(given, Expression | Subquery):
+            self.author = given
+            self._note(given)
+        elif self.content_type and self.subject.model and str(given).startswith(beyond):
+            step = paths.walk(self.subject.model, given.removeprefix(beyond), "author")[-1]
+            author = paths.reference(step, model, "author")
+            self.subject_author, model = author.path, author.model
         else:
-            author = paths.reference(self._walk(path, "author"), None, "author")
-            self.author = author.path
-        kinds = [each.model._meta for each in (author, self.source) if each.model]
-        if len({kind.concrete_model for kind in kinds}) > 1:
-            raise Miswired(f"author is a {kinds[0].label}, so it never equals source, a {kinds[1].label}")
+            author = paths.reference(self._walk(given, "author"), model, "author")
+            self.author, model = F(author.path), author.model
+        if model:
+            self.author_prefix = key_prefix(model)
+            self.authors_speak = self.source.model is None or self.author_prefix == self.prefix
 
     def _time(self) -> str | None:
         if self.binding.time is None:
@@ -164,6 +178,8 @@ class Wiring:
             given = YES_NO
         elif given is None:
             given = [value for value, _ in getattr(field, "flatchoices", ()) if value not in (None, "")]
+        if not given and self.binding.answers is None and "kind" in self.binding.settings:
+            given = list(YES_NO.values())
         if not given or isinstance(given, str) or not isinstance(given, Collection):
             raise Miswired("give scale=(low, high) for ratings, or answers=[...]", paths.BAD_ANSWERS)
         if isinstance(given, Mapping):

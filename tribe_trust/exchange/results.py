@@ -7,7 +7,9 @@ from typing import Any
 from tribe_trust import queries
 from tribe_trust.common.files.writer import PIECE_ROWS, table_text
 from tribe_trust.exceptions import InvalidInput
+from tribe_trust.fields import REPUTATION
 from tribe_trust.models import Topic
+from tribe_trust.services.stored import own_fields
 
 Rows = tuple[Sequence[str], Iterable[Sequence[Any]]]
 
@@ -16,7 +18,7 @@ SOURCE_FIELDS = ("trust", "uncertainty", "opinions", "hits", "misses")
 
 def _propositions(topic: Topic) -> Rows:
     fields = ["answer", "probability", "uncertainty", "status", "opinions"]
-    fields += [name for name in topic.rules.columns if name not in fields]
+    fields = list(dict.fromkeys([*fields, *topic.rules.columns, *own_fields(topic)]))
     rows = queries.results(topic).order_by("key").values_list("key", *fields).iterator(PIECE_ROWS)
     return ["proposition", *fields], ((key, answer or None, *rest) for key, answer, *rest in rows)
 
@@ -41,7 +43,13 @@ def _opinions(topic: Topic) -> Rows:
     return list(first), chain.from_iterable(rows)
 
 
-TABLES = {"propositions": _propositions, "sources": _sources, "opinions": _opinions}
+def _authors(topic: Topic) -> Rows:
+    fields = [name for name in REPUTATION if name != "points" or name in topic.rules.columns]
+    rows = queries.reputations(topic).order_by("source__key").values_list("source__key", *fields)
+    return ["source", *fields], rows.iterator(PIECE_ROWS)
+
+
+TABLES = {"propositions": _propositions, "sources": _sources, "opinions": _opinions, "authors": _authors}
 
 
 def export_results(table: str, topic: Topic | str, form: str = "csv") -> Iterator[str]:

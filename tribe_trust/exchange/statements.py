@@ -1,4 +1,4 @@
-"""Imports a file of opinions or verdicts."""
+"""Imports a file of opinions, verdicts or authors."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -11,10 +11,12 @@ from tribe_trust.common.files.layout import Batch, Kind, Layout, ReadOptions
 from tribe_trust.common.files.reader import Progress, read_batches
 from tribe_trust.common.files.streams import Source, opened
 from tribe_trust.common.people import Person
-from tribe_trust.exceptions import Conflict, NotFound
+from tribe_trust.exceptions import Conflict, InvalidInput, NotFound
 from tribe_trust.fields import NUMBER_FIELDS, PAIRS
 from tribe_trust.models import Topic
 from tribe_trust.queries import get_topic
+
+AUTHORS = Layout(columns={"proposition": Kind.KEY, "source": Kind.NAME}, required=("proposition", "source"))
 
 
 def import_statements(
@@ -22,6 +24,7 @@ def import_statements(
     topic: Topic | str,
     *,
     verdicts: bool = False,
+    authors: bool = False,
     kind: str | None = None,
     scale: Sequence[float] | None = None,
     method: str | None = None,
@@ -31,7 +34,11 @@ def import_statements(
     progress: Progress | None = None,
 ) -> Imported:
     """All or nothing. Creates the topic if it is new. `by` is named in the verdicts' audit entries."""
-    imported = Imported(what="verdicts" if verdicts else "opinions", dry_run=dry_run)
+    if verdicts and authors:
+        raise InvalidInput("a file holds verdicts or authors, not both", "authors")
+    imported = Imported(
+        what="verdicts" if verdicts else "authors" if authors else "opinions", dry_run=dry_run
+    )
     with opened(source) as file, all_or_nothing(dry_run):
         refuse_archive(file)
         stored, created = _topic(str(topic), kind, scale, method)
@@ -39,11 +46,15 @@ def import_statements(
         def record(batch: Batch) -> None:
             if verdicts:
                 done = services.record_verdicts(stored, batch.table, by=by, reason="Imported from a file")
+            elif authors:
+                done = services.record_authors(stored, batch.table)
             else:
                 done = services.record_opinions(stored, batch.table)
             imported.count(done.rows, done.new, done.changed)
 
-        reading = read_batches(file, _layout(stored, verdicts), record, options, progress=progress)
+        reading = read_batches(
+            file, AUTHORS if authors else _layout(stored, verdicts), record, options, progress=progress
+        )
         answers = get_topic(stored, using=alias()).answers
         if created:
             imported.notes.append(f"Created the topic {stored.name!r}.")
@@ -62,6 +73,8 @@ def _topic(
         topic = get_topic(name, using=alias())
     except NotFound:
         return services.ensure_topic(name, **settings), True
+    if topic.bound_to and kind not in (None, topic.kind):
+        raise Conflict(f"Topic {name!r} takes its kind from its binding")
     if topic.scale and scale is not None and topic.scale != tuple(scale):
         # Another scale would change the meaning of every stored rating.
         raise Conflict("Topic {!r} has the scale {:g} to {:g}".format(name, *topic.scale))

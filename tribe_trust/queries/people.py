@@ -36,20 +36,24 @@ def reputation(topic: Topic | str, author: Person) -> Reputation | None:
     return next(iter(reputations(topic, [author])), None)
 
 
-def tier_on(topic: Topic) -> Case:
-    """For a queryset of `Source`. A ban or a vouch counts at once, without a refit."""
-    here = Q(source=OuterRef("pk"), topic=topic)
+def held_tier(source: str, **topic: object) -> Case:
+    """Of the source at the path `source`, on the topic that these lookups name.
+
+    A ban or a vouch counts at once, without a refit.
+    """
+    here, path = Q(source=OuterRef(source), **topic), "" if source == "pk" else f"{source}__"
+    earned = Subquery(SourceScore.objects.filter(here).values("tier"))
     return Case(
-        When(Q(banned=True) & ~Exists(Clearance.objects.filter(here)), then=Value(Tier.NEW.value)),
-        When(vouched=True, then=Value(Tier.PROVEN.value)),
-        default=Coalesce(Subquery(SourceScore.objects.filter(here).values("tier")), Value(Tier.NEW.value)),
+        When(Q((f"{path}banned", True)) & ~Exists(Clearance.objects.filter(here)), then=Tier.NEW.value),
+        When(Q((f"{path}vouched", True)), then=Tier.PROVEN.value),
+        default=Coalesce(earned, Value(Tier.NEW.value)),
         output_field=IntegerField(),
     )
 
 
 def tier(topic: Topic | str, source: Person) -> Tier:
     """A stranger, a visitor who is not signed in, and a banned source are all `Tier.NEW`."""
-    level = tier_on(get_topic(topic))
+    level = held_tier("pk", topic=get_topic(topic))
     if getattr(source, "is_anonymous", False):
         return Tier.NEW
     return Tier(Source.objects.filter(key=author_key(source)).values_list(level, flat=True).first() or 0)

@@ -58,7 +58,7 @@ def create_topic(name: str, **settings: Unpack[TopicSettings]) -> Topic:
     topic = Topic(name=checked_key(name, "name"))
     if "/" in topic.name or topic.name in (".", ".."):
         raise InvalidInput("name is part of URLs, so it must not contain a slash or be just dots", "name")
-    _apply(topic, {"open_answers": settings.get("answers") is None, **settings})
+    apply_settings(topic, {"open_answers": settings.get("answers") is None, **settings})
     lock("topics", [0])
     if Topic.objects.using(alias()).filter(name=topic.name).exists():
         raise Conflict(f"Topic {topic.name!r} exists already")
@@ -83,13 +83,13 @@ def configure_topic(topic: Topic | str, **changes: Unpack[TopicSettings]) -> Top
     """Takes `create_topic`'s settings. A change that recorded opinions or verdicts do not fit is refused."""
     topic = get_topic(topic, using=alias())
     before = _settings(topic)
-    _apply(topic, changes)
+    apply_settings(topic, changes)
     if _settings(topic) == before:
         return topic
     # It waits for the writes that were checked against the old settings, and holds off new ones.
     topic = locked(topic, "delete")
     before, filled = _settings(topic), own_fields(topic)
-    _apply(topic, changes)
+    apply_settings(topic, changes)
     changed = {name for name, value in _settings(topic).items() if value != before[name]}
     if changed & MEANING:
         check_fits(topic)
@@ -145,7 +145,8 @@ def _settings(topic: Topic) -> dict[str, Any]:
     return {name: getattr(topic, name) for name in SETTABLE}
 
 
-def _apply(topic: Topic, changes: Mapping[str, Any]) -> None:
+def apply_settings(topic: Topic, changes: Mapping[str, Any]) -> None:
+    """Checks them, and sets them on the instance alone."""
     from tribe_trust.core.kinds import KINDS, kind_of
     from tribe_trust.queries.fitted import model_of
 

@@ -5,8 +5,10 @@ from collections.abc import Iterable
 from django import template
 from django.db.models import Manager, Model
 
-from tribe_trust.binding import scores
+from tribe_trust.binding import people, scores
+from tribe_trust.binding.people import Repute
 from tribe_trust.binding.scores import Subject, Trust
+from tribe_trust.common.people import Person
 from tribe_trust.models import Status
 
 register = template.Library()
@@ -29,3 +31,15 @@ def trust_badge(subject: Subject, topic: str) -> dict[str, object]:
     """`{% trust_badge product "stars" %}`"""
     trust = scores.trust_of(topic, subject)
     return {"trust": trust, "topic": topic, "status": Status(trust.status).label}
+
+
+@register.simple_tag
+def reputation_of(author: "Person | None", topic: str) -> Repute:
+    """`{% reputation_of seller "stars" as reputation %}`"""
+    return people.reputation_of(topic, author)
+
+
+@register.inclusion_tag("tribe_trust/reputation_badge.html")
+def reputation_badge(author: "Person | None", topic: str) -> dict[str, object]:
+    """`{% reputation_badge seller "stars" %}`"""
+    return {"reputation": people.reputation_of(topic, author), "topic": topic}

@@ -1,10 +1,14 @@
-"""Oscar's reviews rate products, and its votes say whether a review helped."""
+"""Oscar's reviews rate products and so their sellers, and its votes say whether a review helped."""
 
-from django.db.models import Q
+from django.db.models import OuterRef, Q, Subquery
+from oscar.core.loading import get_model
 
 from tribe_trust.binding import bind
 
 APPROVED = 1
+
+# A product may have several stock records. Oscar sells from the first.
+offers = get_model("partner", "StockRecord").objects.filter(product=OuterRef("product")).order_by("pk")
 
 stars = bind(
     "reviews.ProductReview",
@@ -15,10 +19,13 @@ stars = bind(
     scale=(0, 5),
     where=Q(status=APPROVED),
     time="date_created",
+    author=Subquery(offers.values("partner")[:1]),
+    author_model="partner.Partner",
 )
 helpful = bind(
     "reviews.Vote",
     topic="helpful",
+    kind="vote",
     source="user",
     subject="review",
     answer="delta",

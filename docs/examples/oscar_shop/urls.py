@@ -7,6 +7,7 @@ from oscar_shop import views
 urlpatterns = [
     path("best/", views.BestRated.as_view(), name="best-rated"),
     path("best/<int:pk>/", views.advice_on, name="advice"),
+    path("sellers/", views.BestSellers.as_view(), name="sellers"),
     path("admin/", admin.site.urls),
     path("i18n/", include("django.conf.urls.i18n")),
     path("", include(apps.get_app_config("oscar").urls[0])),

@@ -4,8 +4,10 @@ from oscar.core.loading import get_model
 
 from oscar_shop.bindings import helpful, stars
 from oscar_shop.recommendations import recommend
+from tribe_trust.binding import with_reputation
 
 Product = get_model("catalogue", "Product")
+Partner = get_model("partner", "Partner")
 
 
 class BestRated(ListView):
@@ -14,6 +16,14 @@ class BestRated(ListView):
 
     def get_queryset(self):
         return stars.annotate(Product.objects.browsable().base_queryset()).order_by("-trust_low")
+
+
+class BestSellers(ListView):
+    template_name = "oscar_shop/sellers.html"
+    paginate_by = 20
+
+    def get_queryset(self):
+        return with_reputation(Partner.objects.all(), "stars").order_by("-reputation_low", "pk")
 
 
 def advice_on(request, pk):

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 from django.core.checks import run_checks
-from django.db.models import F, Q
+from django.db.models import F, Q, Value
 
 
 def messages():
@@ -14,6 +14,7 @@ def messages():
 
 def test_right_bindings_pass(declare):
     declare()
+    declare(topic="likes", kind="vote", scale=None, answer=Value("yes"))
     assert declare() is declare()
     assert messages() == []
 
@@ -25,7 +26,12 @@ def test_right_bindings_pass(declare):
         ({"subject_model": "nonsense"}, "E101", "subject_model"),
         ({"source": "usr"}, "E102", "market.Review has no field 'usr'"),
         ({"author": "product__owner"}, "E102", "product has no field 'owner'"),
-        ({"author": "product"}, "E102", "never equals source"),
+        ({"author": F("nothing") + 1}, "E102", "author: "),
+        ({"kind": "like"}, "E106", "choice, rating, vote, flag"),
+        ({"kind": "vote"}, "E106", "has no scale"),
+        ({"wrongly_hidden": 0.1}, "E106", "is for flags"),
+        ({"scale": None, "answers": {5: "yes"}}, "W103", 'kind="vote"'),
+        ({"scale": None, "answer": Value("yes"), "answers": ["yes", "no"]}, "W103", 'kind="flag"'),
         ({"subject": "product__reviews"}, "E102", "several objects"),
         ({"subject": None}, "E102", "must be a field path"),
         ({"answer": F("nothing") + 1}, "E102", "nothing"),

@@ -409,3 +409,14 @@ def test_any_sequence_of_changes_leaves_what_the_rows_say(seed, users, said, pai
             if row.approved and row.product.listed and row.score <= 5 and row.user != row.product.seller
         }
     assert stars.sync().differences == 0
+
+
+def test_a_second_report_is_a_new_one_only_after_a_dismissal(declare, product, users):
+    def reports():
+        Review.objects.create(product=product, user=users[0])
+        return len(queries.facts("extra")["opinions"]["source"])
+
+    declare(kind="flag", scale=None, answer=Value("yes"), time="written")
+    assert (reports(), reports()) == (1, 1)
+    services.settle("extra", product, "no")
+    assert (reports(), reports()) == (2, 2)

@@ -3,7 +3,8 @@ from django.urls import reverse
 from django_comments.models import CommentFlag
 from django_comments_xtd.models import XtdComment
 
-from tests.hosts.comments.models import Article, liked
+from tests.hosts.comments.models import Article, liked, reported
+from tribe_trust import queries, services
 from tribe_trust.binding import status
 from tribe_trust.models import Proposition
 
@@ -47,9 +48,25 @@ def test_the_subclass_is_ranked_and_followed(comments, press, users, said):
     for user in users[:3]:
         press("like", good, user)
         press("dislike", poor, user)
-    assert liked.top(XtdComment.objects) == [good, poor, unrated]
+    assert liked.top(XtdComment.objects) == [good, unrated, poor]
     good.is_removed = True
     good.save()
     assert set(said("liked").values()) == {"no"}
     poor.delete()
-    assert list(Proposition.objects.values_list("key", flat=True)) == [str(good.pk)]
+    assert list(Proposition.objects.filter(topic__name="liked").values_list("key", flat=True)) == [
+        str(good.pk)
+    ]
+
+
+def test_reports_hide_a_comment_once_upheld(comments, press, users, said):
+    def visible():
+        return list(reported.annotate(XtdComment.objects.order_by("pk")).filter(trust_hidden=False))
+
+    press("like", comments[1], users[0])
+    press("report", comments[0], users[0])
+    assert (len(said("reported")), visible()) == (1, comments)
+    services.settle("reported", comments[0], "yes")
+    assert visible() == comments[1:]
+    services.settle("reported", comments[0], "no")
+    assert visible() == comments
+    assert not queries.result("reported", comments[0]).reopened

@@ -11,6 +11,7 @@ class Article(models.Model):  # noqa: DJ008
 liked = bind(
     "django_comments.CommentFlag",
     topic="liked",
+    kind="vote",
     source="user",
     subject="comment",
     answer="flag",
@@ -18,4 +19,16 @@ liked = bind(
     where=Q(comment__is_removed=False),
     author="comment__user",
     time="flag_date",
+)
+reported = bind(
+    "django_comments.CommentFlag",
+    topic="reported",
+    kind="flag",
+    source="user",
+    subject="comment",
+    answer="flag",
+    answers={"removal suggestion": "yes"},
+    author="comment__user",
+    time="flag_date",
+    wrongly_hidden=0.05,
 )

@@ -50,7 +50,11 @@ def test_reviews_and_votes_are_followed(client, users, said, pair, command):
     assert (len(said("stars")), len(said("helpful"))) == (2, 1)
 
     author.delete()
-    assert set(Source.objects.values_list("key", flat=True)) == {"anonymous", f"user:{reader.pk}"}
+    assert set(Source.objects.values_list("key", flat=True)) == {
+        "anonymous",
+        f"user:{reader.pk}",
+        f"partner.partner:{kettle.stockrecords.get().partner_id}",
+    }
     assert not Proposition.objects.filter(topic__name="helpful").exists()
     kettle.delete()
     assert not Proposition.objects.exists()
@@ -66,6 +70,17 @@ def test_the_catalogue_prefers_many_good_reviews_to_one_perfect(client, users):
     assert list(page.context["object_list"]) == [often, once, unrated]
     assert page.text.count('class="trust-badge ') == 3
     assert "Not rated yet" in page.text
+
+
+def test_sellers_are_ranked_by_the_reviews_of_their_products(client, users):
+    for seller, scores in {"New": (), "Poor": (1, 2), "Good": (5, 4)}.items():
+        products = [create_product(price=Decimal(10), partner_name=seller) for _ in range(2)]
+        for product, score in zip(products, scores, strict=False):
+            for user in users:
+                review(product, user, score)
+    page = client.get("/sellers/")
+    assert [seller.name for seller in page.context["object_list"]] == ["Good", "Poor", "New"]
+    assert (page.text.count('class="reputation-badge"'), page.text.count("Not rated yet")) == (3, 1)
 
 
 def visit(client, user, product):
@@ -121,6 +136,6 @@ def test_the_example_runs_as_documented(client, admin_client, command):
     assert stars.sync().differences == helpful.sync().differences == 0
     best = client.get("/best/").context["object_list"][0]
     page = client.get(f"/best/{best.pk}/")
-    assert page.context["reviews"][0].trust_answer == "yes"
+    assert page.context["reviews"][0].trust_points > 0
     assert len(page.context["recommended"]) == recommendations.SLOTS
     assert admin_client.get("/admin/").status_code == 200

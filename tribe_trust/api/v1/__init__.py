@@ -2,7 +2,17 @@
 
 from django.urls import path
 
-from tribe_trust.api.v1 import appeals, explanations, health, opinions, results, sources, topics, verdicts
+from tribe_trust.api.v1 import (
+    appeals,
+    authors,
+    explanations,
+    health,
+    opinions,
+    results,
+    sources,
+    topics,
+    verdicts,
+)
 from tribe_trust.api.v1.examples import examples
 from tribe_trust.common.api import people
 from tribe_trust.common.api.docs import documented
@@ -29,6 +39,8 @@ urlpatterns = documented(
         path(f"{TOPIC}verdicts/", verdicts.Verdicts.as_view(), name="verdicts"),
         path(f"{TOPIC}verdicts/{PROPOSITION}", verdicts.OneVerdict.as_view(), name="verdict"),
         path("me/trust/", sources.MyTrust.as_view(), name="my-trust"),
+        path(f"{TOPIC}my-tier/", sources.MyTier.as_view(), name="my-tier"),
+        path(f"{TOPIC}authors/", authors.Authors.as_view(), name="authors"),
         path(f"{TOPIC}sources/", sources.Sources.as_view(), name="sources"),
         path(f"{TOPIC}groups/", sources.Groups.as_view(), name="groups"),
         path(f"{TOPIC}groups/<int:group>/members/", sources.Members.as_view(), name="members"),

@@ -1,6 +1,7 @@
 """Why a result is what it is."""
 
 from collections import Counter
+from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
@@ -40,7 +41,7 @@ class WeightOut(Out):
 
 
 @lru_cache(maxsize=1000)
-def summary(topic: str, proposition: str, as_of: str) -> tuple[dict[str, float], Counter[str]]:
+def summary(topic: str, proposition: str, as_of: datetime) -> tuple[dict[str, float], Counter[str]]:
     """It reads every opinion, so it is kept until the result is next revised."""
     explained = queries.explain(topic, proposition)
     return explained.distribution, Counter(explained.opinions["reason"].tolist())
@@ -53,19 +54,23 @@ class Explanation(ResultView):
 
         Members see a discount only if enough opinions share it, and nothing of a withheld result.
         """
-        result = self.result(self.topic(topic), proposition)
+        found = self.topic(topic)
+        least, (result, stored) = self.least_voters(found), self.result(found, proposition)
         if result["opinions"] is None:
             return {"result": result, "distribution": {}, "discounts": []}
-        distribution, reasons = summary(topic, proposition, result["as_of"])
-        # This is newer than the result, so voters or a verdict may have gone since.
-        enough = reasons.total() - reasons["banned"] >= self.least_voters
+        distribution, reasons = summary(topic, proposition, stored.revised_at)
+        if least:
+            # Both are newer than what was disclosed, and would give the latest votes away.
+            distribution = dict(zip(found.answers, stored.disclosure.distribution, strict=False))
+            if stored.stale or stored.fingerprint != stored.disclosure.fingerprint:
+                reasons = Counter()
         return {
             "result": result,
-            "distribution": distribution if enough else {},
+            "distribution": distribution,
             "discounts": [
                 {"reason": reason, "about": REASONS.get(reason, ""), "opinions": count}
                 for reason, count in reasons.most_common()
-                if reason and count >= self.least_voters
+                if reason and count >= least
             ],
         }
 

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import time
+from collections.abc import Iterable
 from typing import Any
 
 from django.db.models import Q, QuerySet
@@ -12,21 +13,23 @@ from rest_framework import serializers
 from rest_framework.response import Response
 
 from tribe_trust import queries
-from tribe_trust.api import permissions
 from tribe_trust.api.privacy import with_disclosure
 from tribe_trust.api.v1.opinions import stated
 from tribe_trust.api.v1.shared import PropositionsQuery, StatementOut, TopicView
 from tribe_trust.common.api.fields import Choice, Flag, In, Key, Many, Number, Out, Time, Whole, iso_time
 from tribe_trust.common.api.operations import operation
 from tribe_trust.common.clock import as_seconds
-from tribe_trust.conf import settings
 from tribe_trust.exceptions import InvalidInput
 from tribe_trust.models import Status, Topic
+from tribe_trust.services.stored import own_fields
 
 TAG = "Results"
 PUBLIC_SECONDS = 10
 NUMBERS = ("probability", "uncertainty", "score", "low", "high", "opinions")
 ORDERS = ("proposition", "score", "low", "probability", "uncertainty", "opinions")
+# Only some kinds of topic have these.
+OWN_ORDERS = ("points", "common_ground", "hot")
+OWN = (*OWN_ORDERS, "hidden")
 FILTERS = {
     "answer": "answer",
     "min_score": "score__gte",
@@ -34,8 +37,13 @@ FILTERS = {
     "min_probability": "probability__gte",
     "max_uncertainty": "uncertainty__lte",
     "min_opinions": "opinions__gte",
+    "min_low": "low__gte",
+    "min_points": "points__gte",
+    "max_points": "points__lte",
+    "min_common_ground": "common_ground__gte",
+    "min_hot": "hot__gte",
+    "hidden": "hidden",
 }
-UNKNOWN = {"status": Status.INSUFFICIENT.value, **dict.fromkeys(("answer", *NUMBERS, "as_of", "age_seconds"))}
 
 
 class MineQuery(In):
@@ -50,8 +58,14 @@ class ResultsQuery(MineQuery, PropositionsQuery):
     min_probability = Number(required=False)
     max_uncertainty = Number(required=False)
     min_opinions = Whole(required=False, min_value=0, max_value=2**31 - 1)
+    min_low = Number(required=False)
+    min_points = Number(required=False)
+    max_points = Number(required=False)
+    min_common_ground = Number(required=False)
+    min_hot = Number(required=False)
+    hidden = Flag(required=False, allow_null=True)
     order = Choice(
-        [sign + name for name in ORDERS for sign in ("", "-")],
+        [sign + name for name in (*ORDERS, *OWN_ORDERS) for sign in ("", "-")],
         default="proposition",
         help_text="A minus sign puts the highest first. `-low` ranks by trusted score.",
     )
@@ -66,6 +80,16 @@ class ResultOut(Out):
     score = Number(allow_null=True, help_text="The rating, or on a yes/no topic the probability of yes.")
     low = Number(allow_null=True, help_text="With `high`, the range in which the score plausibly lies.")
     high = Number(allow_null=True)
+    points = Number(
+        required=False, allow_null=True, help_text="On a vote topic: the net count of honest votes."
+    )
+    common_ground = Number(
+        required=False, allow_null=True, help_text="The support in the camp that gives least."
+    )
+    hot = Number(required=False, allow_null=True, help_text="Orders by points that fade with time.")
+    hidden = Flag(
+        required=False, allow_null=True, help_text="On a flag topic: upheld, or likely enough to be."
+    )
     opinions = serializers.IntegerField(allow_null=True)
     as_of = Time(allow_null=True)
     age_seconds = Number(allow_null=True)
@@ -77,39 +101,42 @@ class ResultOut(Out):
         return instance
 
 
-def disclosed(result: Any) -> dict[str, Any]:
-    """A withheld result looks the same with no voters as with a few, so it hides even that someone voted."""
-    if not result.shown:
-        return {"proposition": result.key, **UNKNOWN, "stale": False, "withheld": True}
-    seconds = as_seconds(result.revised_at)
-    return {
-        "proposition": result.key,
-        "status": result.status,
-        "answer": result.answer or None,
-        **{name: getattr(result, name) for name in NUMBERS},
-        "as_of": iso_time(seconds),
-        "age_seconds": max(0, round(time.time() - seconds, 3)),
-        "stale": result.stale,
-        "withheld": False,
-    }
-
-
 class ResultView(TopicView):
     shows_scores = True
 
-    @property
-    def least_voters(self) -> int:
-        return 0 if self.can(permissions.VIEW_OPINIONS) else settings().MIN_VOTERS
-
     def results(self, topic: Topic, keys: list[str] | None) -> QuerySet[Any]:
         found = queries.with_staleness(queries.results(topic, keys))
-        return with_disclosure(found, self.least_voters)
+        return self.allowed(with_disclosure(found, self.least_voters(topic)), "key", topic)
 
-    def result(self, topic: Topic, proposition: str) -> dict[str, Any]:
-        for found in self.allowed(self.results(topic, [proposition]), "key", topic):
-            return disclosed(found)
+    def disclosed(self, topic: Topic, results: Iterable[Any]) -> list[dict[str, Any]]:
+        """A withheld result looks the same with no voters as with a few: it hides even that someone voted."""
+        own, secret, listed = _own_columns(topic), self.least_voters(topic), []
+        for result in results:
+            if not result.shown:
+                listed.append(_unknown(topic, result.key) | {"stale": False, "withheld": True})
+                continue
+            figures = result.disclosure if secret else result
+            seconds = as_seconds(figures.revised_at)
+            listed.append(
+                {
+                    "proposition": result.key,
+                    "status": figures.status,
+                    "answer": figures.answer or None,
+                    **{name: getattr(figures, name) for name in (*NUMBERS, *own)},
+                    "as_of": iso_time(seconds),
+                    "age_seconds": max(0, round(time.time() - seconds, 3)),
+                    "stale": result.stale,
+                    "withheld": False,
+                }
+            )
+        return listed
+
+    def result(self, topic: Topic, proposition: str) -> tuple[dict[str, Any], Any]:
+        """As the caller may read it, and as it is stored, if it is."""
+        for found in self.results(topic, [proposition]):
+            return self.disclosed(topic, [found])[0], found
         self.proposition(topic, proposition)
-        return {"proposition": proposition, **UNKNOWN, "stale": True, "withheld": False}
+        return _unknown(topic, proposition) | {"stale": True, "withheld": False}, None
 
     def with_mine(self, topic: Topic, results: list[dict[str, Any]]) -> list[dict[str, Any]]:
         mine = stated(topic, {"proposition": [each["proposition"] for each in results], "source": self.me})
@@ -136,24 +163,31 @@ class Results(ResultView):
         Filtering or ordering by a figure leaves out the results that are withheld.
         """
         found = self.topic(topic)
-        rows = self.allowed(self.results(found, query.get("proposition")), "key", found)
-        figures = {lookup: query[name] for name, lookup in FILTERS.items() if name in query}
+        rows, path = (
+            self.results(found, query.get("proposition")),
+            "disclosure__" * bool(self.least_voters(found)),
+        )
+        given = [name for name in FILTERS if query.get(name) is not None]
+        for name in given:
+            if (column := FILTERS[name].partition("__")[0]) in OWN:
+                _check_column(found, column, name)
+        figures = {FILTERS[name]: query[name] for name in given}
         name = query["order"].lstrip("-")
         sign = query["order"].removesuffix(name)
         if name != "proposition":
-            _check_order(found, name)
+            _check_column(found, name, "order")
             figures[f"{name}__isnull"] = False
         # Otherwise a search over filters, or a row's place in the list, would give away what is withheld.
         if figures:
-            rows = rows.filter(**figures, shown=True)
+            lookups = {path + lookup: value for lookup, value in (figures | {"topic": found}).items()}
+            rows = rows.filter(**lookups, shown=True)
         if statuses := query.get("status"):
-            wanted = Q(status__in=statuses)
+            wanted = Q((f"{path}status__in", statuses))
             rows = rows.filter(
                 wanted | Q(shown=False) if Status.INSUFFICIENT in statuses else wanted & Q(shown=True)
             )
-        order = ["key"] if name == "proposition" else [name, "pk"]
-        listed = self.page(rows.order_by(*(sign + field for field in order)))
-        results = [disclosed(each) for each in listed]
+        order = ["key"] if name == "proposition" else [path + name, f"{path}pk"]
+        results = self.disclosed(found, self.page(rows.order_by(*(sign + field for field in order))))
         if query["mine"]:
             results = self.with_mine(found, results)
         return self.revalidated(self.get_paginated_response(results), results)
@@ -164,12 +198,21 @@ class OneResult(ResultView):
     def get(self, topic: str, proposition: str, query: dict[str, Any]) -> HttpResponseBase:
         """Get one proposition's result."""
         found = self.topic(topic)
-        results = [self.result(found, proposition)]
+        results = [self.result(found, proposition)[0]]
         if query["mine"]:
             results = self.with_mine(found, results)
         return self.revalidated(Response(results[0]), results)
 
 
-def _check_order(topic: Topic, name: str) -> None:
-    if name in ("score", "low", "probability") and name not in topic.rules.columns:
-        raise InvalidInput(f"this topic's results have no {name}", "order")
+def _own_columns(topic: Topic) -> list[str]:
+    return [name for name in own_fields(topic) if name in OWN]
+
+
+def _unknown(topic: Topic, proposition: str) -> dict[str, Any]:
+    blank = ("answer", *NUMBERS, *_own_columns(topic), "as_of", "age_seconds")
+    return {"proposition": proposition, "status": Status.INSUFFICIENT.value, **dict.fromkeys(blank)}
+
+
+def _check_column(topic: Topic, name: str, parameter: str) -> None:
+    if name not in ("uncertainty", "opinions", *topic.rules.columns, *own_fields(topic)):
+        raise InvalidInput(f"this topic's results have no {name}", parameter)

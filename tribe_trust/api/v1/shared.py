@@ -6,6 +6,7 @@ from django.db.models import QuerySet
 
 from tribe_trust import queries
 from tribe_trust.api.access import Action, M, allowed
+from tribe_trust.api.permissions import VIEW_OPINIONS
 from tribe_trust.common import limits
 from tribe_trust.common.api.base import ApiView
 from tribe_trust.common.api.fields import Answer, In, Key, Number, Out, Text, Time, iso_time
@@ -14,6 +15,7 @@ from tribe_trust.exceptions import InvalidRows, NotFound, Problem
 from tribe_trust.fields import PAIRED
 from tribe_trust.models import Proposition, Topic
 from tribe_trust.models.facts import Statement
+from tribe_trust.queries.scores import least_voters
 
 YES_NO = "On a yes/no topic, instead of `answer`."
 
@@ -29,6 +31,10 @@ class TopicView(ApiView):
         if not topic.public:
             self.require()
         return topic
+
+    def least_voters(self, topic: Topic) -> int:
+        """0 for a caller from whom nothing is withheld."""
+        return 0 if self.can(VIEW_OPINIONS) else least_voters(topic)
 
     def is_behind(self) -> bool:
         return queries.is_refitting(self.kwargs["topic"])

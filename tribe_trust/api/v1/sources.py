@@ -1,8 +1,8 @@
-"""Whom to trust: sources' records, rings and bursts, bans and vouching."""
+"""Whom to trust: sources' records and tiers, groups, bans and vouching."""
 
 from typing import Any
 
-from django.db.models import F, Q, QuerySet
+from django.db.models import F, OuterRef, Q, QuerySet
 from rest_framework import serializers
 
 from tribe_trust import queries, services
@@ -14,14 +14,22 @@ from tribe_trust.common.api.operations import operation
 from tribe_trust.common.api.paging import PageQuery, some_keys
 from tribe_trust.exceptions import NotFound
 from tribe_trust.models import Group, Source, SourceScore
+from tribe_trust.queries.people import held_tier
 from tribe_trust.queries.personal import blurred
 
 TAG = "Sources"
 RECORD = ("trust", "uncertainty", "opinions", "hits", "misses")
+HELD_TIER = held_tier("source", topic=OuterRef("topic"))
 ACTIONS = {"ban": services.ban, "unban": services.unban, "vouch": services.vouch, "unvouch": services.unvouch}
 
 
-class RecordOut(Out):
+class TierOut(Out):
+    tier = serializers.IntegerField(
+        source="held_tier", help_text="0 new, 1 unproven, 2 established, 3 proven."
+    )
+
+
+class RecordOut(TierOut):
     trust = Number(allow_null=True)
     uncertainty = Number(allow_null=True)
     opinions = serializers.IntegerField()
@@ -50,6 +58,7 @@ class GroupOut(Out):
     id = serializers.IntegerField()
     kind = Choice(Group.Kind.values)
     size = serializers.IntegerField()
+    strength = Number(help_text="How many times less likely it is by chance, as a power of ten.")
     evidence = serializers.DictField(child=Number(allow_null=True))
     found_at = Time()
 
@@ -90,9 +99,20 @@ class MyTrust(ApiView):
 
         Trust is rounded, and null until I have a few opinions there, as it reflects how others voted.
         """
-        rows = SourceScore.objects.filter(source__key=self.me).values("topic__name", *RECORD)
+        rows = SourceScore.objects.filter(source__key=self.me).values(
+            "topic__name", *RECORD, held_tier=HELD_TIER
+        )
         listed = self.page(rows.order_by("topic__name"))
         return [blurred(row | {"topic": row["topic__name"]}, row["opinions"]) for row in listed]
+
+
+class MyTier(TopicView):
+    shows_scores = True
+
+    @operation(name="get_my_tier", tag=TAG, reply=TierOut)
+    def get(self, topic: str) -> dict[str, int]:
+        """Get my tier, by which a site can gate a feature."""
+        return {"held_tier": queries.tier(self.topic(topic), self.me)}
 
 
 class Sources(TopicView):
@@ -112,7 +132,12 @@ class Sources(TopicView):
         rows = (
             queries.source_scores(self.topic(topic), query.get("source"))
             .filter(**{lookup: query[name] for name, lookup in bounds.items() if name in query})
-            .values("id", *RECORD, **{name: F(f"source__{name}") for name in ("key", "vouched", "banned")})
+            .values(
+                "id",
+                *RECORD,
+                held_tier=HELD_TIER,
+                **{name: F(f"source__{name}") for name in ("key", "vouched", "banned")},
+            )
         )
         listed = self.page(rows.order_by(query["order"], query["order"].replace("trust", "id")))
         return listed if self.can(VIEW_OPINIONS) else [row | {"hits": None, "misses": None} for row in listed]
@@ -123,7 +148,7 @@ class Groups(TopicView):
 
     @operation(name="list_groups", tag=TAG, query=GroupsQuery, reply=GroupOut, paged=True, needs=VIEW_GROUPS)
     def get(self, topic: str, query: dict[str, Any]) -> list[Any]:
-        """List the rings and bursts that the last refit found, largest first."""
+        """List the groups that the last refit found, largest first."""
         rows = self.topic(topic).groups.filter(
             kind__in=[query["kind"]] if "kind" in query else Group.Kind.values
         )
@@ -137,10 +162,10 @@ class Members(TopicView):
         name="list_group_members", tag=TAG, query=PageQuery, reply=SourceOut, paged=True, needs=VIEW_GROUPS
     )
     def get(self, topic: str, group: int, query: dict[str, Any]) -> list[Any]:
-        """List the accounts of a ring or burst."""
+        """List the accounts of a group."""
         for found in self.topic(topic).groups.filter(pk=group):
             return self.page(found.members.order_by("id"))
-        raise NotFound(f"Topic {topic!r} has no ring or burst {group}")
+        raise NotFound(f"Topic {topic!r} has no group {group}")
 
 
 class Standing(ApiView):

@@ -15,14 +15,22 @@ from tribe_trust.exceptions import Conflict
 from tribe_trust.models import Topic
 
 TAG = "Topics"
+KINDS = "`choice`, `rating`, `vote` or `flag`."
 
 
 class TopicOut(Out):
     name = Key()
+    kind = Key(help_text=KINDS)
     answers = serializers.ListField(child=Key(), help_text="Empty on a scale.")
     scale = serializers.ListField(child=Number(), allow_null=True, help_text="The lowest and highest rating.")
     method = Choice(Topic.Method.values)
     public = Flag(help_text="Anyone may read the results.")
+    secret = Flag(
+        help_text="Members see a result, or a change in it, only once several people are behind it."
+    )
+    wrongly_hidden = Number(
+        allow_null=True, help_text="For flags: the accepted share of wrongly hidden items."
+    )
     bound = serializers.SerializerMethodField(help_text="Its opinions come from the site's own table.")
 
     def get_bound(self, topic: Topic) -> bool:
@@ -30,10 +38,13 @@ class TopicOut(Out):
 
 
 class TopicChangeIn(In):
+    kind = Key(required=False, help_text=KINDS)
     answers = Many(Key(), max_length=limits.ANSWERS, required=False)
     scale = Many(Number(), min_length=2, max_length=2, required=False)
     method = Choice(Topic.Method.values, required=False)
     public = Flag(required=False)
+    secret = Flag(required=False)
+    wrongly_hidden = Number(required=False, allow_null=True)
     example: dict[str, Any] = {"public": True}
 
 
@@ -74,11 +85,11 @@ class OneTopic(TopicView):
     def patch(self, topic: str, body: dict[str, Any]) -> Topic:
         """Change a topic.
 
-        Answers or a scale that the recorded opinions do not fit are refused.
+        A kind, answers or a scale that the recorded opinions do not fit are refused.
         """
         found = self.topic(topic)
-        if found.bound_to and body.keys() & {"answers", "scale"}:
-            raise Conflict(f"Topic {topic!r} takes its answers and scale from its binding")
+        if found.bound_to and body.keys() & {"kind", "answers", "scale"}:
+            raise Conflict(f"Topic {topic!r} takes its kind, answers and scale from its binding")
         return services.configure_topic(found, **body)
 
 

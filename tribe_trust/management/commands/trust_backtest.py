@@ -6,6 +6,7 @@ from tribe_trust import queries
 from tribe_trust.common.commands.base import TrustCommand
 from tribe_trust.core.attacks import ATTACKS
 from tribe_trust.core.backtest import CONFIDENCE, DEFAULT, Trial, backtest
+from tribe_trust.core.kinds import KINDS
 
 
 class Command(TrustCommand):
@@ -25,6 +26,11 @@ class Command(TrustCommand):
             metavar="NAME",
             help=f"also replay it under these attacks: {', '.join(ATTACKS)}, or all",
         )
+        add(
+            "--kind",
+            choices=list(KINDS),
+            help="replay it as this kind, to see what changing to it would give",
+        )
         add("--rounds", type=int, default=10, help="how often the methods learn again (10)")
         add(
             "--verdict-share",
@@ -40,6 +46,7 @@ class Command(TrustCommand):
         # Sources are vouched for and cleared with hindsight, and only the default would gain by it.
         del facts["vouched"], facts["cleared"]
         facts |= {name: options[name] for name in ("rounds", "verdict_share", "seed")}
+        facts["kind"] = options["kind"] or facts["kind"]
         timed = any(time is not None for time in facts["opinions"]["time"])
         for name in [None, *(ATTACKS if "all" in attack else dict.fromkeys(attack))]:
             with self.progress("Replaying", "rounds") as bar:

@@ -13,7 +13,8 @@ from tribe_trust.models import Topic
 
 class Command(ImportCommand):
     help = (
-        "Import opinions or verdicts from CSV, TSV, JSON Lines or xlsx. All or nothing, and safe to repeat."
+        "Import opinions, verdicts or authors from CSV, TSV, JSON Lines or xlsx. "
+        "All or nothing, and safe to repeat."
     )
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -22,6 +23,9 @@ class Command(ImportCommand):
             "--topic", metavar="NAME", help="created if new; leave it out to restore `trust_export facts`"
         )
         parser.add_argument("--verdicts", action="store_true", help="the rows are established truths")
+        parser.add_argument(
+            "--authors", action="store_true", help="the rows say which source wrote each proposition"
+        )
         parser.add_argument(
             "--kind", choices=list(KINDS), help="by default a choice, or with --scale a rating"
         )
@@ -36,7 +40,7 @@ class Command(ImportCommand):
         parser.add_argument("--method", choices=Topic.Method.values, help="a new topic's is adaptive")
 
     def handle(self, *args: Any, topic: str | None, **options: Any) -> None:
-        given = {name: options[name] for name in ("verdicts", "kind", "scale", "method")}
+        given = {name: options[name] for name in ("verdicts", "authors", "kind", "scale", "method")}
         if topic is None and any(given.values()):
             raise CommandError("Name the topic with --topic.")
         if topic is None:

@@ -1,5 +1,6 @@
 import random
 from decimal import Decimal
+from itertools import cycle
 
 from django.contrib.auth import get_user_model
 from django.core.management.base import BaseCommand, CommandError
@@ -8,6 +9,7 @@ from oscar.core.loading import get_model
 from oscar.test.factories import create_product
 
 GOODS = ["Kettle", "Teapot", "Mug", "Strainer", "Tray", "Caddy", "Timer", "Cosy"]
+SELLERS = ["Corner shop", "Market stall", "Warehouse"]
 
 
 class Command(BaseCommand):
@@ -19,7 +21,10 @@ class Command(BaseCommand):
             raise CommandError("The shop has products already.")
         rng = random.Random(0)
         customers = [get_user_model().objects.create_user(f"customer{number}") for number in range(10)]
-        products = [create_product(title=title, price=Decimal(10), num_in_stock=100) for title in GOODS]
+        products = [
+            create_product(title=title, price=Decimal(10), num_in_stock=100, partner_name=seller)
+            for title, seller in zip(GOODS, cycle(SELLERS))
+        ]
         for product in products[:-1]:
             quality = rng.randint(1, 4)
             for customer in rng.sample(customers, rng.randint(2, 6)):

@@ -1,0 +1,37 @@
+"""Finds where a topic's stored authors differ from those that the host's rows name."""
+
+from collections.abc import Collection
+
+from tribe_trust.common.db import bulk
+from tribe_trust.common.db.transactions import alias
+from tribe_trust.common.keys import key_fault
+from tribe_trust.models import Erasure, Proposition, Source, Topic
+
+# An author's key or None, by proposition.
+Authors = dict[str, str | None]
+
+
+def stored_authors(topic: Topic, propositions: Collection[str]) -> Authors:
+    stored: Authors = {}
+    for chunk in bulk.chunks([key for key in propositions if not key_fault(key)]):
+        rows = Proposition.objects.using(alias()).filter(topic=topic.pk, key__in=chunk)
+        stored |= dict(rows.values_list("key", "author__key"))
+    return stored
+
+
+def changed_authors(stored: Authors, named: Authors, spoken_of: Collection[str]) -> Authors:
+    """For the propositions that are stored, and those in `spoken_of` that are about to be."""
+    changed = {
+        key: author
+        for key, author in named.items()
+        if author != stored.get(key) and (key in stored or key in spoken_of)
+    }
+    digests = {Erasure.digest_of(author): author for author in changed.values() if author}
+    erased = {digests[digest] for (digest,) in bulk.lookup(Erasure, {"digest": list(digests)}, ["digest"])}
+    # Someone who has been erased is named only on new propositions, and only once they have come back.
+    returned = {key for (key,) in bulk.lookup(Source, {"key": list(erased)}, ["key"])}
+    allowed = {
+        key: None if author in erased and (key in stored or author not in returned) else author
+        for key, author in changed.items()
+    }
+    return {key: author for key, author in allowed.items() if author != stored.get(key)}
