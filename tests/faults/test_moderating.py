@@ -24,7 +24,9 @@ def test_a_ban_and_its_undo_are_worked_off(site, broker, settings, same_as, work
     banned = answers()
     changed = {key: (before[key], banned[key]) for key in before if before[key] != banned[key]}
     assert changed
-    assert {each.proposition.key: (each.old_answer, each.new_answer) for each in entry.effects.all()} == changed
+    assert {
+        each.proposition.key: (each.old_answer, each.new_answer) for each in entry.effects.all()
+    } == changed
 
     services.undo(services.accept_appeal(services.appeal("t", "s4", "Why?")))
     services.undo(entry)

@@ -20,7 +20,6 @@ from tribe_trust.exceptions import Conflict
 from tribe_trust.models import Group, Proposition
 from tribe_trust.queries import previews
 from tribe_trust.queries.overview import with_open
-from tribe_trust.queries.targets import authors_targeted
 
 SHOWN_CHANGES = 15
 

@@ -14,7 +14,7 @@ from tribe_trust.common import charts
 from tribe_trust.common.admin.base import ServiceAdmin
 from tribe_trust.common.admin.sources import source_links
 from tribe_trust.common.charts import Bar, Stack, count
-from tribe_trust.models import Group, Proposition
+from tribe_trust.models import Group
 from tribe_trust.queries import targets
 from tribe_trust.queries.conduct import Side
 
@@ -27,7 +27,10 @@ def target_charts(page: ServiceAdmin, request: HttpRequest, group: Group) -> dic
     shown = {"authors": [(names[author.pk], votes) for author, votes in authors]}
     if not propositions:
         return shown
-    titles, found = links.proposition_links(page, request, propositions), targets.timeline(group, propositions[0].pk)
+    titles, found = (
+        links.proposition_links(page, request, propositions),
+        targets.timeline(group, propositions[0].pk),
+    )
     tallest = max([1, *(step.group.total() + step.others.total() for step in found.steps)])
     stacks = [
         Stack(_time(step.start), step.group.total() / tallest, step.others.total() / tallest, _said(step))

@@ -4,11 +4,11 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from random import Random
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 
 from tribe_trust.common.db.transactions import alias
 from tribe_trust.jobs import PROPOSITION
-from tribe_trust.models import Mark, Proposition, Result, Topic
+from tribe_trust.models import Mark, Proposition, Result, Status, Topic
 
 # Verdicts on hard cases alone would make every source look worse than it is.
 RANDOM_SHARE = 0.2
@@ -25,18 +25,25 @@ class Pick:
 
 def next_to_review(topic: Topic, rng: Random, skipped: Collection[int] = ()) -> Pick | None:
     """Usually the highest priority; RANDOM_SHARE of the time, any proposition that awaits a verdict."""
+    results = Result.objects.using(alias()).filter(opinions__gt=0).exclude(pk__in=skipped)
+    results = results.select_related("proposition__verdict")
     # The verdict is checked directly, because a result lags behind it until a worker has run.
-    reopened = Q(reopened=True) & ~Exists(Mark.objects.filter(job=PROPOSITION, target=OuterRef("pk")))
-    waiting = Result.objects.using(alias()).filter(
-        Q(proposition__verdict__isnull=True) | reopened, opinions__gt=0
-    )
-    waiting = waiting.exclude(pk__in=skipped).select_related("proposition__verdict")
-    ranked = list(waiting.filter(topic=topic, priority__isnull=False).order_by("-priority")[: UPCOMING + 1])
+    waiting = results.filter(proposition__verdict__isnull=True)
+    ranked = _highest(topic, waiting)
+    if topic.rules.reopenable:
+        lagging = Mark.objects.filter(job=PROPOSITION, target=OuterRef("pk"))
+        # Asked for apart, and with their status, so that each query follows an index.
+        reopened = results.filter(~Exists(lagging), status=Status.CONTESTED, reopened=True)
+        ranked = sorted(dict.fromkeys(ranked + _highest(topic, reopened)), key=lambda each: -each.priority)
     if not ranked:
         return None
     drawn = _draw(topic, waiting, rng) if rng.random() < RANDOM_SHARE else None
     chosen = drawn or ranked[0]
     return Pick(chosen, drawn is not None, [each for each in ranked if each != chosen][:UPCOMING])
+
+
+def _highest(topic: Topic, results: QuerySet[Result]) -> list[Result]:
+    return list(results.filter(topic=topic, priority__isnull=False).order_by("-priority")[: UPCOMING + 1])
 
 
 def _draw(topic: Topic, waiting: QuerySet[Result], rng: Random) -> Result | None:

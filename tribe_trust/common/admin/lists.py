@@ -26,7 +26,8 @@ class BoundedPaginator(Paginator[Any] if TYPE_CHECKING else Paginator):  # type:
 
     @cached_property
     def count(self) -> int:
-        return int(self.object_list.order_by()[: self.most].count())
+        # In the list's own order, or PostgreSQL may leave the index that serves it.
+        return int(self.object_list.values("pk")[: self.most].count())
 
     @property
     def capped(self) -> bool:
