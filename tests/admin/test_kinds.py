@@ -105,3 +105,12 @@ def test_an_upload_makes_a_topic_of_a_kind_and_changes_no_other(spam, staff, url
         302,
     ]
     assert dict(Topic.objects.values_list("name", "kind")) == {"likes": "vote", "spam": "choice"}
+
+
+def test_authors_are_uploaded_and_their_reputations_downloaded(spam, staff, url):
+    client, address = staff("view", "write_for_others"), url("topic_files")
+    file = SimpleUploadedFile("a.csv", client.get(address, {"sample": "authors"}).content)
+    client.post(address, {"kind": "authors", "target": spam.pk, "import": "", "file": file})
+    services.revise()
+    assert spam.propositions.get(key="post-3").author.key == "rater-4"
+    assert b"rater-4" in client.get(address, {"download": "authors", "of": spam.pk}).getvalue()

@@ -133,6 +133,19 @@ UPLOADS = (
         run=partial(_statements, verdicts=True),
     ),
     Upload(
+        name="authors",
+        label=_("Authors"),
+        about=_("Who wrote or owns each proposition."),
+        columns=[
+            replace(PROPOSITION, examples=["post-1", "post-2", "post-3"]),
+            Column(
+                "source", _("Its author, by the key that they vote under."), ["rater-3", "rater-3", "rater-4"]
+            ),
+        ],
+        permissions=["tribe_trust.write_for_others"],
+        run=partial(_statements, authors=True),
+    ),
+    Upload(
         name="backup",
         label=_("A backup"),
         about=_("As downloaded here. It names its own topics."),
@@ -153,6 +166,7 @@ DOWNLOADS = (
             # Beside the verdicts, hits and misses betray votes.
             ("sources", _("Source trust"), "source", "opinion"),
             ("opinions", _("Opinions and weights"), "opinion"),
+            ("authors", _("Reputations"), "reputation"),
         )
     ),
     Download(name="backup", label=_("Backup"), permissions=[], run=_backup, formats=["jsonl"]),
