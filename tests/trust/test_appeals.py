@@ -3,7 +3,7 @@ import io
 import pytest
 
 from tribe_trust import queries, services
-from tribe_trust.binding.scores import UNRATED, trust_of
+from tribe_trust.binding.scores import Trust, trust_of
 from tribe_trust.exceptions import Conflict, InvalidInput
 from tribe_trust.exchange.facts import export_facts, import_facts
 from tribe_trust.models import Appeal, AuditEntry, Clearance, Effect, Source, Topic, Verdict
@@ -33,7 +33,7 @@ def test_what_only_banned_sources_rated_is_not_rated(drain):
     drain()
     result = queries.result("films", "flop")
     assert (result.opinions, result.score, result.low, result.high) == (0, None, None, None)
-    assert trust_of("films", "flop") == UNRATED
+    assert trust_of("films", "flop") == Trust()
     assert queries.result("films", "hit").opinions == 1
 
 
