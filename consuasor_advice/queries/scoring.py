@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from consuasor_advice import limits
 from consuasor_advice.models import Advisee, Adviser, Domain, Experience, Goal, Plan
@@ -25,9 +25,6 @@ from tribe_trust.common.clock import as_datetime
 from tribe_trust.common.db import bulk
 from tribe_trust.exceptions import InvalidInput
 from tribe_trust.queries import discounted_sources
-
-if TYPE_CHECKING:
-    pass
 
 NUMBERS = ("trust", "low", "high", "compliance", "honour", "causality")
 # How many of the latest experiences of the advisee, the plan, the adviser and the domain may be cited.

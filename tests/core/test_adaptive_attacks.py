@@ -50,6 +50,7 @@ def test_a_ring_is_reported_with_its_members_and_evidence():
     assert ring["evidence"]["disputed_propositions"] == pytest.approx(150, rel=0.25)
     assert ring["evidence"]["verdicts_lost"] > 5 * ring["evidence"]["verdicts_won"]
     members = np.isin(result.sources["source"], ring["sources"])
+    assert result.sources["tier"][members].max() == 0
     assert result.sources["trust"][members].max() < 0.3 < np.quantile(result.sources["trust"][~members], 0.05)
     assert set(result.opinions["reason"][np.isin(result.opinions["source"], ring["sources"])]) == {"ring"}
 

@@ -84,6 +84,8 @@ class ChoiceModel:
         topic = replace(state.topic, lift=odds.lift_of(np.sum(confusions, 0)))
         topic = replace(topic, patience=_patience(ballots, joined(fair), topic))
         earned = np.maximum(said * records.ages.pace, constants.VERDICT_WORTH * records.tested)
+        # Hosts grant privileges by tier, and a record that was earned as cover deserves none.
+        tier = sources.tier * ((sources.suspicion < 0.5) & (sources.share == 1))
         return Fit(
             state=State(sources, topic),
             sources=records.columns(
