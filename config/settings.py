@@ -1,4 +1,7 @@
-"""The demo site: SQLite and no broker, unless DATABASE_URL and CELERY_BROKER_URL say otherwise."""
+"""A bare site with both apps, which the demo, the tests and the benchmarks build on.
+
+It has SQLite and no broker, unless DATABASE_URL and CELERY_BROKER_URL say otherwise.
+"""
 
 import os
 from pathlib import Path

@@ -7,6 +7,8 @@ from django.contrib.auth.models import User
 from django.core.management import BaseCommand, call_command
 
 from config import demo_advice, demo_trust, servers
+from config.forum import history
+from config.forum.models import Post
 from tribe_trust.common import jobs
 from tribe_trust.common.db.transactions import write
 from tribe_trust.models import Topic
@@ -29,7 +31,10 @@ class Command(BaseCommand):
         if not Topic.objects.filter(name=demo_trust.SCAMS).exists():
             with jobs.postponed(), write():
                 report.write_text(f"{demo_trust.populate()}\n\n{demo_advice.populate()}\n")
-            jobs.drain()
+        if not Post.objects.exists():
+            with jobs.postponed(), write(), report.open("a") as file:
+                file.write(f"\n{history.populate()}\n")
+        jobs.drain()
         if report.exists():
             self.stdout.write(report.read_text())
 
@@ -40,7 +45,8 @@ class Command(BaseCommand):
         moderator.set_password(password)
         moderator.save()
         port = port or (servers.free_port() if servers.listening(USUAL_PORT) else USUAL_PORT)
-        self.stdout.write(f"\nAdmin: http://127.0.0.1:{port}/\nUser: moderator\nPassword: {password}\n")
+        site = f"http://127.0.0.1:{port}/"
+        self.stdout.write(f"\nForum: {site}\nAdmin: {site}admin/\nUser: moderator\nPassword: {password}\n")
         self.stdout.flush()
         if serve:
             call_command("runserver", f"127.0.0.1:{port}", insecure_serving=True, use_reloader=False)

@@ -1,0 +1,1 @@
+"""A small forum: an ordinary Django app whose votes and reports are bound in `models.py`."""
