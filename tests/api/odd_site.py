@@ -84,7 +84,7 @@ seen |= {
     route: [call(token, "GET", route) for token in (boss, None)] for route in ("schema/", "docs/", "me/data/")
 }
 if APP == "tribe_trust":
-    call(boss, "POST", "topics/", {"name": "spam", "answers": ["yes", "no"]})
+    call(boss, "POST", "topics/", {"name": "spam", "answers": ["yes", "no"], "secret": False})
     call(boss, "POST", "topics/spam/propositions/", {"propositions": [1, 2]})
     with ThreadPoolExecutor(len(members)) as pool:
         seen["votes"] = [status for statuses in pool.map(vote, members) for status in statuses]

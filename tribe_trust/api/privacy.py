@@ -1,6 +1,6 @@
 """What is kept from members, so that they cannot work out another person's vote."""
 
-from django.db.models import Case, Q, QuerySet, Value, When
+from django.db.models import Q, QuerySet, Value
 
 from tribe_trust.models import Result, Status
 
@@ -13,5 +13,6 @@ def with_disclosure(results: QuerySet[Result], least_voters: int) -> QuerySet[Re
     if not least_voters:
         return results.annotate(shown=Value(True))
     enough = Q(status=Status.SETTLED) | Q(voters__gte=least_voters)
-    shown = Case(When(enough & Q(disclosure__status__gt=""), then=True), default=False)
+    # Plain conditions, which the planner can estimate. Without the test for null, `shown` could be null.
+    shown = enough & Q(disclosure__isnull=False, disclosure__status__gt="")
     return results.select_related("disclosure").annotate(shown=shown)
