@@ -88,9 +88,7 @@ class ChoiceModel:
         tier = sources.tier * ((sources.suspicion < 0.5) & (sources.share == 1))
         return Fit(
             state=State(sources, topic),
-            sources=records.columns(
-                choices.trust_of(sources, roster), sources.accuracy, earned, sources.tier
-            ),
+            sources=records.columns(choices.trust_of(sources, roster), sources.accuracy, earned, tier),
             groups=[
                 *rings.groups,
                 *(group for group in copies.groups if not rings.named[group.sources].all()),
