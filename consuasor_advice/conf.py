@@ -1,6 +1,7 @@
 """The `CONSUASOR_ADVICE` setting. It is read on each access, so `override_settings` works."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 from consuasor_advice import limits
 from tribe_trust.common.settings import load, require
@@ -12,6 +13,8 @@ def is_days(value: object) -> bool:
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
+    REMOVED: ClassVar = ("SHARE_EXPERIENCES",)
+
     EXPIRY_DAYS: float | None = 90
     HALF_LIFE_DAYS: float | None = 365
 

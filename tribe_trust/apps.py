@@ -39,15 +39,10 @@ def _connected(connection: BaseDatabaseWrapper, **kwargs: Any) -> None:
 
 def _migrated(using: str, plan: Any = None, **kwargs: Any) -> None:
     """After an upgrade, scores are rebuilt with no further command."""
-    from django.db.migrations.executor import MigrationExecutor
-
     from tribe_trust.common import jobs
-    from tribe_trust.common.db.transactions import alias, connection
+    from tribe_trust.common.db.transactions import alias, is_migrated
     from tribe_trust.models import Topic
 
-    if plan and using == alias():
-        executor = MigrationExecutor(connection())
-        complete = not executor.migration_plan(executor.loader.graph.leaf_nodes())
-        if complete and Topic.objects.using(using).exists():
-            jobs.schedule()
-            jobs.wake()
+    if plan and using == alias() and is_migrated() and Topic.objects.using(using).exists():
+        jobs.schedule()
+        jobs.wake()

@@ -11,7 +11,7 @@ from consuasor_advice.queries.domains import domains, get_domain
 from consuasor_advice.services.learning import refit_when_rested
 from tribe_trust.common import jobs
 from tribe_trust.common.db import bulk
-from tribe_trust.common.db.transactions import alias, connection, write, writer
+from tribe_trust.common.db.transactions import alias, is_migrated, write, writer
 from tribe_trust.common.jobs.queue import marks
 from tribe_trust.models import Mark
 from tribe_trust.queries import discounted_sources
@@ -59,7 +59,7 @@ def schedule() -> None:
 
 def after_migration(using: str, plan: Any = None, **kwargs: Any) -> None:
     """An upgrade drops what an earlier release had learned. Its marks go too, and refits take their place."""
-    if plan and using == alias() and _is_migrated():
+    if plan and using == alias() and is_migrated():
         with write():
             Mark.objects.filter(job__startswith=PREFIX).exclude(job__in=(LEARN, REFIT)).delete()
             jobs.mark(REFIT, list(Domain.objects.using(using).filter(fit=None).values_list("pk", flat=True)))
@@ -102,10 +102,3 @@ def _hurry() -> None:
     reported = Advisee.objects.using(alias()).filter(pk__in=marks(LEARN).values("target"))
     waiting = marks(REFIT).filter(failures=0).values_list("target", flat=True).distinct()
     jobs.mark(REFIT, {*waiting, *reported.values_list("domain", flat=True).distinct()})
-
-
-def _is_migrated() -> bool:
-    from django.db.migrations.executor import MigrationExecutor
-
-    executor = MigrationExecutor(connection())
-    return not executor.migration_plan(executor.loader.graph.leaf_nodes())

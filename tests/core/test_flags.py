@@ -52,6 +52,15 @@ def test_hiding_keeps_to_the_accepted_share_and_needs_two_reporters(wrongly):
     assert found["opinions"][gone].min() == 2
 
 
+@pytest.mark.parametrize("members", [[], ["m0"]])
+@pytest.mark.parametrize("size", [2, 200])
+def test_new_accounts_never_make_up_the_reporters_that_hiding_takes(members, size):
+    extra = [*accounts("a", size, "yes", 0), *((member, "target", "yes", 0) for member in members)]
+    found = outcome(Reports().fused(extra))
+    assert found["opinions"] == size + len(members)
+    assert not hidden(found["score"], found["reporters"], wrongly=0.99)
+
+
 def test_a_reporter_with_none_of_thirty_upheld_adds_nothing():
     site = Reports()
     record = [("crank", f"c{post}", "yes", 0) for post in range(30)]

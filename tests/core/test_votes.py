@@ -86,6 +86,14 @@ def test_a_brigade_is_named_and_moves_little():
     assert named(after) == named(after, "burst") == {row[0] for row in extra}
 
 
+@pytest.mark.parametrize("hours", [0.2, 3, 20])
+def test_a_brigade_cannot_bury_a_post_that_is_hours_old(hours):
+    forum = Forum(turnout=0.1)
+    early = [(f"m{who}", "fresh", "yes", END + hours * 300 * who) for who in range(12)]
+    extra = [(f"b{who}", "fresh", "no", END + hours * 3600 + who) for who in range(40)]
+    assert points(forum.fused(early + extra))["fresh"] > points(forum.fused(early))["fresh"] - 1
+
+
 @pytest.mark.parametrize("likes", [False, True])
 def test_a_wave_of_honest_visitors_counts_in_full(likes):
     forum = Forum(turnout=0.1, likes=likes)

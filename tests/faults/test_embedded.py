@@ -52,7 +52,7 @@ def test_the_worker_imports_nothing_of_ours_beside_a_request(site):
         from tribe_trust.common.jobs.embedded import embedded
 
         embedded.wake()
-        assert {"tribe_trust.core.fusion", "consuasor_advice.core.adaptive"} <= sys.modules.keys()
+        assert {"tribe_trust.core.methods", "consuasor_advice.core.adaptive"} <= sys.modules.keys()
         """
     )
     assert script.wait() == 0

@@ -200,7 +200,8 @@ def test_problems_of_reader_and_consumer_come_together_by_line():
 def test_json_values():
     text = '{"key": 7, "answer": true}\n{"KEY": "b", "plan": ["x", "y"], "answer": null}\n'
     text += '{"key": "c", "plan": []}'
-    assert read(text) == {"key": ["7", "b", "c"], "answer": ["yes", "", ""], "plan": ["", "x|y", "-"]}
+    found = read(text, literal=["-"])
+    assert found == {"key": ["7", "b", "c"], "answer": ["yes", "", ""], "plan": ["", "x|y", "-"]}
 
 
 def test_workbook_cells_read_as_they_are_shown():

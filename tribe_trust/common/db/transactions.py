@@ -123,6 +123,13 @@ def advisory_key(name: str) -> str:
     return f"{zlib.crc32(name.encode()) >> 1}, (target %% 2147483647)::int"
 
 
+def is_migrated() -> bool:
+    from django.db.migrations.executor import MigrationExecutor
+
+    executor = MigrationExecutor(connection())
+    return not executor.migration_plan(executor.loader.graph.leaf_nodes())
+
+
 def is_guest() -> bool:
     """Whether this write runs inside a transaction of the host's, which may last long."""
     return WRITING[connection()].guest

@@ -20,6 +20,7 @@ from tribe_trust.core.adaptive import constants
 from tribe_trust.core.adaptive.ballots import Ballots, joined, ratio, sums
 from tribe_trust.core.adaptive.groups import grouped, strength_of
 from tribe_trust.core.adaptive.tiers import ESTABLISHED, NEW
+from tribe_trust.core.facts import Roster
 from tribe_trust.core.model import Group
 
 
@@ -75,6 +76,21 @@ def find_bursts(
     inside = (others >= 2) & (rush >= expected) & (heads >= constants.BURST_SIZE)
     chance = pdtrc(heads[inside] - 1, expected[inside])
     return Bursts(rows=rows[inside], label=label[inside], chance=chance, others=others[inside])
+
+
+def find_graded_bursts(
+    block: Ballots, roster: Roster, tier: Ints, heard: Bools, votes: Floats, usual: float
+) -> Bursts:
+    """On votes and ratings, to oppose is to stand far above or below the established sources' mean."""
+    where, held = block.proposition, votes * (tier >= ESTABLISHED)
+    gap = block.value - ratio(block.total(held * block.value), block.total(held))[where]
+    others = block.total((held > 0) * (1.0 + roster.vouched)[block.source])
+    opposed = np.abs(gap) > constants.OPPOSING
+    side = 2 * where + (gap > 0)
+    # An honest wave lands on a side about as often as the established sources do.
+    alike = sums(side, opposed & (held > 0), 2 * block.size)[side]
+    wave = (constants.BURST_SLACK * (alike + 1) / (others[where] - alike + 1)).clip(max=1)
+    return find_bursts(block, tier, heard, opposed, side, others, usual, wave)
 
 
 def burst_groups(

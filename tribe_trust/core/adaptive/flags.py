@@ -79,7 +79,7 @@ class FlagModel:
         state = State(sources, replace(self.prior(), usual=usual))
 
         def cases(block: Ballots) -> Floats:
-            features, _ = _features(block, roster, state, records.heed(block))
+            features, *_ = _features(block, roster, state, records.heed(block))
             return np.vstack([features, block.truth == 0, block.firmness])[
                 :, block.settled & (features[0] > 0)
             ]
@@ -104,7 +104,7 @@ class FlagModel:
         def part(block: Ballots) -> Conclusion:
             dismissed, seen = block.settled & (block.truth == 1), judged[block.rows]
             renewed = dismissed & (block.total(~seen & (block.answer == 0)) > 0)
-            features, weights = _features(
+            features, weights, reporters = _features(
                 block, facts.roster, state, seen.astype(float), ~(seen & renewed[block.proposition])
             )
             odds = topic.slopes @ features
@@ -115,7 +115,6 @@ class FlagModel:
             )
             score, low, high = expit([odds, odds - margin, odds + margin]) * heard
             decided = heard & ((low > 0.5) & (score >= SURE) | (high < 0.5) & (score <= 1 - SURE))
-            reporters = block.total(weights.kept * (weights.earned > 0)).round(6)
             return Conclusion(
                 distribution=np.stack([score, 1 - score], 1),
                 uncertainty=np.where(heard, high - low, 1),
@@ -151,8 +150,11 @@ def _record(
 
 def _features(
     block: Ballots, roster: Roster, state: FlagState, own: Floats, current: Bools | None = None
-) -> tuple[Floats, Weights]:
-    """By term and proposition. `own` is how much each row's case counted in its source's record."""
+) -> tuple[Floats, Weights, Floats]:
+    """The terms by proposition, the weights, and the reporters who count.
+
+    `own` is how much each row's case counted in its source's record.
+    """
     sources, source, where, usual = state.sources, block.source, block.proposition, state.topic.usual
     own = np.minimum(own * block.firmness[where], sources.judged[source])
     upheld = (sources.upheld[source] - own * (block.truth[where] == 0)).clip(0, sources.judged[source] - own)
@@ -175,7 +177,9 @@ def _features(
     untried = weights.kept * ~((upheld > 0) | roster.vouched[source])
     crowding = 1 - (LEADING / block.total(untried).clip(LEADING))[where]
     rest = block.total(odds.clip(0) * (weights.kept - untried * crowding))
-    return np.vstack([reported, leading, 2 * (np.sqrt(1 + rest) - 1)]), weights
+    # Accounts cost nothing, so together they stay short of the second reporter that hiding takes.
+    reporters = block.total(weights.kept - untried) + block.total(untried).clip(max=0.5)
+    return np.vstack([reported, leading, 2 * (np.sqrt(1 + rest) - 1)]), weights, reporters.round(6)
 
 
 def _regress(features: Floats, upheld: Floats, firmness: Floats) -> tuple[Floats, Floats, bool]:

@@ -14,8 +14,8 @@ from scipy.special import ndtri
 
 from tribe_trust.common.columns import Bools, Floats, Ints
 from tribe_trust.core.adaptive import constants, preferences, tiers
-from tribe_trust.core.adaptive.ballots import Ballots, ratio, sums
-from tribe_trust.core.adaptive.bursts import Bursts, find_bursts
+from tribe_trust.core.adaptive.ballots import Ballots, ratio
+from tribe_trust.core.adaptive.bursts import Bursts, find_graded_bursts
 from tribe_trust.core.adaptive.preferences import Conduct
 from tribe_trust.core.adaptive.records import fading
 from tribe_trust.core.adaptive.surges import find_surges
@@ -53,7 +53,7 @@ RatingState = State[RatingSources, RatingTopic]
 
 def weigh(block: Ballots, roster: Roster, state: RatingState) -> tuple[Weights, Bursts]:
     """Before any fading."""
-    sources, source, where = state.sources, block.source, block.proposition
+    sources, source = state.sources, block.source
     weights = preferences.weigh(
         block, roster, sources, np.maximum(sources.weight, roster.above_suspicion)[source]
     )
@@ -61,15 +61,7 @@ def weigh(block: Ballots, roster: Roster, state: RatingState) -> tuple[Weights, 
     weights.cut_sources("disreputable", np.maximum(sources.repute, roster.above_suspicion), source)
     tier = np.where(sources.prolific, tiers.PROVEN, tiers.heard(roster, sources.tier))[source]
     heard = ~roster.banned[source]
-    held = weights.votes * (tier >= tiers.ESTABLISHED)
-    gap = block.value - ratio(block.total(held * block.value), block.total(held))[where]
-    others = block.total((held > 0) * (1.0 + roster.vouched)[source])
-    opposed = np.abs(gap) > constants.OPPOSING
-    side = 2 * where + (gap > 0)
-    # An honest wave lands on a side about as often as the established raters do.
-    alike = sums(side, opposed & (held > 0), 2 * block.size)[side]
-    wave = (constants.BURST_SLACK * (alike + 1) / (others[where] - alike + 1)).clip(max=1)
-    bursts = find_bursts(block, tier, heard, opposed, side, others, state.topic.usual, wave)
+    bursts = find_graded_bursts(block, roster, tier, heard, weights.votes, state.topic.usual)
     bursts |= find_surges(block, tier, heard, state.topic.noise)
     weights.cut("burst", bursts.cut(weights.votes))
     weights.cap(block, tier, state.topic.room)

@@ -23,6 +23,18 @@ FEWEST_OTHERS = 3  # to depart from
 STRIDE = 1 << 35  # more seconds than any time, to keep propositions apart in one sort
 
 
+def is_young(block: Ballots) -> Bools:
+    """The rows of propositions whose opinions all came within the longest reach."""
+    if block.time is None:
+        return np.zeros(len(block), bool)
+    first = np.full(block.size, np.inf)
+    with np.errstate(invalid="ignore"):
+        np.minimum.at(first, block.proposition, block.time)
+    late = ~(block.time - first[block.proposition] < REACHES[-1])
+    young: Bools = block.total(late)[block.proposition] == 0
+    return young
+
+
 def find_surges(block: Ballots, tier: Ints, heard: Bools, noise: float) -> Bursts:
     unproven = heard & (tier < ESTABLISHED)
     crowded = (block.total(unproven) >= constants.BURST_SIZE)[block.proposition]

@@ -18,10 +18,10 @@ from tribe_trust.common.columns import Floats, Ints
 from tribe_trust.core.adaptive import constants, preferences, tiers
 from tribe_trust.core.adaptive.ages import DAY, YEAR
 from tribe_trust.core.adaptive.ballots import Ballots, blocks, each, joined, ratio, sums
-from tribe_trust.core.adaptive.bursts import Bursts, burst_groups
+from tribe_trust.core.adaptive.bursts import Bursts, burst_groups, find_graded_bursts
 from tribe_trust.core.adaptive.preferences import Conduct
 from tribe_trust.core.adaptive.records import Records
-from tribe_trust.core.adaptive.surges import find_surges
+from tribe_trust.core.adaptive.surges import find_surges, is_young
 from tribe_trust.core.adaptive.viewpoints import find_camps
 from tribe_trust.core.adaptive.weights import Weights
 from tribe_trust.core.facts import Facts, Roster
@@ -44,6 +44,7 @@ class VoteSources(Conduct):
 @dataclass(frozen=True, kw_only=True)
 class VoteTopic:
     room: float = 0.0  # the usual new heads per head above them
+    usual: float = 0.0  # the usual unproven heads per established one
     smaller_camp: float = 0.0  # its share of the voters; 0 if there are no camps
     prior_up: float = constants.VOTE_PRIOR
     prior_down: float = constants.VOTE_PRIOR
@@ -78,7 +79,8 @@ class VoteModel:
         tier = tiers.tiers(roster, 0 * credit, credit * (faith == 1), records.ages.seasoned)
         trust = preferences.earned_trust(roster, credit, credit) * faith
         sources = VoteSources(**vars(found.conduct), trust=trust, tier=tier, camp=np.zeros(len(roster)))
-        topic = replace(self.prior(), room=tiers.room_of(ballots, roster, tier)[0][tiers.NEW])
+        room, usual = tiers.room_of(ballots, roster, tier)
+        topic = replace(self.prior(), room=room[tiers.NEW], usual=usual)
 
         weights, bursts = zip(
             *each(lambda block: self._weigh(block, roster, State(sources, topic)), ballots), strict=True
@@ -101,7 +103,11 @@ class VoteModel:
     def _weigh(self, block: Ballots, roster: Roster, state: VoteState) -> tuple[Weights, Bursts]:
         weights = preferences.weigh(block, roster, state.sources, np.ones(len(block)))
         tier = tiers.heard(roster, state.sources.tier)[block.source]
-        bursts = find_surges(block, tier, weights.kept > 0, NOISE)
+        heard = weights.kept > 0
+        bursts = find_surges(block, tier, heard, NOISE)
+        # A young proposition has no usual pace to compare with. On an older one, a camp may come late.
+        if (young := heard & is_young(block)).any():
+            bursts |= find_graded_bursts(block, roster, tier, young, weights.votes, state.topic.usual)
         weights.cut("burst", bursts.cut(weights.votes))
         weights.fade(block, tier, self.half_life)
         # Sock puppets and a wave of visitors differ only in that the puppets are unanimous.
