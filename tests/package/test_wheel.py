@@ -11,7 +11,7 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 APPS = ("tribe_trust", "consuasor_advice")
-HEAVY = ("numpy", "scipy", "ot", "celery", "rdflib", "matplotlib", "openpyxl", "drf_spectacular")
+HEAVY = ("numpy", "scipy", "ot", "celery", "pyoxigraph", "matplotlib", "openpyxl", "drf_spectacular")
 
 
 def test_the_wheel_holds_all_of_both_apps_and_nothing_else(wheel):
