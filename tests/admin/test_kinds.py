@@ -3,7 +3,7 @@
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from tests.core.forum import END, Forum
+from tests.core.forum import DAY, END, Forum
 from tribe_trust import queries, services
 from tribe_trust.admin import evidence
 from tribe_trust.common.charts import percent
@@ -49,6 +49,26 @@ def test_the_pages_of_a_forum(posts, admin_client, url):
         ("own", "own propositions: 1"),
     ):
         assert words in admin_client.get(url("group_change", posts.groups.get(kind=kind).pk)).text
+
+
+def test_the_pages_of_a_trading_circle_and_a_farm(posts, admin_client, url):
+    circles = {"trading": [f"m{n}" for n in range(10, 15)], "farm": [f"f{n}" for n in range(8)]}
+    written = {f"{who}-{n}": who for who in circles["trading"] for n in range(10)}
+    written |= {f"{who}-0": who for who in circles["farm"]}
+    rows = [
+        (who, post, "yes", END - 3 * DAY * (place + 7 * seat) % (100 * DAY))
+        for circle in circles.values()
+        for seat, who in enumerate(circle)
+        for place, (post, author) in enumerate(written.items())
+        if author in circle and author != who
+    ]
+    services.record_authors(posts, {"proposition": list(written), "source": list(written.values())})
+    services.record_opinions(posts, as_columns(COLUMNS, rows))
+    services.revise()
+    for kind, circle in circles.items():
+        group = posts.groups.get(kind=kind, members__key=circle[0])
+        page = admin_client.get(url("group_change", group.pk)).text
+        assert all(f">{who}<" in page for who in circle)
 
 
 def test_every_kind_of_group_has_its_words():
