@@ -46,7 +46,7 @@ def test_scores_match_the_share_that_is_upheld(seed):
 def test_hiding_keeps_to_the_accepted_share_and_needs_two_reporters(wrongly):
     site = Reports()
     found, bad = site.open_cases(site.fused())
-    gone = hidden(found["score"], found["reporters"], wrongly)
+    gone = hidden(found["forecast"], found["reporters"], wrongly)
     assert gone.sum() > 20
     assert 1 - bad[gone].mean() <= wrongly
     assert found["opinions"][gone].min() == 2
@@ -58,7 +58,13 @@ def test_new_accounts_never_make_up_the_reporters_that_hiding_takes(members, siz
     extra = [*accounts("a", size, "yes", 0), *((member, "target", "yes", 0) for member in members)]
     found = outcome(Reports().fused(extra))
     assert found["opinions"] == size + len(members)
-    assert not hidden(found["score"], found["reporters"], wrongly=0.99)
+    assert not hidden(found["forecast"], found["reporters"], wrongly=0.99)
+
+
+def test_new_accounts_cannot_tip_a_case_into_hiding():
+    site, members = Reports(), [(f"m{member}", "target", "yes", 0) for member in (30, 31, 32)]
+    before, after = (outcome(site.fused(members + accounts("a", size, "yes", 0))) for size in (0, 200))
+    assert after["forecast"] == pytest.approx(before["score"], abs=0.01)
 
 
 def test_a_reporter_with_none_of_thirty_upheld_adds_nothing():
@@ -93,8 +99,11 @@ def test_only_new_reports_from_reliable_members_reopen_a_dismissed_case(reporter
 
 
 def test_a_case_s_own_verdict_is_left_out_of_its_forecast():
-    extra = [row for case in ("up", "down", "open") for row in accounts(case, 2, "yes", 0, proposition=case)]
-    result = Reports().fused(extra, [("up", "yes", 10), ("down", "no", 10)])
+    cases = ("up", "down", "open")
+    extra = [row for case in cases for row in accounts(case, 2, "yes", 0, proposition=case)]
+    extra += [(source, f"earlier-{source}", "yes", 0) for source, *_ in extra]
+    earlier = [(case, "yes", 10) for _, case, *_ in extra if case not in cases]
+    result = Reports().fused(extra, [("up", "yes", 10), ("down", "no", 10), *earlier])
     forecasts = [outcome(result, case)["forecast"] for case in ("up", "down")]
     assert forecasts == pytest.approx([outcome(result, "open")["score"]] * 2)
 

@@ -43,7 +43,7 @@ def past_hiding(topic: Topic) -> PastHiding:
     undecided = {"status": np.full(len(rows), Status.CONTESTED.value), "answer": np.full(len(rows), "")}
     total, trials = int(upheld.sum()), []
     for accepted in sorted({*USUAL_SHARES, topic.wrongly_hidden or USUAL_SHARES[0]}):
-        hidden = topic.rules.hidden({"score": forecast, "reporters": reporters, **undecided}, accepted)
+        hidden = topic.rules.hidden({"forecast": forecast, "reporters": reporters, **undecided}, accepted)
         size, right = int(hidden.sum()), int(upheld[hidden].sum())
         trials.append(Trial(accepted, size, size - right, right / total if total else None))
     return PastHiding(len(rows), total, trials)

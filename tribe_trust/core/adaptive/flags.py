@@ -104,9 +104,13 @@ class FlagModel:
         def part(block: Ballots) -> Conclusion:
             dismissed, seen = block.settled & (block.truth == 1), judged[block.rows]
             renewed = dismissed & (block.total(~seen & (block.answer == 0)) > 0)
-            features, weights, reporters = _features(
-                block, facts.roster, state, seen.astype(float), ~(seen & renewed[block.proposition])
-            )
+            own, current = seen.astype(float), ~(seen & renewed[block.proposition])
+            features, weights, tried = _features(block, facts.roster, state, own, current)
+            # Accounts cost nothing, so those without an upheld report have no part in hiding.
+            backed, *_ = _features(block, facts.roster, state, own, current & tried)
+            forecast = expit(topic.slopes @ backed) * backed[0]
+            untried = block.total(weights.kept * ~tried).clip(max=0.5)
+            reporters = (block.total(weights.kept * tried) + untried).round(6)
             odds = topic.slopes @ features
             margin = Z * np.sqrt(np.einsum("ij,ik,kj->j", features, topic.covariance, features))
             heard, trust = (
@@ -120,7 +124,7 @@ class FlagModel:
                 uncertainty=np.where(heard, high - low, 1),
                 status=np.where(decided, DECIDED, np.where(reporters > 1, CONTESTED, INSUFFICIENT)),
                 interval=np.stack([low, high], 1),
-                columns={"forecast": score, "reporters": reporters, "renewed": renewed},
+                columns={"forecast": forecast, "reporters": reporters, "renewed": renewed},
                 opinions=weights.explained((trust * ~facts.roster.banned)[block.source], weights.votes)
                 if explain
                 else {},
@@ -150,8 +154,8 @@ def _record(
 
 def _features(
     block: Ballots, roster: Roster, state: FlagState, own: Floats, current: Bools | None = None
-) -> tuple[Floats, Weights, Floats]:
-    """The terms by proposition, the weights, and the reporters who count.
+) -> tuple[Floats, Weights, Bools]:
+    """The terms by proposition, the weights, and the rows of vouched or once upheld reporters.
 
     `own` is how much each row's case counted in its source's record.
     """
@@ -174,12 +178,11 @@ def _features(
     leading = np.zeros((LEADING, block.size))
     leading[rank[rank < LEADING], where[rank < LEADING]] = votes[order][rank < LEADING]
     # Any number of reporters without an upheld report add as much as LEADING of them do.
-    untried = weights.kept * ~((upheld > 0) | roster.vouched[source])
+    tried = (upheld > 0) | roster.vouched[source]
+    untried = weights.kept * ~tried
     crowding = 1 - (LEADING / block.total(untried).clip(LEADING))[where]
     rest = block.total(odds.clip(0) * (weights.kept - untried * crowding))
-    # Accounts cost nothing, so together they stay short of the second reporter that hiding takes.
-    reporters = block.total(weights.kept - untried) + block.total(untried).clip(max=0.5)
-    return np.vstack([reported, leading, 2 * (np.sqrt(1 + rest) - 1)]), weights, reporters.round(6)
+    return np.vstack([reported, leading, 2 * (np.sqrt(1 + rest) - 1)]), weights, tried
 
 
 def _regress(features: Floats, upheld: Floats, firmness: Floats) -> tuple[Floats, Floats, bool]:

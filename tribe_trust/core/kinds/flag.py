@@ -19,9 +19,9 @@ from tribe_trust.reasons import gettext_noop
 FEWEST_REPORTERS = 2
 
 
-def hidden(score: Floats, reporters: Floats, wrongly: float, fewest: int = FEWEST_REPORTERS) -> Bools:
+def hidden(forecast: Floats, reporters: Floats, wrongly: float, fewest: int = FEWEST_REPORTERS) -> Bools:
     """Each hidden case is innocent with a chance of `wrongly` at most, so no larger share of them is."""
-    return (score >= 1 - wrongly) & (reporters >= fewest)
+    return (forecast >= 1 - wrongly) & (reporters >= fewest)
 
 
 def _reopened(conclusion: Conclusion) -> Bools:
@@ -48,11 +48,11 @@ class Flag(YesNo):
         return dict.fromkeys(("score", "low", "high", "forecast", "reporters"), 0.0)
 
     def hidden(self, results: Arrays, wrongly: float | None) -> Bools:
-        likely = wrongly is not None and hidden(results["score"], results["reporters"], wrongly)
+        likely = wrongly is not None and hidden(results["forecast"], results["reporters"], wrongly)
         return np.where(results["status"] == "settled", results["answer"] == "yes", likely)
 
     def _own_results(self, distribution: Floats, conclusion: Conclusion, shared: Arrays) -> Arrays:
-        """`forecast` is the score that the reports alone give, also where there is a verdict."""
+        """`forecast` is the score that reporters with an upheld report give alone, whatever the verdict."""
         reopened = _reopened(conclusion)
         shared = shared | {
             "status": np.where(reopened, CONTESTED, shared["status"]),
