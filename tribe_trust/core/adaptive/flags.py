@@ -100,6 +100,7 @@ class FlagModel:
         """A dismissed case is scored on the reports that came after, if any did."""
         claims, topic = facts.opinions, state.topic
         judged = _among(claims, facts.judged, len(facts.roster))
+        trust = _record(facts.roster, state.sources.upheld, state.sources.judged, topic.usual)
 
         def part(block: Ballots) -> Conclusion:
             dismissed, seen = block.settled & (block.truth == 1), judged[block.rows]
@@ -113,10 +114,7 @@ class FlagModel:
             reporters = (block.total(weights.kept * tried) + untried).round(6)
             odds = topic.slopes @ features
             margin = Z * np.sqrt(np.einsum("ij,ik,kj->j", features, topic.covariance, features))
-            heard, trust = (
-                features[0] > 0,
-                _record(facts.roster, state.sources.upheld, state.sources.judged, topic.usual),
-            )
+            heard = features[0] > 0
             score, low, high = expit([odds, odds - margin, odds + margin]) * heard
             decided = heard & ((low > 0.5) & (score >= SURE) | (high < 0.5) & (score <= 1 - SURE))
             return Conclusion(
