@@ -4,7 +4,6 @@ import math
 import secrets
 import time
 from datetime import datetime
-from hashlib import sha256
 from typing import Any
 
 from django.db import models
@@ -16,6 +15,7 @@ from consuasor_advice.limits import DAYS, LOGGED
 from consuasor_advice.models.ontologies import Ontology
 from tribe_trust.common.clock import as_datetime
 from tribe_trust.common.constraints import between
+from tribe_trust.common.db.erasures import BaseErasure
 from tribe_trust.common.limits import KEY_LENGTH, TIME
 from tribe_trust.models import Source
 
@@ -268,18 +268,5 @@ class Promise(models.Model):
         return f"{self.outcome}: {self.probability:g}"
 
 
-class Erasure(models.Model):
-    """Voids the tokens from before a person was erased, which would bring them back. It holds no key."""
-
-    digest = models.CharField(max_length=64, primary_key=True)
-    timestamp = models.FloatField()
-
-    class Meta:
-        default_permissions = ()
-
-    def __str__(self) -> str:
-        return self.digest
-
-    @staticmethod
-    def digest_of(key: str) -> str:
-        return sha256(key.encode()).hexdigest()
+class Erasure(BaseErasure):
+    """Voids the tokens from before a person was erased, which would bring them back."""

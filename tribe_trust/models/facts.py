@@ -1,6 +1,5 @@
 """What was said and decided. Everything else can be rebuilt from these rows."""
 
-import hashlib
 import sys
 from collections.abc import Sequence
 from datetime import datetime
@@ -13,6 +12,7 @@ from django.utils.translation import gettext_lazy as _
 from tribe_trust.common import limits
 from tribe_trust.common.clock import UNKNOWN_TIME, as_datetime
 from tribe_trust.common.constraints import between
+from tribe_trust.common.db.erasures import BaseErasure
 from tribe_trust.fields import BELIEF, EVIDENCE, NUMBER_FIELDS, VALUE_FIELDS
 
 if TYPE_CHECKING:
@@ -132,21 +132,8 @@ class Source(models.Model):
         return self.key
 
 
-class Erasure(models.Model):
+class Erasure(BaseErasure):
     """That a person was erased, so that a binding does not bring back what the host's rows still say."""
-
-    digest = models.CharField(max_length=64, primary_key=True)
-    timestamp = models.FloatField()
-
-    class Meta:
-        default_permissions = ()
-
-    def __str__(self) -> str:
-        return self.digest
-
-    @staticmethod
-    def digest_of(key: str) -> str:
-        return hashlib.sha256(key.encode()).hexdigest()
 
 
 class Proposition(models.Model):
