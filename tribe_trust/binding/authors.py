@@ -2,21 +2,9 @@
 
 from collections.abc import Collection
 
+from tribe_trust.binding.reading import Authors
 from tribe_trust.common.db import bulk
-from tribe_trust.common.db.transactions import alias
-from tribe_trust.common.keys import key_fault
-from tribe_trust.models import Erasure, Proposition, Source, Topic
-
-# An author's key or None, by proposition.
-Authors = dict[str, str | None]
-
-
-def stored_authors(topic: Topic, propositions: Collection[str]) -> Authors:
-    stored: Authors = {}
-    for chunk in bulk.chunks([key for key in propositions if not key_fault(key)]):
-        rows = Proposition.objects.using(alias()).filter(topic=topic.pk, key__in=chunk)
-        stored |= dict(rows.values_list("key", "author__key"))
-    return stored
+from tribe_trust.models import Erasure, Source
 
 
 def changed_authors(stored: Authors, named: Authors, spoken_of: Collection[str]) -> Authors:

@@ -12,7 +12,8 @@ from django.db.backends.base.base import BaseDatabaseWrapper
 
 from tribe_trust.binding import paths, reporting
 from tribe_trust.binding.reading import Pair
-from tribe_trust.binding.reconciling import Reconciler, bound_topic
+from tribe_trust.binding.reconciling import Reconciler
+from tribe_trust.binding.stored import bound_topic, topic_and_pair
 from tribe_trust.binding.wiring import Wiring
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import after_commit
@@ -83,7 +84,11 @@ def _reconcile(wiring: Wiring, touched: Touched) -> None:
         touched.pairs.update(locate(wiring, route, pks).values())
     if not (touched.pairs or touched.subjects or touched.deleted):
         return
-    reconciler = Reconciler(wiring, bound_topic(wiring), created=touched.created)
+    if len(touched.pairs) == 1 and not (touched.subjects or touched.deleted):
+        topic, stored = topic_and_pair(wiring, min(touched.pairs))
+    else:
+        topic, stored = bound_topic(wiring), None
+    reconciler = Reconciler(wiring, topic, created=touched.created)
     gone, _ = reconciler.drop_deleted(touched.deleted)
     sources_of = defaultdict(set)
     for subject, source in touched.pairs:
@@ -91,5 +96,5 @@ def _reconcile(wiring: Wiring, touched: Touched) -> None:
     for subjects in bulk.chunks(sorted((sources_of.keys() | touched.subjects) - gone), SUBJECTS_AT_ONCE):
         named = set().union(*(sources_of[subject] for subject in subjects))
         sources = named if len(named) <= SOURCES_AT_ONCE and touched.subjects.isdisjoint(subjects) else None
-        tally = reconciler.run(wiring.among(subjects, sources), subjects, sources)
+        tally = reconciler.run(wiring.among(subjects, sources), subjects, sources, stored)
         reporting.report_bad_rows(wiring, tally.problems)

@@ -2,13 +2,17 @@
 
 import statistics
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from datetime import date, datetime, time
+from functools import lru_cache
 from typing import Any, NamedTuple
 
-from django.db.models import F, Model, QuerySet, Value
+from django.db import connections
+from django.db.models import ExpressionWrapper, F, Field, Model, QuerySet, Value
 
 from tribe_trust.binding import paths
 from tribe_trust.binding.wiring import Wiring, answer_text
+from tribe_trust.common.clock import as_seconds
 from tribe_trust.common.db import bulk
 from tribe_trust.common.keys import ANONYMOUS, key_fault
 
@@ -16,6 +20,8 @@ from tribe_trust.common.keys import ANONYMOUS, key_fault
 Row = tuple[Any, ...]
 # A proposition's key and a source's.
 Pair = tuple[str, str]
+# An author's key or None, by proposition.
+Authors = dict[str, str | None]
 
 
 class Reading(NamedTuple):
@@ -23,8 +29,8 @@ class Reading(NamedTuple):
 
     opinions: dict[Pair, tuple[Any, Any]]
     problems: dict[str, str]
-    # The key of each subject's author, or None. Empty if the binding names no author.
-    authors: dict[str, str | None]
+    # Empty if the binding names no author.
+    authors: Authors
 
 
 def as_rows(wiring: Wiring, rows: QuerySet[Any]) -> "QuerySet[Any, Row]":
@@ -33,8 +39,25 @@ def as_rows(wiring: Wiring, rows: QuerySet[Any]) -> "QuerySet[Any, Row]":
     ordered = rows.prefetch_related(None).order_by(F(wiring.subject.path), *times, "pk")
     # Expressions, because the same path may stand for two of these.
     who = ("pk", wiring.subject.path, wiring.source.path)
-    extra = F(wiring.time) if wiring.time else Value(""), wiring.author or Value("")
-    return ordered.values_list(*map(F, who), wiring.answer, *extra)
+    # Few times are ever used, and making each one aware would take a third of a sync.
+    when = ExpressionWrapper(F(wiring.time), Field()) if wiring.time else Value("")
+    return ordered.values_list(*map(F, who), wiring.answer, when, wiring.author or Value(""))
+
+
+def seconds_reader(wiring: Wiring, now: float) -> Callable[[Any], float | None]:
+    """For the times of `as_rows`. One ahead of the clock counts as now, and one before 1970 as unknown."""
+    zone = connections[wiring.database].timezone
+
+    def seconds(moment: Any) -> float | None:
+        if moment is None or moment == "":
+            return None
+        if isinstance(moment, datetime):
+            moment = moment if moment.tzinfo else moment.replace(tzinfo=zone)
+        elif isinstance(moment, date):
+            moment = datetime.combine(moment, time())
+        return min(count, now) if (count := float(as_seconds(moment))) >= 0 else None
+
+    return seconds
 
 
 def read(wiring: Wiring, rows: list[Row]) -> Reading:
@@ -42,38 +65,47 @@ def read(wiring: Wiring, rows: list[Row]) -> Reading:
     subjects = _present(wiring.subject, {row[1] for row in rows})
     sources = _sources(wiring, {row[2] for row in rows})
     faults = {key: fault for key in (*subjects.values(), *sources.values()) if (fault := key_fault(key))}
-    authors = _authors_of_subjects(wiring, subjects.values())
+    beyond = _authors_of_subjects(wiring, subjects.values())
+    mapping, has_authors = wiring.mapping, wiring.binding.author is not None
     latest: dict[Pair, tuple[Any, Any]] = {}
     unsigned = defaultdict(list)
-    problems, written = {}, {}
-    for pk, subject, source, value, time, author in rows:
+    problems: dict[str, str] = {}
+    authors: Authors = {}
+
+    @lru_cache(maxsize=None, typed=True)
+    def answer_to(value: Any) -> float | str | None:
+        return answer_of(wiring, value if mapping is None else mapping.get(value))
+
+    for pk, subject, source, value, when, author in rows:
         if subject not in subjects or source not in sources:
             continue
         pair = subjects[subject], sources[source]
-        if authors:
-            author = authors.get(pair[0])
-        known = author is not None and author != ""
-        if wiring.binding.author is not None:
-            key = f"{wiring.author_prefix}{author}"
-            written[pair[0]] = key if known and not key_fault(key) else None
-        if known and wiring.authors_speak and source is not None and str(author) == str(source):
-            continue
+        if has_authors:
+            author = beyond.get(pair[0]) if beyond else author
+            known = author is not None and author != ""
+            authors[pair[0]] = f"{wiring.author_prefix}{author}" if known else None
+            if known and wiring.authors_speak and source is not None and str(author) == str(source):
+                continue
         try:
-            if wiring.mapping is not None and value not in wiring.mapping and value is not None:
+            if mapping is not None and value not in mapping and value is not None:
                 continue
             if faults and (fault := faults.get(pair[0]) or faults.get(pair[1])):
                 raise ValueError(f"its {'subject' if pair[0] in faults else 'source'} {fault}")
-            answer = answer_of(wiring, value if wiring.mapping is None else wiring.mapping.get(value))
+            answer = answer_to(value)
         except (ValueError, TypeError) as error:
             problems[str(pk)] = str(error)
             continue
-        if pair[1] != ANONYMOUS:
-            latest[pair] = answer, time
-        elif answer is not None:
-            unsigned[pair].append((answer, time))
+        if pair[1] == ANONYMOUS:
+            if answer is not None:
+                unsigned[pair].append((answer, when))
+        elif answer is None:
+            latest.pop(pair, None)
+        else:
+            latest[pair] = answer, when
     for pair, said in unsigned.items():
-        latest[pair] = _pooled(wiring, [answer for answer, _ in said]), said[-1][1]
-    return Reading({pair: said for pair, said in latest.items() if said[0] is not None}, problems, written)
+        latest[pair] = _pooled([answer for answer, _ in said]), said[-1][1]
+    authors |= {subject: None for subject, key in authors.items() if key and key_fault(key)}
+    return Reading(latest, problems, authors)
 
 
 def answer_of(wiring: Wiring, value: Any) -> float | str | None:
@@ -101,7 +133,7 @@ def existing(model: type[Model], keys: Iterable[str], column: str = "pk") -> dic
     return found
 
 
-def _pooled(wiring: Wiring, answers: list[Any]) -> Any:
+def _pooled(answers: list[Any]) -> Any:
     """The median rating or the commonest answer, so that the last visitor does not speak for them all."""
     if isinstance(answers[0], float):
         return statistics.median(answers)

@@ -11,8 +11,9 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from tribe_trust.binding.paths import every
-from tribe_trust.binding.reconciling import Reconciler, Tally, bound_topic, stored_topic
+from tribe_trust.binding.reconciling import Reconciler, Tally
 from tribe_trust.binding.reporting import first_problems
+from tribe_trust.binding.stored import bound_topic, stored_topic
 from tribe_trust.binding.wiring import Wiring
 from tribe_trust.common import jobs
 from tribe_trust.common.db.transactions import alias, writer

@@ -276,14 +276,14 @@ def test_saves_that_change_nothing_are_cheap(product, users, django_assert_max_n
         review.save(update_fields=["views"])
     with django_assert_max_num_queries(2):
         product.save()
-    with django_assert_max_num_queries(7):
+    with django_assert_max_num_queries(4):
         review.save()
 
 
 def test_a_vote_takes_few_statements(product, users, django_assert_max_num_queries, monkeypatch):
     rate(product=product, user=users[0], score=4)
     monkeypatch.setattr("tribe_trust.common.jobs.wake", lambda: None)
-    with django_assert_max_num_queries(19):
+    with django_assert_max_num_queries(17):
         rate(product=product, user=users[1], score=2)
     assert queries.result("stars", product).opinions == 2
 
@@ -344,9 +344,9 @@ def test_a_transaction_is_followed_in_one_go(users, settings, django_assert_max_
 
 @pytest.mark.parametrize("race", ["edit", "delete user"])
 def test_a_writer_that_was_overtaken_puts_it_right(race, product, users, said, monkeypatch):
-    write = reconciling.Reconciler._write
+    write = reconciling.Reconciler._record
 
-    def overtaken(*arguments):
+    def overtaken(*arguments, **options):
         monkeypatch.undo()
         if race == "edit":
             review = Review.objects.get()
@@ -354,9 +354,9 @@ def test_a_writer_that_was_overtaken_puts_it_right(race, product, users, said, m
             review.save()
         else:
             users[0].delete()
-        write(*arguments)
+        write(*arguments, **options)
 
-    monkeypatch.setattr(reconciling.Reconciler, "_write", overtaken)
+    monkeypatch.setattr(reconciling.Reconciler, "_record", overtaken)
     rate(product=product, user=users[0], score=4)
     assert list(said("stars").values()) == ([2] if race == "edit" else [])
     assert Source.objects.count() == (race == "edit")

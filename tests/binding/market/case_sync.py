@@ -1,14 +1,17 @@
+from datetime import timedelta
+
 import pytest
 from django.core.management import CommandError
 from django.db import connection
 from django.db.models import Exists, OuterRef, Q
+from django.utils import timezone
 
 from tests.binding.market.models import Page, Product, Review, Stall, Thumb, pages, stalls, stars
 from tribe_trust import queries, services
 from tribe_trust.binding import status
 from tribe_trust.binding.syncing import sync
 from tribe_trust.core import fuse
-from tribe_trust.models import Proposition, Topic
+from tribe_trust.models import Opinion, Proposition, Topic
 
 pytestmark = pytest.mark.django_db
 
@@ -57,6 +60,15 @@ def test_it_repairs_what_sent_no_signal(reviews, said, pair, command):
 def test_a_dry_run_creates_no_topic(reviews, command):
     assert "60 new" in command("trust_sync", "--dry-run")
     assert not Topic.objects.exists()
+
+
+def test_opinions_get_their_times_once_the_binding_names_them(reviews, declare):
+    Review.objects.update(written=(written := timezone.now() - timedelta(days=9)))
+    (untimed := declare()).sync()
+    untimed.unbind()
+    timed = declare(time="written")
+    assert [timed.sync().changed, timed.sync().differences] == [60, 0]
+    assert set(Opinion.objects.values_list("timestamp", flat=True)) == {written.timestamp()}
 
 
 def interrupt(rows):
