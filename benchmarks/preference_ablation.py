@@ -65,9 +65,9 @@ MEASURES = {
     "common ground": lambda: np.mean(
         [data.mean(partial(preferences.common_ground, peers=False), *each)[0] for each in data.debates]
     ),
-    "error on votes": lambda: data.mean(preferences.prediction, data.forum, False)[0],
-    "error on films": lambda: data.mean(preferences.prediction, data.films, False)[0],
-    "error on traders' latest": lambda: preferences.prediction(data.traders, True, None)[0],
+    "error on votes": lambda: data.mean(preferences.prediction, data.forum, preferences.RANDOM)[0],
+    "error on films": lambda: data.mean(preferences.prediction, data.films, preferences.RANDOM)[0],
+    "error on traders' latest": lambda: preferences.prediction(data.traders, preferences.LATEST, None)[0],
     "flags misordered": partial(flags, 0),
     "Brier score": partial(flags, 1),
 }

@@ -16,6 +16,7 @@ from benchmarks.crowds import print_head, print_row
 from tribe_trust.core.model import Z
 
 PLAIN = 1e-9
+RANDOM, LATEST, NEWEST = "a random fifth", "the latest fifth", "each one's newest"
 
 
 def misordered(good: np.ndarray, score: np.ndarray) -> float:
@@ -52,10 +53,16 @@ def common_ground(site: Site, camp: np.ndarray, rng: np.random.Generator, peers:
     return [1 - spearmanr(guess[known], support[known]).statistic for guess in guesses]
 
 
-def prediction(site: Site, latest: bool, rng: np.random.Generator) -> list[float]:
-    """The RMS error on a hidden fifth. The Bayesian mean gets its best prior, with hindsight."""
-    turn = site.time if latest else rng.random(len(site.rows))
-    seen, unseen = site[turn <= (cut := np.quantile(turn, 0.8))], site[turn > cut]
+def prediction(site: Site, hidden: str, rng: np.random.Generator) -> list[float]:
+    """The RMS error on the `hidden` opinions. The Bayesian mean gets its best prior, with hindsight."""
+    if hidden == NEWEST:
+        newest = np.zeros(site.size)
+        np.maximum.at(newest, site.item, site.time)
+        known = site.time < newest[site.item]
+    else:
+        turn = site.time if hidden == LATEST else rng.random(len(site.rows))
+        known = turn <= np.quantile(turn, 0.8)
+    seen, unseen = site[known], site[~known]
     unseen = unseen[np.isin(unseen.item, seen.item)]
     guesses = [seen.column("score", site.size), *(seen.mean(site.size, x) for x in (PLAIN, 1, 2, 4, 8, 16))]
     ours, plain, *shrunk = (np.sqrt(np.mean((each[unseen.item] - unseen.answer) ** 2)) for each in guesses)
@@ -146,16 +153,19 @@ if __name__ == "__main__":
     data = Data(__doc__)
     print_head("Task", "Ours", "Simplest", "Strongest peer")
     print_row("Common ground", *np.mean([data.mean(common_ground, *each) for each in data.debates], 0))
-    print_row("Votes, debates", *np.mean([data.mean(prediction, site, False) for site, _ in data.debates], 0))
-    print_row("Votes, MovieLens", *data.mean(prediction, data.forum, False))
+    print_row(
+        "Votes, debates", *np.mean([data.mean(prediction, site, RANDOM) for site, _ in data.debates], 0)
+    )
+    print_row("Votes, MovieLens", *data.mean(prediction, data.forum, RANDOM))
     pairs, brier = np.mean([data.mean(flags, *each) for each in data.reports], 0)
     print_row("Flags, misordered pairs", *pairs)
     print_row("Flags, Brier score", *brier)
     rated = {"MovieLens": data.films, "Bitcoin OTC": data.traders, "Coat": data.coats}
     for name, site in rated.items():
-        print_row(f"Ratings, {name}", *data.mean(prediction, site, False))
+        print_row(f"Ratings, {name}", *data.mean(prediction, site, RANDOM))
         if not np.isnan(site.time).any():
-            print_row(f"Ratings, {name}, latest fifth", *prediction(site, True, None))
+            for hidden in (LATEST, NEWEST):
+                print_row(f"Ratings, {name}, {hidden}", *prediction(site, hidden, None))
 
     print_head("Fraudsters above honest", "Ours", "Bayesian mean", "EigenTrust", "REV2")
     for role, figures in fraudsters(data).items():

@@ -67,7 +67,7 @@ def store(domain: Domain, columns: Columns, *, overwrite: bool = True) -> Record
 
     def find(wanted: Sequence[str]) -> dict[str, Row]:
         within: Columns = {"domain": [domain.pk] * len(wanted), "key": sorted(wanted)}
-        return {row[0]: row[1:] for row in bulk.lookup(Experience, within, ["key", *FIELDS], lock=True)}
+        return {row[0]: row[1:] for row in bulk.lookup(Experience, within, ["key", *FIELDS], lock="change")}
 
     def write(rows: dict[str, Row], *, update: bool) -> int:
         table = bulk.as_columns(FIELDS, rows.values())

@@ -144,3 +144,18 @@ def test_a_wave_of_buyers_who_mostly_give_full_marks_is_no_burst():
     result = fused(rows + wave, scale=STARS)
     assert result.groups == []
     assert "burst" not in result.opinions["reason"]
+
+
+@pytest.mark.parametrize("staged", [False, True])
+def test_changes_that_share_their_witnesses_fade_nothing(staged):
+    rng, (_, rows) = np.random.default_rng(0), market(raters=200, items=600, turnout=0.06)
+    rows = [(*row, rng.uniform(0, 1000 * DAY)) for row in rows]
+    for target in range(8):
+        rows += [(f"r{100 + 12 * target + who}", f"t{target}", 4.5, who * 30 * DAY) for who in range(12)]
+        # Four accounts are too few for a ring.
+        late = range(4) if staged else range(4 * target, 4 * target + 4)
+        rows += [(f"r{who}", f"t{target}", 1, (990 + 2 * turn) * DAY) for turn, who in enumerate(late)]
+    result, mean = fused(rows, scale=STARS), (12 * 4.5 + 4) / 16
+    scores = np.array([outcome(result, f"t{target}")["score"] for target in range(8)])
+    assert result.groups == []
+    assert np.all(np.abs(scores - mean) < 0.15 if staged else scores < mean - 1)

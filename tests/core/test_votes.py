@@ -215,3 +215,17 @@ def test_names_and_row_order_do_not_matter(timed):
     for name in ("score", "points", "common_ground"):
         assert two.propositions[name][order] == pytest.approx(one.propositions[name])
     assert {who[::-1] for who in named(two)} == named(one) != set()
+
+
+@pytest.mark.parametrize("left", [1, 4, 0])
+def test_banning_part_of_a_ring_does_not_free_the_rest(left):
+    forum, ring = Forum(likes=True), [f"r{who}" for who in range(12)]
+    targets = [f"p{post}" for post in range(100, 600, 50)]
+    extra = [
+        (who, post, "yes", END - forum.rng.uniform(0, 300 * DAY))
+        for who in ring
+        for post in {*targets, *forum.rng.choice(list(forum.authors), 20)}
+    ]
+    before, after = points(forum.fused()), forum.fused(extra, banned=ring[left:])
+    assert max(points(after)[post] - before[post] for post in targets) < 0.3
+    assert named(after, "ring") == (set(ring) if left else set())

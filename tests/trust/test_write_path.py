@@ -59,7 +59,7 @@ def test_a_ban_across_many_topics_only_marks_them(drain):
     assert statements(lambda: services.ban("s")) <= 22
     assert queries.with_staleness(Result.objects.all()).filter(stale=True).count() == 12
     drain()
-    assert not Result.objects.filter(voters__gt=0).exists()
+    assert not Result.objects.filter(opinions__gt=0).exists()
 
 
 def test_a_fault_in_the_method_does_not_lose_the_vote(topic, monkeypatch, drain):
@@ -225,7 +225,7 @@ def test_undoing_a_rings_ban_announces_no_answer_that_was_never_true(worker, set
         if worker == "cron":
             jobs.drain()
         assert not Mark.objects.exists()
-        return set(Result.objects.values_list("voters", flat=True))
+        return set(Result.objects.values_list("opinions", flat=True))
 
     signals.answer_changed.connect(listen)
     entry = services.ban(*(f"ring{n}" for n in range(9)))

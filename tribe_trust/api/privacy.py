@@ -12,7 +12,7 @@ def with_disclosure(results: QuerySet[Result], least_voters: int) -> QuerySet[Re
     """
     if not least_voters:
         return results.annotate(shown=Value(True))
-    enough = Q(status=Status.SETTLED) | Q(voters__gte=least_voters)
+    enough = Q(status=Status.SETTLED) | Q(opinions__gte=least_voters)
     # Plain conditions, which the planner can estimate. Without the test for null, `shown` could be null.
     shown = enough & Q(disclosure__isnull=False, disclosure__status__gt="")
     return results.select_related("disclosure").annotate(shown=shown)

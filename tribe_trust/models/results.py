@@ -31,8 +31,6 @@ class Figures(models.Model):
     uncertainty = models.FloatField(_("uncertainty"))
     status = models.CharField(_("status"), max_length=20, choices=Status)
     opinions = models.IntegerField(_("opinions"))
-    # Those opinions whose source is not banned.
-    voters = models.IntegerField(db_default=0)
     score = models.FloatField(_("score"), null=True)
     low = models.FloatField(_("low"), null=True)
     high = models.FloatField(_("high"), null=True)
@@ -113,6 +111,8 @@ class Disclosure(Figures):
 
     result = models.OneToOneField(Result, models.CASCADE, primary_key=True, related_name="disclosure")
     topic = models.ForeignKey(Topic, models.CASCADE, related_name="+", db_index=False)
+    # With `fingerprint`, what the next change is measured from. A verdict moves `opinions`, but not this.
+    voters = models.IntegerField(db_default=0)
     # Each answer's probability, in the order of the topic's answers.
     distribution = models.JSONField(default=list)
 

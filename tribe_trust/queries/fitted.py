@@ -25,7 +25,7 @@ from tribe_trust.queries.scores import least_voters
 # Until a refit has seen a source, it borrows its record from this many other topics at most.
 LENDING_TOPICS = 20
 # Raise it when a model's state changes shape or meaning. Older fits are then ignored, and made again.
-STATE_FORMAT = 2
+STATE_FORMAT = 3
 
 
 def method_options(topic: Topic) -> dict[str, Any]:
@@ -151,11 +151,9 @@ class Fitted:
         kind, facts = self.topic.rules, self.loaded.facts
         conclusion = model_of(self.topic).conclude(facts, self.state, explain=explain)
         columns = kind.results(facts, conclusion)
-        voters = columns["opinions"]
         stored: Arrays = {
             "id": self.loaded.proposition_ids,
-            "voters": voters,
-            "priority": kind.priority(facts, conclusion, voters),
+            "priority": kind.priority(facts, conclusion, columns["opinions"]),
         }
         if kind.hides:
             stored["hidden"] = kind.hidden(columns, self.topic.wrongly_hidden)

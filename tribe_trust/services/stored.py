@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from tribe_trust.core.model import Arrays
 
 NUMBERS = ("probability", "score", "low", "high")
-SHARED = ("uncertainty", "status", "opinions", "voters", "priority")
+SHARED = ("uncertainty", "status", "opinions", "priority")
 EVIDENCE = ("weight", "total", "squares")
 # Each refit moves every number a little. A table with more than EXACT_ROWS keeps the old number while it is
 # within this share of the new one, or of 1.
@@ -38,11 +38,11 @@ def result_fields(topic: Topic) -> list[str]:
 
 def shown_fields(topic: Topic) -> list[str]:
     """Of `Disclosure`."""
-    return [name for name in result_fields(topic) if hasattr(Disclosure, name)] + ["distribution"]
+    return [name for name in result_fields(topic) if hasattr(Disclosure, name)] + ["voters", "distribution"]
 
 
 def as_rows(topic: Topic, columns: "Arrays") -> Rows:
-    """From `Fitted.conclude`'s columns. On a secret topic, each row has its `distribution` too."""
+    """From `Fitted.conclude`'s columns. On a secret topic, each row has all of `shown_fields` too."""
     kind, size = topic.rules, len(columns["id"])
     filled = {*SHARED, *kind.columns, *own_fields(topic)}
     cells = {
@@ -57,6 +57,7 @@ def as_rows(topic: Topic, columns: "Arrays") -> Rows:
         list(map(bytes, columns["fingerprint"])) if "fingerprint" in columns else [b""] * size
     )
     if least_voters(topic):
+        cells["voters"] = cells["opinions"]
         cells["distribution"] = columns["distribution"].tolist() if "distribution" in columns else [[]] * size
     rows = [dict(zip(cells, row, strict=True)) for row in zip(*cells.values(), strict=True)]
     for row in () if kind.unrated else rows:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import repeat
+from itertools import count, repeat
 from typing import Any, Literal, TypeVar, cast
 
 from django.db import models
@@ -73,8 +73,10 @@ def insert(
     written = 0
     with database.cursor() as cursor:
         for parts in zip(*(chunks(column, STATEMENT_ROWS) for column in columns.values()), strict=True):
-            cells = [_cells(fields[name], part, database) for name, part in zip(columns, parts, strict=True)]
-            if database.vendor == "sqlite":
+            # PostgreSQL takes longer to plan the reading of arrays than to write one row.
+            by_row = database.vendor == "sqlite" or len(parts[0]) == 1
+            cells = [_cells(fields[name], part, by_row) for name, part in zip(columns, parts, strict=True)]
+            if by_row:
                 rows = list(zip(*cells, *map(repeat, fixed), strict=False))
                 cursor.executemany(f"{head} VALUES ({', '.join(['%s'] * len(fields))}) {clash}", rows)
             else:
@@ -99,7 +101,7 @@ def lookup(
     keys: Columns,
     wanted: Sequence[str],
     *,
-    lock: Lock | Literal[True] | None = None,
+    lock: Lock | None = None,
 ) -> list[tuple[Any, ...]]:
     """The `wanted` fields, unconverted, of the rows that match the given whole-number or text keys."""
     database = connection()
@@ -108,19 +110,24 @@ def lookup(
     selected = ", ".join(f"stored.{quote(str(_field(model, name).column))}" for name in wanted)
     table = f"{quote(model._meta.db_table)} AS stored"
     sqlite = database.vendor == "sqlite"
-    if sqlite:
-        values = [f"json_extract(given.value, '$[{index}]')" for index in range(len(fields))]
-    else:
-        values, source = _postgres_rows(fields, database)
-    match = " AND ".join(
-        f"stored.{quote(str(field.column))} = {value}" for field, value in zip(fields, values, strict=True)
-    )
+    locking = "" if sqlite else ROW_LOCKS[lock]
+
+    def matching(values: Iterable[str]) -> str:
+        columns = (quote(str(field.column)) for field in fields)
+        return " AND ".join(
+            f"stored.{column} = {value}" for column, value in zip(columns, values, strict=False)
+        )
+
+    if all(len(column) == 1 for column in keys.values()):
+        sql = f"SELECT {selected} FROM {table} WHERE {matching(repeat('%s'))} {locking}"
+        return select(sql, [column[0] for column in keys.values()])
     # Both forms force one index probe per key. The planner, on statistics from before an import, would scan.
     if sqlite:
+        match = matching(f"json_extract(given.value, '$[{index}]')" for index in count())
         sql = f"SELECT {selected} FROM json_each(%s) AS given CROSS JOIN {table} ON {match}"
     else:
-        locking = ROW_LOCKS["change" if lock is True else lock]
-        probe = f"SELECT {selected} FROM {table} WHERE {match} OFFSET 0 {locking}"
+        values, source = _postgres_rows(fields, database)
+        probe = f"SELECT {selected} FROM {table} WHERE {matching(values)} OFFSET 0 {locking}"
         sql = f"SELECT found.* FROM {source}, LATERAL ({probe}) AS found"
     found: list[tuple[Any, ...]] = []
     with database.cursor() as cursor:
@@ -191,12 +198,10 @@ def _json(cells: Sequence[Any]) -> str:
     return json.dumps(cells, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
 
 
-def _cells(
-    field: "models.Field[Any, Any]", cells: Sequence[Any], database: BaseDatabaseWrapper
-) -> Sequence[Any]:
+def _cells(field: "models.Field[Any, Any]", cells: Sequence[Any], by_row: bool) -> Sequence[Any]:
     if isinstance(field, models.JSONField):
         return list(map(json.dumps, cells))
-    if isinstance(field, models.BinaryField) and database.vendor != "sqlite":
+    if isinstance(field, models.BinaryField) and not by_row:
         return [f"\\x{cell.hex()}" for cell in cells]
     return cells
 

@@ -35,6 +35,8 @@ class Bursts:
 
     def __or__(self, other: "Bursts") -> "Bursts":
         """A row that is in both keeps the stronger evidence."""
+        if not len(other.rows):
+            return self
         both = {name: np.append(own, getattr(other, name)) for name, own in vars(self).items()}
         strongest = np.argsort(both["chance"], kind="stable")
         kept = strongest[np.unique(both["rows"][strongest], return_index=True)[1]]
@@ -47,6 +49,11 @@ class Bursts:
         factor, joint = np.ones(len(votes)), sums(self.label, votes[self.rows], 0)
         factor[self.rows] = ratio(constants.BURST_VOTES, joint, 1).clip(max=1)[self.label]
         return factor
+
+
+NO_BURSTS = Bursts(
+    rows=np.empty(0, np.intp), label=np.empty(0, np.intp), chance=np.empty(0), others=np.empty(0)
+)
 
 
 def find_bursts(
@@ -65,6 +72,8 @@ def find_bursts(
     """
     unproven = (tier < ESTABLISHED) & heard
     rows = np.flatnonzero(opposed & unproven)
+    if len(rows) < constants.BURST_SIZE:
+        return NO_BURSTS
     label, others = side[rows], others[block.proposition[rows]]
     heads = sums(label, None, 0)[label]
     rest = block.total(unproven)[block.proposition[rows]] - heads

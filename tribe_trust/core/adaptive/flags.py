@@ -79,7 +79,7 @@ class FlagModel:
         state = State(sources, replace(self.prior(), usual=usual))
 
         def cases(block: Ballots) -> Floats:
-            features, *_ = _features(block, roster, state, records.heed(block))
+            features = _weigh(block, roster, state, records.heed(block)).features(block)
             return np.vstack([features, block.truth == 0, block.firmness])[
                 :, block.settled & (features[0] > 0)
             ]
@@ -106,9 +106,10 @@ class FlagModel:
             dismissed, seen = block.settled & (block.truth == 1), judged[block.rows]
             renewed = dismissed & (block.total(~seen & (block.answer == 0)) > 0)
             own, current = seen.astype(float), ~(seen & renewed[block.proposition])
-            features, weights, tried = _features(block, facts.roster, state, own, current)
+            reports = _weigh(block, facts.roster, state, own, current)
+            features, weights, tried = reports.features(block), reports.weights, reports.tried
             # Accounts cost nothing, so those without an upheld report have no part in hiding.
-            backed, *_ = _features(block, facts.roster, state, own, current & tried)
+            backed = reports.features(block, tried)
             forecast = expit(topic.slopes @ backed) * backed[0]
             untried = block.total(weights.kept * ~tried).clip(max=0.5)
             reporters = (block.total(weights.kept * tried) + untried).round(6)
@@ -150,13 +151,37 @@ def _record(
     return record.clip(1e-6, np.where(roster.anonymous[source], usual, 1 - 1e-6))
 
 
-def _features(
-    block: Ballots, roster: Roster, state: FlagState, own: Floats, current: Bools | None = None
-) -> tuple[Floats, Weights, Bools]:
-    """The terms by proposition, the weights, and the rows of vouched or once upheld reporters.
+@dataclass(frozen=True, kw_only=True)
+class Reports:
+    """By row: whether it is `heard`, the log `odds` of its source's record, and if that source is `tried`.
 
-    `own` is how much each row's case counted in its source's record.
+    A tried source is vouched for, or has had a report upheld.
     """
+
+    weights: Weights
+    heard: Bools
+    odds: Floats
+    tried: Bools
+
+    def features(self, block: Ballots, among: Bools | bool = True) -> Floats:
+        """The terms that θ multiplies, by proposition."""
+        where, kept = block.proposition, self.weights.kept * among
+        votes = self.weights.earned * kept
+        order = np.argsort(where - votes / (votes.max(initial=0) + 1), kind="stable")
+        rank = np.arange(len(block)) - (block.voters.cumsum() - block.voters)[where]
+        leading = np.zeros((LEADING, block.size))
+        leading[rank[rank < LEADING], where[rank < LEADING]] = votes[order][rank < LEADING]
+        # Any number of reporters without an upheld report add as much as LEADING of them do.
+        untried = kept * ~self.tried
+        crowding = 1 - (LEADING / block.total(untried).clip(LEADING))[where]
+        rest = block.total(self.odds.clip(0) * (kept - untried * crowding))
+        return np.vstack([block.total(self.heard & among) > 0, leading, 2 * (np.sqrt(1 + rest) - 1)])
+
+
+def _weigh(
+    block: Ballots, roster: Roster, state: FlagState, own: Floats, current: Bools | None = None
+) -> Reports:
+    """`own` is how much each row's case counted in its source's record."""
     sources, source, where, usual = state.sources, block.source, block.proposition, state.topic.usual
     own = np.minimum(own * block.firmness[where], sources.judged[source])
     upheld = (sources.upheld[source] - own * (block.truth[where] == 0)).clip(0, sources.judged[source] - own)
@@ -166,21 +191,10 @@ def _features(
     weights.cut_own(block)
     weights.cut("uncertain", block.strength * (block.answer == 0))
     weights.cut("dismissed", 1.0 if current is None else current)
-    reported = block.total(weights.kept) > 0
+    heard = weights.kept > 0
     weights.cut("unreliable", weights.earned > 0)
     weights.pool("ring", block, (sources.ringed & ~roster.above_suspicion)[source])
-
-    votes = weights.votes
-    order = np.argsort(where - votes / (votes.max(initial=0) + 1), kind="stable")
-    rank = np.arange(len(block)) - (block.voters.cumsum() - block.voters)[where]
-    leading = np.zeros((LEADING, block.size))
-    leading[rank[rank < LEADING], where[rank < LEADING]] = votes[order][rank < LEADING]
-    # Any number of reporters without an upheld report add as much as LEADING of them do.
-    tried = (upheld > 0) | roster.vouched[source]
-    untried = weights.kept * ~tried
-    crowding = 1 - (LEADING / block.total(untried).clip(LEADING))[where]
-    rest = block.total(odds.clip(0) * (weights.kept - untried * crowding))
-    return np.vstack([reported, leading, 2 * (np.sqrt(1 + rest) - 1)]), weights, tried
+    return Reports(weights=weights, heard=heard, odds=odds, tried=(upheld > 0) | roster.vouched[source])
 
 
 def _regress(features: Floats, upheld: Floats, firmness: Floats) -> tuple[Floats, Floats, bool]:
@@ -203,7 +217,7 @@ def _find_rings(facts: Facts, reports: Claims, ballots: list[Ballots]) -> tuple[
     """Good reporters also pick the same targets, so verdicts must have dismissed too many of a block's."""
     roster, settled = facts.roster, joined(block.settled for block in ballots)
     dismissed = settled & (joined(block.truth for block in ballots) == 1)
-    able = reports[~(roster.banned | roster.above_suspicion)[reports.source]]
+    able = reports[~roster.above_suspicion[reports.source]]
     ringed = np.zeros(len(roster), bool)
     if not dismissed.any():
         return ringed, []
@@ -218,7 +232,7 @@ def _find_rings(facts: Facts, reports: Claims, ballots: list[Ballots]) -> tuple[
         return bool(chance < constants.FALSE_ALARM)
 
     groups = []
-    for block in graph.blocks(guilty):
+    for block in graph.blocks(guilty, roster.banned):
         ringed[block.members] = True
         lost, tried = dismissed[block.targets].sum(), settled[block.targets].sum()
         groups.append(block.group(verdicts_lost=float(lost), verdicts_won=float(tried - lost)))

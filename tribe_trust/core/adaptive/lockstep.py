@@ -70,11 +70,14 @@ class Graph:
         self.heads = np.diff(self.by_cell.indptr)[self.cell]
         self.rank = sums(source, self.heads**2 + self.voters[proposition], shape[0]).argsort().argsort()
 
-    def blocks(self, guilty: Callable[[Block], bool]) -> list[Block]:
-        """Those beyond chance that are `guilty`. One that has most of its members in another joins it."""
+    def blocks(self, guilty: Callable[[Block], bool], banned: Bools) -> list[Block]:
+        """Those beyond chance that are `guilty`. One that has most of its members in another joins it.
+
+        The `banned` stay in a block until all of it is, or banning part of a ring would free the rest.
+        """
         seen, place = np.zeros(len(self.votes), bool), np.full(len(self.votes), -1)
         found: list[Block] = []
-        for seed in islice((seed for seed in self._seeds() if not seen[seed[0]]), MOST_SEEDS):
+        for seed in islice((seed for seed in self._seeds(banned) if not seen[seed[0]]), MOST_SEEDS):
             members, cells = self._grown(seed)
             seen[members], new = True, members[place[members] < 0]
             if len(new) and (block := self._beyond_chance(members, cells)) and guilty(block):
@@ -84,7 +87,7 @@ class Graph:
                 else:
                     place[new] = home = place[members].max()
                     found[home] = replace(found[home], members=np.union1d(found[home].members, new))
-        return found
+        return [block for block in found if not banned[block.members].all()]
 
     def stands_apart(self, block: Block) -> bool:
         """Whether the block has little fringe, and outsiders were not drawn to its targets, then or ever."""
@@ -115,7 +118,7 @@ class Graph:
         odds = np.outer(x[sources], y[cells // 2])
         return odds / (1 + odds)
 
-    def _seeds(self) -> Iterator[Ints]:
+    def _seeds(self, banned: Bools) -> Iterator[Ints]:
         """Each suspect source with those who share the most unlikely cells with it, the worst first."""
         pull, size = self.voters[self.cell // 2] / max(len(self.source), 1), len(self.votes)
         unlikely = self.votes[self.source] * pull < 1 / constants.LIFT
@@ -143,7 +146,7 @@ class Graph:
         one, two, odds = one[order], two[order], odds[order]
         closest = np.arange(len(one)) - np.searchsorted(one, one) < FEWEST_MEMBERS
         one, two, worst = one[closest], two[closest], sums(one[closest], odds[closest], size)
-        worst[np.bincount(one, minlength=size) < 2] = 0
+        worst[(np.bincount(one, minlength=size) < 2) | banned] = 0
         for seed in np.lexsort((self.rank, -worst))[: np.count_nonzero(worst)]:
             yield np.append(seed, two[slice(*np.searchsorted(one, [seed, seed + 1]))])
 

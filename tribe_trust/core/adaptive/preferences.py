@@ -64,9 +64,9 @@ def screen(
     roster, value = facts.roster, joined(block.value for block in blocks)
     copies, heard = _copies(blocks, records, claims, value), ~roster.banned[claims.source]
     ringed, groups = np.zeros(len(roster), bool), list(copies.groups)
-    able = np.flatnonzero(heard & (~roster.above_suspicion & (copies.share == 1))[claims.source])
+    able = np.flatnonzero((~roster.above_suspicion & (copies.share == 1))[claims.source])
     graph = lockstep.Graph(claims[able], value[able] > middle, (len(roster), facts.propositions))
-    rings = graph.blocks(graph.stands_apart)
+    rings = graph.blocks(graph.stands_apart, roster.banned)
     for block in [] if ties.is_custom([ring.targets for ring in rings], graph.voters > 0) else rings:
         ringed[block.members] = True
         groups.append(block.group())

@@ -11,6 +11,7 @@ from tribe_trust.core.adaptive import constants, preferences, ratings, tiers
 from tribe_trust.core.adaptive.ages import DAY, YEAR
 from tribe_trust.core.adaptive.ballots import Ballots, blocks, each, joined, ratio, softmax, summed, sums
 from tribe_trust.core.adaptive.bursts import burst_groups
+from tribe_trust.core.adaptive.changes import Changes, ages_of, find_changes
 from tribe_trust.core.adaptive.preferences import Conduct
 from tribe_trust.core.adaptive.ratings import RatingSources, RatingState, RatingTopic
 from tribe_trust.core.adaptive.records import Records, borrowed, fading, smoothed
@@ -46,6 +47,8 @@ class RatingModel:
             repute=nothing + 1,
             leniency=nothing,
             tier=tiers.tiers(roster, right, nothing),
+            witnessed=nothing,
+            usually_witnessed=nothing,
             prolific=nothing > 0,
         )
 
@@ -95,12 +98,15 @@ class RatingModel:
             sources, leniency=_leniency(rated, records.votes > constants.TIER_CREDIT) * ~roster.anonymous
         )
         topic = _learn_topic(rated, sources, topic)
-        if np.isnan(self.half_life) and claims.time is not None:
-            topic = replace(topic, half_life=_half_life(rated, sources, topic))
+        if self.half_life != np.inf and claims.time is not None:
+            sources, unstaged = _hear_witnesses(rated, sources, topic, records.votes)
+            if np.isnan(self.half_life):
+                topic = replace(topic, half_life=_half_life(unstaged, sources, topic))
         if found.ties:
             values = joined(ratings.levelled(block, sources.leniency) for block in ballots)
             if self.half_life != np.inf:
-                votes = joined(each(lambda p: p[1] * ratings.faded(*p, values[p[0].rows], topic), rated))
+                state = State(sources, topic)
+                votes = joined(each(lambda p: p[1] * ratings.faded(*p, values[p[0].rows], state), rated))
             authors = found.ties.evidence(votes, values)
 
         good = credit + received - blamed
@@ -200,14 +206,31 @@ def _learn_topic(rated: Sequence[Rated], sources: RatingSources, topic: RatingTo
     return replace(topic, mean=mean, noise=noise, pull=pull)
 
 
+def _hear_witnesses(
+    rated: Sequence[Rated], sources: RatingSources, topic: RatingTopic, given: Floats
+) -> tuple[RatingSources, list[Rated]]:
+    """Also the ratings, with no weight where a change was staged. `given` counts each source's ratings."""
+
+    def changes_in(part: Rated) -> Changes:
+        return find_changes(*part, ratings.levelled(part[0], sources.leniency), topic.noise)
+
+    found = list(zip(rated, each(changes_in, rated), strict=True))
+    witnessed = sums(joined(block.source[changes.witness] for (block, _), changes in found), None, len(given))
+    usually = given * ratio(witnessed.sum(), given.sum())
+    return replace(sources, witnessed=witnessed, usually_witnessed=usually), [
+        (block, votes * ~changes.staged(block, witnessed, usually)[block.proposition])
+        for (block, votes), changes in found
+    ]
+
+
 def _half_life(rated: Sequence[Rated], sources: RatingSources, topic: RatingTopic) -> float:
     """The one that best predicts each proposition's newest rating, if it clearly beats no fading."""
 
     def losses(part: Rated) -> Floats:
         block, votes = part
-        age, value = ratings.ages_of(block, votes), ratings.levelled(block, sources.leniency) - topic.mean
+        age, value = ages_of(block, votes), ratings.levelled(block, sources.leniency) - topic.mean
         newest, earlier = np.flatnonzero(age == 0), votes * (age > 0)
-        age, where = ratings.ages_of(block, earlier), block.proposition[newest]
+        age, where = ages_of(block, earlier), block.proposition[newest]
 
         def loss(half_life: float) -> float:
             weight = earlier * fading(age, half_life)

@@ -3,19 +3,18 @@
     rating = the proposition's score + the rater's leniency + noise
     score = (Σ weight * (rating - leniency) + pull * the topic's mean) / (Σ weight + pull)
 
-Old ratings fade with the topic's half-life. Where the newest differ from the rest by more than chance
-would give, the thing itself has changed, and they fade much faster.
+Old ratings fade with the topic's half-life, and much faster where the thing has changed: see `changes`.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtri
 
 from tribe_trust.common.columns import Bools, Floats, Ints
 from tribe_trust.core.adaptive import constants, preferences, tiers
 from tribe_trust.core.adaptive.ballots import Ballots, ratio
 from tribe_trust.core.adaptive.bursts import Bursts, find_graded_bursts
+from tribe_trust.core.adaptive.changes import find_changes
 from tribe_trust.core.adaptive.preferences import Conduct
 from tribe_trust.core.adaptive.records import fading
 from tribe_trust.core.adaptive.surges import find_surges
@@ -35,6 +34,8 @@ class RatingSources(Conduct):
     repute: Floats  # below 1 if other members rate it badly
     leniency: Floats
     tier: Ints
+    witnessed: Floats  # the changes that its ratings are part of
+    usually_witnessed: Floats  # by a rater as active
     prolific: Bools  # has the credit for the top tier, if not the time
 
 
@@ -72,33 +73,23 @@ def levelled(block: Ballots, leniency: Floats) -> Floats:
     return (block.value - leniency[block.source]).clip(0, 1)
 
 
-def ages_of(block: Ballots, votes: Floats) -> Floats:
-    """Each rating's age, from the newest that counts on its proposition."""
-    newest, time = np.full(block.size, np.nan), np.nan if block.time is None else block.time
-    np.fmax.at(newest, block.proposition, np.where(votes > constants.BURST_VOTES, time, np.nan))
-    age: Floats = newest[block.proposition] - time
-    return age
-
-
-def faded(block: Ballots, votes: Floats, value: Floats, topic: RatingTopic) -> Floats | float:
+def faded(block: Ballots, votes: Floats, value: Floats, state: RatingState) -> Floats | float:
     """The share of each weight that is left."""
     if block.time is None:
         return 1.0
-    age, where, oldest = ages_of(block, votes), block.proposition, np.zeros(block.size)
-    np.fmax.at(oldest, where, age)
-    recent = fading(ratio(age, oldest[where]), constants.RECENT)
-    whole, lately = (ratio(part, block.total(part)[where]) for part in (votes, votes * recent))
-    shift, spread = block.total((lately - whole) * value), block.total((lately - whole) ** 2)
-    chance = np.sqrt(topic.noise * spread + constants.WOBBLE**2)
-    changed = np.abs(shift) > -ndtri(constants.FALSE_ALARM / 2) * chance
-    return np.minimum(fading(age, topic.half_life), np.where(changed[where], recent, 1))
+    changes = find_changes(block, votes, value, state.topic.noise)
+    left, changed = fading(changes.age, state.topic.half_life), block.total(changes.witness) > 0
+    if not changed.any():
+        return left
+    changed &= ~changes.staged(block, state.sources.witnessed, state.sources.usually_witnessed)
+    return np.minimum(left, np.where(changed[block.proposition], changes.recent, 1))
 
 
 def conclude(block: Ballots, roster: Roster, state: RatingState, may_fade: bool, explain: bool) -> Conclusion:
     topic, (weights, _) = state.topic, weigh(block, roster, state)
     value = levelled(block, state.sources.leniency)
     if may_fade:
-        weights.cut("faded", faded(block, weights.votes, value, topic))
+        weights.cut("faded", faded(block, weights.votes, value, state))
     evidence = preferences.evidence(block, weights.votes, value)
     total, summed, squares = evidence.T
     mean = ratio(summed, total)

@@ -15,7 +15,7 @@ from tribe_trust.common.columns import Bools, Floats, Ints
 from tribe_trust.core.adaptive import constants
 from tribe_trust.core.adaptive.ages import DAY
 from tribe_trust.core.adaptive.ballots import Ballots
-from tribe_trust.core.adaptive.bursts import Bursts
+from tribe_trust.core.adaptive.bursts import NO_BURSTS, Bursts
 from tribe_trust.core.adaptive.tiers import ESTABLISHED
 
 REACHES = (3600, 2 * DAY)  # before and after an opinion
@@ -38,9 +38,9 @@ def is_young(block: Ballots) -> Bools:
 def find_surges(block: Ballots, tier: Ints, heard: Bools, noise: float) -> Bursts:
     unproven = heard & (tier < ESTABLISHED)
     crowded = (block.total(unproven) >= constants.BURST_SIZE)[block.proposition]
-    time = np.full(len(block), np.nan) if block.time is None else block.time
-    rows = np.flatnonzero(heard & crowded & ~np.isnan(time))
-    moment = block.proposition[rows] * STRIDE + time[rows].astype(np.intp)
+    if block.time is None or not (rows := np.flatnonzero(heard & crowded & ~np.isnan(block.time))).size:
+        return NO_BURSTS
+    moment = block.proposition[rows] * STRIDE + block.time[rows].astype(np.intp)
     order = np.argsort(moment)
     rows, moment = rows[order], moment[order]
     where, value, unproven = block.proposition[rows], block.value[rows], unproven[rows]
