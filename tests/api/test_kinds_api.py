@@ -8,6 +8,7 @@ from rest_framework.views import APIView
 from tribe_trust import queries, services
 from tribe_trust.api.tiers import HasTier
 from tribe_trust.common import jobs
+from tribe_trust.exceptions import NotFound
 from tribe_trust.models import Tier
 
 AUTHORS = {"authors": [{"proposition": key, "source": f"by-{key}"} for key in ("liked", "new", "disliked")]}
@@ -112,4 +113,6 @@ def test_a_tier_gates_a_view(spam, member):
     assert (status("spam", member.user), member.read("topics/spam/my-tier/")) == (403, {"tier": 0})
     services.vouch(member.user)
     assert (status("spam", member.user), member.read("topics/spam/my-tier/")) == (200, {"tier": 3})
-    assert status("missing", member.user) == status("spam", None) == 403
+    assert status("spam", None) == 403
+    with pytest.raises(NotFound, match="'misspelt'"):
+        status("misspelt", member.user)

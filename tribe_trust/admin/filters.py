@@ -7,11 +7,13 @@ from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
+from tribe_trust.binding.objects import subject_model
+from tribe_trust.common.admin.base import ServiceAdmin
 from tribe_trust.common.admin.lists import ChoiceFilter
 from tribe_trust.common.people import user_key
 from tribe_trust.models import Topic
 
-USERS_FOUND = 200
+MOST_FOUND = 200
 MOST_WORDS = 10
 NAME_FIELDS = ("first_name", "last_name", "name", "full_name", "display_name")
 
@@ -37,4 +39,16 @@ def people_named(term: str) -> list[str]:
     users = model._default_manager.all()
     for word in term.split()[:MOST_WORDS]:
         users = users.filter(Q(*((f"{name}__icontains", word) for name in fields), _connector=Q.OR))
-    return [user_key(pk) for pk in users.values_list("pk", flat=True)[:USERS_FOUND]] if fields else []
+    return [user_key(pk) for pk in users.values_list("pk", flat=True)[:MOST_FOUND]] if fields else []
+
+
+def objects_named(page: ServiceAdmin, request: HttpRequest, topic: Topic, term: str) -> list[str]:
+    """The keys of a bound topic's objects that their own admin finds for this user."""
+    model = subject_model(topic)
+    if not (model and page.admin_site.is_registered(model)):
+        return []
+    own = page.admin_site.get_model_admin(model)
+    if not (own.get_search_fields(request) and own.has_view_permission(request)):
+        return []
+    found, _repeats = own.get_search_results(request, own.get_queryset(request), term)
+    return [str(pk) for pk in found.values_list("pk", flat=True)[:MOST_FOUND]]

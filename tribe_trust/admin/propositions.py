@@ -4,7 +4,7 @@ from functools import partial
 from typing import Any
 
 from django.contrib import admin
-from django.db.models import F, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import URLPattern
 from django.utils.translation import gettext_lazy as _
@@ -12,14 +12,14 @@ from django.utils.translation import gettext_lazy as _
 from tribe_trust import services
 from tribe_trust.admin import links, wording
 from tribe_trust.admin.acting import SETTLE, VIEW_OPINIONS, confirm, history_rows
-from tribe_trust.admin.filters import TopicFilter
+from tribe_trust.admin.filters import TopicFilter, objects_named
 from tribe_trust.admin.findings import findings, opinion_rows
 from tribe_trust.admin.review import review_page
 from tribe_trust.admin.settling import give_verdict
 from tribe_trust.common.admin.base import DetailAdmin, anchor, may, require
 from tribe_trust.common.admin.lists import ChoiceFilter
 from tribe_trust.common.admin.sources import source_links
-from tribe_trust.models import AuditEntry, Group, Opinion, Proposition, Source, Status, Verdict
+from tribe_trust.models import AuditEntry, Group, Opinion, Proposition, Source, Status, Topic, Verdict
 from tribe_trust.queries.overview import overturned
 from tribe_trust.queries.targets import groups_on
 
@@ -59,10 +59,19 @@ class PropositionAdmin(DetailAdmin):
     list_display = ("name", "conclusion", "status", "votes", "topic_name")
     list_filter = (PropositionTopicFilter, StatusFilter)
     search_fields = ("key",)
+    search_help_text = _("A key, or whatever finds the object in its own list in this admin")
     actions = ("unsettle",)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Proposition]:
         return Proposition.objects.select_related("topic", "result", "verdict", "author")
+
+    def get_search_results(self, request: HttpRequest, queryset: QuerySet[Any], search_term: str) -> Any:
+        if not (term := search_term.strip()):
+            return queryset, False
+        found = Q(key__icontains=term)
+        for topic in Topic.objects.exclude(bound_to=""):
+            found |= Q(topic=topic, key__in=objects_named(self, request, topic, term))
+        return queryset.filter(found), False
 
     def get_urls(self) -> list[URLPattern]:
         return [self.route("review/<int:topic_id>/", self.review, "review"), *super().get_urls()]

@@ -18,6 +18,7 @@ from tribe_trust.common.admin.base import DetailAdmin, may, person_names, requir
 from tribe_trust.common.admin.forms import ReasonForm
 from tribe_trust.common.admin.lists import ChoiceFilter
 from tribe_trust.common.admin.sources import source_links, standing_badge
+from tribe_trust.exceptions import Conflict
 from tribe_trust.models import AuditEntry, Opinion, Source
 from tribe_trust.queries import conduct
 
@@ -149,6 +150,13 @@ class SourceAdmin(DetailAdmin):
 
     def deleted_too(self, rows: QuerySet[Source]) -> list[QuerySet[Any]]:
         return [model.objects.filter(source__in=rows) for model in (Opinion, AuditEntry)]
+
+    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Source]) -> None:
+        if not self.has_act_permission(request) and queryset.filter(banned=True).exists():
+            raise Conflict(
+                _("Deleting a banned source lifts the ban, which needs the permission to moderate.")
+            )
+        super().delete_queryset(request, queryset)
 
     def log_deletions(self, request: HttpRequest, queryset: Any) -> Any:
         """Django's own log must not keep the key of someone who was erased."""

@@ -8,11 +8,13 @@ from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponseBase
 from django.urls import URLPattern, reverse
+from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
 from tribe_trust import services
 from tribe_trust.admin import wording
 from tribe_trust.admin.topic_files import DOWNLOADS, UPLOADS, kind_choices
+from tribe_trust.binding import fixed_settings
 from tribe_trust.common.admin.base import ServiceAdmin, anchor
 from tribe_trust.common.admin.files import files_page
 from tribe_trust.common.admin.forms import ServiceForm
@@ -70,12 +72,17 @@ class TopicForm(ServiceForm):
 
     def write(self) -> Topic:
         data = self.cleaned_data
-        scale = data["scale_low"], data["scale_high"]
-        if scale.count(None) == 1:
-            raise InvalidInput(str(_("Give both ends of the scale, or neither.")), "scale_high")
-        settings = {name: data[name] for name in ("open_answers", "method", "public", "wrongly_hidden")}
-        settings |= {name: data[name] for name in ("kind", "secret") if data[name] not in (None, "")}
-        settings |= {"scale": None if None in scale else scale, "options": data["options"] or {}}
+        # A field that a binding fixes is not in the form.
+        plain = data.keys() & {"open_answers", "method", "public", "wrongly_hidden"}
+        settings: dict[str, Any] = {name: data[name] for name in plain}
+        settings |= {name: data[name] for name in ("kind", "secret") if data.get(name) not in (None, "")}
+        if "options" in data:
+            settings["options"] = data["options"] or {}
+        if "scale_low" in data:
+            scale = data["scale_low"], data["scale_high"]
+            if scale.count(None) == 1:
+                raise InvalidInput(str(_("Give both ends of the scale, or neither.")), "scale_high")
+            settings["scale"] = None if None in scale else scale
         # An imported answer may hold spaces or line breaks that this form would not give back.
         if "answers" in self.changed_data:
             settings["answers"] = data["answers"]
@@ -125,7 +132,19 @@ class TopicAdmin(ServiceAdmin):
     )
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> tuple[str, ...]:
-        return ("name", "bound_to") if obj else ("bound_to",)
+        if obj is None:
+            return ("bound_to",)
+        fixed = fixed_settings(obj)
+        return "name", "bound_to", *fixed - {"scale"}, *("scale_low", "scale_high") * ("scale" in fixed)
+
+    def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> Any:
+        if not (obj and obj.bound_to):
+            return self.fieldsets
+        text = _("This topic follows {model}. What cannot be changed here is set in your code, by bind().")
+        about = format_html(str(text), model=obj.bound_to)
+        (_title, first), choice, rating, flags, advanced = self.fieldsets
+        own = {"choice": [choice], "rating": [rating], "flag": [flags]}.get(obj.kind, [])
+        return [(None, {**first, "description": about}), *own, advanced]
 
     def get_urls(self) -> list[URLPattern]:
         return [self.route("files/", self.files, "files"), *super().get_urls()]

@@ -9,7 +9,6 @@ from rest_framework.views import APIView
 
 from tribe_trust import queries
 from tribe_trust.common.api.permissions import is_member
-from tribe_trust.exceptions import NotFound
 from tribe_trust.models import Tier
 
 
@@ -25,8 +24,4 @@ class HasTier(BasePermission):
         return type(cls.__name__, (cls,), {"topic": topic, "tier": Tier(tier)})
 
     def has_permission(self, request: Request, view: APIView) -> bool:
-        try:
-            return is_member(request) and queries.tier(self.topic, request.user) >= self.tier
-        except NotFound:
-            # A bound topic does not exist before its first opinion.
-            return False
+        return is_member(request) and queries.tier(self.topic, request.user) >= self.tier

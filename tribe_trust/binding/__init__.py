@@ -1,7 +1,7 @@
 """The host's own models as a source of opinions."""
 
 from tribe_trust.binding import checks  # noqa: F401
-from tribe_trust.binding.binder import Binding, activate, bind, binding_for, bindings
+from tribe_trust.binding.binder import Binding, activate, bind, binding_for, bindings, fixed_settings
 from tribe_trust.binding.objects import HostObject, host_objects
 from tribe_trust.binding.people import with_reputation, with_tier
 from tribe_trust.binding.reporting import status
@@ -13,6 +13,7 @@ __all__ = [
     "bind",
     "binding_for",
     "bindings",
+    "fixed_settings",
     "host_objects",
     "status",
     "with_reputation",

@@ -30,29 +30,24 @@ class Binding(Declared):
 
     def annotate(self, queryset: QuerySet[M], prefix: str = "trust") -> QuerySet[M]:
         """Adds `trust_score`, `trust_low` and the rest. Ordering by a column puts objects without it last."""
-
         return ranking.annotate(self.wiring, queryset, prefix)
 
     def attach(self, objects: Iterable[M], prefix: str = "trust") -> list[M]:
         """Sets `annotate`'s attributes on objects that are loaded already, from any database."""
-
         return scores.attach(self.topic, objects, prefix)
 
     def top(self, queryset: QuerySet[M], count: int = 20, by: Ranking = "low") -> list[M]:
         """The best objects, with `annotate`'s attributes, from any database."""
-
         return ranking.top(self.wiring, queryset, count, by)
 
     def sync(self) -> Synced:
         """Bring the topic in line with the host's table and revise it, as `trust_sync` does."""
-
         synced = syncing.sync(self.wiring)
         revise(self.topic)
         return synced
 
     def unbind(self) -> None:
         """Stop following, in this process. What is stored stays."""
-
         DECLARED[:] = [each for each in DECLARED if each is not self]
         unfollow(self)
 
@@ -130,9 +125,15 @@ def binding_for(topic: Topic | str) -> Binding | None:
     return next((each for each in bindings() if each.topic == str(topic)), None)
 
 
+def fixed_settings(topic: Topic) -> set[str]:
+    """Those that its binding declares. It would undo a change to them with the next save."""
+    binding = binding_for(topic)
+    meaning = {"kind", "answers", "open_answers", "scale"} if topic.bound_to else set()
+    return meaning | set(binding.settings if binding else ())
+
+
 def activate() -> None:
     """Follow the bindings declared so far. It needs the site's models to be loaded."""
-
     for binding in bindings():
         try:
             follow(binding)

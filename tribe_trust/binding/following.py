@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from typing import Any
 
 from django.db import connections, transaction
@@ -12,8 +13,11 @@ from tribe_trust.binding import paths, reporting
 from tribe_trust.binding.pending import locate, touch
 from tribe_trust.binding.reading import Pair, existing
 from tribe_trust.binding.registry import Declared
+from tribe_trust.binding.stored import bound_topic
 from tribe_trust.binding.watches import Watch, primary_key, senders, watches
 from tribe_trust.binding.wiring import Wiring
+from tribe_trust.common.people import NAMED_MODELS
+from tribe_trust.queries.scores import DECLARED_TOPICS
 
 Receiver = Callable[..., None]
 
@@ -30,9 +34,13 @@ def follow(binding: Declared) -> None:
     ]
     for signal, receiver, sender in connected:
         signal.connect(receiver, sender)
+    DECLARED_TOPICS[binding.topic] = partial(bound_topic, binding.wiring)
+    NAMED_MODELS.update(filter(None, [binding.wiring.source.model, binding.wiring.author_model]))
 
 
 def unfollow(binding: Declared) -> None:
+    if id(binding) in CONNECTED:
+        DECLARED_TOPICS.pop(binding.topic, None)
     for signal, receiver, sender in CONNECTED.pop(id(binding), ()):
         signal.disconnect(receiver, sender)
 

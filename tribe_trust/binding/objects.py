@@ -9,6 +9,7 @@ from django.urls import NoReverseMatch, reverse
 
 from tribe_trust.binding import paths
 from tribe_trust.binding.registry import declared_for
+from tribe_trust.common.people import parsed
 from tribe_trust.models import Topic
 
 
@@ -21,14 +22,18 @@ class HostObject(NamedTuple):
     admin_url: str
 
 
-def host_objects(topic: Topic | str, keys: Iterable[str]) -> dict[str, HostObject]:
-    """For a topic or its name, in one query. Objects that are gone are left out."""
+def subject_model(topic: Topic | str) -> type[Model] | None:
+    """None unless a sound binding names one."""
     binding = declared_for(str(topic))
     try:
-        model = binding.subject_model if binding else None
+        return binding.subject_model if binding else None
     except paths.Miswired:
-        return {}
-    if model is None:
+        return None
+
+
+def host_objects(topic: Topic | str, keys: Iterable[str]) -> dict[str, HostObject]:
+    """For a topic or its name, in one query. Objects that are gone are left out."""
+    if (model := subject_model(topic)) is None:
         return {}
     # A label or a link often reads a related object, as a review's link does its product.
     related = [
@@ -38,7 +43,7 @@ def host_objects(topic: Topic | str, keys: Iterable[str]) -> dict[str, HostObjec
         and router.db_for_write(field.related_model) == router.db_for_write(model)
     ]
     rows = model._base_manager.select_related(*related) if related else model._base_manager
-    objects = rows.in_bulk(paths.parsed(model._meta.pk, set(keys)))
+    objects = rows.in_bulk(parsed(model._meta.pk, set(keys)))
     return {
         str(pk): HostObject(each, str(each), _url(each), _admin_url(each)) for pk, each in objects.items()
     }

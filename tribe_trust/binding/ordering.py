@@ -13,7 +13,6 @@ from django.db.models import F, OrderBy, Q, QuerySet
 from django.db.models.sql import Query
 from django.db.models.sql.compiler import SQLCompiler
 
-from tribe_trust.binding import paths
 from tribe_trust.binding.columns import (
     TIE_BREAK,
     ReputationColumn,
@@ -23,6 +22,7 @@ from tribe_trust.binding.columns import (
 )
 from tribe_trust.binding.scores import RANKINGS
 from tribe_trust.common.db import bulk
+from tribe_trust.common.people import parsed
 
 SPARE = 10
 GROWTH = 12
@@ -112,7 +112,7 @@ class RankedQuery(Query):
             ties_ordered=isinstance(tie, ResultColumn),
         ):
             narrowed = cast(RankedQuery, self.clone())
-            narrowed.add_q(Q(pk__in=paths.parsed(self.model._meta.pk, keys)))
+            narrowed.add_q(Q(pk__in=parsed(self.model._meta.pk, keys)))
             if _has_rows(narrowed, self.high_mark, using):
                 return narrowed
             # A narrow filter leaves fewer objects to sort than there would be leaders to try.

@@ -1,22 +1,20 @@
 """Follows field paths such as "rating__content_object" through the host's models."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from django.apps import apps
-from django.core.exceptions import FieldDoesNotExist, ImproperlyConfigured, ValidationError
+from django.core.exceptions import FieldDoesNotExist, ImproperlyConfigured
 from django.db import router
 from django.db.models import F, Model, OuterRef, Q, QuerySet
 from django.db.models.constants import LOOKUP_SEP
 
-from tribe_trust.common.keys import UNSTORABLE
 from tribe_trust.exceptions import TrustError
 
 NO_MODEL, BAD_PATH, BAD_ANSWERS, BAD_TIME, BAD_WHERE, BAD_OPTION, DUPLICATE = (
     f"tribe_trust.E{number}" for number in range(101, 108)
 )
-LARGEST_INTEGER = 2**63 - 1
 
 
 class Miswired(TrustError, ImproperlyConfigured):
@@ -140,19 +138,6 @@ def paths_in(part: object) -> Iterator[str]:
     elif hasattr(part, "get_source_expressions"):
         for source in part.get_source_expressions():
             yield from paths_in(source)
-
-
-def parsed(field: Any, keys: Iterable[str]) -> list[Any]:
-    """Keys as values of this field, without those that it cannot hold."""
-    values = []
-    for key in keys:
-        try:
-            value = None if UNSTORABLE.search(key) else field.to_python(key)
-        except (ValidationError, ValueError):
-            continue
-        if value is not None and not (isinstance(value, int) and abs(value) > LARGEST_INTEGER):
-            values.append(value)
-    return values
 
 
 def every(model: type[Model]) -> QuerySet[Any]:

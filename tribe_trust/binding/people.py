@@ -8,11 +8,11 @@ from django.db.models.functions import Coalesce, Concat
 from tribe_trust.binding.columns import KeyText, ReputationColumn, obstacle
 from tribe_trust.binding.ordering import rank
 from tribe_trust.binding.scores import unrated
-from tribe_trust.common.people import Person
+from tribe_trust.common.people import Person, key_prefix
 from tribe_trust.exceptions import InvalidInput
 from tribe_trust.fields import REPUTATION
 from tribe_trust.models import Reputation, Source, Tier
-from tribe_trust.queries.people import author_key, held_tier, key_prefix
+from tribe_trust.queries.people import author_key, held_tier
 
 M = TypeVar("M", bound=Model)
 

@@ -6,12 +6,12 @@ from typing import Any, TypeVar
 from django.db import router
 from django.db.models import Model, QuerySet, Value
 
-from tribe_trust.binding import paths
 from tribe_trust.binding.columns import TIE_BREAK, obstacle, result_column
 from tribe_trust.binding.ordering import leaders, rank
 from tribe_trust.binding.scores import RANKINGS, attach, check_subject, filled, rated, unrated
 from tribe_trust.binding.wiring import Wiring
 from tribe_trust.common.db import bulk
+from tribe_trust.common.people import parsed
 from tribe_trust.exceptions import InvalidInput
 from tribe_trust.models import Result
 
@@ -49,7 +49,7 @@ def top(wiring: Wiring, queryset: QuerySet[M], count: int, by: str) -> list[M]:
         return list(annotate(wiring, queryset, "trust").order_by(f"-trust_{by}")[:count])
     best = _best_keys(wiring.topic, queryset, count, by)
     objects: dict[str, M] = {}
-    for chunk in bulk.chunks(paths.parsed(queryset.model._meta.pk, best)):
+    for chunk in bulk.chunks(parsed(queryset.model._meta.pk, best)):
         objects |= {str(each.pk): each for each in queryset.filter(pk__in=chunk)}
     return attach(wiring.topic, [objects[key] for key in best if key in objects], "trust")
 
@@ -61,7 +61,7 @@ def _best_keys(topic: str, queryset: QuerySet[Any], count: int, by: str) -> list
     for keys in leaders(
         router.db_for_read(Result), result_column(topic, by, blank), count, descending=True, ties_ordered=True
     ):
-        inside = set(map(str, pks.filter(pk__in=paths.parsed(queryset.model._meta.pk, keys))))
+        inside = set(map(str, pks.filter(pk__in=parsed(queryset.model._meta.pk, keys))))
         if len(inside) >= count:
             return [key for key in keys if key in inside][:count]
     keys = list(map(str, pks))

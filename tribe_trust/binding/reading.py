@@ -15,6 +15,7 @@ from tribe_trust.binding.wiring import Wiring, answer_text
 from tribe_trust.common.clock import as_seconds
 from tribe_trust.common.db import bulk
 from tribe_trust.common.keys import ANONYMOUS, key_fault
+from tribe_trust.common.people import parsed
 
 # The primary key, subject, source, answer, time and author, as the host stores them.
 Row = tuple[Any, ...]
@@ -127,7 +128,7 @@ def answer_of(wiring: Wiring, value: Any) -> float | str | None:
 def existing(model: type[Model], keys: Iterable[str], column: str = "pk") -> dict[str, Any]:
     """One column of the objects that exist among these keys."""
     found: dict[str, Any] = {}
-    for chunk in bulk.chunks(paths.parsed(model._meta.pk, keys)):
+    for chunk in bulk.chunks(parsed(model._meta.pk, keys)):
         rows = paths.every(model).filter(pk__in=chunk).values_list(F("pk"), F(column))
         found |= {str(pk): value for pk, value in rows}
     return found

@@ -37,7 +37,6 @@ def contained(topic: str, *, after: str | None = None) -> Iterator[None]:
 
 
 def _store_fault(topic: str, fault: str) -> None:
-
     # Not `write()`, which would wait for a locked database a second time.
     try:
         with transaction.atomic(alias()):

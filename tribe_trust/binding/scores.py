@@ -135,6 +135,6 @@ def trust_of(topic: str, subject: Subject) -> Trust:
     if trust := carried(topic, subject):
         return trust
     if subject is None or getattr(subject, "pk", subject) in (None, ""):
-        return Trust()
+        return unrated(topic)
     key = key_of(topic, subject)
     return load(topic, [key])[key]

@@ -12,6 +12,7 @@ from django.db.models import (
     F,
     FloatField,
     IntegerField,
+    Model,
     Q,
     QuerySet,
     Subquery,
@@ -22,7 +23,7 @@ from tribe_trust.binding import paths
 from tribe_trust.binding.declaration import Declaration
 from tribe_trust.binding.paths import Miswired, Reference, Step
 from tribe_trust.common.keys import ANONYMOUS
-from tribe_trust.queries.people import key_prefix
+from tribe_trust.common.people import key_prefix, parsed
 
 if TYPE_CHECKING:
     from tribe_trust.core.kinds import Kind
@@ -43,6 +44,7 @@ class Wiring:
         # An author beyond a generic key is out of a join's reach, so it is read from the subject itself.
         self.author: F | Expression | Subquery | None = None
         self.subject_author: str | None = None
+        self.author_model: type[Model] | None = None
         # Whether an author can be a source too. One with no model of its own is keyed as a source is.
         self.authors_speak, self.author_prefix = True, self.prefix
         self._find_author()
@@ -89,10 +91,10 @@ class Wiring:
 
     def among(self, subjects: Collection[str], sources: Collection[str] | None = None) -> QuerySet[Any]:
         """The rows that count on these subjects, from these sources or from all."""
-        wanted = Q((f"{self.subject.path}__in", paths.parsed(self.subject.field, subjects)))
+        wanted = Q((f"{self.subject.path}__in", parsed(self.subject.field, subjects)))
         if sources is not None:
             named = [key.removeprefix(self.prefix) for key in sources if key != ANONYMOUS]
-            said = Q((f"{self.source.path}__in", paths.parsed(self.source.field, named)))
+            said = Q((f"{self.source.path}__in", parsed(self.source.field, named)))
             if ANONYMOUS in sources:
                 said |= Q((f"{self.source.path}__isnull", True))
                 if self.source.field.empty_strings_allowed and not self.source.field.is_relation:
@@ -147,7 +149,7 @@ class Wiring:
             author = paths.reference(self._walk(given, "author"), model, "author")
             self.author, model = F(author.path), author.model
         if model:
-            self.author_prefix = key_prefix(model)
+            self.author_model, self.author_prefix = model, key_prefix(model)
             self.authors_speak = self.source.model is None or self.author_prefix == self.prefix
 
     def _time(self) -> str | None:

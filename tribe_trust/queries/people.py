@@ -2,19 +2,12 @@
 
 from collections.abc import Iterable
 
-from django.contrib.auth import get_user_model
 from django.db.models import Case, Exists, IntegerField, Model, OuterRef, Q, QuerySet, Subquery, Value, When
 from django.db.models.functions import Coalesce
 
-from tribe_trust.common.people import USER_PREFIX, Person, person_key
+from tribe_trust.common.people import Person, key_prefix, person_key
 from tribe_trust.models import Clearance, Reputation, Source, SourceScore, Tier, Topic
 from tribe_trust.queries.scores import get_topic
-
-
-def key_prefix(model: type[Model]) -> str:
-    """What stands before the primary key, in the key of a source that is one of the host's objects."""
-    users = get_user_model()._meta.concrete_model or get_user_model()
-    return USER_PREFIX if issubclass(model, users) else f"{model._meta.label_lower}:"
 
 
 def author_key(author: Person) -> str:

@@ -1,6 +1,6 @@
 """Stored results and trust."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from uuid import UUID
 
 from django.db.models import Exists, Model, OuterRef, Q, QuerySet
@@ -15,6 +15,9 @@ from tribe_trust.models import Mark, Proposition, Result, Source, SourceScore, T
 # A key, or one of the host's objects, which stands for its primary key.
 PropositionLike = str | int | UUID | Model
 
+# How to create each topic that a binding has declared, by its name.
+DECLARED_TOPICS: dict[str, Callable[[], Topic]] = {}
+
 
 def get_topic(topic: Topic | str, *, using: str | None = None) -> Topic:
     """With `using`, a topic instance is read again from that database."""
@@ -26,7 +29,14 @@ def get_topic(topic: Topic | str, *, using: str | None = None) -> Topic:
             return Topic.objects.using(using).get(name=name)
     except Topic.DoesNotExist:
         pass
-    raise NotFound(f"There is no topic {name!r:.300}")
+    return declared_topic(name)
+
+
+def declared_topic(name: str) -> Topic:
+    """For a name that is not stored. A bound topic is created by its first use, whatever that is."""
+    if name not in DECLARED_TOPICS:
+        raise NotFound(f"There is no topic {name!r:.300}")
+    return DECLARED_TOPICS[name]()
 
 
 def least_voters(topic: Topic) -> int:

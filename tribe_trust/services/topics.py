@@ -10,7 +10,7 @@ from tribe_trust.common.constraints import between
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import alias, connection, lock, writer
 from tribe_trust.common.keys import checked_key, key_fault
-from tribe_trust.exceptions import Conflict, InvalidInput, NotFound
+from tribe_trust.exceptions import Conflict, InvalidInput
 from tribe_trust.fields import REPUTATION
 from tribe_trust.jobs import REFIT
 from tribe_trust.models import (
@@ -25,7 +25,7 @@ from tribe_trust.models import (
     Verdict,
 )
 from tribe_trust.models.facts import BLANK
-from tribe_trust.queries.scores import get_topic
+from tribe_trust.queries.scores import declared_topic, get_topic
 from tribe_trust.services.audit import pass_lead
 from tribe_trust.services.stored import own_fields
 
@@ -122,7 +122,7 @@ def locked(topic: Topic | str, lock: bulk.Lock) -> Topic:
     query = f"SELECT * FROM {Topic._meta.db_table} WHERE name = %s {locking}"
     for found in () if key_fault(name) else Topic.objects.raw(query, [name], using=alias()):
         return found
-    raise NotFound(f"There is no topic {name!r:.300}")
+    return locked(declared_topic(name), lock)
 
 
 def check_fits(topic: Topic, *, only_verdicts: bool = False) -> None:

@@ -17,7 +17,7 @@ from tribe_trust.api.v1.shared import (
 from tribe_trust.common.api.fields import Answer, In, Key, RecordedOut, Rows
 from tribe_trust.common.api.operations import operation
 from tribe_trust.common.db.transactions import alias
-from tribe_trust.exceptions import InvalidInput, NotFound
+from tribe_trust.exceptions import Conflict, InvalidInput, NotFound
 from tribe_trust.models import Opinion, Topic
 
 TAG = "Opinions"
@@ -97,6 +97,8 @@ class MyOpinion(TopicView):
 
     def _votable(self, name: str, proposition: str) -> Topic:
         topic = self.topic(name)
+        if topic.bound_to:
+            raise Conflict(f"Topic {name!r} follows {topic.bound_to}; change its opinions there")
         row = topic.propositions.filter(pk=self.proposition(topic, proposition).pk)
         votable = self.allowed(row, "key", topic, "vote")
         if votable is not row and not votable.exists():

@@ -105,8 +105,13 @@ class ResultView(TopicView):
     shows_scores = True
 
     def results(self, topic: Topic, keys: list[str] | None) -> QuerySet[Any]:
-        found = queries.with_staleness(queries.results(topic, keys))
-        return self.allowed(with_disclosure(found, self.least_voters(topic)), "key", topic)
+        stored = queries.with_staleness(queries.results(topic, keys))
+        found: QuerySet[Any] = with_disclosure(stored, self.least_voters(topic))
+        return self.allowed(found.filter(shown=True) if self.conceals(topic) else found, "key", topic)
+
+    def conceals(self, topic: Topic) -> bool:
+        """Only a reported object is a proposition of a bound flag topic, so being withheld would tell."""
+        return bool(topic.bound_to and topic.rules.hides and self.least_voters(topic))
 
     def disclosed(self, topic: Topic, results: Iterable[Any]) -> list[dict[str, Any]]:
         """A withheld result looks the same with no voters as with a few: it hides even that someone voted."""
@@ -135,6 +140,8 @@ class ResultView(TopicView):
         """As the caller may read it, and as it is stored, if it is."""
         for found in self.results(topic, [proposition]):
             return self.disclosed(topic, [found])[0], found
+        if self.conceals(topic):
+            return _unknown(topic, proposition) | {"stale": False, "withheld": True}, None
         self.proposition(topic, proposition)
         return _unknown(topic, proposition) | {"stale": True, "withheld": False}, None
 

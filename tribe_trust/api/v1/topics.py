@@ -7,6 +7,7 @@ from rest_framework import serializers
 from tribe_trust import services
 from tribe_trust.api import permissions
 from tribe_trust.api.v1.shared import TopicView
+from tribe_trust.binding import fixed_settings
 from tribe_trust.common import limits
 from tribe_trust.common.api.fields import Choice, Flag, In, Key, Many, Number, Out
 from tribe_trust.common.api.operations import operation
@@ -85,11 +86,12 @@ class OneTopic(TopicView):
     def patch(self, topic: str, body: dict[str, Any]) -> Topic:
         """Change a topic.
 
-        A kind, answers or a scale that the recorded opinions do not fit are refused.
+        A kind, answers or a scale that the recorded opinions do not fit are refused, and so is a
+        setting that the topic's binding declares.
         """
         found = self.topic(topic)
-        if found.bound_to and body.keys() & {"kind", "answers", "scale"}:
-            raise Conflict(f"Topic {topic!r} takes its kind, answers and scale from its binding")
+        if fixed := sorted(body.keys() & fixed_settings(found)):
+            raise Conflict(f"Topic {topic!r} takes these from its binding: {', '.join(fixed)}")
         return services.configure_topic(found, **body)
 
 

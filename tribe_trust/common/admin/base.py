@@ -20,7 +20,7 @@ from tribe_trust.common import jobs
 from tribe_trust.common.admin.lists import BoundedList, BoundedPaginator
 from tribe_trust.common.charts import count
 from tribe_trust.common.db.transactions import write
-from tribe_trust.common.people import users_by_key
+from tribe_trust.common.people import people_by_key
 from tribe_trust.exceptions import TrustError
 
 if TYPE_CHECKING:
@@ -50,10 +50,10 @@ def badge(text: object, tone: str = "") -> str:
 
 
 def person_names(keys: Iterable[str]) -> dict[str, str]:
-    """A user's name for a user's key; any other key stands for itself."""
+    """A user's or a seller's name for their key; any other key stands for itself."""
     keys = set(keys)
-    users = users_by_key(keys)
-    return {key: str(users.get(key, key)) for key in keys}
+    people = people_by_key(keys)
+    return {key: str(people.get(key, key)) for key in keys}
 
 
 def page_of(request: HttpRequest, rows: Any, size: int = PAGE_ROWS) -> "Page[Any]":
