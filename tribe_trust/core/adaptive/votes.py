@@ -175,8 +175,10 @@ def share_of(up: Floats, down: Floats, topic: VoteTopic) -> tuple[Floats, Floats
     yes, no = counts.real + constants.VOTE_PRIOR, counts.imag + constants.VOTE_PRIOR
     interval = betaincinv(yes[:, None], no[:, None], [(1 - COVERAGE) / 2, (1 + COVERAGE) / 2])
     score = (counts.real + topic.prior_up) / (counts.real + counts.imag + topic.prior_up + topic.prior_down)
-    # What is disliked never gains from the topic's good name.
-    score = np.where(no > yes + 1e-9, np.minimum(score, yes / (yes + no)), score)
+    # The topic's good name lifts nothing that is disliked, nor what has no vote that counts.
+    even = yes / (yes + no)
+    score = even + (score - even) * (counts.real + counts.imag).clip(0, 1)
+    score = np.where(no > yes + 1e-9, np.minimum(score, even), score)
     interval = np.stack([np.minimum(interval[:, 0], score), np.maximum(interval[:, 1], score)], 1)
     return score[place], interval[place]
 
