@@ -1,7 +1,10 @@
 """The screens of votes, flags and authors."""
 
+import re
+
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db.models import Avg
 
 from tests.core.forum import DAY, END, Forum
 from tribe_trust import queries, services
@@ -69,6 +72,14 @@ def test_the_pages_of_a_trading_circle_and_a_farm(posts, admin_client, url):
         group = posts.groups.get(kind=kind, members__key=circle[0])
         page = admin_client.get(url("group_change", group.pk)).text
         assert all(f">{who}<" in page for who in circle)
+        assert written[re.search(r"Votes on <a [^>]*>(.*?)<", page)[1]] in circle
+        assert "Misses" not in page
+
+
+def test_a_vote_that_counts_for_nothing_leaves_a_post_level_with_unvoted_ones(posts):
+    assert posts.results.filter(opinions__gt=0).aggregate(usual=Avg("score"))["usual"] > 0.55
+    for key in ("q0", "mine"):
+        assert queries.result(posts, key).score == pytest.approx(0.5)
 
 
 def test_every_kind_of_group_has_its_words():

@@ -48,7 +48,7 @@ class GroupAdmin(DetailAdmin):
 
     @admin.display(description=_("status"))
     def state(self, group: Any) -> str:
-        return badge(_("Needs a look"), "bad") if group.open else badge(_("Dealt with"), "quiet")
+        return badge(_("Needs a look"), "bad") if group.open else badge(_("Nothing to decide"), "quiet")
 
     @admin.display(description=_("evidence"))
     def how_strong(self, group: Group) -> Any:
@@ -95,6 +95,7 @@ class GroupAdmin(DetailAdmin):
             strength=evidence.strength(group),
             evidence=evidence.sentences(group, revealing=sees_votes),
             sees_votes=sees_votes,
+            judged=sees_votes and group.topic.rules.reviewed,
             may_act=ids and self.has_act_permission(request),
             digest=_digest(ids),
             undecided=len(ids),

@@ -36,7 +36,7 @@ def records(page: ServiceAdmin, request: HttpRequest, source: Source, **only: An
             "score": score,
             "link": links.topic_link(page, request, score.topic),
             "counts": score.cleared or not source.banned,
-            "sees_hits": may(request, VIEW_OPINIONS),
+            "sees_hits": may(request, VIEW_OPINIONS) and score.topic.rules.reviewed,
             **_trust(score, [(day, trust) for topic, day, trust in snapshots if topic == score.topic_id]),
             **(_weight(score, asked=bool(asked)) if score is (asked or found)[0] else {}),
         }

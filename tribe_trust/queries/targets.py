@@ -50,6 +50,8 @@ def footprint(group: Group) -> Footprint:
     said = Opinion.objects.stated().filter(source__in=members_of(group), proposition__topic=group.topic_id)
     if group.kind == Group.Kind.OWN:
         said = said.filter(proposition__author=F("source"))
+    elif group.kind in (Group.Kind.TRADING, Group.Kind.FARM):
+        said = said.filter(proposition__author__in=members_of(group))
     columns = ("proposition", "proposition__key", "proposition__author", "proposition__author__key")
     rows = list(said.values_list(*columns)[:READ_OPINIONS])
     targets = Counter(row[:2] for row in rows).most_common(TARGETS)
