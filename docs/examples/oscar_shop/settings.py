@@ -16,6 +16,7 @@ DATABASES = {"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": STATE_D
 SECRET_KEY = get_random_secret_key()
 DEBUG = True
 SITE_ID = 1
+LANGUAGES = [("en", "English")]
 ROOT_URLCONF = "oscar_shop.urls"
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 STATIC_URL, MEDIA_URL, MEDIA_ROOT = "/static/", "/media/", STATE_DIR / "media"
