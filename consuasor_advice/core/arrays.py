@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csc_array, csr_array
 
-from tribe_trust.common.columns import BLANK, Bools, Floats, Ints
+from tribe_trust.common.columns import BLANK, Bools, Floats, Ints, stable_order
 
 
 def spans(starts: Ints, lengths: Ints) -> tuple[Ints, Ints]:
@@ -42,16 +42,25 @@ def max_product(matrix: csr_array, dense: Floats) -> Floats:
 
 def distinct(codes: Ints, bound: int) -> tuple[Ints, Ints]:
     """The sorted distinct codes, all below `bound`, and each code's place among them."""
-    if bound > 4 * len(codes):
-        return np.unique(codes, return_inverse=True)
-    present = np.bincount(codes, minlength=bound) > 0
-    return np.flatnonzero(present), (np.cumsum(present) - 1)[codes]
+    if bound <= 4 * len(codes):
+        present = np.bincount(codes, minlength=bound) > 0
+        return np.flatnonzero(present), (np.cumsum(present) - 1)[codes]
+    order, place = stable_order(codes), np.empty(len(codes), np.intp)
+    ordered, first = codes[order], np.ones(len(codes), bool)
+    first[1:] = ordered[1:] != ordered[:-1]
+    place[order] = first.cumsum() - 1
+    return ordered[first], place
 
 
 def sums(groups: Ints, values: Floats, count: int) -> Floats:
     """Adds up the rows of `values` in each of `count` groups."""
     ones = csc_array((np.ones(len(groups)), groups, np.arange(len(groups) + 1)), shape=(count, len(groups)))
     return np.asarray(ones @ values)
+
+
+def squared(matrix: csr_array) -> csr_array:
+    """Each entry squared. It shares the indices, which scipy's `power` would copy and sort."""
+    return csr_array((matrix.data**2, matrix.indices, matrix.indptr), matrix.shape)
 
 
 def totals(groups: Ints, values: Floats, count: int) -> Floats:
@@ -79,8 +88,8 @@ def found_at(keys: NDArray[np.uint64], wanted: NDArray[np.uint64]) -> tuple[Ints
 
 def counted_within(groups: Ints) -> Ints:
     """For each element, how many of its group come before it."""
-    order, counts = np.argsort(groups, kind="stable"), np.empty(len(groups), np.intp)
-    counts[order] = np.arange(len(groups)) - np.searchsorted(groups[order], groups[order])
+    sizes, counts = np.bincount(groups), np.empty(len(groups), np.intp)
+    counts[stable_order(groups)] = np.arange(len(groups)) - (sizes.cumsum() - sizes).repeat(sizes)
     return counts
 
 
@@ -88,7 +97,7 @@ def sum_before(groups: Ints, moments: Ints, values: Floats) -> Floats:
     """For each element, the sum of its group's values at earlier moments."""
     span = int(moments.max(initial=0)) + 1
     keys = groups * span + moments
-    order = np.argsort(keys)
+    order = stable_order(keys)
     keys, running, found = keys[order], np.append(0, values[order].cumsum()), np.empty(len(values))
     found[order] = running[np.searchsorted(keys, keys)] - running[np.searchsorted(keys, keys // span * span)]
     return found

@@ -41,22 +41,23 @@ def evidence(
 ) -> list[list[Evidence]]:
     """An experience weighs by the share of the offer's variance that lies in effects which both have."""
     lessons = adaptive.lessons(past, model.silences, now)
-    theirs, asked = model.entries(lessons.rows, adaptive.actions), model.entries(offers, adaptive.actions)
+    theirs, asked = model.design(lessons.rows, adaptive.actions), model.design(offers, adaptive.actions)
+    order = np.argsort(asked.keys)
+    at, common = found_at(asked.keys[order], theirs.keys)
+    shared, column = theirs.matrix[:, common].tocsc(), order[at[common]]
     variances = model.unseen["variance"].astype(float)
     # All advice shares the intercept.
     variances[0] = 0
+    variances = variances[f.group_of(asked.keys)]
     found: list[list[Evidence]] = []
     for offer in range(len(offers)):
-        own = np.flatnonzero(asked.row == offer)
-        own = own[np.argsort(asked.key[own])]
-        at, common = found_at(asked.key[own], theirs.key)
+        value = asked.matrix[[offer]].toarray()[0]
+        own = np.flatnonzero(value[column])
+        shares = shared[:, own] @ (value[:, None] * variances)[column[own]] / (value**2 @ variances)
+        weights = shares.T.clip(0, 1) * lessons.weight
         found.append([])
-        for factor, name in enumerate(FACTORS[:OTHERWISE]):
-            spread = variances[f.group_of(asked.key[own]), factor] * asked.value[own]
-            shared = totals(theirs.row, spread[at] * theirs.value * common, len(lessons.source))
-            weight = (shared / (spread @ asked.value[own])).clip(0, 1) * lessons.weight
-            rows = lessons.factor == factor
-            found[-1] += heaviest(name, lessons.source[rows], weight[rows], SHOWN_EXPERIENCES)
+        for name, weight in zip(FACTORS[:OTHERWISE], weights, strict=False):
+            found[-1] += heaviest(name, lessons.source, weight, SHOWN_EXPERIENCES)
     return found
 
 

@@ -12,12 +12,13 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
-from consuasor_advice.core.arrays import spans
+from consuasor_advice.core.arrays import distinct, named, spans
 from consuasor_advice.core.experiences import Offers
 from consuasor_advice.core.vocabulary import Vocabulary
 from consuasor_advice.sets import terms_of
-from tribe_trust.common.columns import Floats, Ints
+from tribe_trust.common.columns import Ints
 
 Keys = NDArray[np.uint64]
 
@@ -38,17 +39,25 @@ BRANCHES = 16
 KEPT_PLANS = 100_000
 # A key's lowest bits are its group.
 GROUP_BITS = np.uint64(31)
-TRAIT = np.dtype([("key", np.uint64), ("kind", np.intp), ("value", float)])
+TRAIT = np.dtype([("key", np.uint64), ("value", float)])
 
-_plan_traits: WeakKeyDictionary[Vocabulary, dict[str, bytes]] = WeakKeyDictionary()
+# For each vocabulary, the traits of the terms and of the plans that it has lately been asked about.
+_kept: WeakKeyDictionary[Vocabulary, tuple[dict[str, dict[int, float]], dict[str, bytes]]] = (
+    WeakKeyDictionary()
+)
 
 
-class Entries(NamedTuple):
-    """A sparse matrix whose columns are keys."""
+class Design(NamedTuple):
+    """A sparse matrix with a row for each offer, and the key of each of its columns."""
 
-    row: Ints
-    key: Keys
-    value: Floats
+    matrix: csr_array
+    keys: Keys
+
+    def entries(self, groups: Sequence[str]) -> tuple[Ints, Ints]:
+        """The row and the column of each entry in these groups."""
+        wanted = np.array([group in groups for group in GROUPS])[group_of(self.keys)]
+        at = np.flatnonzero(wanted[self.matrix.indices])
+        return np.searchsorted(self.matrix.indptr, at, "right") - 1, self.matrix.indices[at].astype(np.intp)
 
 
 @lru_cache(KEPT_PLANS)
@@ -69,45 +78,76 @@ def group_of(keys: Keys) -> Ints:
     return (keys & GROUP_BITS).astype(np.intp)
 
 
-def crossed(offers: Offers, actions: Vocabulary, sides: Sequence[int], *, advisers: bool) -> Entries:
+def crossed(offers: Offers, actions: Vocabulary, sides: Sequence[int], *, advisers: bool) -> Design:
     """Each of these sides with each trait of each offer."""
-    traits, rows = plan_traits(offers, actions), np.arange(len(offers))
+    traits, trait_keys = _traits(offers, actions, advisers=advisers)
+    sizes, count = np.diff(traits.indptr), max(len(trait_keys), 1)
+    columns, keys = np.empty((traits.nnz, len(sides)), np.int32), np.zeros(0, np.uint64)
+    for at, side in enumerate(sides):
+        trait, column, key = np.arange(len(trait_keys)), traits.indices, trait_keys
+        if side != EVERYONE:
+            names, codes = (offers.goals, offers.goal) if side == GOAL else (offers.advisees, offers.advisee)
+            pairs, column = distinct((codes * count).repeat(sizes) + column, len(names) * count)
+            name, trait = np.divmod(pairs, count)
+            key = paired(hashes(names)[name], trait_keys[trait])
+        columns[:, at] = column + len(keys)
+        keys = np.append(keys, key & ~GROUP_BITS | (trait_keys[trait] & GROUP_BITS) + side * len(TRAITS))
+    parts = traits.data.repeat(len(sides)), columns.ravel(), traits.indptr * len(sides)
+    return Design(csr_array(parts, (len(offers), len(keys))), keys)
+
+
+def trait_counts(offers: Offers, actions: Vocabulary) -> Ints:
+    """How many traits each offer's plan has."""
+    used, plan = distinct(offers.plan, len(offers.plans))
+    return _plan_traits(named(offers.plans, used), actions)[0][plan]
+
+
+def _traits(offers: Offers, actions: Vocabulary, *, advisers: bool) -> tuple[csr_array, Keys]:
+    """Offers × traits, and the key of each trait."""
+    used, plan = distinct(offers.plan, len(offers.plans))
+    sizes, table = _plan_traits(named(offers.plans, used), actions)
+    keys, column = np.unique(table["key"], return_inverse=True)
+    # One more place in each row, for the adviser.
+    lengths = sizes[plan] + advisers
+    _, at = spans((sizes.cumsum() - sizes)[plan], lengths)
+    ends, column, value = lengths.cumsum(), column.take(at, mode="clip"), table["value"].take(at, mode="clip")
     if advisers:
-        named = np.ones(len(offers), TRAIT)
-        named["key"], named["kind"] = hashes(offers.advisers)[offers.adviser], ADVISER
-        traits = np.append(traits[0], rows), np.append(traits[1], named)
-    row, trait = traits
-    parts = []
-    for side in sides:
-        names, codes = (offers.goals, offers.goal) if side == GOAL else (offers.advisees, offers.advisee)
-        key = trait["key"] if side == EVERYONE else paired(hashes(names)[codes[row]], trait["key"])
-        parts.append(key & ~GROUP_BITS | (side * len(TRAITS) + trait["kind"]).astype(np.uint64))
-    return Entries(np.tile(row, len(sides)), np.concatenate(parts), np.tile(trait["value"], len(sides)))
+        column[ends - 1], value[ends - 1] = len(keys) + offers.adviser, 1
+        keys = np.append(keys, hashes(offers.advisers) & ~GROUP_BITS | ADVISER)
+    parts = value, column.astype(np.int32), np.append(0, ends).astype(np.int32)
+    return csr_array(parts, (len(offers), len(keys))), keys
 
 
-def plan_traits(offers: Offers, actions: Vocabulary) -> tuple[Ints, NDArray[np.void]]:
-    """The row that each trait belongs to, and the traits."""
-    kept = _plan_traits.setdefault(actions, {})
-    if len(kept) > KEPT_PLANS:
-        kept.clear()
-    packed = [kept.get(plan) or kept.setdefault(plan, _traits(plan, actions)) for plan in offers.plans]
+def _plan_traits(plans: Sequence[str], actions: Vocabulary) -> tuple[Ints, NDArray[np.void]]:
+    """How many traits each plan has, and all of them in turn."""
+    by_term, by_plan = _kept.setdefault(actions, ({}, {}))
+    if len(by_plan) > KEPT_PLANS:
+        del _kept[actions]
+
+    def pack(plan: str) -> bytes:
+        terms = terms_of(plan)
+        found: dict[int, float] = {}
+        for term in terms:
+            own = by_term.get(term) or by_term.setdefault(term, _term_traits(term, actions))
+            found |= own | {key: max(own[key], found[key]) for key in own.keys() & found.keys()}
+        # So that a plan's prior variance does not grow with its size.
+        share = max(len(terms), 1) ** -0.5
+        traits = [(ANY, 1.0), *[(_key(plan, PLAN), 1.0)] * (len(terms) > 1)]
+        return np.array(traits + [(key, share * value) for key, value in found.items()], TRAIT).tobytes()
+
+    packed = [by_plan.get(plan) or by_plan.setdefault(plan, pack(plan)) for plan in plans]
     sizes = np.fromiter(map(len, packed), np.intp, len(packed)) // TRAIT.itemsize
-    row, at = spans((sizes.cumsum() - sizes)[offers.plan], sizes[offers.plan])
-    return row, np.frombuffer(b"".join(packed), TRAIT)[at]
+    return sizes, np.frombuffer(b"".join(packed), TRAIT)
 
 
-def _traits(plan: str, actions: Vocabulary) -> bytes:
-    terms = terms_of(plan)
-    found: dict[tuple[str, int], float] = {}
-    for term in terms:
-        branches = {(name, BRANCH): value for name, value in _ancestors(term, actions).items()}
-        for trait, value in ({(term, TERM): 1.0} | branches | _overridden(term, actions)).items():
-            found[trait] = max(value, found.get(trait, value))
-    # So that a plan's prior variance does not grow with its size.
-    share = max(len(terms), 1) ** -0.5
-    traits = [(0, ANY, 1.0), *[(hashed(plan), PLAN, 1.0)] * (len(terms) > 1)]
-    traits += [(hashed(name), kind, share * value) for (name, kind), value in found.items()]
-    return np.array(traits, TRAIT).tobytes()
+def _term_traits(term: str, actions: Vocabulary) -> dict[int, float]:
+    branches = {(name, BRANCH): value for name, value in _ancestors(term, actions).items()}
+    traits = {(term, TERM): 1.0} | branches | _overridden(term, actions)
+    return {_key(name, kind): value for (name, kind), value in traits.items()}
+
+
+def _key(name: str, kind: int) -> int:
+    return hashed(name) & ~int(GROUP_BITS) | kind
 
 
 def _ancestors(term: str, actions: Vocabulary) -> dict[str, float]:

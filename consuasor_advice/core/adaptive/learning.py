@@ -10,15 +10,16 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, hstack
 
 from consuasor_advice import limits
 from consuasor_advice.core.adaptive import features as f
-from consuasor_advice.core.adaptive.model import NO_EFFECTS, Effects, Model
+from consuasor_advice.core.adaptive.model import NO_EFFECTS, Earlier, Effects, Model
 from consuasor_advice.core.adaptive.outcomes import Outcomes
 from consuasor_advice.core.adaptive.parameters import (
     CAUSALITY,
     CENTRES,
+    COMPLIANCE,
     FACTORS,
     LEARNED,
     OTHERWISE,
@@ -26,23 +27,25 @@ from consuasor_advice.core.adaptive.parameters import (
 )
 from consuasor_advice.core.adaptive.priors import PriorScale
 from consuasor_advice.core.adaptive.regression import Observations, Spread, regress
-from consuasor_advice.core.arrays import counted_within, sum_before, totals
+from consuasor_advice.core.arrays import counted_within, distinct, sum_before, totals
 from consuasor_advice.core.experiences import NONE, Experiences, read_experiences
 from consuasor_advice.core.influence import Reporters, credibility, influence
 from consuasor_advice.core.silence import Silence, learn_silence, silence_weights
 from consuasor_advice.core.vocabulary import Terms, Vocabulary
-from tribe_trust.common.columns import Floats, Ints, Table
+from tribe_trust.common.columns import Bools, Floats, Ints, Table
 from tribe_trust.exceptions import InvalidInput
 
 HALF_LIFE_DAYS = 365
 
 
 class Lessons(NamedTuple):
-    """What experiences teach: a row for each factor that one bears on, with the `plan` that it is about."""
+    """A row for each plan that an experience teaches about: the one advised, and any that came instead.
+
+    `source` is the experience. `result` and `weight` are factors × rows. A weight of 0 teaches nothing.
+    """
 
     rows: Experiences
     source: Ints
-    factor: Ints
     result: Floats
     weight: Floats
 
@@ -80,7 +83,7 @@ class Adaptive:
         if not isinstance(now, int | float) or not math.isfinite(now):
             raise InvalidInput("now must be a number of seconds since 1970", "now")
         past = past.take(self._heeded(past)[-limits.SHARED_EXPERIENCES :])
-        traits = np.bincount(f.plan_traits(past, self.actions)[0], minlength=len(past))
+        traits = f.trait_counts(past, self.actions)
         past = past.take(traits[::-1].cumsum()[::-1] <= limits.SHARED_TRAITS)
         if self.parameters is None and len(past) > limits.PARAMETER_EXPERIENCES:
             tuned, latest = copy(self), past.take(slice(-limits.PARAMETER_EXPERIENCES, None))
@@ -88,30 +91,46 @@ class Adaptive:
             return tuned.learn(past, now, expires=expires)
         silences = learn_silence(past, now, expires=expires)
         lessons = self.lessons(past, silences, now)
-        for factor in range(len(FACTORS)):
-            own = lessons.factor == factor
-            lessons.weight[own] *= influence(lessons.rows.take(own))
-        done = lessons.factor == CAUSALITY
+        for weight in lessons.weight:
+            weight[weight > 0] *= influence(lessons.rows.take(weight > 0))
+        done = lessons.weight[CAUSALITY] > 0
         model = Model(
             shared=NO_EFFECTS,
             parameters=self.parameters or Parameters(),
-            scale=PriorScale.of(past.take(np.unique(lessons.source))),
-            outcomes=Outcomes.of(lessons.rows.take(done), lessons.result[done], lessons.weight[done]),
+            scale=PriorScale.of(past.take(lessons.source[lessons.weight[COMPLIANCE] > 0])),
+            outcomes=Outcomes.of(
+                lessons.rows.take(done), lessons.result[CAUSALITY, done], lessons.weight[CAUSALITY, done]
+            ),
             silences=silences,
             by_goal=len(np.unique(past.goal)) > 1,
             by_adviser=len(np.unique(past.adviser)) > 1,
-            succeeds_otherwise=bool(lessons.result[lessons.factor == OTHERWISE].any()),
+            succeeds_otherwise=bool(lessons.result[OTHERWISE] @ lessons.weight[OTHERWISE]),
         )
-        effects, _, spreads = self._regress(model, lessons, shared=True)
-        shared = effects[~f.PERSONAL[f.group_of(effects["key"])]]
-        return replace(model, shared=shared, parameters=Parameters.of(spreads))
+        design = self._design(model, lessons)[0]
+        effects = model.effects(design.keys, NO_EFFECTS)
+        learned = LEARNED & (self.parameters is None)
+        spreads = _fit(
+            effects, design.matrix, np.zeros_like(lessons.weight), lessons, model.parameters, learned
+        )
+        shared = np.flatnonzero(~f.PERSONAL[f.group_of(design.keys)])
+        shared = shared[np.argsort(design.keys[shared])]
+        return replace(model, shared=effects.take(shared), parameters=Parameters.of(spreads))
 
     def personal(self, model: Model, past: Experiences, now: float) -> tuple[Effects, Ints]:
         """The second step: the effects of the people in `past`, and the advisee that each belongs to."""
         lessons = self.lessons(past.take(self._heeded(past)), model.silences, now)
-        effects, owner, _ = self._regress(model, lessons, shared=False)
-        own = f.PERSONAL[f.group_of(effects["key"])]
-        return effects[own], owner[own]
+        (matrix, keys), priors, rows = self._design(model, lessons)
+        personal = f.PERSONAL[f.group_of(keys)]
+        shared = np.zeros((len(keys), len(FACTORS)))
+        shared[~personal] = model.effects(keys[~personal], NO_EFFECTS)["mean"]
+        own = np.flatnonzero(personal)
+        own = own[np.argsort(keys[own])]
+        effects, design = model.unseen.take(f.group_of(keys[own])), matrix[:, own]
+        effects["key"], effects["priors"], effects["rows"] = keys[own], priors[own], rows[own]
+        _fit(effects, design, (matrix @ shared).T, lessons, model.parameters, np.zeros_like(LEARNED))
+        owner = np.zeros(len(own), np.intp)
+        owner[design.indices] = lessons.rows.advisee.repeat(np.diff(design.indptr))
+        return effects, owner
 
     def lessons(self, past: Experiences, silences: list[Silence], now: float) -> Lessons:
         """Silence teaches the awaited stage, and `otherwise`, as a failure of less than full weight."""
@@ -129,9 +148,14 @@ class Adaptive:
             ]
         )
         factor, source = np.nonzero(weights)
-        results = np.array([accepted, kept, success, success])[factor, source]
-        rows = replace(ended.take(source), plan=plans[factor, source])
-        return Lessons(rows, source, factor, results, weights[factor, source])
+        count = len(past.plans)
+        pairs, row = distinct(source * count + plans[factor, source], len(past) * count)
+        kept_source, plan = np.divmod(pairs, count)
+        results, by_row = np.array([accepted, kept, success, success]), np.zeros((len(FACTORS), len(pairs)))
+        by_row[factor, row] = weights[factor, source]
+        return Lessons(
+            replace(ended.take(kept_source), plan=plan), kept_source, results[:, kept_source], by_row
+        )
 
     def _heeded(self, past: Experiences) -> Ints:
         """Oldest first."""
@@ -139,45 +163,33 @@ class Adaptive:
         order = order[credibility(past, self.reporters)[order] > 0]
         return order[counted_within(past.advisee[order][::-1])[::-1] < limits.PERSONAL_EXPERIENCES]
 
-    def _regress(self, model: Model, lessons: Lessons, *, shared: bool) -> tuple[Effects, Ints, list[Spread]]:
-        """Fits each factor's personal effects and, if `shared`, all others too."""
-        design, effects, owner = self._design(model, lessons)
-        group, spreads = f.group_of(effects["key"]), []
-        free = f.PERSONAL[group] | shared
-        learned = LEARNED & (shared and self.parameters is None)
-        for factor, name in enumerate(FACTORS):
-            rows, spread = np.flatnonzero(lessons.factor == factor), model.parameters.spread(name)
-            own = design[rows]
-            used = np.flatnonzero(free & (np.bincount(own.indices, minlength=len(free)) > 0))
-            if len(used):
-                offset = own @ (effects["mean"][:, factor] * ~free)
-                seen = Observations(own[:, used], offset, lessons.result[rows], lessons.weight[rows])
-                mean, variance, spread = regress(
-                    seen, group[used], CENTRES[group[used], factor], spread, learned
-                )
-                effects["variance"][free, factor] = spread.variances[group[free]]
-                effects["mean"][used, factor], effects["variance"][used, factor] = mean, variance
-            spreads.append(spread)
-        return effects, owner, spreads
-
-    def _design(self, model: Model, lessons: Lessons) -> tuple[csr_array, Effects, Ints]:
-        """Lessons × columns, what the model knows of each column so far, and an advisee who has it."""
-        rows, entries = lessons.rows, model.entries(lessons.rows, self.actions)
-        keys, column = np.unique(np.append(entries.key, f.SLOPE_KEYS), return_inverse=True)
-        column, slope_column = np.split(column, [len(entries.key)])
-        effects, owner = model.effects(keys, NO_EFFECTS), np.zeros(len(keys), np.intp)
-        owner[column] = rows.advisee[entries.row]
-
-        # Each experience has one lesson about compliance, whose plan is the one that the site scored.
-        priors = (model.scale.covariates(rows).sum(1) * (lessons.factor == 0))[entries.row]
+    def _design(self, model: Model, lessons: Lessons) -> tuple[f.Design, Floats, Floats]:
+        """Lessons × effects and slopes. Also, for each column, the total of its priors and their number."""
+        design = model.design(lessons.rows, self.actions)
+        keys, priors = np.append(design.keys, f.SLOPE_KEYS), model.scale.covariates(lessons.rows).sum(1)
+        row, column = design.entries(f.AVERAGED if priors.any() else ())
+        # The site scored the plan that it advised, which is the one that compliance is about.
+        priors = (priors * (lessons.weight[COMPLIANCE] > 0))[row]
+        counted = priors, 1.0 * (priors != 0)
         # A lesson sees only the priors before it, since later ones may reflect how it ended.
-        earlier = np.zeros(len(column), [("priors", float), ("rows", float)])
-        for name, each in (("priors", priors), ("rows", 1.0 * (priors != 0))) if priors.any() else ():
-            effects[name] = totals(column, each, len(keys))
-            earlier[name] = sum_before(column, lessons.source[entries.row], each)
+        earlier = Earlier(row, keys[column], *(sum_before(column, lessons.source[row], x) for x in counted))
+        covariates = csr_array(model.covariates(lessons.rows, earlier, self.goals))
+        total, number = (totals(column, each, len(keys)) for each in counted)
+        return f.Design(csr_array(hstack([design.matrix, covariates])), keys), total, number
 
-        covariates = model.covariates(rows, entries, earlier, self.goals)
-        row, slope = np.nonzero(covariates)
-        cells = np.append(entries.row, row), np.append(column, slope_column[slope])
-        values = np.append(entries.value, covariates[row, slope])
-        return csr_array((values, cells), (len(rows), len(keys))), effects, owner
+
+def _fit(
+    effects: Effects, design: csr_array, offsets: Floats, lessons: Lessons, start: Parameters, learned: Bools
+) -> list[Spread]:
+    """Fills in the mean and the variance of the effects, one factor at a time."""
+    group, spreads = f.group_of(effects["key"]), []
+    for factor, name in enumerate(FACTORS):
+        rows, spread = np.flatnonzero(lessons.weight[factor]), start.spread(name)
+        if len(rows):
+            seen = Observations(
+                design[rows], *(x[factor, rows] for x in (offsets, lessons.result, lessons.weight))
+            )
+            mean, variance, spread = regress(seen, group, CENTRES[:, factor][group], spread, learned)
+            effects["mean"][:, factor], effects["variance"][:, factor] = mean, variance
+        spreads.append(spread)
+    return spreads

@@ -11,6 +11,7 @@ import io
 import json
 from dataclasses import asdict, dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,12 +21,12 @@ from consuasor_advice.core.adaptive import features as f
 from consuasor_advice.core.adaptive.outcomes import Outcomes
 from consuasor_advice.core.adaptive.parameters import CENTRES, FACTORS, OTHERWISE, Parameters
 from consuasor_advice.core.adaptive.priors import PriorScale
-from consuasor_advice.core.arrays import found_at, sums, totals
+from consuasor_advice.core.arrays import found_at, squared, totals
 from consuasor_advice.core.experiences import Offers
 from consuasor_advice.core.scores import Scores, scores_of
 from consuasor_advice.core.silence import Silence
 from consuasor_advice.core.vocabulary import Vocabulary
-from tribe_trust.common.columns import Floats
+from tribe_trust.common.columns import Floats, Ints
 
 # A row for each column of the regressions, sorted by key: its effect on each factor, and its `rows` with a
 # prior, whose normal scores add up to `priors`.
@@ -40,6 +41,15 @@ OPTIMISM = 0.25
 # A usual prior is pooled with this many average ones.
 PRIOR_POOLING = 2
 INTERVAL = (0.05, 0.95)
+
+
+class Earlier(NamedTuple):
+    """For a `row` and the `key` of one of its columns, the `total` prior of so many earlier `rows`."""
+
+    row: Ints
+    key: f.Keys
+    total: Floats
+    rows: Floats
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,13 +69,13 @@ class Model:
     succeeds_otherwise: bool
 
     def score(self, offers: Offers, personal: Effects, actions: Vocabulary, goals: Vocabulary) -> Scores:
-        entries = self.entries(offers, actions)
-        effects = self.effects(entries.key, personal)
-        slopes = self.effects(f.SLOPE_KEYS, NO_EFFECTS)
-        covariates = self.covariates(offers, entries, effects, goals)
-        odds = sums(entries.row, effects["mean"] * entries.value[:, None], len(offers))
-        odds += covariates @ slopes["mean"]
-        spread = sums(entries.row, effects["variance"] * entries.value[:, None] ** 2, len(offers))
+        design = self.design(offers, actions)
+        effects, slopes = self.effects(design.keys, personal), self.effects(f.SLOPE_KEYS, NO_EFFECTS)
+        row, column = design.entries(f.AVERAGED)
+        earlier = Earlier(row, design.keys[column], effects["priors"][column], effects["rows"][column])
+        covariates = self.covariates(offers, earlier, goals)
+        odds = design.matrix @ effects["mean"] + covariates @ slopes["mean"]
+        spread = squared(design.matrix) @ effects["variance"].astype(float)
         spread += covariates**2 @ slopes["variance"]
         factors = self._factors(odds)
         trust, variance = _trust(factors), _trust_variance(factors, spread)
@@ -75,37 +85,33 @@ class Model:
         priority += OPTIMISM * np.sqrt(variance) * (len(self.shared) > len(f.SLOPES))
         return scores_of(trust, (factors[0], factors[1], factors[2]), interval(trust, variance), priority)
 
-    def entries(self, offers: Offers, actions: Vocabulary) -> f.Entries:
+    def design(self, offers: Offers, actions: Vocabulary) -> f.Design:
         sides = [f.EVERYONE, f.PERSON, *[f.GOAL] * self.by_goal]
         return f.crossed(offers, actions, sides, advisers=self.by_adviser)
 
     def effects(self, keys: f.Keys, personal: Effects) -> Effects:
         """A row for each key. One that was never seen has its group's mean and variance."""
-        found = self.unseen[f.group_of(keys)]
+        found = self.unseen.take(f.group_of(keys))
         for known, table in ((self._keys, self.shared), (personal["key"], personal)):
             at, present = found_at(known, keys)
-            found[present] = table[at[present]]
+            found.put(np.flatnonzero(present), table.take(at[present]))
         found["key"] = keys
         return found
 
-    def covariates(self, offers: Offers, entries: f.Entries, effects: Effects, goals: Vocabulary) -> Floats:
-        """Rows × SLOPES. `effects` has each entry's earlier `priors` and `rows`."""
+    def covariates(self, offers: Offers, earlier: Earlier, goals: Vocabulary) -> Floats:
+        """Rows × SLOPES."""
         priors = self.scale.covariates(offers)
-        columns = [
-            *priors.T,
-            self.outcomes.for_other_goals(offers, goals) if self.by_goal else 0 * offers.plan,
-        ]
-        own, group = priors.sum(1), f.group_of(entries.key)
+        others = self.outcomes.for_other_goals(offers, goals) if self.by_goal else np.zeros(len(offers))
+        own = priors.sum(1)[earlier.row]
+        usual = (earlier.total + own) / (earlier.rows + (own != 0) + PRIOR_POOLING)
+        # Less what it would be with no history, which the prior's own slope covers.
+        usual -= own / (1 + PRIOR_POOLING)
+        columns = [*priors.T, others]
         for name in f.AVERAGED:
-            among = np.flatnonzero(group == f.GROUPS.index(name))
-            row = entries.row[among]
-            usual = (effects["priors"][among] + own[row]) / (
-                effects["rows"][among] + (own[row] != 0) + PRIOR_POOLING
-            )
-            # Less what it would be with no history, which the prior's own slope covers.
-            usual -= own[row] / (1 + PRIOR_POOLING)
+            among = f.group_of(earlier.key) == f.GROUPS.index(name)
+            row = earlier.row[among]
             traits = np.maximum(np.bincount(row, minlength=len(offers)), 1)
-            columns.append(totals(row, usual, len(offers)) / traits)
+            columns.append(totals(row, usual[among], len(offers)) / traits)
         return np.column_stack(columns)
 
     @cached_property

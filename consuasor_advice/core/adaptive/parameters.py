@@ -9,7 +9,7 @@ from consuasor_advice.core.adaptive.regression import Spread
 from tribe_trust.exceptions import InvalidInput
 
 FACTORS = ("compliance", "honour", "causality", "otherwise")
-CAUSALITY, OTHERWISE = FACTORS.index("causality"), FACTORS.index("otherwise")
+COMPLIANCE, HONOUR, CAUSALITY, OTHERWISE = range(len(FACTORS))
 
 # The mean m of each factor's effects, in log-odds. The start is hopeful, so that untried advice beats advice
 # that disappoints. What the site prefers is better, and so is what worked for other goals.

@@ -10,16 +10,25 @@ scatter as widely as the simulated ones (the Monte Carlo REML of García-Cortés
 
 The right side holds τ near its start τ₀ while there is little data. κ is how far the mean posterior variance
 V of the log-odds flattens σ (MacKay 1992). Without it, τ comes out too small on yes-or-no results.
+
+Most columns belong to one row alone. Together they act as one effect uᵢ of that row, of variance
+sᵢ = Σⱼ xᵢⱼ² τ, which is eliminated exactly. With the curvature cᵢ = wᵢ pᵢ (1 − pᵢ) / φ, the step Δ of the
+other columns, X, solves
+
+    (Xᵀ C X + 1 / τ) Δ = Xᵀ r − (β − m) / τ
+    Cᵢ = cᵢ / (1 + cᵢ sᵢ),    rᵢ = (wᵢ (yᵢ − pᵢ) / φ + cᵢ uᵢ) / (1 + cᵢ sᵢ)
+
+What is then left of the residual, a = r − C X Δ, gives uᵢ = sᵢ aᵢ and each lone βⱼ = mⱼ + τ xᵢⱼ aᵢ.
 """
 
 import logging
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array, csr_array
 from scipy.special import expit
 
-from consuasor_advice.core.arrays import totals
+from consuasor_advice.core.arrays import squared, totals
 from tribe_trust.common.columns import Bools, Floats, Ints
 
 logger = logging.getLogger(__name__)
@@ -32,7 +41,11 @@ ROUNDS = 30
 # Each Newton step is solved until its residual has shrunk to this share.
 STEP_TOLERANCE = 0.2
 STEP_ROUNDS = 30
-SIMULATIONS = 3
+# Small data is simulated up to so many times, or as often as fits in so many entries, and large data once.
+SIMULATIONS = 4
+SIMULATED_ENTRIES = 400_000
+# While a τ keeps moving one way, its steps lengthen by this factor, up to this many times.
+SPEEDUP, FASTEST = 1.5, 8
 
 
 class Observations(NamedTuple):
@@ -57,81 +70,120 @@ class Posterior(NamedTuple):
 
 def regress(seen: Observations, group: Ints, centre: Floats, start: Spread, learned: Bools) -> Posterior:
     """`group` and `centre` (m) are for each column. Only the groups that are `learned` change their τ."""
-    design, offset, result, weight = seen
-    across, total = design.T, max(float(weight.sum()), 1)
-    squares = csr_array((design.data**2, design.indices, design.indptr), design.shape).T
-    (variances, dispersion), simulations = start, SIMULATIONS * bool(learned.any())
-    signs, noise = _draws(seen, simulations)
-    # The first column is β − m, and the others are β̃.
-    estimates = np.zeros((len(group), 1 + simulations))
-    odds = offset + design @ centre
+    whole, offset, result, weight = seen
+    (variances, dispersion), total = start, max(float(weight.sum()), 1)
+    common, lone_squares = _split(whole, group, len(variances))
+    design, kind = whole[:, common], group[common]
+    across, squares = design.T, squared(design).T
+    simulations = min(max(SIMULATED_ENTRIES // whole.nnz, 1), SIMULATIONS) if learned.any() else 0
+    signs, own_signs, noise = _draws(seen, len(common), simulations)
+    # Here and below, the first row is for the real data, and the others are for the simulations.
+    estimates = np.zeros((1 + simulations, len(common)))
+    odds, own = offset + whole @ centre, np.zeros(len(result))
+    pace, change = np.ones(len(variances)), np.zeros(len(variances))
     for _ in range(ROUNDS):
-        chance, precision = expit(odds), 1 / variances[group]
+        chance, precision = expit(odds), 1 / variances[kind]
+        own_variance = np.einsum("ig,g", lone_squares, variances)
         curvature = weight * chance * (1 - chance) / dispersion
-        errors = design @ (signs * precision[:, None] ** -0.5 - estimates[:, 1:])
-        simulated = curvature[:, None] * errors + np.sqrt(curvature * weight)[:, None] * noise
-        residuals = np.column_stack([weight * (result - chance) / dispersion, simulated])
-        diagonal = precision + squares @ curvature
-        gradient = across @ residuals - precision[:, None] * estimates
-        step = _newton_step(design, curvature, precision, diagonal, gradient)
-        moved = design @ step[:, 0]
+        errors = _times(design, signs * precision**-0.5 - estimates[1:]) + np.sqrt(own_variance) * own_signs
+        real = weight * (result - chance) / dispersion + curvature * own
+        simulated = curvature * errors + np.sqrt(curvature * weight) * noise
+        share = 1 / (1 + curvature * own_variance)
+        residuals, reduced = np.vstack([real, simulated]) * share, curvature * share
+        gradients = _times(across, residuals) - precision * estimates
+        steps, moves = _solve(design, across, reduced, precision, precision + squares @ reduced, gradients)
+        residuals -= reduced * moves
+        own_step = own_variance * residuals[0] - own
+        size = float(np.sqrt(_dot(weight, (moves[0] + own_step) ** 2) / total))
         # The curvature changes e-fold with the log-odds, so a longer step than 1 can overshoot.
-        size = float(np.sqrt(weight @ moved**2 / total))
-        step[:, 0] /= max(size, 1)
-        estimates, odds = estimates + step, odds + moved / max(size, 1)
+        for step in (steps[0], moves[0], own_step):
+            step /= max(size, 1)
+        estimates, own, odds = estimates + steps, own + own_step, odds + moves[0] + own_step
         if size < TOLERANCE:
             break
         if simulations and curvature.any():
-            unsure = ((errors - design @ step[:, 1:]) ** 2).mean(1)
-            flattening = (1 + np.pi / 8 * (curvature @ unsure) / curvature.sum()) ** -0.5
-            scatter = estimates**2 * precision[:, None]
-            real = totals(group, scatter[:, 0], len(variances)) / flattening
-            expected = totals(group, scatter[:, 1:].mean(1), len(variances))
-            pull = START_WEIGHT * np.log(variances / start.variances)
-            ratio = (real + START_WEIGHT - pull.clip(max=0)) / (expected + START_WEIGHT + pull.clip(0))
-            variances = np.where(learned, variances * ratio, variances)
+            unsure = ((errors - moves[1:] - own_variance * residuals[1:]) ** 2).mean(0)
+            scatter = np.array([totals(kind, each**2, len(variances)) for each in estimates]) / variances
+            scatter += np.einsum("ki,ig->kg", residuals**2, lone_squares) * variances
+            scatter[0] *= np.sqrt(1 + np.pi / 8 * _dot(curvature, unsure) / curvature.sum())
+            before, change = change, _log_ratio(scatter, variances / start.variances) * learned
+            pace = np.where(change * before > 0, np.minimum(pace * SPEEDUP, FASTEST), 1)
+            # Hurrying never takes a step beyond e-fold.
+            variances = variances * np.exp(change * np.minimum(pace, 1 / abs(change).clip(1 / FASTEST, 1)))
             dispersion = _dispersion(result, expit(odds), weight, unsure)
     else:
         logger.info("A regression on %d rows was still moving by %.3f at its last round", len(odds), size)
-    return Posterior(centre + estimates[:, 0], 1 / diagonal, Spread(variances, dispersion))
+    mean = variances[group] * (whole.T @ residuals[0])
+    mean[common] = estimates[0]
+    variance = 1 / (1 / variances[group] + squared(whole).T @ curvature)
+    return Posterior(centre + mean, variance, Spread(variances, dispersion))
 
 
-def _draws(seen: Observations, simulations: int) -> tuple[Floats, Floats]:
-    """±1 for each effect and each row. Rows get theirs by what they hold, so their order plays no part."""
-    rows, columns = seen.design.shape
-    signs, noise = np.zeros((columns, simulations)), np.zeros((rows, simulations))
+def _split(design: csr_array, group: Ints, groups: int) -> tuple[Ints, Floats]:
+    """The columns that several rows have, and for each row and group, Σ x² over the others."""
+    uses = np.bincount(design.indices, minlength=len(group))
+    # Common columns are added up in one more group, which is dropped.
+    target = np.where(uses > 1, groups, group).astype(np.int32)
+    parts = design.data**2, target[design.indices], design.indptr
+    return np.flatnonzero(uses > 1), csr_array(parts, (design.shape[0], groups + 1)).toarray()[:, :-1]
+
+
+def _draws(seen: Observations, columns: int, simulations: int) -> tuple[Floats, Floats, Floats]:
+    """±1 for each column, and twice for each row. Rows get theirs by what they hold, not by their order."""
+    signs, by_row = np.zeros((simulations, columns)), np.zeros((2, simulations, len(seen.result)))
     if simulations:
         rng = np.random.default_rng(0)
-        order = np.lexsort((seen.weight, seen.result, (seen.design != 0) @ rng.integers(2**40, size=columns)))
-        signs[:], noise[order] = rng.choice([-1, 1], signs.shape), rng.choice([-1, 1], noise.shape)
-    return signs, noise
+        order = np.lexsort((seen.weight, seen.result, seen.design @ rng.random(seen.design.shape[1])))
+        signs[:], by_row[..., order] = rng.choice([-1, 1], signs.shape), rng.choice([-1, 1], by_row.shape)
+    return signs, by_row[0], by_row[1]
+
+
+def _log_ratio(scatter: Floats, grown: Floats) -> Floats:
+    """The step in ln τ that evens out the two sides. `scatter` is Σ β² / τ, and `grown` is τ / τ₀."""
+    pull = START_WEIGHT * np.log(grown)
+    real, simulated = scatter[0] - pull.clip(max=0), scatter[1:].mean(0) + pull.clip(0)
+    return np.asarray(np.log((real + START_WEIGHT) / (simulated + START_WEIGHT)))
 
 
 def _dispersion(result: Floats, chance: Floats, weight: Floats, unsure: Floats) -> float:
     """A result between 0 and 1 varies less than an all-or-nothing one with the same mean, by y (1 − y)."""
-    missed = weight @ ((result - chance) ** 2 + unsure * (chance * (1 - chance)) ** 2) + START_WEIGHT
-    return float(missed / (missed + weight @ (result * (1 - result))))
+    missed = _dot(weight, (result - chance) ** 2 + unsure * (chance * (1 - chance)) ** 2) + START_WEIGHT
+    return missed / (missed + _dot(weight, result * (1 - result)))
 
 
-def _newton_step(
-    design: csr_array, curvature: Floats, precision: Floats, diagonal: Floats, gradient: Floats
-) -> Floats:
-    """Preconditioned conjugate gradients for every column of `gradient` at once, which scipy's cannot do."""
+def _dot(left: Floats, right: Floats) -> float:
+    """Not `@`, whose BLAS threads double the time of a fit on a busy machine."""
+    return float(np.einsum("i,i", left, right))
 
-    def dot(left: Floats, right: Floats) -> Floats:
-        return np.asarray(np.einsum("ij,ij->j", left, right) + 1e-300)
 
-    across, step, residual = design.T, np.zeros_like(gradient), gradient.copy()
-    direction = residual / diagonal[:, None]
-    left = first = dot(residual, direction)
-    for _ in range(STEP_ROUNDS):
-        bent = across @ (curvature[:, None] * (design @ direction)) + precision[:, None] * direction
-        length = left / dot(direction, bent)
-        step += length * direction
-        residual -= length * bent
-        scaled = residual / diagonal[:, None]
-        before, left = left, dot(residual, scaled)
-        if (left <= STEP_TOLERANCE**2 * first + 1e-20).all():
-            break
-        direction = scaled + left / before * direction
-    return step
+def _times(matrix: csr_array | csc_array, vectors: Floats) -> Floats:
+    """One vector at a time, which for so few is quicker than a product of matrices."""
+    return np.array([matrix @ vector for vector in vectors]).reshape(len(vectors), matrix.shape[0])
+
+
+def _solve(
+    design: csr_array,
+    across: csc_array,
+    curvature: Floats,
+    precision: Floats,
+    diagonal: Floats,
+    gradients: Floats,
+) -> tuple[Floats, Floats]:
+    """Each Δ, by preconditioned conjugate gradients, and X Δ, which scipy's solver would not keep."""
+    steps, moves = np.zeros_like(gradients), np.zeros((len(gradients), len(curvature)))
+    for step, move, residual in zip(steps, moves, gradients.copy(), strict=True):
+        direction = residual / diagonal
+        left = first = _dot(residual, direction)
+        for _ in range(STEP_ROUNDS):
+            if left <= STEP_TOLERANCE**2 * first + 1e-20:
+                break
+            along = design @ direction
+            bent = across @ (curvature * along) + precision * direction
+            length = left / _dot(direction, bent)
+            step += length * direction
+            move += length * along
+            residual -= length * bent
+            scaled = residual / diagonal
+            before, left = left, _dot(residual, scaled)
+            direction = scaled + left / before * direction
+    return steps, moves

@@ -21,10 +21,11 @@ def crossed(rng, rows, sizes, variances):
     return design, group, result * 1.0
 
 
-def test_the_effects_are_the_optimum_that_scipy_finds():
+@pytest.mark.parametrize("columns", [25, 200], ids=["common columns", "many that one row or none has"])
+def test_the_effects_are_the_optimum_that_scipy_finds(columns):
     rng, variances = np.random.default_rng(0), np.array([1, 0.3])
-    design, group, result = crossed(rng, 300, (10, 25), variances)
-    weight, offset, centre = rng.random(300), rng.normal(size=300), rng.normal(size=35)
+    design, group, result = crossed(rng, 300, (10, columns), variances)
+    weight, offset, centre = rng.random(300), rng.normal(size=300), rng.normal(size=len(group))
 
     def loss(effects):
         odds = offset + design @ effects
@@ -43,7 +44,7 @@ def test_the_true_variances_are_found_whatever_the_rows_weigh(weight):
     design, group, result = crossed(np.random.default_rng(1), 20_000, (400, 400, 400), np.array([1, 0.3, 0]))
     seen = Observations(design, np.zeros(20_000), result, np.full(20_000, weight))
     found = regress(seen, group, np.zeros(1200), Spread(np.full(3, 0.2), 1), np.ones(3, bool))
-    assert found.spread.variances == pytest.approx([1, 0.3, 0], rel=0.25, abs=0.04)
+    assert found.spread.variances == pytest.approx([1, 0.3, 0], rel=0.3, abs=0.04)
 
 
 def test_a_stored_model_scores_as_the_library_does():

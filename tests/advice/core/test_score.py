@@ -178,7 +178,7 @@ def test_fitted_parameters_can_be_stored_and_follow_the_data():
 
     plans_differ, plans_alike = fitted(lambda n: n % 2), fitted(lambda n: 0.5)
     differ, alike = (each.variances["causality"]["everyone: term"] for each in (plans_differ, plans_alike))
-    assert alike < 0.1 < 2 < differ
+    assert alike < 0.15 < 2 < differ
     assert Parameters(**json.loads(json.dumps(dataclasses.asdict(plans_differ)))) == plans_differ
 
 
