@@ -6,7 +6,9 @@ import time
 import tracemalloc
 from typing import Any
 
+from django.db import connection
 from django.test import override_settings
+from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from benchmarks.harness import analyse, seconds
@@ -33,13 +35,18 @@ def peak_megabytes(binding: Any) -> float:
 
 
 def saves(binding: Any, name: str, voter: int) -> None:
-    objects = binding.subject_model.objects.order_by("?")[:100]
-    rows = [binding.model(goods=each, voter=voter, score=3, written=timezone.now()) for each in objects]
+    objects = binding.subject_model.objects.order_by("?")[:101]
+    *rows, counted = (
+        binding.model(goods=each, voter=voter, score=3, written=timezone.now()) for each in objects
+    )
     for kind in ("new", "unchanged"):
         start = time.process_time()
         wall = statistics.median(seconds(row.save) for row in rows)
         cpu = (time.process_time() - start) / len(rows)
-        print(f"{kind} row, {name}: {wall * 1000:.1f} ms ({cpu * 1000:.1f} ms of CPU)", flush=True)
+        with CaptureQueriesContext(connection) as statements:
+            counted.save()
+        times = f"{wall * 1000:.1f} ms ({cpu * 1000:.1f} ms of CPU)"
+        print(f"{kind} row, {name}: {times}, {len(statements)} statements", flush=True)
 
 
 def main() -> None:
