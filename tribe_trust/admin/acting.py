@@ -16,10 +16,9 @@ from tribe_trust.common.admin.base import ServiceAdmin, may, person_names
 from tribe_trust.common.admin.forms import ReasonForm
 from tribe_trust.common.db.transactions import alias
 from tribe_trust.common.people import person_key
+from tribe_trust.common.permissions import MODERATE, SETTLE, VIEW_LOG
 from tribe_trust.models import AuditEntry
 
-SETTLE, MODERATE = "tribe_trust.settle_proposition", "tribe_trust.moderate_source"
-VIEW_OPINIONS, VIEW_LOG = "tribe_trust.view_opinion", "tribe_trust.view_auditentry"
 SHOWN = 20
 DOUBLE_CLICK = timedelta(seconds=10)
 

@@ -9,11 +9,12 @@ from django.utils.text import Truncator
 from django.utils.translation import gettext_lazy as _
 
 from tribe_trust import services
-from tribe_trust.admin.acting import MODERATE, history_rows, outcome
+from tribe_trust.admin.acting import history_rows, outcome
 from tribe_trust.admin.filters import TopicFilter
 from tribe_trust.admin.records import group_links, records
 from tribe_trust.common.admin.base import DetailAdmin, badge, person_names, require
 from tribe_trust.common.admin.forms import ReasonForm
+from tribe_trust.common.permissions import MODERATE
 from tribe_trust.models import Appeal, Source
 
 DECISIONS = {"accept": services.accept_appeal, "decline": services.decline_appeal}

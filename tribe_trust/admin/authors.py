@@ -8,7 +8,6 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext_lazy as _
 
 from tribe_trust.admin import links, wording
-from tribe_trust.admin.acting import VIEW_OPINIONS
 from tribe_trust.admin.filters import TopicFilter, people_named
 from tribe_trust.admin.records import group_links
 from tribe_trust.common import charts
@@ -22,6 +21,7 @@ from tribe_trust.common.admin.base import (
     require,
 )
 from tribe_trust.common.admin.sources import source_links
+from tribe_trust.common.permissions import VIEW_OPINIONS
 from tribe_trust.models import Proposition, Reputation, Source
 from tribe_trust.queries.authorship import READ_PROPOSITIONS, keenest_voters, works_of
 
@@ -61,7 +61,7 @@ class ReputationAdmin(DetailAdmin):
     def detail(self, request: HttpRequest, row: Reputation) -> HttpResponse:
         require(request.method != "POST")
         topic, source = row.topic, row.source
-        low, high = topic.scale or (0, 1)
+        low, high = topic.rules.bounds
         share, least, most = ((each - low) / (high - low) for each in (row.score, row.low, row.high))
         return self.page(
             request,

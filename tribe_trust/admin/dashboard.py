@@ -13,11 +13,18 @@ from django.utils.translation import ngettext
 
 from tribe_trust import queries, services
 from tribe_trust.admin import links, wording
-from tribe_trust.admin.acting import MODERATE, SETTLE
 from tribe_trust.admin.topics import files_url
 from tribe_trust.common import charts
 from tribe_trust.common.admin.base import DetailAdmin, anchor, may, page_of, require
 from tribe_trust.common.charts import Bar, count, percent
+from tribe_trust.common.permissions import (
+    ADD_TOPIC,
+    CHANGE_TOPIC,
+    MODERATE,
+    SETTLE,
+    VIEW_TOPICS,
+    WRITE_FOR_OTHERS,
+)
 from tribe_trust.models import (
     Appeal,
     Dashboard,
@@ -36,13 +43,7 @@ SHOWN_FLIPS = 8
 SHOWN_LEADERS = 5
 TOPICS_A_PAGE = 24
 # Whoever may act starts here too.
-ADMITTING = (
-    "tribe_trust.view_topic",
-    "tribe_trust.change_topic",
-    SETTLE,
-    MODERATE,
-    "tribe_trust.write_for_others",
-)
+ADMITTING = (VIEW_TOPICS, CHANGE_TOPIC, SETTLE, MODERATE, WRITE_FOR_OTHERS)
 
 
 class Notice(NamedTuple):
@@ -90,12 +91,12 @@ class DashboardAdmin(DetailAdmin):
             page=topics,
             cards=[self._card(request, topic, totals[topic.pk]) for topic in topics],
             health=_health(),
-            add_url=may(request, "tribe_trust.add_topic") and self.url(request, Topic, "add"),
+            add_url=may(request, ADD_TOPIC) and self.url(request, Topic, "add"),
             files_url=files_url(self, request),
         )
 
     def detail(self, request: HttpRequest, topic: Topic) -> HttpResponse:
-        may_refit = may(request, "tribe_trust.change_topic") or may(request, SETTLE)
+        may_refit = may(request, CHANGE_TOPIC) or may(request, SETTLE)
         if request.method == "POST":
             require(may_refit)
             services.request_refit(topic)
@@ -116,7 +117,6 @@ class DashboardAdmin(DetailAdmin):
             newcomers=summary.get("newcomer_opinions", 0) / max(totals.fit.opinions, 1),
             flips=links.flip_rows(self, request, flips),
             flips_url=flips_url,
-            flip_days=overview.FLIP_DAYS,
             may_refit=may_refit,
             leading=Leading(self, request, topic),
             past_hiding=partial(past_hiding, topic),

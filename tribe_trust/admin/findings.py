@@ -7,13 +7,13 @@ from django.utils.translation import gettext as _
 
 from tribe_trust import queries
 from tribe_trust.admin import links, wording
-from tribe_trust.admin.acting import VIEW_OPINIONS
 from tribe_trust.admin.settling import verdict_seen
 from tribe_trust.binding import host_objects
 from tribe_trust.common import charts
 from tribe_trust.common.admin.base import ServiceAdmin, may, page_of
 from tribe_trust.common.admin.sources import source_links
 from tribe_trust.common.charts import Bar, count, percent
+from tribe_trust.common.permissions import VIEW_OPINIONS
 from tribe_trust.models import Group, Proposition, Result, Source, Status, Topic
 from tribe_trust.queries.breakdown import Breakdown, breakdown
 

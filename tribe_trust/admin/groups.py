@@ -11,11 +11,12 @@ from django.utils.translation import gettext_lazy as _
 
 from tribe_trust import services
 from tribe_trust.admin import evidence, links, wording
-from tribe_trust.admin.acting import MODERATE, VIEW_OPINIONS, outcome, repeated
+from tribe_trust.admin.acting import outcome, repeated
 from tribe_trust.admin.timelines import target_charts
 from tribe_trust.common.admin.base import PAGE_ROWS, DetailAdmin, badge, may, require
 from tribe_trust.common.admin.forms import ReasonForm
 from tribe_trust.common.admin.sources import source_links
+from tribe_trust.common.permissions import MODERATE, VIEW_OPINIONS
 from tribe_trust.exceptions import Conflict
 from tribe_trust.models import Group, Proposition
 from tribe_trust.queries import previews

@@ -13,21 +13,14 @@ from django.utils.translation import gettext_lazy as _
 
 from tribe_trust import services
 from tribe_trust.admin import links, wording
-from tribe_trust.admin.acting import (
-    MODERATE,
-    SETTLE,
-    SHOWN,
-    VIEW_LOG,
-    VIEW_OPINIONS,
-    entry_url,
-    undo_permission,
-)
+from tribe_trust.admin.acting import SHOWN, entry_url, undo_permission
 from tribe_trust.admin.filters import TopicFilter, people_named
 from tribe_trust.common.admin.base import DetailAdmin, badge, may, page_of, person_names, require
 from tribe_trust.common.admin.lists import ChoiceFilter
 from tribe_trust.common.admin.sources import source_links
 from tribe_trust.common.charts import count
 from tribe_trust.common.people import person_key
+from tribe_trust.common.permissions import MODERATE, SETTLE, VIEW_LOG, VIEW_OPINIONS
 from tribe_trust.models import Appeal, AuditEntry, Effect, Proposition
 from tribe_trust.queries.overview import MOST_COUNTED, count_of
 from tribe_trust.queries.previews import NOTICEABLE

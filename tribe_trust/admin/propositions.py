@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy as _
 
 from tribe_trust import services
 from tribe_trust.admin import links, wording
-from tribe_trust.admin.acting import SETTLE, VIEW_OPINIONS, confirm, history_rows
+from tribe_trust.admin.acting import confirm, history_rows
 from tribe_trust.admin.filters import TopicFilter, objects_named
 from tribe_trust.admin.findings import findings, opinion_rows
 from tribe_trust.admin.review import review_page
@@ -19,6 +19,7 @@ from tribe_trust.admin.settling import give_verdict
 from tribe_trust.common.admin.base import DetailAdmin, anchor, may, require
 from tribe_trust.common.admin.lists import ChoiceFilter
 from tribe_trust.common.admin.sources import source_links
+from tribe_trust.common.permissions import SETTLE, VIEW_OPINIONS
 from tribe_trust.models import AuditEntry, Group, Opinion, Proposition, Source, Status, Topic, Verdict
 from tribe_trust.queries.overview import overturned
 from tribe_trust.queries.targets import groups_on

@@ -10,9 +10,9 @@ from django.http import HttpRequest
 from django.utils.translation import gettext as _
 
 from tribe_trust.admin import links, wording
-from tribe_trust.admin.acting import VIEW_OPINIONS
 from tribe_trust.common import charts
 from tribe_trust.common.admin.base import ServiceAdmin, anchor, may
+from tribe_trust.common.permissions import VIEW_OPINIONS
 from tribe_trust.models import Clearance, Group, Source, SourceScore
 from tribe_trust.queries.weighing import weigh_recent
 

@@ -10,7 +10,7 @@ from django.utils.translation import gettext_lazy as _
 
 from tribe_trust import services
 from tribe_trust.admin import links, wording
-from tribe_trust.admin.acting import MODERATE, VIEW_OPINIONS, confirm, history_rows, outcome
+from tribe_trust.admin.acting import confirm, history_rows, outcome
 from tribe_trust.admin.authors import reputation_links
 from tribe_trust.admin.filters import TopicFilter, people_named
 from tribe_trust.admin.records import group_links, records, scores
@@ -18,6 +18,7 @@ from tribe_trust.common.admin.base import DetailAdmin, may, person_names, requir
 from tribe_trust.common.admin.forms import ReasonForm
 from tribe_trust.common.admin.lists import ChoiceFilter
 from tribe_trust.common.admin.sources import source_links, standing_badge
+from tribe_trust.common.permissions import ERASE_PERSON, MODERATE, VIEW_OPINIONS
 from tribe_trust.exceptions import Conflict
 from tribe_trust.models import AuditEntry, Opinion, Source
 from tribe_trust.queries import conduct
@@ -78,7 +79,7 @@ class SourceAdmin(DetailAdmin):
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         """Deleting a source erases the person, from both apps."""
-        return super().has_delete_permission(request, obj) and may(request, "tribe_trust.erase_person")
+        return super().has_delete_permission(request, obj) and may(request, ERASE_PERSON)
 
     def get_search_results(self, request: HttpRequest, queryset: QuerySet[Source], search_term: str) -> Any:
         if not (term := search_term.strip()):

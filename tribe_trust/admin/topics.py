@@ -143,7 +143,12 @@ class TopicAdmin(ServiceAdmin):
         text = _("This topic follows {model}. What cannot be changed here is set in your code, by bind().")
         about = format_html(str(text), model=obj.bound_to)
         (_title, first), choice, rating, flags, advanced = self.fieldsets
-        own = {"choice": [choice], "rating": [rating], "flag": [flags]}.get(obj.kind, [])
+        kind = obj.rules
+        own = [
+            part
+            for part, used in ((choice, kind.may_be_open), (rating, kind.scale), (flags, kind.hides))
+            if used
+        ]
         return [(None, {**first, "description": about}), *own, advanced]
 
     def get_urls(self) -> list[URLPattern]:

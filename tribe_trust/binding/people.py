@@ -57,7 +57,7 @@ def with_reputation(queryset: QuerySet[M], topic: str, prefix: str = "reputation
 
 def with_tier(queryset: QuerySet[M], topic: str, name: str = "tier") -> QuerySet[M]:
     """Adds each user's `tier`, as `queries.tier` gives it."""
-    unrated(topic)
+    unrated(topic)  # It refuses a misspelt name.
     held = Source.objects.filter(key=_key(queryset.model)).values_list(held_tier("pk", topic__name=topic))
     annotated: QuerySet[M] = queryset.annotate(**{name: Coalesce(Subquery(held), Tier.NEW.value)})
     return annotated

@@ -5,11 +5,11 @@ from typing import Any
 from django.db.models import Exists, OuterRef
 
 from tribe_trust import queries, services
-from tribe_trust.api.permissions import VIEW_TRUST, WRITE_FOR_OTHERS
 from tribe_trust.api.v1.shared import TopicView
 from tribe_trust.api.v1.sources import SourcesQuery
 from tribe_trust.common.api.fields import Choice, Flag, In, Key, Number, Out, RecordedOut, Rows
 from tribe_trust.common.api.operations import operation
+from tribe_trust.common.permissions import VIEW_TRUST, WRITE_FOR_OTHERS
 from tribe_trust.queries.personal import readable
 
 TAG = "Authors"

@@ -8,9 +8,9 @@ from typing import Any
 from rest_framework import serializers
 
 from tribe_trust import queries
-from tribe_trust.api import permissions
 from tribe_trust.api.v1.results import TAG, ResultOut, ResultView
 from tribe_trust.api.v1.shared import TopicView
+from tribe_trust.common import permissions
 from tribe_trust.common.api.fields import Answer, Key, Number, Out, Text
 from tribe_trust.common.api.operations import operation
 from tribe_trust.common.api.paging import ListPagination, PageQuery

@@ -5,10 +5,10 @@ from typing import Any
 from rest_framework import serializers
 
 from tribe_trust import queries
-from tribe_trust.api.permissions import VIEW_HEALTH
 from tribe_trust.common.api.base import ApiView
 from tribe_trust.common.api.fields import Flag, Key, Number, Out, Text, Time
 from tribe_trust.common.api.operations import operation
+from tribe_trust.common.permissions import VIEW_HEALTH
 
 
 class FailureOut(Out):

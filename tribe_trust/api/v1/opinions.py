@@ -6,7 +6,6 @@ from django.db.models import QuerySet
 from rest_framework.exceptions import PermissionDenied
 
 from tribe_trust import services
-from tribe_trust.api import permissions
 from tribe_trust.api.v1.shared import (
     PropositionsQuery,
     StatementOut,
@@ -14,6 +13,7 @@ from tribe_trust.api.v1.shared import (
     ValueIn,
     as_statements,
 )
+from tribe_trust.common import permissions
 from tribe_trust.common.api.fields import Answer, In, Key, RecordedOut, Rows
 from tribe_trust.common.api.operations import operation
 from tribe_trust.common.db.transactions import alias

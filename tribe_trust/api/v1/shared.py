@@ -6,11 +6,11 @@ from django.db.models import QuerySet
 
 from tribe_trust import queries
 from tribe_trust.api.access import Action, M, allowed
-from tribe_trust.api.permissions import VIEW_OPINIONS
 from tribe_trust.common import limits
 from tribe_trust.common.api.base import ApiView
 from tribe_trust.common.api.fields import Answer, In, Key, Number, Out, Text, Time, iso_time
 from tribe_trust.common.api.paging import PageQuery, some_keys
+from tribe_trust.common.permissions import VIEW_OPINIONS
 from tribe_trust.exceptions import InvalidRows, NotFound, Problem
 from tribe_trust.fields import PAIRED
 from tribe_trust.models import Proposition, Topic

@@ -6,12 +6,12 @@ from django.db.models import F, OuterRef, Q, QuerySet
 from rest_framework import serializers
 
 from tribe_trust import queries, services
-from tribe_trust.api.permissions import MODERATE, VIEW_GROUPS, VIEW_OPINIONS, VIEW_TRUST
 from tribe_trust.api.v1.shared import ReasonIn, TopicView
 from tribe_trust.common.api.base import ApiView
 from tribe_trust.common.api.fields import Choice, Flag, Key, Many, Number, Out, Time
 from tribe_trust.common.api.operations import operation
 from tribe_trust.common.api.paging import PageQuery, some_keys
+from tribe_trust.common.permissions import MODERATE, VIEW_GROUPS, VIEW_OPINIONS, VIEW_TRUST
 from tribe_trust.exceptions import NotFound
 from tribe_trust.models import Group, Source, SourceScore
 from tribe_trust.queries.people import held_tier

@@ -5,10 +5,9 @@ from typing import Any
 from rest_framework import serializers
 
 from tribe_trust import services
-from tribe_trust.api import permissions
 from tribe_trust.api.v1.shared import TopicView
 from tribe_trust.binding import fixed_settings
-from tribe_trust.common import limits
+from tribe_trust.common import limits, permissions
 from tribe_trust.common.api.fields import Choice, Flag, In, Key, Many, Number, Out
 from tribe_trust.common.api.operations import operation
 from tribe_trust.common.api.paging import PageQuery

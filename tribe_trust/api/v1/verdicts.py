@@ -5,7 +5,6 @@ from typing import Any
 from django.db.models import QuerySet
 
 from tribe_trust import services
-from tribe_trust.api.permissions import SETTLE
 from tribe_trust.api.v1.shared import (
     PropositionsQuery,
     ReasonIn,
@@ -17,6 +16,7 @@ from tribe_trust.api.v1.shared import (
 from tribe_trust.common.api.fields import Key, RecordedOut, Rows
 from tribe_trust.common.api.operations import operation
 from tribe_trust.common.db.transactions import alias
+from tribe_trust.common.permissions import SETTLE
 from tribe_trust.exceptions import NotFound
 from tribe_trust.models import Topic, Verdict
 

@@ -18,7 +18,7 @@ from rest_framework.settings import api_settings
 from tribe_trust.common import jobs
 from tribe_trust.common.api import errors, media
 from tribe_trust.common.api.paging import KeysetPagination
-from tribe_trust.common.api.permissions import HasNeededPermission, IsMemberOrPublic, holds, is_member
+from tribe_trust.common.api.permissions import MayCall, holds, is_member
 from tribe_trust.common.api.throttling import RateThrottle
 from tribe_trust.common.people import user_key
 
@@ -35,7 +35,7 @@ register_converter(KeyConverter, "trust_key")
 class ApiView(GenericAPIView[Any]):
     """Closed to strangers, unless an operation is `public`."""
 
-    permission_classes = [IsMemberOrPublic, HasNeededPermission]
+    permission_classes = [MayCall]
     throttle_classes = [RateThrottle]
     pagination_class: type[BasePagination] = KeysetPagination
     filter_backends = []

@@ -18,13 +18,11 @@ from tribe_trust.common.api.fields import Key, Out
 from tribe_trust.common.api.media import Renderer
 from tribe_trust.common.api.operations import operation
 from tribe_trust.common.db.transactions import alias
+from tribe_trust.common.permissions import ERASE_PERSON, EXPORT_PERSON, MODERATE
 from tribe_trust.common.streaming import streamed
 from tribe_trust.models import Source
 
 TAG = "Personal data"
-ERASE_PERSON = "tribe_trust.erase_person"
-EXPORT_PERSON = "tribe_trust.export_person"
-MODERATE = "tribe_trust.moderate_source"
 IN_MEMORY_BYTES = 1_000_000
 ROWS_AT_ONCE = 1_000
 

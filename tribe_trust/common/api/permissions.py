@@ -18,16 +18,12 @@ def holds(request: Request, permission: str | None) -> bool:
     return bool(permission and is_member(request) and has_perm and has_perm(permission))
 
 
-class IsMemberOrPublic(BasePermission):
+class MayCall(BasePermission):
+    """Members, unless the operation is public or needs a permission."""
+
     def has_permission(self, request: Request, view: APIView) -> bool:
         declared = operation_of(view)
+        if declared and declared.needs:
+            self.message = f"This needs the permission {declared.needs}."
+            return holds(request, declared.needs)
         return is_member(request) or bool(declared and declared.public)
-
-
-class HasNeededPermission(BasePermission):
-    def has_permission(self, request: Request, view: APIView) -> bool:
-        declared = operation_of(view)
-        if declared is None or declared.needs is None:
-            return True
-        self.message = f"This needs the permission {declared.needs}."
-        return holds(request, declared.needs)

@@ -134,6 +134,11 @@ class Kind(ABC):
     def columns(self) -> tuple[str, ...]:
         """The columns of `results` that are filled, apart from those that every kind has."""
 
+    @property
+    def bounds(self) -> tuple[float, float]:
+        """Of a score."""
+        return self.scale or (0, 1)
+
     def results(self, facts: Facts, conclusion: Conclusion) -> Arrays:
         """The columns that users read. Verdicts overrule the conclusion, and banned sources are left out."""
         verdicts, settled = facts.verdicts, facts.verdicts.proposition
@@ -173,7 +178,7 @@ class Kind(ABC):
         """What each proposition adds to its author's reputation. Unless the model says, its score once."""
         if conclusion.evidence is not None:
             return conclusion.evidence
-        low, high = self.scale or (0, 1)
+        low, high = self.bounds
         share = (results.get("score", np.full(len(conclusion.status), low)) - low) / (high - low)
         spoken = ("score" in results) & ((results["opinions"] > 0) | (results["status"] == "settled"))
         evidence: Floats = spoken[:, None] * share[:, None] ** np.arange(3)
@@ -193,7 +198,7 @@ class Kind(ABC):
 
     def reputations(self, evidence: Floats, prior: Prior) -> Arrays:
         """The columns of authors with this evidence."""
-        low, high = self.scale or (0, 1)
+        low, high = self.bounds
         return dict(zip(INTERVAL, low + reputation(evidence, prior) * (high - low), strict=True))
 
     def priority(self, facts: Facts, conclusion: Conclusion, voters: Ints) -> Floats:
