@@ -18,9 +18,9 @@ from tribe_trust.core.kinds import kind_of
 YEAR = 365 * 86_400
 
 
-def topics(count: int) -> dict[str, dict]:
+def topics(count: int, seed: int | None = 0) -> dict[str, dict]:
     """The arguments of `fuse`."""
-    rng, (opinions, verdicts) = np.random.default_rng(0), skewed_votes(count, seed=0)
+    rng, (opinions, verdicts) = np.random.default_rng(seed), skewed_votes(count, seed=seed)
     yes, posts = np.array(opinions["answer"]) == "yes", sorted(set(opinions["proposition"]))
     opinions["time"] = (1.6e9 + YEAR * rng.random(len(yes))).tolist()
     authors = {
