@@ -72,6 +72,15 @@ def test_clones_elsewhere_do_not_make_honest_agreement_a_ring():
     assert outcome(result, "here0")["status"] == "decided"
 
 
+@pytest.mark.parametrize("experts", [2, 3, 4])
+def test_a_few_flawless_sources_whom_the_others_back_are_no_copies(experts):
+    world = World(500)
+    result = fused(world.crowd("expert", experts, 1) + world.crowd("h", 6, 0.9))
+    assert result.groups == []
+    assert set(result.opinions["reason"]) <= {"", "unproven"}
+    assert world.error(result) == 0
+
+
 def test_a_quiz_that_many_get_right_has_no_copies():
     assert fused(World(10).crowd("h", 200, 0.9)).groups == []
 

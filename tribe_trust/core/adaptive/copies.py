@@ -2,7 +2,8 @@
 
 A careful source repeats an opinion with the chance FLAWLESS, or a half if it goes against the other
 voters, or 1 - FLAWLESS if a verdict overruled it. The product is the chance of repeating them all, and
-the number of copies is tested against the binomial distribution that follows.
+the number of copies is tested against the binomial distribution that follows. A few sources may just be
+flawless, so nothing that the other voters bear out counts against them.
 """
 
 from collections.abc import Sequence
@@ -20,6 +21,7 @@ from tribe_trust.core.model import Group
 
 # Short lists are shared by chance and by shared taste, which no independent null allows for.
 FEWEST_OPINIONS = 10
+MOST_FLAWLESS = 4  # sources
 
 
 @dataclass(frozen=True)
@@ -85,7 +87,9 @@ def _chance(blocks: Sequence[Ballots], records: Records, count: Floats) -> Float
         source, tally = block.source[rows], block.tally(~records.roster.banned[block.source])
         voters = tally.sum(0)[block.proposition[rows]]
         same = tally.ravel()[block.cell[rows]]
-        repeated = np.where(same - count[source] < voters - same, 0.5, constants.FLAWLESS)
+        backing = same - count[source]
+        borne_out = (backing > 0) & (count[source] <= MOST_FLAWLESS)
+        repeated = np.where(backing < voters - same, 0.5, np.where(borne_out, 1, constants.FLAWLESS))
         surprise -= sums(source, np.log(repeated), records.size)
         np.minimum.at(peers, source, voters)
     surprise -= records.misses * np.log(1 - constants.FLAWLESS)
