@@ -25,11 +25,12 @@ from tribe_trust.common.files.archive import (
     typed,
 )
 from tribe_trust.common.files.importing import Imported, all_or_nothing
-from tribe_trust.common.files.reader import Progress, Table
+from tribe_trust.common.files.reader import Progress
 from tribe_trust.common.files.streams import Source, opened
 from tribe_trust.exceptions import InvalidRows, NotFound
 
 APP = "consuasor_advice"
+Table = dict[str, list[Any]]
 
 
 def export_facts(domain: Domain | str | None = None) -> Iterator[str]:

@@ -95,8 +95,10 @@ def import_overrides(
     progress: Progress | None = None,
 ) -> Imported:
     """A site's own `term`, `other`, `value` table. A new ontology has no terms, and takes any key."""
-    batch, reading = read_whole(source, PAIRS, options, most_rows=2 * limits.OVERRIDES, progress=progress)
-    imported = Imported(what=f"{kind} values", dry_run=dry_run, notes=list(reading.notes))
+    batch, notes = read_whole(source, PAIRS, options, most_rows=2 * limits.OVERRIDES)
+    report = progress or (lambda done, total: None)
+    report(1, 2)
+    imported = Imported(what=f"{kind} values", dry_run=dry_run, notes=notes)
     with all_or_nothing(dry_run):
         stored = services.ensure_ontology(str(ontology))
         values = stored.overrides.using(alias()).filter(kind=kind).values_list("term", "other", "value")
@@ -106,8 +108,9 @@ def import_overrides(
         except InvalidRows as error:
             raise batch.locate(error) from None
         earlier = [(before.pop(row[:2], None), row[2]) for row in values.iterator()]
+    report(2, 2)
     changed = sum(old not in (None, new) for old, new in earlier)
-    imported.count(reading.rows, sum(old is None for old, _ in earlier), changed)
+    imported.count(len(batch.lines), sum(old is None for old, _ in earlier), changed)
     if before:
         imported.notes.append(f"Removed {len(before):,} values that the file lacks.")
     return imported
@@ -134,7 +137,7 @@ def import_experiences(
         def record(batch: Batch) -> None:
             imported.count(*astuple(loader.add(batch.table)))
 
-        imported.notes += read_batches(file, EXPERIENCES, record, options, progress=progress).notes
+        imported.notes += read_batches(file, EXPERIENCES, record, options, progress=progress)
         loader.finish(stored)
         if loader.earlier and (imported.new or imported.changed):
             imported.notes.append(

@@ -162,22 +162,22 @@ def test_an_ambiguous_cell_names_line_value_and_fix(name, cell, option, value):
 
 
 def test_a_column_keeps_one_convention():
-    with pytest.raises(InvalidRows, match=r"line 3, number: '2,5' is not a number with the decimal mark"):
+    with pytest.raises(InvalidRows, match=r"line 3, number: '2,5' does not suit its column's decimal format"):
         column("number", "1.5", "2,5")
-    with pytest.raises(InvalidRows, match=r"line 3, time: .* order of the others"):
+    with pytest.raises(InvalidRows, match=r"line 3, time: .* dates format, 'dmy'"):
         column("time", "15/03/2024", "03/15/2024")
 
 
 def test_columns_are_mapped_filled_and_reported():
     options = ReadOptions(columns={"key": "User ID"}, fill={"number": "2"})
-    batch, reading = read_whole(io.BytesIO(b"user_id,key,when\na,b,c\n"), LAYOUT, options, most_rows=1)
+    batch, notes = read_whole(io.BytesIO(b"user_id,key,when\na,b,c\n"), LAYOUT, options, most_rows=1)
     assert batch.table == {"key": ["a"], "number": [2]}
-    assert reading.notes == ("Columns that were not used: 'key', 'when'.",)
+    assert notes == ["Columns that were not used: 'key', 'when'."]
 
 
 def test_the_summary_tells_of_what_may_be_a_mistake():
     data = "Title\nkey,answer\nZoë ,yes\n".encode("cp1252")
-    encoding, header, spaces = read_whole(io.BytesIO(data), LAYOUT, most_rows=1)[1].notes
+    encoding, header, spaces = read_whole(io.BytesIO(data), LAYOUT, most_rows=1)[1]
     assert "1252" in encoding
     assert "line 2" in header
     assert "'Zoë ' on line 3" in spaces
@@ -198,7 +198,7 @@ def test_problems_of_reader_and_consumer_come_together_by_line():
 
 
 def test_json_values():
-    text = '{"key": 7, "answer": true}\n{"KEY": "b", "plan": ["x", "y"], "answer": null}\n'
+    text = '{"key": 7, "answer": true}\n{"KEY": "b", "plan": ["x", "y"], "answer": NaN}\n'
     text += '{"key": "c", "plan": []}'
     found = read(text, literal=["-"])
     assert found == {"key": ["7", "b", "c"], "answer": ["yes", "", ""], "plan": ["", "x|y", "-"]}
@@ -234,11 +234,11 @@ REFUSED = {
     "line 2 is longer than": "key,answer\n" + "x" * 2_000_000,
     "line 2 cannot be read: the row is longer": "key,answer\n" + '"\n",' * 300_000,
     "more than 1,000 columns": "key,answer" + ",x" * 2000,
-    "line 2, answer: holds the spreadsheet error": "key,answer\na,#REF!\n",
-    "line 2, row: is nested too deeply": '{"key": 1, "answer": 1}\n' + "[" * 200_000,
-    "line 1, row: .*NaN": '{"key": 1, "number": NaN}',
+    "line 2, answer: '#REF!' is a spreadsheet error": "key,answer\na,#REF!\n",
+    "line 2, row: is not valid JSON.*recursion": '{"key": 1, "answer": 1}\n' + "[" * 200_000,
+    "line 1, number: 'Infinity' is not": '{"key": 1, "number": Infinity}',
     "line 1, key: must be one value": '{"key": {}, "number": 1}',
-    "line 2, answer: no column": '{"key": 1, "answer": 1}\n{"key": 1, "anser": 1}',
+    "line 2: no column 'answer'": '{"key": 1, "answer": 1}\n{"key": 1, "anser": 1}',
     "JSON array": '[{"key": 1}]',
     "gzip": b"\x1f\x8b\x08\x00",
     "not a readable xlsx": SAVED["xlsx"][:-40],

@@ -138,6 +138,7 @@ def test_long_keys_that_are_whole_are_kept():
             "1719921849000000",
             "1719921849000000000",
             "Tue Jul 02 12:04:09 +0000 2024",
+            *("14:04:09 02-Jul-2024 CEST", "02 Jul 2024 - 12:04:09Z"),
         ),
     ],
 )
@@ -218,6 +219,8 @@ def test_one_column_for_each_proposition(load):
         load("item,kim,kim\nx,1,2\n", "--wide", "source")
     with pytest.raises(CommandError, match="--column proposition=NAME"):
         load("kim,item\n1,x\n1,y\n", "--wide", "source")
+    with pytest.raises(CommandError, match="--wide is for a file of opinions"):
+        load("item,kim\nx,1\n", "--wide", "source", "--authors")
 
 
 @seeded

@@ -58,7 +58,7 @@ def test_an_import_is_safe_to_repeat(run):
 
 
 def test_bad_rows_in_any_batch_undo_everything(run, monkeypatch):
-    monkeypatch.setattr(limits, "BATCH_CHARACTERS", 20)
+    monkeypatch.setattr(limits, "USUAL_ROW_CHARACTERS", 20 / limits.BATCH_ROWS)
     with pytest.raises(CommandError) as caught:
         run("trust_import", "--topic", "t", file=VOTES + "\n,8,no\nann,8,no\nann,9,no,extra\n")
     assert [line.split(":")[0] for line in str(caught.value).splitlines()] == [

@@ -4,7 +4,7 @@ import math
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from datetime import UTC, date, datetime
+from datetime import date, datetime
 from itertools import count, repeat
 from typing import Any, NamedTuple
 
@@ -22,6 +22,7 @@ Table = Mapping[str, Any]
 
 MOST_PROBLEMS = 1000
 BLANK = -1
+EPOCH = datetime(1970, 1, 1)
 SAMPLE = 4096
 
 
@@ -102,8 +103,12 @@ def seconds_of(cell: Any) -> float:
     try:
         return number_of(cell)
     except ValueError:
-        moment = datetime.fromisoformat(cell.strip())
-        return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+        return iso_seconds(cell.strip())
+
+
+def iso_seconds(text: str) -> float:
+    moment = datetime.fromisoformat(text)
+    return moment.timestamp() if moment.tzinfo else (moment - EPOCH).total_seconds()
 
 
 class Columns:

@@ -36,6 +36,8 @@ def import_statements(
     """All or nothing. Creates the topic if it is new. `by` is named in the verdicts' audit entries."""
     if verdicts and authors:
         raise InvalidInput("a file holds verdicts or authors, not both", "authors")
+    if options and options.wide and (verdicts or authors):
+        raise InvalidInput("--wide is for a file of opinions", "wide")
     imported = Imported(
         what="verdicts" if verdicts else "authors" if authors else "opinions", dry_run=dry_run
     )
@@ -52,7 +54,7 @@ def import_statements(
                 done = services.record_opinions(stored, batch.table)
             imported.count(done.rows, done.new, done.changed)
 
-        reading = read_batches(
+        notes = read_batches(
             file, AUTHORS if authors else _layout(stored, verdicts), record, options, progress=progress
         )
         answers = get_topic(stored, using=alias()).answers
@@ -60,7 +62,7 @@ def import_statements(
             imported.notes.append(f"Created the topic {stored.name!r}.")
         if added := [answer for answer in answers if answer not in stored.answers]:
             imported.notes.append(f"New answers: {', '.join(map(repr, added)):.300}.")
-        imported.notes += reading.notes
+        imported.notes += notes
     return imported
 
 

@@ -56,7 +56,7 @@ LAYOUT = Layout(
 
 def read_table(file: IO[bytes], options: ReadOptions, *, all_levels: bool) -> OntologyFile:
     layout = replace(LAYOUT, rename=_as_levels, one_of=[LEVELS[:2]]) if all_levels else LAYOUT
-    rows, reading = read_whole(file, layout, options, most_rows=limits.PARENT_LINKS)
+    rows, notes = read_whole(file, layout, options, most_rows=limits.PARENT_LINKS)
     table = {name: [cell or "" for cell in cells] for name, cells in rows.table.items()}
     ids = {line: key for line, key in zip(rows.lines, table.get("id", ()), strict=False) if key}
     if {"term", "parent"} <= table.keys() or not rows.lines:
@@ -65,7 +65,7 @@ def read_table(file: IO[bytes], options: ReadOptions, *, all_levels: bool) -> On
         read = from_texts(dict(zip(rows.lines, table["path"], strict=True)), ids)
     else:
         read = from_paths(_paths(Batch(table, rows.lines)), ids)
-    return replace(read, notes=reading.notes)
+    return replace(read, notes=tuple(notes))
 
 
 def _links(table: dict[str, list[str]]) -> dict[str, list[str]]:

@@ -72,10 +72,10 @@ class Command(ImportCommand):
         self._report(result)
 
     def _read(self, file: str, options: Mapping[str, Any]) -> Batch:
-        rows, reading = read_whole(
+        rows, notes = read_whole(
             file, EXPERIENCES, self.read_options(options), most_rows=limits.BACKTEST_ROWS
         )
-        for note in reading.notes:
+        for note in notes:
             self.stdout.write(note)
         table = rows.table
         for stage in ("committed", "executed", "outcome"):

@@ -9,8 +9,10 @@ from typing import Any
 from tribe_trust.common.commands.base import TrustCommand
 from tribe_trust.common.db.spooling import spooled
 from tribe_trust.common.files.importing import Imported
-from tribe_trust.common.files.layout import DATES, DECIMALS, QUOTES, ReadOptions, parse_pairs
+from tribe_trust.common.files.layout import ReadOptions, parse_pairs
 from tribe_trust.common.files.writer import FORMATS
+
+DATES = ("dmy", "mdy", "ymd", "seconds", "excel")
 
 
 class ImportCommand(TrustCommand):
@@ -38,9 +40,9 @@ class ImportCommand(TrustCommand):
             ("--literal", "TEXT", "a value that only looks like an empty cell"),
         ):
             add(option, action="append", default=[], metavar=metavar, help=text)
-        add("--quotes", choices=QUOTES, help="whether quotes enclose cells, or are part of the text")
+        add("--quotes", choices=("csv", "text"), help="whether quotes enclose cells, or are part of the text")
         add("--dates", choices=DATES, help="how to read times that could be read two ways")
-        add("--decimal", choices=DECIMALS, metavar="MARK", help="the decimal mark: . or ,")
+        add("--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark: . or ,")
         add("--encoding", help="needed unless the text is UTF-8, UTF-16 or Windows-1252")
         add("--sheet", help="the sheet of a workbook, if several have the columns")
 

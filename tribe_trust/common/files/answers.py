@@ -2,8 +2,7 @@
 
 import re
 import unicodedata
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from tribe_trust.common import limits
@@ -25,8 +24,7 @@ class Answers:
         self.exact = set(known)
         self.spellings = {sameness(answer): answer for answer in reversed(known)}
 
-    def __call__(self, cells: list[str]) -> list[Any]:
-        counts = Counter(cells)
+    def __call__(self, counts: Mapping[str, int]) -> dict[str, Any]:
         # Ties go to the lower-case spelling, so that the order of the rows plays no part.
         ranked = sorted(counts, key=lambda cell: (-counts[cell], len(cell), cell.swapcase()))
         keys = list(map(sameness, ranked))
@@ -39,7 +37,7 @@ class Answers:
             if cell in self.exact:
                 spelled[cell] = cell
             elif SPREADSHEET_ERROR.fullmatch(cell):
-                spelled[cell] = ValueError(f"holds the spreadsheet error {cell}")
+                spelled[cell] = ValueError("is a spreadsheet error")
             else:
                 alike = [key, *(other for other in truths if truths[other] is truths.get(key))]
                 tidy = unicodedata.normalize("NFC", " ".join(cell.split()))
@@ -47,4 +45,4 @@ class Answers:
                 spelled[cell] = next((self.spellings[k] for k in alike if k in self.spellings), tidy)
                 if len(self.spellings) <= limits.ANSWERS:
                     self.spellings[key] = spelled[cell]
-        return list(map(spelled.__getitem__, cells))
+        return spelled

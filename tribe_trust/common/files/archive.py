@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from itertools import chain
+from itertools import chain, groupby
 from typing import IO, Any
 
 from django.db import transaction
@@ -10,7 +10,7 @@ from django.db import transaction
 from tribe_trust.common.db.transactions import alias, connection
 from tribe_trust.common.files import limits
 from tribe_trust.common.files.jsonlines import records
-from tribe_trust.common.files.layout import Batch, Problems
+from tribe_trust.common.files.layout import Batch, Problems, gathered
 from tribe_trust.common.files.reader import Progress
 from tribe_trust.common.files.streams import encoding_of, text_lines
 from tribe_trust.common.files.writer import jsonl_text
@@ -97,22 +97,14 @@ def read_archive(
 
 
 def _runs(file: IO[bytes], problems: Problems) -> Iterator[tuple[tuple[str, str], Batch]]:
-    run: dict[int, Record] = {}
-    current, characters = ("", ""), 0
-
-    def batch() -> Batch:
-        names = {name for record in run.values() for name in record} - {"type", "of"}
-        if len(names) > limits.FACT_KEYS:
-            raise InvalidInput(f"line {min(run)}: the records have more than {limits.FACT_KEYS} keys", "file")
-        return Batch({name: [record.get(name) for record in run.values()] for name in names}, list(run))
-
-    for line, length, record in records(text_lines(file, encoding_of(file)), problems):
-        key = (str(record.get("type")), str(record.get("of", "")))
-        if run and (key != current or len(run) >= limits.BATCH_ROWS or characters > limits.BATCH_CHARACTERS):
-            yield current, batch()
-            run, characters = {}, 0
-        run[line], current, characters = record, key, characters + length
-    yield current, batch()
+    rows = records(text_lines(file, encoding_of(file)), problems)
+    for key, run in groupby(rows, lambda row: (str(row[2].pop("type", None)), str(row[2].pop("of", "")))):
+        for lines, some in gathered(run, limits.BATCH_ROWS):
+            if len(set().union(*some)) > limits.FACT_KEYS:
+                raise InvalidInput(
+                    f"line {lines[0]}: the records have more than {limits.FACT_KEYS} keys", "file"
+                )
+            yield key, Batch.of_records(lines, some)
 
 
 def each_record(table: Mapping[str, list[Any]], restore: Callable[..., object]) -> None:

@@ -1,86 +1,100 @@
 """Turns the cells of each column into values, by the column's kind."""
 
 import re
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Collection
+from functools import partial
 from typing import Any
 
+from tribe_trust.common.columns import text_of
+from tribe_trust.common.files import limits
 from tribe_trust.common.files.answers import Answers
-from tribe_trust.common.files.layout import AmbiguousCell, Kind, Layout, ReadOptions
-from tribe_trust.common.files.numbers import Numbers, each_distinct
+from tribe_trust.common.files.conventions import Convention
+from tribe_trust.common.files.headers import Headers
+from tribe_trust.common.files.layout import Kind, Problems
+from tribe_trust.common.files.numbers import read_numbers
 from tribe_trust.common.files.times import Times
 from tribe_trust.common.spellings import folded, is_missing, may_be_missing
+from tribe_trust.exceptions import InvalidInput, Problem
 
 # A spreadsheet shows a long number as 1.61234E+18, and keeps only 15 of its digits.
-SHORTENED = re.compile(r"\n *(\d(?:[.,]\d+[eE]\+?|[eE]\+)[1-9]\d+) *(?=\n)")
+SHORTENED = re.compile(r"\n( *\d(?:[.,]\d+[eE]\+?|[eE]\+)[1-9]\d+ *)(?=\n)")
 LONG_NUMBER = re.compile(r"\n(\d{15})(\d+)(?=\n)")
 ROUNDED = "was rounded by a spreadsheet, so different keys may have become one. Export the column as text."
 
 
-class Column:
-    """Called with a batch's cells. A bad cell becomes a ValueError. `notes` are for the user."""
+def _rounded(keys: Collection[str]) -> dict[str, Any]:
+    text = "\n".join(["", *keys, ""])
+    rounded, long = SHORTENED.findall(text), LONG_NUMBER.findall(text)
+    # Real keys end in so many zeros once in 10,000 files.
+    if set(tails := "".join(tail for _, tail in long)) == {"0"} and len(tails) >= 4:
+        rounded += map("".join, long)
+    return dict.fromkeys(rounded, ValueError(ROUNDED))
 
-    def __init__(self, name: str, layout: Layout, options: ReadOptions, notes: list[str], mark: str) -> None:
-        """`mark` is the file's delimiter, or "{" for JSON."""
-        self.name, self.kind, self.notes, self.exact_keys = name, layout.columns[name], notes, mark == "{"
+
+class Column:
+    """A converter gives each distinct cell a value, a ValueError, or an InvalidInput that asks the user."""
+
+    def __init__(self, name: str, headers: Headers, problems: Problems, mark: str) -> None:
+        """`mark` is the file's delimiter, or "{" for JSON, whose text no spreadsheet has touched."""
+        layout, options = headers.layout, headers.options
+        self.name, self.kind, self.notes, self.problems = name, layout.columns[name], headers.notes, problems
         self.missing = set(map(folded, options.missing))
         self.literal = set(map(folded, (*options.literal, *layout.answers)))
-        self.spaced, self.required = False, name in layout.required
-        numbers = Numbers(options.decimal, comma_likely=mark == ";")
-        converters: dict[Kind, Callable[[list[Any]], list[Any]]] = {
+        self.numeric = self.kind in (Kind.NUMBER, Kind.TIME)
+        self.may_be_empty = self.kind is not Kind.TERMS or name not in layout.required
+        numbers = partial(read_numbers, mark=Convention("decimal", options.decimal), comma_likely=mark == ";")
+        converters: dict[Kind, Callable[[Any], dict[Any, Any]]] = {
             Kind.ANSWER: Answers(layout.answers),
             Kind.NUMBER: numbers,
             Kind.TIME: Times(options.dates, numbers),
         }
-        self.convert: Callable[[list[Any]], list[Any]] = converters.get(self.kind, self._keys)
+        self.convert = converters.get(self.kind, None if mark == "{" else _rounded)
 
-    def __call__(self, cells: list[Any], lines: list[int]) -> list[Any]:
-        if self.missing and self.kind is not Kind.KEY:
-            cells = each_distinct(cells, lambda cell: "" if folded(str(cell)) in self.missing else cell)
-        if self.kind in (Kind.ANSWER, Kind.NAME) or (self.kind is Kind.TERMS and not self.required):
-            if "+" in (distinct := dict.fromkeys(cells)):
-                self.literal.add("-")
-            if empty := {cell for cell in distinct if cell and self._is_empty(cell, sure=False)}:
-                cells = ["" if cell in empty else cell for cell in cells]
-        if self.kind in (Kind.KEY, Kind.TERMS) and not self.spaced and " " in "".join(cells):
-            self._note_spaces(cells, lines)
-        values = self.convert(cells)
-        if self.kind in (Kind.NUMBER, Kind.TIME) and ValueError in set(map(type, values)):
-            pairs = zip(cells, values, strict=True)
-            return [None if type(v) is ValueError and self._is_empty(c, sure=True) else v for c, v in pairs]
+    def read(self, cells: list[Any], lines: list[int]) -> list[Any]:
+        if not set(map(type, cells)) <= (kept := {str, int, float} if self.numeric else {str}):
+            cells = [c if type(c) in kept else self._text(c, n) for c, n in zip(cells, lines, strict=True)]
+        counts = Counter(cells)
+        values = {} if self.kind is Kind.KEY else self._take_empty(counts)
+        values |= self.convert(counts) if self.convert else {}
+        if {ValueError, InvalidInput}.intersection(map(type, values.values())):
+            for line, cell in zip(lines, cells, strict=True):
+                if isinstance(cause := values.get(cell), InvalidInput):
+                    raise InvalidInput(f"line {line}, {self.name}: {cell!r:.60} {cause}", cause.field)
+                if isinstance(cause, ValueError):
+                    self.problems.add(Problem(line, self.name, f"{cell!r:.60} {cause}"))
+        # A stray space makes another key, and is hard to see.
+        keys = counts if self.kind in (Kind.KEY, Kind.TERMS) and " " in "".join(counts) else ()
+        if key := next((key for key in keys if key.strip() not in (key, "")), None):
+            where = f"the {self.name} {key!r:.60} on line {lines[cells.index(key)]}"
+            self.notes.setdefault(self.name, f"Keys keep their spaces, as {where} does.")
+        return list(map(values.get, cells, cells)) if values else cells
+
+    def _text(self, cell: Any, line: int) -> str:
+        """For what JSON or a workbook holds in place of text."""
+        parts = (cell or ["-"]) if self.kind is Kind.TERMS and isinstance(cell, list) else [cell]
+        if any(isinstance(part, list | dict) for part in parts):
+            cell = ValueError("must be one value, not a list or object")
+        elif isinstance(cell, float) and abs(cell) >= limits.LARGEST_EXACT:
+            cell = ValueError(f"{cell} is rounded: as a number, its last digits are lost. Save it as text.")
+        if isinstance(cell, ValueError):
+            self.problems.add(Problem(line, self.name, str(cell)))
+            return ""
+        return "|".join(map(text_of, parts))
+
+    def _take_empty(self, counts: Counter[Any]) -> dict[Any, Any]:
+        """Takes out the cells that stand for no value. Among numbers and times, none can be a value."""
+        values: dict[Any, Any] = {}
+        self.literal.update(["-"] if "+" in counts else [])
+        for cell in [cell for cell in counts if self.missing or not str(cell)[:1].isdigit()]:
+            word, text = folded(str(cell)), str(cell).strip()
+            is_value = not self.may_be_empty or (word in self.literal and not self.numeric)
+            if word in self.missing or (may_be_missing(word) and not is_value):
+                del counts[cell]
+                values[cell] = None if self.numeric else ""
+                if not (word in self.missing or self.numeric or is_missing(word)):
+                    fix = f"Say which: --missing={text!r} or --literal={text!r}"
+                    values[cell] = InvalidInput(f"may mean that there is no {self.name}, or be one. {fix}")
+                elif word and word not in self.missing:
+                    self.notes[f"{self.name} {word}"] = f"The {self.name} {text!r} was read as empty."
         return values
-
-    def _is_empty(self, cell: Any, *, sure: bool) -> bool:
-        """`sure` is for a cell that cannot be a value."""
-        if not may_be_missing(str(cell)) or (not sure and folded(cell) in self.literal):
-            return False
-        if not (sure or is_missing(cell)):
-            fix = f"Say which: --missing={cell.strip()!r} or --literal={cell.strip()!r}"
-            raise AmbiguousCell(cell, f"may mean that there is no {self.name}, or be one. {fix}", "missing")
-        if (
-            cell.strip()
-            and (note := f"The {self.name} {cell.strip()!r} was read as empty.") not in self.notes
-        ):
-            self.notes.append(note)
-        return True
-
-    def _note_spaces(self, keys: list[str], lines: list[int]) -> None:
-        """A stray space makes another key, and is hard to see."""
-        for line, key in zip(lines, keys, strict=True):
-            if key.strip() not in (key, ""):
-                self.spaced = True
-                self.notes.append(
-                    f"Keys keep their spaces, as the {self.name} {key!r:.60} on line {line} does."
-                )
-                return
-
-    def _keys(self, keys: list[str]) -> list[Any]:
-        if self.exact_keys:
-            return keys
-        text = "\n".join(["", *set(keys), ""])
-        rounded, long = set(SHORTENED.findall(text)), LONG_NUMBER.findall(text)
-        # Real keys end in so many zeros once in 10,000 files.
-        if set(tails := "".join(tail for _, tail in long)) == {"0"} and len(tails) >= 4:
-            rounded.update(map("".join, long))
-        if not rounded:
-            return keys
-        return [ValueError(f"{key!r:.60} {ROUNDED}") if key.strip() in rounded else key for key in keys]

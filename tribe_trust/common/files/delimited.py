@@ -4,35 +4,23 @@ import csv
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
-from typing import NamedTuple
+from typing import Any
 
 from tribe_trust.common.files import limits
-from tribe_trust.common.files.headers import Headers, plain
-from tribe_trust.common.files.layout import Batch, Problems
+from tribe_trust.common.files.headers import HeaderRow, Headers, plain
+from tribe_trust.common.files.layout import Problems, Row
 from tribe_trust.exceptions import InvalidInput, Problem
 
 # The csv module splits at one character, so this one stands in for "::".
 COLONS = "\x1f"
-DELIMITERS = ",;\t|" + COLONS
-# Ends a table that was copied from Markdown.
-CODE_FENCE = "```"
 
 
-class HeaderRow(NamedTuple):
-    names: list[str]
-    line: int
-    delimiter: str
-
-
-def _split(head: Sequence[str], delimiters: str) -> list[HeaderRow]:
-    rows = []
+def _split(head: Sequence[str], delimiters: str) -> Iterator[HeaderRow]:
     for delimiter in delimiters:
         lines = [line.replace("::", COLONS) for line in head] if delimiter == COLONS else head
         reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
         with suppress(csv.Error):
-            for row in reader:
-                rows.append(HeaderRow(row[: limits.COLUMNS + 1], reader.line_num, delimiter))
-    return sorted(rows, key=lambda row: row.line)
+            yield from (HeaderRow(row[: limits.COLUMNS + 1], reader.line_num, delimiter) for row in reader)
 
 
 def find_header(head: Sequence[str], headers: Headers) -> HeaderRow:
@@ -43,30 +31,24 @@ def find_header(head: Sequence[str], headers: Headers) -> HeaderRow:
         first = next((row for row in rows if len(row.names) >= len(names)), HeaderRow([], 0, ","))
         unnamed = [f"column {index + 1}" for index in range(len(names), len(first.names))]
         repeated = list(map(plain, first.names[: len(names)])) == list(map(plain, names))
-        return HeaderRow(names + unnamed, start + repeated, first.delimiter)
+        return HeaderRow(names + unnamed, start + repeated, first.within)
     # In a file with no header, some row of data would match columns that are called 1, 2 and 3.
     numbered = "".join(headers.options.columns.values()).isdecimal() and not headers.options.wide
-    rows = _split(head[:1] if numbered else head, DELIMITERS) or [HeaderRow([], 1, ",")]
-    fitting = [row for row in rows if not headers.missing(row.names)]
-    candidates = [row for row in fitting if row.line == fitting[0].line] or rows
-    return max(candidates, key=lambda row: headers.likeness(row.names))
+    return headers.choose([*_split(head[:1] if numbered else head, ",;\t|" + COLONS), HeaderRow([], 1, ",")])
 
 
 class Delimited:
     def __init__(self, lines: Iterator[str], headers: Headers, problems: Problems) -> None:
         head = list(islice(lines, limits.HEADER_ROWS))
-        self.header = find_header(head, headers)
-        names, line, delimiter = self.header
-        if len(names) > limits.COLUMNS:
-            raise InvalidInput(f"line {line} has more than {limits.COLUMNS:,} columns", "file")
-        self.positions = headers.positions(names, f"line {line}" if line else "--header")
+        names, line, delimiter = self.header = find_header(head, headers)
+        positions = headers.accept(names, f"line {line}" if line else "--header", line)
         self.width = max((index + 1 for index, name in enumerate(names) if name.strip()), default=1)
         # Sorting a file moves its header down among the rows, which must not pass for titles.
         above = [text.split(delimiter) for text in head[: max(0, line - 1)][-2:]]
         if len(names) > 2 and sum(len(row) == len(names) and all(map(str.strip, row)) for row in above) == 2:
             raise InvalidInput(f"line {line} is the header, but rows of data stand above it", "file")
-        needed = [] if headers.layout.short_rows else headers.needed
-        self.needed = sorted((index, name) for name, index in self.positions.items() if name in needed)
+        needed = [] if (layout := headers.layout).short_rows else [*layout.required, *chain(*layout.one_of)]
+        self.needed = sorted((index, name) for name, index in positions.items() if name in needed)
         # Spaces after the delimiter belong to a key, unless the first row is spaced in the same way.
         text = "".join(head[line:][:1] if headers.options.header else head[line - 1 : line])
         self.spaced = delimiter == " " or text.count(delimiter + " ") >= max(1, sum(map(bool, names)) - 1)
@@ -75,51 +57,40 @@ class Delimited:
             self.lines = (text.replace("::", COLONS) for text in self.lines)
         self.quotes, self.problems = headers.options.quotes, problems
         # The lines of the row being read, and those that a stray quote took and that are read again.
-        self.held: list[str] = []
-        self.again: list[str] = []
-        self.characters = 0
+        self.held, self.again, self.length = list[str](), list[str](), 0
 
     def _fed(self) -> Iterator[str]:
-        held, again, start = self.held, self.again, 0
-        while text := again.pop() if again else next(self.lines, ""):
-            start = start if held else self.characters
-            held.append(text)
-            self.characters += len(text)
-            if self.characters - start > limits.ROW_CHARACTERS:
+        while text := self.again.pop() if self.again else next(self.lines, ""):
+            self.held.append(text)
+            self.length += len(text)
+            if self.length > limits.ROW_CHARACTERS:
                 raise csv.Error(f"the row is longer than {limits.ROW_CHARACTERS:,} characters")
             yield text
 
-    def batches(self, size: int) -> Iterator[Batch]:
-        (names, line, delimiter), width, held = self.header, self.width, self.held
-        quote = None if self.quotes == "text" else '"'
-        dialect = {"delimiter": delimiter, "skipinitialspace": self.spaced, "quotechar": quote}
-        # One flat list of cells: a list per row would keep the garbage collector busy.
-        cells: list[str] = []
-        lines: list[int] = []
-        reader = None
+    def _parsed(self) -> Iterator[list[str] | csv.Error]:
+        dialect: Any = {"skipinitialspace": self.spaced, "quotechar": None if self.quotes == "text" else '"'}
         while True:
-            reader = reader or csv.reader(self._fed(), strict=True, **dialect)  # type: ignore[arg-type]
             try:
-                row = next(reader)
-            except StopIteration:
-                break
+                yield from csv.reader(self._fed(), delimiter=self.header.within, strict=True, **dialect)
+                return
             except csv.Error as error:
-                reader, row = None, self._unquoted(line + 1, error)
+                yield error
+
+    def rows(self) -> Iterator[Row]:
+        names, line, held = self.header.names, self.header.line + 1, self.held
+        for parsed in self._parsed():
+            row = parsed if isinstance(parsed, list) else self._unquoted(line, parsed)
             if len(held) > 1 and not self.quotes:
-                self._refuse_swallowed_rows(line + 1)
-            if (len(row) == width and row[0].strip() and row != names) or self._repair(row, line + 1):
-                cells += row
-                lines.append(line + 1)
-            line += len(held)
+                self._refuse_swallowed_rows(line)
+            if (len(row) == self.width and row[0].strip() and row != names) or self._repair(row, line):
+                # The garbage collector soon stops watching a tuple of text, but never a list.
+                yield line, self.length, tuple(row)
+            line, self.length = line + len(held), 0
             held.clear()
-            if len(lines) >= size or self.characters > limits.BATCH_CHARACTERS:
-                yield Batch({name: cells[index::width] for name, index in self.positions.items()}, lines)
-                cells, lines, self.characters = [], [], 0
-        yield Batch({name: cells[index::width] for name, index in self.positions.items()}, lines)
 
     def _unquoted(self, line: int, error: csv.Error) -> list[str]:
         """Many programs never quote. Where a line's quotes cannot be CSV's, they are part of its text."""
-        first, delimiter = self.held[0], self.header.delimiter
+        first, delimiter = self.held[0], self.header.within
         row = first.rstrip("\r\n").split(delimiter)
         paired = delimiter in "\t" + COLONS or all(cell.count('"') % 2 == 0 for cell in row)
         if self.quotes or self.spaced or len(row) != len(self.header.names) or not paired or '"' not in first:
@@ -131,7 +102,7 @@ class Delimited:
 
     def _refuse_swallowed_rows(self, line: int) -> None:
         """A cell may hold line breaks, but not if its first and last lines are rows in their own right."""
-        delimiter, least = self.header.delimiter, self.needed[-1][0] if self.needed else self.width - 1
+        delimiter, least = self.header.within, self.needed[-1][0] if self.needed else self.width - 1
         # In prose, a space follows a comma.
         prose = delimiter + " " if delimiter in ",;" and not self.spaced else "\0"
         counts = [text.count(delimiter) - text.count(prose) for text in (self.held[0], self.held[-1])]
@@ -145,12 +116,12 @@ class Delimited:
     def _repair(self, row: list[str], line: int) -> bool:
         """Fits the row to the header, and says whether it holds data."""
         names, width = self.header.names, self.width
-        # Files that were joined end to end repeat their header.
-        if row == names or "".join(row).strip() in ("", CODE_FENCE):
+        # Files that were joined end to end repeat their header, and a table from Markdown ends in a fence.
+        if row == names or "".join(row).strip() in ("", "```"):
             return False
         if "".join(row[len(names) :]).strip():
             cause = f"has {len(row)} cells and the header {width}; quote a value that holds "
-            self.problems.add(Problem(line, "row", cause + repr(self.header.delimiter.replace(COLONS, "::"))))
+            self.problems.add(Problem(line, "row", cause + repr(self.header.within.replace(COLONS, "::"))))
             return False
         if lacking := [column for index, column in self.needed if index >= len(row)]:
             self.problems.add(Problem(line, lacking[0], f"is missing: the row ends after cell {len(row)}"))

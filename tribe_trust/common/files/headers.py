@@ -1,40 +1,46 @@
-"""Matches a file's column names to a layout's."""
+"""Matches a file's column names to a layout's, and puts its rows' cells under them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import starmap
+from typing import NamedTuple
 
-from tribe_trust.common.files.layout import Kind, Layout, ReadOptions
+from tribe_trust.common.files import limits
+from tribe_trust.common.files.layout import Batch, Layout, ReadOptions, Row, gathered
 from tribe_trust.common.spellings import folded
 from tribe_trust.exceptions import InvalidInput
 
 
+class HeaderRow(NamedTuple):
+    """`within` is the delimiter that gives these names, or the title of their sheet."""
+
+    names: list[str]
+    line: int
+    within: str
+
+
 def plain(name: str) -> str:
-    return folded(name.replace("\ufeff", "")).replace(" ", "_").replace("-", "_")
+    return folded(name).replace(" ", "_").replace("-", "_")
 
 
 class Headers:
+    """`notes` are for the user, one on each subject."""
+
     def __init__(self, layout: Layout, options: ReadOptions) -> None:
-        self.layout, self.options = layout, options
+        self.layout, self.options, self.notes = layout, options, dict[str, str]()
         for column in (*options.columns, *options.fill):
             if column not in layout.columns:
                 choices = ", ".join(layout.columns)
                 raise InvalidInput(f"{column!r:.60} is not a column; choose from: {choices:.200}", "columns")
-        if options.wide and (options.wide not in layout.required or len(layout.required) != 2):
-            raise InvalidInput("--wide is for a file of opinions", "wide")
         self.given = [*options.fill, *([options.wide, "answer"] if options.wide else [])]
         self.wanted = {c: plain(options.columns.get(c, c)) for c in layout.columns if c not in self.given}
         # A name that is mapped to one of our columns no longer stands for its namesake.
         mapped = set(map(plain, options.columns.values()))
         for column in mapped.intersection(self.wanted).difference(options.columns, layout.required):
             del self.wanted[column]
-        self.needed = {*layout.required, *(column for group in layout.one_of for column in group)}
-        self.ignored: list[str] = []
-        # For each column of answers in a wide file: its name in a batch, and the key that heads it.
-        self.spread: dict[str, str] = {}
+        # Where each of our columns is, and the key that heads each column of answers in a wide file.
+        self.positions, self.spread = dict[str, int](), dict[int, str]()
         # Our name for the first column of a wide file, if nothing else says where that column is.
         self.assumed = ""
-
-    def kind(self, column: str) -> Kind:
-        return self.layout.columns["answer" if column in self.spread else column]
 
     def _plain(self, names: Sequence[str]) -> list[str]:
         ignored = set(map(plain, self.options.ignore))
@@ -46,20 +52,28 @@ class Headers:
         return {column: have.index(name) for column, name in self.wanted.items() if name in have}
 
     def missing(self, names: Sequence[str]) -> list[str]:
-        found = self._found(names)
-        mapped = [column for column in self.options.columns if column in self.wanted and column not in found]
-        return mapped or self.layout.missing([*found, *self.given])
+        found = {*self._found(names), *self.given}
+        closest = min(self.layout.one_of, key=lambda group: len(set(group) - found) / len(group), default=())
+        mapped = [column for column in self.options.columns if column not in found]
+        return mapped or [column for column in (*self.layout.required, *closest) if column not in found]
 
-    def likeness(self, names: Sequence[str]) -> tuple[bool, int, int]:
-        """Sorts candidate rows: the header, or failing that the row most like one, is greatest."""
-        return not self.missing(names), len(self._found(names)), sum(map(bool, names[1:]))
+    def choose(self, rows: Iterable[HeaderRow]) -> HeaderRow:
+        """The first row that will do as the header, or failing that the row most like one."""
 
-    def positions(self, names: Sequence[str], where: str) -> dict[str, int]:
+        def likeness(row: HeaderRow) -> tuple[int, ...]:
+            fits = not self.missing(row.names)
+            return fits, -row.line * fits, len(self._found(row.names)), sum(map(bool, row.names[1:]))
+
+        return max(rows, key=likeness)
+
+    def accept(self, names: Sequence[str], where: str, line: int = 0) -> dict[str, int]:
         """Where each of our columns is. Raises if `names` will not do as the header."""
-        positions, missing, have = self._found(names), self.missing(names), self._plain(names)
+        if len(names) > limits.COLUMNS:
+            raise InvalidInput(f"{where} has more than {limits.COLUMNS:,} columns", "file")
+        self.positions, missing, have = self._found(names), self.missing(names), self._plain(names)
         if self.options.wide and missing and missing[0] not in self.options.columns:
             self.assumed = missing.pop()
-            positions[self.assumed] = 0
+            self.positions[self.assumed] = 0
         if missing:
             has = ", ".join(repr(name[:40]) for name in names[:20] if name) or "nothing"
             raise InvalidInput(
@@ -68,20 +82,40 @@ class Headers:
                 f"with --header. {self.layout.hint}".strip(),
                 missing[0],
             )
-        for column, index in positions.items():
+        for column, index in self.positions.items():
             if have[index] and have.count(have[index]) > 1:
                 raise InvalidInput(f"{where} has two columns named {have[index]!r}", column)
+        if line > 1 and not self.options.header:
+            self.notes["header"] = f"The header is on line {line}; what stands above it was skipped."
+        others = [at for at, name in enumerate(names) if name.strip() and at not in self.positions.values()]
+        if wide := self.options.wide:
+            self.spread = {at: names[at] for at in others if have[at]}
+            keys = list(self.spread.values())
+            if not keys or len(set(keys)) < len(keys) or {wide, "answer"}.intersection(have):
+                fix = "Leave out other columns with --ignore, or do not use --wide."
+                raise InvalidInput(f"{where} must name each {wide} once, and nothing else. {fix}", "wide")
+            self.notes["wide"] = f"Each of these columns is a {wide}: {', '.join(map(repr, keys)):.300}."
+        if unused := ", ".join(repr(names[at]) for at in others if at not in self.spread):
+            self.notes["unused"] = f"Columns that were not used: {unused:.300}."
+        return self.positions
+
+    def batches(self, rows: Iterable[Row], size: int) -> Iterator[Batch]:
+        """Takes rows whose cells are in the header's order."""
         if self.options.wide:
-            if clash := {self.options.wide, "answer"}.intersection(have):
-                raise InvalidInput(
-                    f"{where} has a column {min(clash)!r}. Leave it out with --ignore, or do not use --wide.",
-                    "wide",
-                )
-            others = [i for i, name in enumerate(have) if name and i not in positions.values()]
-            self.spread = {f"column {index + 1}": names[index] for index in others}
-            if not others or len(set(self.spread.values())) < len(others):
-                raise InvalidInput(f"{where} must name each {self.options.wide} once", "wide")
-            positions.update(zip(self.spread, others, strict=True))
-        used = set(positions.values())
-        self.ignored = [name for index, name in enumerate(names) if name.strip() and index not in used]
-        return positions
+            return starmap(Batch.of_records, gathered(self._lengthened(rows, self.options.wide), size))
+        return (
+            Batch({name: [row[at] for row in some] for name, at in self.positions.items()}, lines)
+            for lines, some in gathered(rows, size)
+        )
+
+    def _lengthened(self, rows: Iterable[Row], wide: str) -> Iterator[Row]:
+        """A record for each filled cell under a source's, or a proposition's, name."""
+        seen = set[object]()
+        for line, length, row in rows:
+            if (key := self.assumed) and row[0] in seen:
+                fix = f"Name the right one with --column {key}=NAME."
+                raise InvalidInput(f"the first column repeats itself, so it may not be the {key}. {fix}", key)
+            seen.update([row[0]] if key else [])
+            shared = {name: row[at] for name, at in self.positions.items()}
+            for at in [at for at in self.spread if row[at] != ""]:
+                yield line, length // len(row), {**shared, wide: self.spread[at], "answer": row[at]}

@@ -1,19 +1,17 @@
 """What an importer expects of a file, and what the user says about it."""
 
-import codecs
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from itertools import compress
+from itertools import chain, compress
 from typing import Any
 
 from tribe_trust.common.files import limits
 from tribe_trust.common.spellings import folded
 from tribe_trust.exceptions import InvalidInput, InvalidRows, Problem
 
-DATES = ("dmy", "mdy", "ymd", "seconds", "excel")
-DECIMALS = (".", ",")
-QUOTES = ("csv", "text")
+# The line on which a row starts, its length, and its cells.
+Row = tuple[int, int, Any]
 
 
 class Kind(Enum):
@@ -42,11 +40,6 @@ class Layout:
     rename: Callable[[list[str]], list[str]] = list
     hint: str = ""
 
-    def missing(self, present: Iterable[str]) -> list[str]:
-        found = set(present)
-        closest = min(self.one_of, key=lambda group: len(set(group) - found) / len(group), default=())
-        return [column for column in (*self.required, *closest) if column not in found]
-
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
@@ -66,22 +59,10 @@ class ReadOptions:
     decimal: str | None = None
 
     def __post_init__(self) -> None:
-        for name, allowed in (("dates", DATES), ("decimal", DECIMALS), ("quotes", QUOTES)):
-            if getattr(self, name) not in (None, *allowed):
-                raise InvalidInput(f"{name} must be one of: {' '.join(allowed)}", name)
-        if self.encoding is not None:
-            try:
-                "".encode(codecs.lookup(self.encoding).name)
-            except (LookupError, ValueError):
-                raise InvalidInput(f"{self.encoding!r:.60} is not a text encoding", "encoding") from None
-
-
-class AmbiguousCell(InvalidInput):
-    """The cell reads two ways, and nothing else in its batch tells which is meant."""
-
-    def __init__(self, cell: Any, doubt: str, option: str) -> None:
-        super().__init__(f"{cell!r:.60} {doubt}", option)
-        self.cell = cell
+        try:
+            "a".encode(self.encoding or "utf-8")
+        except (LookupError, ValueError):
+            raise InvalidInput(f"{self.encoding!r:.60} is not a text encoding", "encoding") from None
 
 
 @dataclass(frozen=True)
@@ -91,17 +72,32 @@ class Batch:
     table: dict[str, list[Any]]
     lines: list[int]
 
+    @classmethod
+    def of_records(cls, lines: list[int], records: list[dict[str, Any]]) -> "Batch":
+        """A key that a record lacks is an empty cell."""
+        names = dict.fromkeys(chain.from_iterable(records))
+        return cls({name: [record.get(name) for record in records] for name in names}, lines)
+
     def locate(self, error: InvalidRows) -> InvalidRows:
         """The same problems, by line of the file instead of by row of this table."""
         return InvalidRows([p._replace(row=self.lines[p.row - 1]) for p in error.problems], "line")
 
-    def without(self, problems: Iterable[Problem]) -> "Batch":
-        bad = {problem.row for problem in problems}
-        return self.where([line not in bad for line in self.lines])
-
     def where(self, kept: Sequence[bool]) -> "Batch":
         table = {name: list(compress(cells, kept)) for name, cells in self.table.items()}
         return Batch(table, list(compress(self.lines, kept)))
+
+
+def gathered(rows: Iterable[Row], size: int) -> Iterator[tuple[list[int], list[Any]]]:
+    """The rows' lines and their cells, a batch at a time."""
+    lines, some, characters = [], [], 0
+    for line, length, cells in rows:
+        lines.append(line)
+        some.append(cells)
+        if (characters := characters + length) > size * limits.USUAL_ROW_CHARACTERS or len(lines) >= size:
+            yield lines, some
+            lines, some, characters = [], [], 0
+    if lines:
+        yield lines, some
 
 
 class Problems:
@@ -120,12 +116,9 @@ class Problems:
             raise InvalidRows(sorted(self.found)[: limits.PROBLEMS], "line")
 
 
-def parse_pairs(pairs: Iterable[str], option: str) -> dict[str, str]:
+def parse_pairs(pairs: Sequence[str], option: str) -> dict[str, str]:
     """Reads `column=value` texts, as typed for the `columns` and `fill` options."""
-    parsed = {}
     for pair in pairs:
-        column, equals, value = pair.partition("=")
-        if not equals:
+        if "=" not in pair:
             raise InvalidInput(f"{option} takes COLUMN=VALUE, not {pair!r:.60}", option.lstrip("-"))
-        parsed[folded(column)] = value
-    return parsed
+    return {folded(column): value for column, value in (pair.split("=", 1) for pair in pairs)}

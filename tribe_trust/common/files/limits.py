@@ -14,6 +14,5 @@ SMALL_WORKBOOK_BYTES = 2_000_000
 LARGEST_EXACT = 1e15
 PROBLEMS = 1_000
 FACT_KEYS = 30
-# A batch ends at whichever it reaches first.
-BATCH_ROWS = 50_000
-BATCH_CHARACTERS = 10_000_000
+# A batch ends early if its rows are longer than this on average.
+BATCH_ROWS, USUAL_ROW_CHARACTERS = 50_000, 200

@@ -7,6 +7,7 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import IO, Any, TypeAlias
 
 from tribe_trust.common.files import limits
@@ -36,15 +37,12 @@ def opened(source: Source) -> Iterator[IO[bytes]]:
             copy = stack.enter_context(tempfile.TemporaryFile())
             shutil.copyfileobj(file, copy)
             file = copy
-        file.seek(0)
         yield file
 
 
 def head_of(file: IO[bytes], size: int) -> bytes:
     file.seek(0)
-    head = file.read(size)
-    file.seek(0)
-    return head
+    return file.read(size)
 
 
 def encoding_of(file: IO[bytes]) -> str:
@@ -70,24 +68,17 @@ def text_lines(file: IO[bytes], encoding: str) -> Iterator[str]:
     """Every line from the start of the file, with its line end."""
     file.seek(0)
     text = io.TextIOWrapper(file, encoding, newline="")
-    readline, most = text.readline, limits.ROW_CHARACTERS
-    count = 0
+    count, most = 0, limits.ROW_CHARACTERS
     try:
-        line = readline(most).removeprefix("\ufeff")
-        while line:
-            count += 1
-            if len(line) >= most - 1:
+        for count, line in enumerate(iter(partial(text.readline, most), ""), 1):
+            if len(line) == most:
                 raise InvalidInput(f"line {count} is longer than {most:,} characters", "file")
-            yield line
-            line = readline(most)
+            # Files that were joined end to end have a byte-order mark each.
+            yield line.removeprefix("\ufeff")
     except UnicodeError as error:
-        if isinstance(error, UnicodeDecodeError):
-            count += error.object.count(b"\n", 0, error.start)
-        raise InvalidInput(
-            f"line {count + 1} is not {encoding} text. Save the file as UTF-8, "
-            "or name its encoding, as in --encoding cp1252.",
-            "encoding",
-        ) from None
+        count += error.object.count(b"\n", 0, error.start) if isinstance(error, UnicodeDecodeError) else 0
+        fix = "Save the file as UTF-8, or name its encoding, as in --encoding cp1252."
+        raise InvalidInput(f"line {count + 1} is not {encoding} text. {fix}", "encoding") from None
     finally:
         # The file is the caller's, and the wrapper would close it.
         if not file.closed:

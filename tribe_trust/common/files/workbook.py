@@ -1,34 +1,19 @@
 """Reads one sheet of an xlsx workbook."""
 
-import re
 import warnings
 import zipfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from datetime import date, datetime, time
+from datetime import date
 from typing import IO, Any
 
 import openpyxl
 
 from tribe_trust.common.columns import text_of
 from tribe_trust.common.files import limits
-from tribe_trust.common.files.headers import Headers
-from tribe_trust.common.files.layout import Batch, Kind, Problems
+from tribe_trust.common.files.headers import HeaderRow, Headers
+from tribe_trust.common.files.layout import Row
 from tribe_trust.common.spellings import folded
-from tribe_trust.exceptions import InvalidInput, Problem
-
-
-@contextmanager
-def _parsing() -> Iterator[None]:
-    try:
-        with warnings.catch_warnings():
-            # They are about styles and extensions, which are not read.
-            warnings.filterwarnings("ignore", module="openpyxl")
-            yield
-    except InvalidInput:
-        raise
-    except Exception as error:  # openpyxl lets through whatever a damaged part provokes.
-        raise InvalidInput(f"the file is not a readable xlsx workbook: {error!s:.200}", "file") from error
+from tribe_trust.exceptions import InvalidInput
 
 
 def _check_size(file: IO[bytes]) -> None:
@@ -38,119 +23,78 @@ def _check_size(file: IO[bytes]) -> None:
         unpacked = sum(part.file_size for part in archive.infolist())
     most = min(limits.UNPACKED_BYTES, max(limits.SMALL_WORKBOOK_BYTES, packed * limits.UNPACKED_RATIO))
     if unpacked > most:
-        raise InvalidInput(
-            f"the workbook unpacks to {unpacked:,} bytes, and its limit is {most:,}. Save the sheet as CSV.",
-            "file",
-        )
+        cause = f"unpacks to {unpacked:,} bytes, and its limit is {most:,}"
+        raise InvalidInput(f"the workbook {cause}. Save the sheet as CSV.", "file")
 
 
-class Workbook:
-    def __init__(self, file: IO[bytes], headers: Headers, problems: Problems) -> None:
-        self.file, self.headers, self.problems = file, headers, problems
-        with _parsing():
-            _check_size(file)
-            self.sheet, self.header_line, self.names = self._choose(self._sheets(data_only=False))
-        self.positions = headers.positions(self.names, f"sheet {self.sheet.title!r}, row {self.header_line}")
-        self.width = max(self.positions.values(), default=0) + 1
-        self.results: Iterator[tuple[int, Sequence[Any]]] | None = None
-        self.result: tuple[int, Sequence[Any]] = (0, ())
+def _sheets(file: IO[bytes], *, stored: bool) -> dict[str, Any]:
+    """With `stored`, a formula gives its stored result."""
+    book = openpyxl.load_workbook(file, read_only=True, data_only=stored, keep_links=False)
+    if len(sheets := {sheet.title: sheet for sheet in book.worksheets}) > limits.SHEETS:
+        raise InvalidInput(f"the workbook has more than {limits.SHEETS} sheets", "file")
+    for sheet in sheets.values():
+        # Some programs declare a wrong size, which would drop rows.
+        sheet.reset_dimensions()
+    return sheets
 
-    def _sheets(self, *, data_only: bool) -> list[Any]:
-        book = openpyxl.load_workbook(self.file, read_only=True, data_only=data_only, keep_links=False)
-        sheets: list[Any] = book.worksheets
-        if len(sheets) > limits.SHEETS:
-            raise InvalidInput(f"the workbook has more than {limits.SHEETS} sheets", "file")
-        for sheet in sheets:
-            # Some programs declare a wrong size, which would drop rows.
-            sheet.reset_dimensions()
-        return sheets
 
-    def _choose(self, sheets: list[Any]) -> tuple[Any, int, list[str]]:
-        name = self.headers.options.sheet
-        chosen = [
-            s for s in sheets if (folded(s.title) == folded(name) if name else s.sheet_state == "visible")
-        ]
-        if not chosen:
-            titles = ", ".join(repr(sheet.title) for sheet in sheets)
-            raise InvalidInput(f"choose a sheet with --sheet; the workbook has {titles}", "sheet")
-        found = [(sheet, *self._header(sheet)) for sheet in chosen]
-        fitting = [sheet.title for sheet, _, names in found if not self.headers.missing(names)]
-        if len(fitting) > 1:
-            titles = ", ".join(map(repr, fitting))
-            raise InvalidInput(f"sheets {titles} all have the columns; choose one with --sheet", "sheet")
-        return max(found, key=lambda candidate: self.headers.likeness(candidate[2]))
+def _header(sheets: dict[str, Any], headers: Headers) -> HeaderRow:
+    """On the sheet that the user names, or on the one visible sheet that has the columns."""
+    found, name = [], folded(headers.options.sheet or "")
+    for title, sheet in sheets.items():
+        if folded(title) == name if name else sheet.sheet_state == "visible":
+            rows = enumerate([*sheet.iter_rows(max_row=limits.HEADER_ROWS, values_only=True), ()], 1)
+            head = (HeaderRow([*map(text_of, row[: limits.COLUMNS])], n, title) for n, row in rows)
+            given = list(headers.options.header)
+            found.append(HeaderRow(given, 0, title) if given else headers.choose(head))
+    fitting = [row.within for row in found if not headers.missing(row.names)]
+    if not found or len(fitting) > 1:
+        raise InvalidInput(f"choose among {', '.join(map(repr, fitting or sheets))} with --sheet", "sheet")
+    return headers.choose(found)
 
-    def _header(self, sheet: Any) -> tuple[int, list[str]]:
-        if self.headers.options.header:
-            return 0, list(self.headers.options.header)
-        cells = sheet.iter_rows(max_row=limits.HEADER_ROWS, max_col=limits.COLUMNS, values_only=True)
-        rows: list[tuple[int, list[str]]] = [(1, [])]
-        for line, row in enumerate(cells, 1):
-            width = max((index + 1 for index, cell in enumerate(row) if cell is not None), default=0)
-            rows.append((line, list(map(text_of, row[:width]))))
-            if not self.headers.missing(rows[-1][1]):
-                break
-        return max(rows, key=lambda row: self.headers.likeness(row[1]))
 
-    def _rows(self, sheet: Any) -> Iterator[tuple[int, Sequence[Any]]]:
-        first = self.header_line + 1
-        return enumerate(sheet.iter_rows(min_row=first, max_col=self.width), first)
+def _value(cell: Any, missing: Sequence[str]) -> Any:
+    """What the cell shows, or a ValueError."""
+    value = cell.value
+    if cell.data_type == "f":
+        return ValueError("is a formula with no stored result; open and save the workbook in a spreadsheet")
+    if cell.data_type == "e" and value not in missing:
+        return ValueError(f"holds the spreadsheet error {value}")
+    if type(value) is int and abs(value) >= limits.LARGEST_EXACT:
+        return float(value)
+    if type(value) is int and set(cell.number_format) == {"0"}:
+        return str(value).zfill(len(cell.number_format[:255]))
+    if isinstance(value, date):
+        return value.isoformat().removesuffix("T00:00:00")
+    return "" if value is None else value
 
-    def batches(self, size: int) -> Iterator[Batch]:
-        rows = self._rows(self.sheet)
-        while True:
-            with _parsing():
-                batch = self._batch(rows, size)
-            if not batch.lines:
-                return
-            yield batch
 
-    def _batch(self, rows: Iterator[tuple[int, Sequence[Any]]], size: int) -> Batch:
-        batch = Batch({column: [] for column in self.positions}, [])
-        header = [self.names[index] for index in self.positions.values()]
-        for line, row in rows:
-            if line > limits.SHEET_ROWS:
-                raise InvalidInput(f"the sheet has more than {limits.SHEET_ROWS:,} rows", "file")
-            if all(cell.value is None for cell in row):
-                continue
-            values = [self._value(line, column, row[index]) for column, index in self.positions.items()]
-            if values != header and any(str(value).strip() for value in values):
-                batch.lines.append(line)
-                for cells, value in zip(batch.table.values(), values, strict=True):
-                    cells.append(value)
-            if len(batch.lines) >= size:
-                break
-        return batch
+def _rows(file: IO[bytes], headers: Headers) -> Iterator[Row]:
+    _check_size(file)
+    sheets = _sheets(file, stored=False)
+    names, above, title = _header(sheets, headers)
+    used = [*headers.accept(names, f"sheet {title!r}, row {above}", above).values(), *headers.spread]
+    first, width, results = above + 1, max(used, default=0) + 1, None
+    for line, row in enumerate(sheets[title].iter_rows(first, max_col=width), first):
+        if line > limits.SHEET_ROWS:
+            raise InvalidInput(f"the sheet has more than {limits.SHEET_ROWS:,} rows", "file")
+        if any(row[at].data_type == "f" for at in used):
+            # Stored results take a second pass, which only sheets with formulas pay for.
+            results = results or enumerate(_sheets(file, stored=True)[title].iter_rows(max_col=width), 1)
+            pairs = zip(row, next(cells for at, cells in results if at == line), strict=True)
+            row = [cell if (kept.value, kept.data_type) == (None, "n") else kept for cell, kept in pairs]
+        values = {at: _value(row[at], headers.options.missing) for at in used}
+        if "".join(map(str, values.values())).strip() and any(values[at] != names[at] for at in used):
+            yield line, len(used), values
 
-    def _result(self, line: int, column: str) -> Any:
-        """A formula's stored result. It takes a second pass, which only sheets with formulas pay for."""
-        if self.results is None:
-            sheets = self._sheets(data_only=True)
-            self.results = self._rows(next(sheet for sheet in sheets if sheet.title == self.sheet.title))
-        while self.result[0] < line:
-            self.result = next(self.results)
-        return self.result[1][self.positions[column]]
 
-    def _value(self, line: int, column: str, cell: Any) -> Any:
-        cause = None
-        if cell.data_type == "f":
-            cell = self._result(line, column)
-            if cell.value is None and cell.data_type == "n":
-                cause = "is a formula with no stored result; open the workbook in a spreadsheet and save it"
-        value, kind = cell.value, self.headers.kind(column)
-        if cell.data_type == "e" and value not in self.headers.options.missing:
-            cause = f"holds the spreadsheet error {value}"
-        elif type(value) in (int, float):
-            if kind in (Kind.NUMBER, Kind.TIME):
-                return value
-            if abs(value) >= limits.LARGEST_EXACT:
-                cause = f"{value} is stored as a number, so its last digits are lost; format the cell as text"
-            elif re.fullmatch("0{2,255}", cell.number_format):
-                return text_of(value).zfill(len(cell.number_format))
-        elif isinstance(value, date):
-            midnight = isinstance(value, datetime) and value.time() == time()
-            return value.isoformat()[: 10 if midnight else None]
-        if cause:
-            self.problems.add(Problem(line, column, cause))
-            return ""
-        return text_of(value)
+def sheet_rows(file: IO[bytes], headers: Headers) -> Iterator[Row]:
+    try:
+        with warnings.catch_warnings():
+            # They are about styles and extensions, which are not read.
+            warnings.filterwarnings("ignore", module="openpyxl")
+            yield from _rows(file, headers)
+    except InvalidInput:
+        raise
+    except Exception as error:  # openpyxl lets through whatever a damaged part provokes.
+        raise InvalidInput(f"the file is not a readable xlsx workbook: {error!s:.200}", "file") from error
