@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from django.apps import apps
 from django.core.exceptions import FieldDoesNotExist, ImproperlyConfigured
 from django.db import router
-from django.db.models import F, Model, OuterRef, Q, QuerySet
+from django.db.models import F, Manager, Model, OuterRef, Q, QuerySet
 from django.db.models.constants import LOOKUP_SEP
 
 from tribe_trust.exceptions import TrustError
@@ -138,6 +138,11 @@ def paths_in(part: object) -> Iterator[str]:
     elif hasattr(part, "get_source_expressions"):
         for source in part.get_source_expressions():
             yield from paths_in(source)
+
+
+def is_plain(manager: Manager[Any]) -> bool:
+    """Any other may leave out rows by any field, and differently each time."""
+    return type(manager).get_queryset is Manager.get_queryset
 
 
 def every(model: type[Model]) -> QuerySet[Any]:

@@ -11,7 +11,8 @@ from django.db import connections
 from django.db.backends.base.base import BaseDatabaseWrapper
 
 from tribe_trust.binding import paths, reporting
-from tribe_trust.binding.reading import Pair
+from tribe_trust.binding.prepared import pair_rows, row_ends
+from tribe_trust.binding.reading import Pair, Row, fetcher
 from tribe_trust.binding.reconciling import Reconciler
 from tribe_trust.binding.stored import bound_topic, topic_and_pair
 from tribe_trust.binding.wiring import Wiring
@@ -62,15 +63,18 @@ def touch(
 
 def locate(wiring: Wiring, route: str, pks: Collection[Any]) -> dict[Any, Pair]:
     """The pair of each row that reaches these objects, whether the row counts or not."""
-    found = {}
-    for chunk in bulk.chunks(list(pks)):
-        rows = wiring.about_subjects(paths.every(wiring.model)).filter(
-            **{paths.joined(route, "pk__in"): chunk}
-        )
-        for row in rows.values_list("pk", wiring.subject.path, wiring.source.path):
-            if row[1] is not None:
-                found[row[0]] = str(row[1]), wiring.source_key(row[2])
-    return found
+    rows: list[Row] = []
+    if not route and len(pks) == 1 and paths.is_plain(wiring.model._base_manager):
+        rows = row_ends(wiring, *pks)
+    else:
+        for chunk in bulk.chunks(list(pks)):
+            reaching = wiring.about_subjects(paths.every(wiring.model)).filter(
+                (paths.joined(route, "pk__in"), chunk)
+            )
+            rows += reaching.values_list("pk", wiring.subject.path, wiring.source.path)
+    return {
+        pk: (str(subject), wiring.source_key(source)) for pk, subject, source in rows if subject is not None
+    }
 
 
 def _flush(waiting: dict[Wiring, Touched], wiring: Wiring) -> None:
@@ -85,10 +89,9 @@ def _reconcile(wiring: Wiring, touched: Touched) -> None:
     if not (touched.pairs or touched.subjects or touched.deleted):
         return
     if len(touched.pairs) == 1 and not (touched.subjects or touched.deleted):
-        topic, stored = topic_and_pair(wiring, min(touched.pairs))
-    else:
-        topic, stored = bound_topic(wiring), None
-    reconciler = Reconciler(wiring, topic, created=touched.created)
+        _reconcile_one(wiring, min(touched.pairs), touched.created)
+        return
+    reconciler = Reconciler(wiring, bound_topic(wiring), created=touched.created)
     gone, _ = reconciler.drop_deleted(touched.deleted)
     sources_of = defaultdict(set)
     for subject, source in touched.pairs:
@@ -96,5 +99,14 @@ def _reconcile(wiring: Wiring, touched: Touched) -> None:
     for subjects in bulk.chunks(sorted((sources_of.keys() | touched.subjects) - gone), SUBJECTS_AT_ONCE):
         named = set().union(*(sources_of[subject] for subject in subjects))
         sources = named if len(named) <= SOURCES_AT_ONCE and touched.subjects.isdisjoint(subjects) else None
-        tally = reconciler.run(wiring.among(subjects, sources), subjects, sources, stored)
+        tally = reconciler.run(fetcher(wiring, wiring.among(subjects, sources)), subjects, sources)
         reporting.report_bad_rows(wiring, tally.problems)
+
+
+def _reconcile_one(wiring: Wiring, pair: Pair, created: Collection[Pair]) -> None:
+    """The usual save."""
+    subjects, sources = [pair[0]], [pair[1]]
+    topic, stored = topic_and_pair(wiring, pair)
+    fetch = pair_rows(wiring, pair) or fetcher(wiring, wiring.among(subjects, sources))
+    tally = Reconciler(wiring, topic, created=created).run(fetch, subjects, sources, stored)
+    reporting.report_bad_rows(wiring, tally.problems)

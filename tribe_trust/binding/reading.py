@@ -19,6 +19,8 @@ from tribe_trust.common.people import parsed
 
 # The primary key, subject, source, answer, time and author, as the host stores them.
 Row = tuple[Any, ...]
+# Reads some rows as they are now.
+Fetch = Callable[[], list[Row]]
 # A proposition's key and a source's.
 Pair = tuple[str, str]
 # An author's key or None, by proposition.
@@ -43,6 +45,11 @@ def as_rows(wiring: Wiring, rows: QuerySet[Any]) -> "QuerySet[Any, Row]":
     # Few times are ever used, and making each one aware would take a third of a sync.
     when = ExpressionWrapper(F(wiring.time), Field()) if wiring.time else Value("")
     return ordered.values_list(*map(F, who), wiring.answer, when, wiring.author or Value(""))
+
+
+def fetcher(wiring: Wiring, rows: QuerySet[Any]) -> Fetch:
+    query = as_rows(wiring, rows)
+    return lambda: list(query.all())
 
 
 def seconds_reader(wiring: Wiring, now: float) -> Callable[[Any], float | None]:

@@ -8,11 +8,9 @@ from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from django.db.models import QuerySet
-
 from tribe_trust import services
 from tribe_trust.binding.authors import changed_authors
-from tribe_trust.binding.reading import Pair, as_rows, existing, read, seconds_reader
+from tribe_trust.binding.reading import Fetch, Pair, existing, read, seconds_reader
 from tribe_trust.binding.stored import Stored, propositions, settled, stored_on
 from tribe_trust.binding.wiring import Wiring
 from tribe_trust.common.clock import UNKNOWN_TIME
@@ -55,18 +53,17 @@ class Reconciler:
 
     def run(
         self,
-        rows: QuerySet[Any],
+        fetch: Fetch,
         subjects: Collection[str] = (),
         sources: Collection[str] | None = None,
         stored: Stored | None = None,
     ) -> Tally:
-        """`rows` are all that count on their own subjects and on `subjects`, from `sources` or from all.
+        """`fetch` gives all rows that count on their subjects and on `subjects`, from `sources` or all.
 
         No lock is held on the host. Instead the rows are read again after each write, so that of two
         racing writers the last one sees that it was out of date.
         """
-        query = as_rows(self.wiring, rows)
-        tally, fetched, covered = Tally(), list(query.all()), set(subjects)
+        tally, fetched, covered = Tally(), fetch(), set(subjects)
         # A second report says the same as the first, but may reopen a case.
         repeated = self.created if self.wiring.kind.reopenable else ()
         for _ in range(TRIES):
@@ -100,7 +97,7 @@ class Reconciler:
             self._record(dated, (), replace=False)
             for chunk in bulk.chunks(withdrawn):
                 services.withdraw_opinions(Opinion.objects.filter(pk__in=chunk), by_host=True)
-            before, fetched, stored = fetched, list(query.all()), None
+            before, fetched, stored = fetched, fetch(), None
             if fetched == before:
                 break
             self._undo_revivals(changes)
@@ -116,7 +113,7 @@ class Reconciler:
         gone = set(keys) - existing(self.wiring.subject.model, keys).keys()
         found = dict(propositions(self.topic, gone, "id", "key"))
         kept = settled(found)
-        tally = self.run(self.wiring.counted().none(), [found[pk] for pk in kept]) if kept else Tally()
+        tally = self.run(list, [found[pk] for pk in kept]) if kept else Tally()
         dropped = list(found.keys() - kept)
         for chunk in () if self.dry_run else bulk.chunks(dropped):
             services.delete_propositions(Proposition.objects.filter(pk__in=chunk))

@@ -11,6 +11,7 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from tribe_trust.binding.paths import every
+from tribe_trust.binding.reading import fetcher
 from tribe_trust.binding.reconciling import Reconciler, Tally
 from tribe_trust.binding.reporting import first_problems
 from tribe_trust.binding.stored import bound_topic, stored_topic
@@ -101,7 +102,7 @@ def _batches(reconciler: Reconciler, synced: Synced, size: int) -> Iterator[int]
         rows = _after(wiring, synced.subject)
         # A batch ends with a whole subject, because its rows are judged together.
         last = list(rows.order_by(F(subject)).values_list(subject, flat=True)[size - 1 : size])
-        tally = reconciler.run(rows.filter(**{f"{subject}__lte": last[0]}) if last else rows)
+        tally = reconciler.run(fetcher(wiring, rows.filter(**{f"{subject}__lte": last[0]}) if last else rows))
         synced.add(tally)
         synced.subject, synced.proposition = (str(last[0]), None) if last else (None, 0)
         yield tally.rows
@@ -113,7 +114,7 @@ def _batches(reconciler: Reconciler, synced: Synced, size: int) -> Iterator[int]
         synced.add(tally)
         with_rows = set(map(str, wiring.among(found).values_list(subject, flat=True).distinct()))
         if emptied := found.keys() - gone - with_rows:
-            synced.add(reconciler.run(wiring.among(emptied), emptied))
+            synced.add(reconciler.run(fetcher(wiring, wiring.among(emptied)), emptied))
         synced.proposition = max(found.values())
         yield 0
 

@@ -3,8 +3,9 @@
 from dataclasses import dataclass, field
 
 from django.apps import apps
-from django.db.models import CASCADE, PROTECT, RESTRICT, Manager, Model
+from django.db.models import CASCADE, PROTECT, RESTRICT, Model
 
+from tribe_trust.binding.paths import is_plain
 from tribe_trust.binding.wiring import Wiring
 
 
@@ -27,8 +28,7 @@ class Watch:
 
 def watches(wiring: Wiring) -> list[Watch]:
     found = {"": Watch("", wiring.model)}
-    if type(wiring.model._default_manager).get_queryset is not Manager.get_queryset:
-        # It may leave out rows by any field.
+    if not is_plain(wiring.model._default_manager):
         found[""].columns.update(each.attname for each in wiring.model._meta.concrete_fields)
     for step in wiring.steps:
         if step.field.concrete and not step.field.many_to_many:
@@ -58,5 +58,6 @@ def senders(model: type[Model]) -> list[type[Model]]:
 
 
 def primary_key(model: type[Model], instance: Model) -> object:
-    """A child model may have a primary key of its own."""
-    return getattr(instance, model._meta.pk.attname, instance.pk)
+    """A child model may have a primary key of its own. One that the database is to make is not known yet."""
+    pk = getattr(instance, model._meta.pk.attname, instance.pk)
+    return None if hasattr(pk, "resolve_expression") else pk

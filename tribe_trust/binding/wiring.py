@@ -75,15 +75,19 @@ class Wiring:
             **self.binding.settings,
         }
 
-    def about_subjects(self, rows: QuerySet[Any]) -> QuerySet[Any]:
-        """Without the rows whose generic key points to another model."""
+    def content_types(self) -> frozenset[int]:
+        """The ids by which a generic key names the subject's model. Empty for any other key."""
         if self.content_type is None or self.subject.model is None:
-            return rows
+            return frozenset()
         from django.contrib.contenttypes.models import ContentType
 
         types = ContentType.objects.db_manager(self.database)
-        ids = {types.get_for_model(self.subject.model, concrete).pk for concrete in (True, False)}
-        return rows.filter(**{f"{self.content_type}__in": ids})
+        return frozenset(types.get_for_model(self.subject.model, concrete).pk for concrete in (True, False))
+
+    def about_subjects(self, rows: QuerySet[Any]) -> QuerySet[Any]:
+        """Without the rows whose generic key points to another model."""
+        ids = self.content_types()
+        return rows.filter(**{f"{self.content_type}__in": ids}) if ids else rows
 
     def counted(self) -> QuerySet[Any]:
         rows = self.model._default_manager.using(self.database).filter(self.where)

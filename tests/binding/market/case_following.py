@@ -20,7 +20,7 @@ from tests.binding.market.models import (
     stars,
 )
 from tribe_trust import queries, services, signals
-from tribe_trust.binding import following, reconciling, status
+from tribe_trust.binding import following, paths, reconciling, status
 from tribe_trust.common import jobs
 from tribe_trust.exceptions import Conflict
 from tribe_trust.models import Opinion, Proposition, Source, Sync
@@ -120,6 +120,26 @@ def test_a_condition_on_a_reverse_relation_is_followed(product, users, said, dec
     assert list(said("extra").values()) == [5]
     thumb.delete()
     assert said("extra") == {}
+
+
+def test_a_single_save_is_read_as_a_sync_reads_it(users, said, pair, declare, monkeypatch):
+    monkeypatch.setattr(paths, "is_plain", lambda manager: True)
+    thumbs = {"model": Thumb, "subject": "target", "subject_model": Stall, "answer": "up", "scale": None}
+    wheres = {"all": Q(), "none": Q(pk__in=[]), "some": Q(email__contains="5%")}
+    bound = [declare(topic=name, where=where, **thumbs) for name, where in wheres.items()]
+    one, two = Stall.objects.create(), Stall.objects.create()
+    Thumb.objects.create(user=users[0], target=one, email="5%")
+    moved = Thumb.objects.create(user=users[1], target=one, up=False)
+    moved.target = two
+    moved.save()
+    first = {pair(one, users[0]): "yes"}
+    assert [said(name) for name in wheres] == [first | {pair(two, users[1]): "no"}, {}, first]
+    assert [each.sync().differences for each in bound] == [0, 0, 0]
+
+
+def test_a_row_whose_key_the_database_makes_is_followed(product, users, said, pair):
+    rate(pk=Value(6) + 1, product=product, user=users[0], score=4)
+    assert said("stars") == {pair(product, users[0]): 4}
 
 
 def test_proxies_and_children_are_followed(users, said):
