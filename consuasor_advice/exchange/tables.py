@@ -64,14 +64,15 @@ def import_ontology(
     with all_or_nothing(dry_run):
         before = _terms(services.ensure_ontology(str(name)))
         try:
-            after = _terms(services.save_ontology(name, file.table, drop=drop))
+            stored = services.save_ontology(name, file.table, drop=drop)
         except Conflict as error:
             raise Conflict(f"{error} Their experiences are kept. Confirm with --drop") from None
         except InvalidRows as error:
             raise file.locate(error) from None
+        after = _terms(stored) if before else {}
     report(2, 2)
     kept = after.keys() & before.keys()
-    imported.count(len(after), len(after) - len(kept), sum(after[term] != before[term] for term in kept))
+    imported.count(stored.size, stored.size - len(kept), sum(after[term] != before[term] for term in kept))
     if removed := len(before) - len(kept):
         imported.notes.append(f"Removed {removed:,} terms that the file lacks. Their experiences are kept.")
     return imported

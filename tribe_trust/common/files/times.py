@@ -45,6 +45,11 @@ class Times:
 
     def __call__(self, cells: Collection[Any]) -> dict[Any, Any]:
         amounts = self.numbers([cell for cell in cells if type(cell) is not str or ":" not in cell])
+        with suppress(TypeError, ValueError):
+            # The quick way, for nothing but seconds from 1973 on.
+            whole = len(amounts) == len(cells) and "E+" not in "".join(map(str, cells))
+            if whole and min(amounts.values()) > 1e8 and max(amounts.values()) < TIME:
+                return amounts
         units = {cell: _units(str(cell).strip(), n) for cell, n in amounts.items() if type(n) is float}
         values = self.unit.settle(units, "digits") | self._dates(
             [cell for cell in cells if cell not in units]

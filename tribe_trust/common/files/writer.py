@@ -8,7 +8,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date
 from itertools import chain, islice
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, TypeVar
+
+T = TypeVar("T")
 
 FORMATS = ("csv", "jsonl")
 CONTENT_TYPES = {"csv": "text/csv; charset=utf-8", "jsonl": "application/jsonl; charset=utf-8"}
@@ -17,12 +19,13 @@ PIECE_ROWS = 1_000
 NUMBER_OR_DASH = re.compile(r"-|[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 # A spreadsheet set to semicolons starts a new cell inside ours, so a formula can start there too.
 FORMULA_START = re.compile(r"""^(?=[\t\r])|(?:^|(?<=[;\t\r\n]))(?=[ "]*[=+\-@＝＋－＠])""")
-SUSPECT = re.compile(r"[=+\-@＝＋－＠\t\r]")
+# Finds at least as much in cells that each follow a line break, and far more quickly.
+SUSPECT = re.compile(r"""[;\t\r\n][ "]*[=+\-@＝＋－＠\t\r]""")
 
 
 def defused(text: str) -> str:
     """An apostrophe goes before whatever a spreadsheet would run as a formula."""
-    if not SUSPECT.search(text) or NUMBER_OR_DASH.fullmatch(text):
+    if not SUSPECT.search("\n" + text) or NUMBER_OR_DASH.fullmatch(text):
         return text
     return FORMULA_START.sub("'", text)
 
@@ -42,6 +45,11 @@ def plain(value: Any) -> Any:
     return plain(value.tolist()) if hasattr(value, "tolist") else str(value)
 
 
+def _pieces(items: Iterable[T]) -> Iterator[list[T]]:
+    pending = iter(items)
+    return iter(lambda: list(islice(pending, PIECE_ROWS)), [])
+
+
 def _csv_cell(value: Any) -> Any:
     if type(value) is not str:
         value = plain(value)
@@ -54,21 +62,32 @@ def _csv_cell(value: Any) -> Any:
     return defused(value)
 
 
+def _csv_column(cells: Sequence[Any]) -> Iterable[Any]:
+    """Most columns need no change, which is quicker to tell of a whole column than of each cell."""
+    kinds = set(map(type, cells))
+    if kinds == {str} and not SUSPECT.search("\n".join(["", *cells])):
+        return cells
+    return cells if kinds <= {int, float} and math.isfinite(sum(cells)) else map(_csv_cell, cells)
+
+
 def csv_text(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> Iterator[str]:
     lines: list[str] = []
     # Python 3.11 quotes a carriage return only if the line end has one, so that is taken off afterwards.
     writer = csv.writer(SimpleNamespace(write=lines.append), lineterminator="\r\n")
-    pending = chain([columns], rows)
-    while piece := list(islice(pending, PIECE_ROWS)):
-        writer.writerows(map(_csv_cell, row) for row in piece)
+    for piece in _pieces(chain([columns], rows)):
+        writer.writerows(zip(*map(_csv_column, zip(*piece, strict=True)), strict=True))
         yield "".join([line[:-2] + "\n" for line in lines])
         lines.clear()
 
 
 def jsonl_text(records: Iterable[Mapping[str, Any]]) -> Iterator[str]:
-    encode, pending = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode, iter(records)
-    while piece := list(islice(pending, PIECE_ROWS)):
-        yield "".join([encode(plain(record)) + "\n" for record in piece])
+    encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False, default=plain).encode
+    for piece in _pieces(records):
+        try:
+            lines = list(map(encode, piece))
+        except ValueError:  # JSON has no NaN.
+            lines = list(map(encode, map(plain, piece)))
+        yield "\n".join([*lines, ""])
 
 
 def table_text(columns: Sequence[str], rows: Iterable[Sequence[Any]], form: str = "csv") -> Iterator[str]:
