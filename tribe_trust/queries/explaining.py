@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import TYPE_CHECKING, Any, TypedDict
 
 from django.db.models import Model
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
     from tribe_trust.core.model import Arrays
 
 Cell = str | float | None
+# About how many opinions are weighed at once.
+WEIGHED_ROWS = 50_000
 
 
 class Previewed(TypedDict):
@@ -82,8 +85,10 @@ def opinion_weights(topic: Topic | str) -> Iterator["Arrays"]:
     from tribe_trust.queries.fitted import Fitted
 
     topic = get_topic(topic, using=alias())
-    for part in loading.parts_of(topic):
-        fitted = Fitted.of_part(topic, part)
+    walk = loading.parts_of(topic)
+    # Busy sources are in every part, so their state and keys are read once for several parts.
+    while parts := list(islice(walk, max(1, WEIGHED_ROWS // loading.read_rows()))):
+        fitted = Fitted.of_parts(topic, parts)
         loaded, (_, conclusion) = fitted.loaded, fitted.conclude(explain=True)
         yield {
             "source": _keys(Source, loaded.source_ids)[loaded.facts.opinions.source],

@@ -104,12 +104,12 @@ class Fitted:
     @classmethod
     def stored(cls, topic: Topic, propositions: Sequence[int], most: int | None = None) -> "Fitted":
         """Raises `loading.TooMany` if the propositions have more than `most` opinions."""
-        return cls.of_part(topic, loading.read_part(topic.rules, propositions, most))
+        return cls.of_parts(topic, [loading.read_part(topic.rules, propositions, most)])
 
     @classmethod
-    def of_part(cls, topic: Topic, part: Part) -> "Fitted":
+    def of_parts(cls, topic: Topic, parts: list[Part]) -> "Fitted":
         """A source that was banned at the last refit stays so until the next, which learns what it is."""
-        model, source_ids = model_of(topic), loading.sources_in([part])
+        model, source_ids = model_of(topic), loading.sources_in(parts)
         rows = _read_state(topic, source_ids)
         fit = rows.pop(0) if rows and rows[0][0] == 0 else None
         known = np.zeros((len(source_ids), 6))
@@ -126,7 +126,7 @@ class Fitted:
             misses_elsewhere=misses,
             anonymous=anonymous > 0,
         )
-        loaded, prior = loading.assembled([part], source_ids, roster), model.prior()
+        loaded, prior = loading.assembled(parts, source_ids, roster), model.prior()
         if fit is None or json.loads(fit[1]) != signature(topic):
             state = State(model.newcomers(roster, prior), prior)
             return cls(topic=topic, loaded=loaded, state=state, learned=False)
