@@ -32,4 +32,4 @@ def is_missing(text: str) -> bool:
 
 def may_be_missing(text: str) -> bool:
     """Whether the text stands for an empty cell wherever it is not known as a value."""
-    return is_missing(text) or folded(text) in MAYBE_NULL
+    return not (word := folded(text)) or word in NULL or word in MAYBE_NULL

@@ -81,7 +81,9 @@ def csv_text(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> Iterator[
 
 
 def jsonl_text(records: Iterable[Mapping[str, Any]]) -> Iterator[str]:
-    encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False, default=plain).encode
+    encode = json.JSONEncoder(
+        ensure_ascii=False, separators=(",", ":"), allow_nan=False, default=plain
+    ).encode
     for piece in _pieces(records):
         try:
             lines = list(map(encode, piece))
