@@ -38,6 +38,11 @@ def set_fault(text: str) -> str | None:
     )
 
 
+def is_short(term: str) -> bool:
+    """Whether it is a number or a letter."""
+    return len(term) == 1 or term.isdigit()
+
+
 def yes_and_no(
     stages: Collection[str], advised: Collection[str], knows: Callable[[str], bool]
 ) -> dict[str, bool]:
@@ -55,6 +60,6 @@ def yes_and_no(
     alone = set(stages) <= {*said, NOTHING}
     if alone and any(not said[text] for text in short - terms):
         terms -= short
-    elif not alone or any(len(term) == 1 or term.isdigit() for term in named):
+    elif not alone or any(map(is_short, named)):
         terms |= short
     return {text: word for text, word in said.items() if text not in terms}

@@ -1,7 +1,9 @@
 """A token is a signed offer. Nothing is stored until it is used, so an offer never shown leaves no trace."""
 
+import hmac
 import json
 import re
+import struct
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -14,6 +16,7 @@ from tribe_trust.common.db.transactions import alias
 from tribe_trust.exceptions import NotFound
 
 SHAPE = re.compile(r"([0-9]{1,18})\.([A-Za-z0-9_:-]+)")
+PRIOR = struct.Struct("<d")
 # What `sign_object` writes, without making an encoder for each token.
 _json = json.JSONEncoder(separators=(",", ":")).encode
 
@@ -45,8 +48,10 @@ def ticket_of(experience: Experience) -> Ticket:
 
 
 def issue(domain: Domain, tickets: Iterable[Ticket]) -> list[str]:
-    signer = _signer(domain)
-    texts = (_json([key, *offer, time, *(log if log != Log() else ())]) for key, offer, time, log in tickets)
+    signer, texts = _signer(domain), []
+    for key, offer, time, log in tickets:
+        prior = None if log.prior is None else _masked(domain, key, PRIOR.pack(log.prior)).hex()
+        texts.append(_json([key, *offer, time, *((prior, *log[1:]) if log != Log() else ())]))
     return [f"{domain.pk}.{signer.sign(signing.b64_encode(text.encode()).decode())}" for text in texts]
 
 
@@ -67,12 +72,20 @@ def redeem(tokens: Sequence[str]) -> list[tuple[Domain, Ticket]]:
             key, adviser, advisee, goal, plan, time, *log = _signer(domains[pk]).unsign_object(signed)
         except (KeyError, signing.BadSignature):
             raise unknown_token() from None
+        if log and log[0] is not None:
+            [log[0]] = PRIOR.unpack(_masked(domains[pk], key, bytes.fromhex(log[0])))
         found.append((domains[pk], Ticket(key, Offer(adviser, advisee, goal, plan), time, Log(*log))))
     return found
 
 
 def unknown_token() -> NotFound:
     return NotFound("There is no advice with this token")
+
+
+def _masked(domain: Domain, key: str, data: bytes) -> bytes:
+    """Hides the site's own score from the token's holder, or reveals it. No two priors share a `key`."""
+    pad = hmac.digest(domain.secret.encode(), f"prior:{key}".encode(), "sha256")
+    return (int.from_bytes(data) ^ int.from_bytes(pad[: len(data)])).to_bytes(len(data))
 
 
 def _signer(domain: Domain) -> signing.Signer:

@@ -59,7 +59,9 @@ def score_page(page: ServiceAdmin, request: HttpRequest, pk: int) -> HttpRespons
     context: dict[str, Any] = {}
     if form.is_valid():
         try:
-            context = _explained(domain, queries.score_advice(domain, **form.cleaned_data))
+            context = _explained(
+                domain, queries.score_advice(domain, **form.cleaned_data, own_evidence=False)
+            )
         except TrustError as error:
             refuse(form, error)
     known = {

@@ -13,6 +13,7 @@ from consuasor_advice.core.vocabulary import Vocabulary
 from consuasor_advice.limits import LOGGED
 from consuasor_advice.sets import NOTHING, canonical, set_fault, yes_and_no
 from tribe_trust.common.columns import BLANK, Bools, Columns, Floats, Ints, Table
+from tribe_trust.common.spellings import yes_or_no
 from tribe_trust.exceptions import InvalidInput
 
 OFFER_COLUMNS = ("adviser", "advisee", "goal", "plan")
@@ -162,7 +163,7 @@ def read_experiences(
     aims, (goal, outcome) = _sets(columns, ["goal", "outcome"], goals, strict)
     times = columns.times() if "time" in columns else np.full(len(plan), math.nan)
     priors = logged(columns, "prior"), logged(columns, "place")
-    expired = np.array(columns.cells("expired"), bool) if "expired" in columns else np.zeros(len(plan), bool)
+    expired = _flags(columns, "expired") if "expired" in columns else np.zeros(len(plan), bool)
     columns.check()
     offers = (adviser.labels, advisee.labels, aims, plans, adviser.codes, advisee.codes, goal, plan)
     return Experiences(*offers, *priors, committed, executed, outcome, times, expired)
@@ -171,6 +172,14 @@ def read_experiences(
 def logged(columns: Columns, name: str) -> Floats:
     """One of the LOGGED columns, which is NaN where it is empty or left out."""
     return columns.numbers(name, *LOGGED[name]) if name in columns else np.full(columns.size or 0, math.nan)
+
+
+def _flags(columns: Columns, name: str) -> Bools:
+    """An empty cell is no."""
+    codes, labels = columns.text(name, required=False)
+    said = [*map(yes_or_no, labels), False]
+    columns.refuse(np.array([each is None for each in said])[codes], name, "must be yes or no")
+    return np.array(said, bool)[codes]
 
 
 def _sets(

@@ -81,9 +81,9 @@ def score_advice(
     plan: Terms,
     prior: float | None = None,
     method: str | None = None,
-    own_evidence: bool = False,
+    own_evidence: bool = True,
 ) -> ExplainedScore:
-    """One piece of advice, explained. `own_evidence` cites only the advisee's own experiences."""
+    """One piece of advice, explained. Without `own_evidence`, it cites other people's experiences too."""
     domain, offer = get_domain(domain), read_offer(adviser, advisee, goal, plan)
     offer = offer._replace(
         goal=required(domain.goals, offer.goal, "goal"), plan=required(domain.actions, offer.plan, "plan")

@@ -7,6 +7,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
 
+from django.db.models import Model
+
 from consuasor_advice import tokens
 from consuasor_advice.models import Domain, Erasure, Experience, Goal, Plan
 from consuasor_advice.models.facts import LOG_FIELDS, OFFER_FIELDS, STAGES
@@ -16,7 +18,7 @@ from consuasor_advice.queries.ranking import RankedOffer, ranked
 from consuasor_advice.queries.recorded import NAMED_IN
 from consuasor_advice.services.domains import ensure_domain
 from consuasor_advice.services.storing import by_keys, is_term, store, unregistered
-from consuasor_advice.sets import NOTHING, yes_and_no
+from consuasor_advice.sets import NOTHING, is_short, terms_of, yes_and_no
 from consuasor_advice.tokens import Log, Ticket
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import alias, writer
@@ -57,7 +59,7 @@ def rerank(
     now = round(clock.time(), 6)
     tickets = [Ticket(secrets.token_hex(12), offer, now, log) for offer, log, _ in found]
     if tickets[:show]:
-        _record(domain, tickets[:show])
+        writer(_record)(domain, tickets[:show])
     issued = tokens.issue(domain, tickets)
     return [TokenedOffer(**each.fields, token=token) for each, token in zip(found, issued, strict=True)]
 
@@ -134,13 +136,17 @@ def _redeemed(given: list[str], advisee: object) -> list[tuple[Domain, Ticket]]:
 
 
 def _stage(domain: Domain, value: object, field: str, expected: str) -> str:
-    if value is None or value == "":
-        return ""
-    if isinstance(value, str) and len(value) > 1:
-        value = yes_and_no([value], [expected], partial(is_term, domain, field)).get(value, value)
     if isinstance(value, bool):
         return expected if value else NOTHING
+    if value is None or (isinstance(value, str) and not value):
+        return ""
     text = set_key(value, field)
+    # A host object or a list of terms is never a word, and nor is a lone 0 or n among numbers or letters.
+    is_key = isinstance(value, Model | list | tuple | set | frozenset)
+    is_key |= len(text) == 1 and any(map(is_short, terms_of(expected)))
+    words = {} if is_key else yes_and_no([text], [expected], partial(is_term, domain, field))
+    if text in words:
+        return expected if words[text] else NOTHING
     if text in (expected, NOTHING):
         return text
     return keyed(domain.goals if field == "outcome" else domain.actions, [text]).get(text, text)
@@ -153,23 +159,37 @@ def _refuse_unregistered(domain: Domain, stages: dict[str, str]) -> None:
             raise InvalidInput(f"{field}: {text!r} is not a {model._meta.model_name} of this domain", field)
 
 
-@writer
 def _record(
     domain: Domain, tickets: list[Ticket], stages: Stages = UNKNOWN, *, overwrite: bool = True
 ) -> Recorded:
+    """Call it in a transaction."""
+    recorded = _recorded(domain, tickets)
+    erased = _erased(ticket.offer for ticket in tickets if ticket.key not in recorded)
     # What is recorded overrules the token: its time may have been corrected, or its adviser erased.
-    recorded = Experience.objects.using(alias()).filter(domain=domain, key__in=[each.key for each in tickets])
-    advisers = dict(recorded.values_list("key", "adviser__key"))
-    digests = {key: Erasure.digest_of(key) for each in tickets for key in each.offer[:2]}
-    erasures = Erasure.objects.using(alias()).filter(digest__in=digests.values())
-    erased = dict(erasures.values_list("digest", "timestamp"))
     rows = [
-        (key, advisers.get(key, offer.adviser), *offer[1:], *stages, None if key in advisers else time, *log)
+        (key, *Offer("", "", "", ""), *stages, None, *log)
+        if key in recorded
+        else (key, *offer, *stages, time, *log)
         for key, offer, time, log in tickets
-        if key in advisers or all(erased.get(digests[person], -1) < time for person in offer[:2])
+        if key in recorded or all(erased.get(person, -1) < time for person in offer[:2])
     ]
-    return store(
-        domain,
-        bulk.as_columns(("id", *OFFER_FIELDS, *STAGES, "time", *LOG_FIELDS), rows),
-        overwrite=overwrite,
-    )
+    columns = bulk.as_columns(("id", *OFFER_FIELDS, *STAGES, "time", *LOG_FIELDS), rows)
+    return store(domain, columns, overwrite=overwrite)
+
+
+def _recorded(domain: Domain, tickets: list[Ticket]) -> set[str]:
+    """The keys of those that are stored already, which are then locked."""
+    stored = Experience.objects.using(alias()).filter(domain=domain, key__in=[each.key for each in tickets])
+    locked = stored.select_for_update(of=["self"], no_key=True).order_by("key")
+    offers = {row[0]: row[1:] for row in locked.values_list("key", "advisee__key", "goal__key", "plan__key")}
+    # An import may since have given the id to other advice.
+    if any(offers.get(each.key, each.offer[1:]) != each.offer[1:] for each in tickets):
+        raise tokens.unknown_token()
+    return set(offers)
+
+
+def _erased(offers: Iterable[Offer]) -> dict[str, float]:
+    """When each of their advisers and advisees was erased, if they were."""
+    people = {Erasure.digest_of(key): key for offer in offers for key in offer[:2]}
+    found = bulk.lookup(Erasure, {"digest": list(people)}, ["digest", "timestamp"])
+    return {people[digest]: time for digest, time in found}

@@ -59,7 +59,10 @@ def by_keys(domain: Domain, columns: Columns) -> dict[str, Any]:
 
 
 def store(domain: Domain, columns: Columns, *, overwrite: bool = True) -> Recorded:
-    """Call it in a transaction. Without `overwrite`, changing a stage that is known is a Conflict."""
+    """Call it in a transaction. Without `overwrite`, changing a stage that is known is a Conflict.
+
+    A row that is stored and locked may leave its offer empty.
+    """
     keys, now = columns["id"], time.time()
     given: dict[str, Row] = {}
     for number, (key, row) in enumerate(zip(keys, _rows(domain, columns), strict=True), 1):
@@ -78,8 +81,8 @@ def store(domain: Domain, columns: Columns, *, overwrite: bool = True) -> Record
     stored = find(list(given))
     missing = {key: row for key, row in given.items() if key not in stored}
     new = write(missing, update=False)
-    # Another writer may have added some of these first, so they too are compared with what is stored.
-    stored |= find(list(missing))
+    # Another writer may have added some of these first. Then they too are compared with what is stored.
+    stored |= missing if new == len(missing) else find(list(missing))
     numbers, changed = {key: number for number, key in enumerate(keys, 1)}, {}
     for key, row in given.items():
         before = stored[key]
@@ -88,7 +91,7 @@ def store(domain: Domain, columns: Columns, *, overwrite: bool = True) -> Record
                 _refuse_changed_stages(before, after)
             changed[key] = after
     write(changed, update=True)
-    experiences_changed(domain.pk, {given[key][PARTS.index("advisee")] for key in (*missing, *changed)})
+    experiences_changed(domain.pk, {stored[key][PARTS.index("advisee")] for key in (*missing, *changed)})
     note_change(domain.pk, new + len(changed))
     return Recorded(rows=len(keys), new=new, changed=len(changed))
 
@@ -105,9 +108,9 @@ def _rows(domain: Domain, columns: Columns) -> list[Row]:
 
 
 def _joined(before: Row, row: Row, number: int) -> Row:
-    if before[OFFER] != row[OFFER]:
-        field = next(field for field, old, new in zip(FIELDS, before, row, strict=True) if old != new)
-        raise InvalidRows([Problem(number, "id", f"belongs to advice with another {field}")])
+    for field, old, new in zip(OFFER_FIELDS, before, row, strict=False):
+        if new not in (old, None):
+            raise InvalidRows([Problem(number, "id", f"belongs to advice with another {field}")])
     return tuple(old if new is None else new for old, new in zip(before, row, strict=True))
 
 

@@ -83,12 +83,12 @@ def test_a_score_is_explained(world, method):
     services.record_experiences("coach", world.table(100))
     services.catch_up()
     offer = {"adviser": "a0", "advisee": "p0", "goal": "fit", "plan": "run", "method": method}
-    score = queries.score_advice("coach", **offer)
+    score = queries.score_advice("coach", **offer, own_evidence=False)
     assert core.promise_trust({"fit": 1}, score.outcomes, world.goals) == pytest.approx(score.trust)
     assert {each.factor for each in score.evidence} == {"compliance", "honour", "causality"}
     assert all(Experience.objects.get(pk=each.experience).plan.key == each.plan for each in score.evidence)
     assert {each.advisee for each in score.evidence} > {"p0"}
-    own = queries.score_advice("coach", **offer, own_evidence=True)
+    own = queries.score_advice("coach", **offer)
     assert {each.advisee for each in own.evidence} == {"p0"}
 
 

@@ -1,9 +1,12 @@
+import json
 import re
 import time
 from datetime import UTC, datetime
 from pathlib import Path
 
+import numpy as np
 import pytest
+from django.core import signing
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -232,6 +235,51 @@ def test_a_plan_that_the_ontology_lacks_can_be_reranked_and_followed_but_not_sco
     assert stages("coach") == [(None, "fly", None)]
     with pytest.raises(InvalidInput, match="unknown term 'fly'"):
         queries.score_advice("coach", **OFFER | {"plan": "fly"})
+
+
+@pytest.mark.parametrize(
+    ("plan", "said", "stored"),
+    [
+        ("run", np.True_, "run"),
+        ("run", np.False_, "-"),
+        ("run", 1, "run"),
+        ("run", "0", "-"),
+        ("run", "No", "-"),
+        ("run", ["no"], "no"),
+        ("17", np.True_, "17"),
+        ("17", 1, "1"),
+        ("x", "n", "n"),
+    ],
+)
+def test_a_stage_is_yes_or_no_in_any_spelling_that_cannot_be_a_key(plan, said, stored):
+    services.record_stages(services.advise("shop", **OFFER | {"plan": plan}), committed=said)
+    assert stages() == [(stored, None, None)]
+
+
+def test_a_token_carries_its_prior_and_does_not_show_it():
+    offers = [{"plan": "run", "prior": 1234.5}] * 2
+    tokens = [each.token for each in services.rerank("shop", offers, adviser="a", advisee="b", goal="fit")]
+    first, second = (json.loads(signing.b64_decode(re.split("[.:]", each)[1].encode())) for each in tokens)
+    assert 1234.5 not in first
+    assert first[6] != second[6]
+    services.record_shown(tokens)
+    assert [each.prior for each in Experience.objects.all()] == [1234.5] * 2
+
+
+def test_a_token_does_not_reach_other_advice_that_took_its_id():
+    services.record_experiences("shop", rows(id=["x"]))
+    token = services.token_for(Experience.objects.get())
+    services.delete_experiences(Experience.objects.all())
+    services.record_experiences("shop", rows(id=["x"], advisee=["eve"]))
+    with pytest.raises(NotFound):
+        services.record_stages(token, outcome=True, advisee="bob")
+    assert stages() == [(None, None, None)]
+
+
+def test_a_stage_of_shown_advice_takes_few_queries(django_assert_max_num_queries):
+    token = services.advise("shop", **OFFER)
+    with jobs.postponed(), django_assert_max_num_queries(9):
+        services.record_stages(token, outcome=True)
 
 
 def test_imported_advice_has_a_token_too():

@@ -8,6 +8,7 @@ import pytest
 from benchmarks.advice_quality import measure
 from benchmarks.advice_worlds import Shape
 from consuasor_advice.core import Adaptive, Parameters, Vocabulary, promise_trust, score
+from consuasor_advice.core.experiences import read_experiences
 from tests.advice.core.histories import DAY, START, declined, done, offers, ontology, random_domain, table
 from tribe_trust.exceptions import InvalidInput
 
@@ -217,3 +218,14 @@ def test_bad_input_is_named(change, options, message):
 def test_bad_parameters_are_refused(bad):
     with pytest.raises(InvalidInput, match="above 0"):
         Parameters(dispersions={"honour": bad})
+
+
+def test_expired_is_read_as_yes_or_no_whatever_its_spelling():
+    def expired(cells):
+        return read_experiences(
+            table([done("run", "fit")] * len(cells)) | {"expired": cells}
+        ).expired.tolist()
+
+    assert expired([True, "TRUE", 1, False, "False", "no", "0", "", None, float("nan")]) == [1] * 3 + [0] * 7
+    with pytest.raises(InvalidInput, match="row 1, expired: must be yes or no"):
+        expired(["soon"])
