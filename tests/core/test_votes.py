@@ -229,3 +229,11 @@ def test_banning_part_of_a_ring_does_not_free_the_rest(left):
     before, after = points(forum.fused()), forum.fused(extra, banned=ring[left:])
     assert max(points(after)[post] - before[post] for post in targets) < 0.3
     assert named(after, "ring") == (set(ring) if left else set())
+
+
+@pytest.mark.parametrize(("down", "up"), [(1, 6), (5, 30)])
+def test_one_vouched_voter_does_not_make_a_burst_of_those_who_disagree(down, up):
+    rows = [(f"u{who}", "target", "no" if who < down else "yes", END + 600 * who) for who in range(down + up)]
+    result = fused(rows, kind="vote", vouched=["u0"])
+    assert result.groups == []
+    assert outcome(result)["points"] == pytest.approx(up - down)

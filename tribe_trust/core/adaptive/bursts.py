@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
-from scipy.special import pdtrc
+from scipy.special import ndtr, pdtrc
 
 from tribe_trust.common.columns import Bools, Floats, Ints
 from tribe_trust.core.adaptive import constants
@@ -87,19 +87,33 @@ def find_bursts(
     return Bursts(rows=rows[inside], label=label[inside], chance=chance, others=others[inside])
 
 
+def departure(shift: Floats, heads: Floats, others: Floats | Ints, noise: float) -> Floats:
+    """The chance that the means of two honest crowds of these sizes lie so far apart."""
+    error = np.sqrt(noise * (1 / heads.clip(1) + 1 / others.clip(1)) + constants.DRIFT**2)
+    chance: Floats = 2 * ndtr(-np.abs(shift) / error)
+    return chance
+
+
 def find_graded_bursts(
-    block: Ballots, roster: Roster, tier: Ints, heard: Bools, votes: Floats, usual: float
+    block: Ballots, roster: Roster, tier: Ints, heard: Bools, votes: Floats, usual: float, noise: float
 ) -> Bursts:
-    """On votes and ratings, to oppose is to stand far above or below the established sources' mean."""
-    where, held = block.proposition, votes * (tier >= ESTABLISHED)
+    """On votes and ratings, to oppose is to stand far above or below the established sources' mean.
+
+    People differ here, so the unproven as a whole must also depart from those by more than chance.
+    """
+    where, held, unproven = block.proposition, votes * (tier >= ESTABLISHED), heard & (tier < ESTABLISHED)
     gap = block.value - ratio(block.total(held * block.value), block.total(held))[where]
     others = block.total((held > 0) * (1.0 + roster.vouched)[block.source])
+    heads = block.total(unproven)
+    chance = departure(ratio(block.total(gap * unproven), heads), heads, block.total(held > 0), noise)
     opposed = np.abs(gap) > constants.OPPOSING
     side = 2 * where + (gap > 0)
     # An honest wave lands on a side about as often as the established sources do.
     alike = sums(side, opposed & (held > 0), 2 * block.size)[side]
     wave = (constants.BURST_SLACK * (alike + 1) / (others[where] - alike + 1)).clip(max=1)
-    return find_bursts(block, tier, heard, opposed, side, others, usual, wave)
+    return find_bursts(
+        block, tier, heard, opposed & (chance < constants.FALSE_ALARM)[where], side, others, usual, wave
+    )
 
 
 def burst_groups(

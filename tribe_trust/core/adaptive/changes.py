@@ -43,7 +43,8 @@ def ages_of(block: Ballots, votes: Floats) -> Floats:
 
 def find_changes(block: Ballots, votes: Floats, value: Floats, noise: float) -> Changes:
     age, where, oldest = ages_of(block, votes), block.proposition, np.zeros(block.size)
-    np.fmax.at(oldest, where, age)
+    counts = votes > constants.BURST_VOTES
+    np.fmax.at(oldest, where, age * counts)
     recent = fading(ratio(age, oldest[where]), constants.RECENT)
     whole, lately = (ratio(part, block.total(part)[where]) for part in (votes, votes * recent))
     shift, spread = block.total((lately - whole) * value), block.total((lately - whole) ** 2)
@@ -51,4 +52,4 @@ def find_changes(block: Ballots, votes: Floats, value: Floats, noise: float) -> 
         noise * spread + constants.WOBBLE**2
     )
     along = (value - block.total(whole * value)[where]) * shift[where] > 0
-    return Changes(age, recent, changed[where] & (lately > whole) & along)
+    return Changes(age, recent, changed[where] & (lately > whole) & along & counts)

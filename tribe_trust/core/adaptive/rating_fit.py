@@ -99,7 +99,9 @@ class RatingModel:
         )
         topic = _learn_topic(rated, sources, topic)
         if self.half_life != np.inf and claims.time is not None:
-            sources, unstaged = _hear_witnesses(rated, sources, topic, records.votes)
+            sources, unstaged = _hear_witnesses(
+                rated, sources, topic, sums(claims.source, votes, len(roster))
+            )
             if np.isnan(self.half_life):
                 topic = replace(topic, half_life=_half_life(unstaged, sources, topic))
         if found.ties:
@@ -209,7 +211,7 @@ def _learn_topic(rated: Sequence[Rated], sources: RatingSources, topic: RatingTo
 def _hear_witnesses(
     rated: Sequence[Rated], sources: RatingSources, topic: RatingTopic, given: Floats
 ) -> tuple[RatingSources, list[Rated]]:
-    """Also the ratings, with no weight where a change was staged. `given` counts each source's ratings."""
+    """Also the ratings, with no weight where a change was staged. `given` is each source's weight in all."""
 
     def changes_in(part: Rated) -> Changes:
         return find_changes(*part, ratings.levelled(part[0], sources.leniency), topic.noise)
@@ -240,5 +242,7 @@ def _half_life(rated: Sequence[Rated], sources: RatingSources, topic: RatingTopi
         return np.array([loss(half_life) for half_life in HALF_LIVES])
 
     odds = -summed(losses, rated) / (2 * topic.noise)
-    odds[0] -= np.log(constants.FALSE_ALARM)
-    return float(HALF_LIVES[odds.argmax()])
+    if odds.max() - odds[0] <= -np.log(constants.FALSE_ALARM):
+        return np.inf
+    # A mean, since the best alone would jump when two are close, and every score with it.
+    return float(np.exp(np.log(HALF_LIVES[1:]) @ softmax(odds[1:])))

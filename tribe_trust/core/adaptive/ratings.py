@@ -62,7 +62,9 @@ def weigh(block: Ballots, roster: Roster, state: RatingState) -> tuple[Weights, 
     weights.cut_sources("disreputable", np.maximum(sources.repute, roster.above_suspicion), source)
     tier = np.where(sources.prolific, tiers.PROVEN, tiers.heard(roster, sources.tier))[source]
     heard = ~roster.banned[source]
-    bursts = find_graded_bursts(block, roster, tier, heard, weights.votes, state.topic.usual)
+    bursts = find_graded_bursts(
+        block, roster, tier, heard, weights.votes, state.topic.usual, state.topic.noise
+    )
     bursts |= find_surges(block, tier, heard, state.topic.noise)
     weights.cut("burst", bursts.cut(weights.votes))
     weights.cap(block, tier, state.topic.room)

@@ -9,13 +9,12 @@ A wave of honest visitors is fast but does not depart, and a change of mind depa
 """
 
 import numpy as np
-from scipy.special import ndtr
 
 from tribe_trust.common.columns import Bools, Floats, Ints
 from tribe_trust.core.adaptive import constants
 from tribe_trust.core.adaptive.ages import DAY
 from tribe_trust.core.adaptive.ballots import Ballots
-from tribe_trust.core.adaptive.bursts import NO_BURSTS, Bursts
+from tribe_trust.core.adaptive.bursts import NO_BURSTS, Bursts, departure
 from tribe_trust.core.adaptive.tiers import ESTABLISHED
 
 REACHES = (3600, 2 * DAY)  # before and after an opinion
@@ -59,12 +58,13 @@ def find_surges(block: Ballots, tier: Ints, heard: Bools, noise: float) -> Burst
         rest = (after - first - stop + start)[at]
         usual = (running[0, after[at]] - running[0, first[at]] - inside) / rest.clip(1)
         shift = said / heads - usual
-        z = np.abs(shift) / np.sqrt(noise * (1 / heads + 1 / rest.clip(1)) + constants.DRIFT**2)
         lifetime = moment[after[at] - 1] - moment[first[at]]
         sudden = heads * lifetime >= constants.SURGE_SPEEDUP * rest * 2 * reach
         taking_part = (value[at] - usual) * np.sign(shift) > constants.DRIFT
         found: Floats = np.where(
-            sudden & taking_part & (heads >= constants.BURST_SIZE) & (rest >= FEWEST_OTHERS), 2 * ndtr(-z), 1
+            sudden & taking_part & (heads >= constants.BURST_SIZE) & (rest >= FEWEST_OTHERS),
+            departure(shift, heads, rest, noise),
+            1,
         )
         direction[at] = np.where(found < chance[at], shift, direction[at])
         chance[at] = np.minimum(chance[at], found)

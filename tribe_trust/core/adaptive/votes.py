@@ -107,7 +107,7 @@ class VoteModel:
         bursts = find_surges(block, tier, heard, NOISE)
         # A young proposition has no usual pace to compare with. On an older one, a camp may come late.
         if (young := heard & is_young(block)).any():
-            bursts |= find_graded_bursts(block, roster, tier, young, weights.votes, state.topic.usual)
+            bursts |= find_graded_bursts(block, roster, tier, young, weights.votes, state.topic.usual, NOISE)
         weights.cut("burst", bursts.cut(weights.votes))
         weights.fade(block, tier, self.half_life)
         # Sock puppets and a wave of visitors differ only in that the puppets are unanimous.
