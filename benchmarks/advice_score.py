@@ -94,7 +94,7 @@ def main() -> None:
     )
     print(f"{f'{OFFERS} offers; experiences':34}{SHORT:10,}{options.experiences:12,}{'ratio':>8}")
     for name in short:
-        print(f"{name:34}{short[name]:10.1f}{long[name]:12.1f}{long[name] / short[name]:8.1f}")
+        print(f"{name:34}{short[name]:10.2f}{long[name]:12.2f}{long[name] / short[name]:8.1f}")
 
 
 if __name__ == "__main__":

@@ -80,7 +80,7 @@ def records(adaptive: Adaptive, past: Experiences, silences: list[Silence], now:
     """A row for each of `past.advisers`. Trust is the mean success of their advice since it last changed."""
     count, adviser, known = len(past.advisers), past.adviser, past.stages_known()
     ended, reached = silence_weights(silences, past, now), steps(past)
-    heeded = credibility(past, adaptive.reporters) * bounded(past.advisee, adviser, BROAD)
+    credible = credibility(past, adaptive.reporters) * bounded(past.advisee, adviser, BROAD)
 
     def pooled(result: Floats | Bools, weight: Floats) -> Floats:
         everyone = (weight @ result + 1 / 2) / (weight.sum() + 1)
@@ -103,8 +103,8 @@ def records(adaptive: Adaptive, past: Experiences, silences: list[Silence], now:
 
     achieved, completed = past.completed().success(adaptive.goals), past.completed(np.ones(len(past), bool))
     window = np.nan_to_num(np.fmin(past.time, past.latest), nan=past.latest) // WINDOW_SECONDS
-    changes = find_changes(past, window.astype(np.intp), expected(heeded), heeded * heard(0))
-    weight = heeded * past.weights(now, adaptive.half_life_days) * changes.relevance
+    changes = find_changes(past, window.astype(np.intp), expected(credible), credible * heard(0))
+    weight = credible * past.weights(now, adaptive.half_life_days) * changes.relevance
     trust, size = pooled(expected(weight), weight * heard(0)), totals(adviser, weight * ended, count)
     low, high = interval(trust, trust * (1 - trust) / (size + min(POOLING, size.sum() + 1) + 1))
     kept = completed.executed == completed.committed

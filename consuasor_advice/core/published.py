@@ -38,7 +38,7 @@ ROWS_PER_BLOCK = 2_048
 FEW_PLANS = 500
 
 
-class Lessons(NamedTuple):
+class Updates(NamedTuple):
     """Experiences, latest first. `relevance[kind[i], j]` is that of experience i to distribution j."""
 
     rows: Ints
@@ -58,26 +58,26 @@ class Lessons(NamedTuple):
         return shares.T, left
 
 
-class Ladder:
+class BySimilarity:
     """All plans in order of their similarity to each of some plans."""
 
     def __init__(self, similarity: Floats) -> None:
         self.order = np.argsort(similarity, axis=1)
         # Rows are set further apart than any two similarities, so that one search serves them all.
         self.offset = 4.0 * np.arange(len(similarity))[:, None]
-        self.rungs = (np.take_along_axis(similarity, self.order, 1) + self.offset).ravel()
+        self.values = (np.take_along_axis(similarity, self.order, 1) + self.offset).ravel()
 
     def spread(self, levels: Floats, shares: Floats, left: Floats) -> Floats:
         """Gives each level's share to the plans whose similarity is nearest to it, evenly."""
         wanted = levels + self.offset
-        above = np.searchsorted(self.rungs, wanted).clip(max=len(self.rungs) - 1)
+        above = np.searchsorted(self.values, wanted).clip(max=len(self.values) - 1)
         gap = (
-            np.minimum(abs(self.rungs[above] - wanted), abs(self.rungs[np.maximum(above - 1, 0)] - wanted))
+            np.minimum(abs(self.values[above] - wanted), abs(self.values[np.maximum(above - 1, 0)] - wanted))
             + TIE
         )
-        first, end = np.searchsorted(self.rungs, wanted - gap), np.searchsorted(self.rungs, wanted + gap)
+        first, end = np.searchsorted(self.values, wanted - gap), np.searchsorted(self.values, wanted + gap)
         each = (shares / (end - first)).ravel()
-        size = len(self.rungs) + 1
+        size = len(self.values) + 1
         steps = np.bincount(first.ravel(), each, size) - np.bincount(end.ravel(), each, size)
         chances = np.empty(self.order.shape)
         np.put_along_axis(chances, self.order, steps[:-1].cumsum().reshape(chances.shape), 1)
@@ -133,10 +133,10 @@ class Published:
         commits, executes = np.zeros((2, len(offers), len(self.plans)))
         honouring = []
         for theirs, own in people:
-            lessons = self._compliance(own, offers[theirs])
-            levels, level = self._levels(self.past.plan[lessons.rows], self.past.committed[lessons.rows])
-            ladder = Ladder(self._similarity(plan[theirs]))
-            commits[theirs] = ladder.spread(levels, *lessons.learn(level, len(levels)))
+            updates = self._compliance(own, offers[theirs])
+            levels, level = self._levels(self.past.plan[updates.rows], self.past.committed[updates.rows])
+            ordered = BySimilarity(self._similarity(plan[theirs]))
+            commits[theirs] = ordered.spread(levels, *updates.learn(level, len(levels)))
             tried = own[self.past.executed[own] != BLANK]
             honouring.append(
                 (theirs, tried, *self._levels(self.past.committed[tried], self.past.executed[tried]))
@@ -146,11 +146,11 @@ class Published:
         rows, executed, outcome = self.reached
         for block in _blocks(len(self.plans), PLANS_PER_BLOCK):
             similarity = self._similarity(block)
-            shares, left = Lessons(rows, executed, similarity.T.copy()).learn(outcome, len(self.goals))
+            shares, left = Updates(rows, executed, similarity.T.copy()).learn(outcome, len(self.goals))
             causes[block] = shares + left[:, None] / len(self.goals)
-            ladder = Ladder(similarity)
+            ordered = BySimilarity(similarity)
             for theirs, tried, levels, level in honouring:
-                honours = ladder.spread(levels, *self._honour(tried, block).learn(level, len(levels)))
+                honours = ordered.spread(levels, *self._honour(tried, block).learn(level, len(levels)))
                 executes[theirs] += commits[np.ix_(theirs, block)] @ honours
                 inside = theirs[np.isin(plan[theirs], block)]
                 honour[inside] = honours[plan[inside] - block[0], plan[inside]]
@@ -168,24 +168,24 @@ class Published:
         )
         return np.unique(strayed, return_inverse=True)
 
-    def _empowering(self, rows: Ints, past_plans: Ints, plans: Ints) -> Lessons:
+    def _empowering(self, rows: Ints, past_plans: Ints, plans: Ints) -> Updates:
         known, kind = distinct(past_plans[rows], len(self.plans))
         if self.tables:
-            return Lessons(rows, kind, self.tables[1][np.ix_(known, plans)])
-        return Lessons(
+            return Updates(rows, kind, self.tables[1][np.ix_(known, plans)])
+        return Updates(
             rows, kind, self.actions.empowerment(named(self.plans, known), named(self.plans, plans))
         )
 
-    def _compliance(self, own: Ints, offers: Ints) -> Lessons:
+    def _compliance(self, own: Ints, offers: Ints) -> Updates:
         rows, plan, empowers = self._empowering(
             own[self.past.committed[own] != BLANK], self.past.plan, self.plan[offers]
         )
         pairs, kind = np.unique(plan * len(self.goals) + self.past.goal[rows], return_inverse=True)
         plan, goal = np.divmod(pairs, len(self.goals))
         alike = self.worth[np.ix_(self.aim[offers], goal)].T
-        return Lessons(rows, kind, GOAL_SHARE * alike + (1 - GOAL_SHARE) * empowers[plan])
+        return Updates(rows, kind, GOAL_SHARE * alike + (1 - GOAL_SHARE) * empowers[plan])
 
-    def _honour(self, tried: Ints, plans: Ints) -> Lessons:
+    def _honour(self, tried: Ints, plans: Ints) -> Updates:
         return self._empowering(tried, self.past.committed, plans)
 
     def _evidence(self, offer: int) -> list[Evidence]:
@@ -193,7 +193,7 @@ class Published:
         factors = {
             "compliance": self._compliance(own, np.array([offer])),
             "honour": self._honour(own[self.past.executed[own] != BLANK], plan),
-            "causality": Lessons(*self.reached[:2], self._similarity(plan).T),
+            "causality": Updates(*self.reached[:2], self._similarity(plan).T),
         }
         found = []
         for factor, (rows, kind, relevance) in factors.items():

@@ -20,11 +20,11 @@ from tribe_trust.common.columns import BLANK, Bools, Floats
 
 
 class Silence(NamedTuple):
-    """The weight of silence about one stage: `weights` at `ages`, and `ageless` for a row without a time."""
+    """The weight of silence about one stage: `weights` at `ages`, and `untimed` for a row without a time."""
 
     ages: Floats
     weights: Floats
-    ageless: float
+    untimed: float
 
 
 def learn_silence(past: Experiences, now: float, *, expires: bool = True) -> list[Silence]:
@@ -51,11 +51,11 @@ def learn_silence(past: Experiences, now: float, *, expires: bool = True) -> lis
 def silence_weights(silences: list[Silence], past: Experiences, now: float) -> Floats:
     """How far each row counts as ended: 1 if it is complete or has expired."""
     weights, known = np.ones(len(past)), past.stages_known()
-    for number, (ages, curve, ageless) in enumerate(silences):
+    for number, (ages, curve, untimed) in enumerate(silences):
         rows = (known == number) & ~past.expired
         age = now - past.time[rows]
         step = np.maximum(np.searchsorted(ages, age, "right") - 1, 0)
-        weights[rows] = np.where(np.isnan(age), ageless, curve[step])
+        weights[rows] = np.where(np.isnan(age), untimed, curve[step])
     return weights
 
 

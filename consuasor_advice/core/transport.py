@@ -29,7 +29,7 @@ def promise_trust(promise: Distribution, outcomes: Distribution, goals: Terms = 
     return 1 - _distance(_checked(promise, "promise"), _checked(outcomes, "outcomes"), Vocabulary.of(goals))
 
 
-def moved(first: Floats, second: Floats, cost: Floats) -> float:
+def emd(first: Floats, second: Floats, cost: Floats) -> float:
     """`ot.emd2`, which on bad input or at its iteration cap only warns and returns a wrong value, often 0."""
     # Importing POT takes over a second.
     import ot
@@ -47,11 +47,6 @@ def moved(first: Floats, second: Floats, cost: Floats) -> float:
     return min(max(float(value), 0), 1)
 
 
-def _refuse_too_many(outcomes: int, field: str) -> None:
-    if outcomes > limits.OUTCOMES_COMPARED:
-        raise InvalidInput(f"{field} has more than {limits.OUTCOMES_COMPARED:,} distinct outcomes", field)
-
-
 def _unit(weights: Floats) -> Floats:
     scaled = weights / weights.max()
     return np.asarray(scaled / scaled.sum())
@@ -59,13 +54,14 @@ def _unit(weights: Floats) -> Floats:
 
 def _distance(first: Distribution, second: Distribution, goals: Vocabulary) -> float:
     cost = (1 - goals.similarity(list(map(goals.keyed, first)), list(map(goals.keyed, second)))).clip(0)
-    return moved(np.array(list(first.values())), np.array(list(second.values())), cost)
+    return emd(np.array(list(first.values())), np.array(list(second.values())), cost)
 
 
 def _checked(distribution: Distribution, field: str) -> dict[str, float]:
     if not isinstance(distribution, Mapping):
         raise InvalidInput(f"{field} must map outcomes to weights", field)
-    _refuse_too_many(len(distribution), field)
+    if len(distribution) > limits.OUTCOMES_COMPARED:
+        raise InvalidInput(f"{field} has more than {limits.OUTCOMES_COMPARED:,} distinct outcomes", field)
     weights: dict[str, float] = {}
     for outcome, weight in distribution.items():
         if fault := set_fault(outcome) if isinstance(outcome, str) else "must be text":

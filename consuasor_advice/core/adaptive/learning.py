@@ -26,7 +26,7 @@ from consuasor_advice.core.adaptive.parameters import (
     Parameters,
 )
 from consuasor_advice.core.adaptive.priors import PriorScale
-from consuasor_advice.core.adaptive.regression import Observations, Spread, regress
+from consuasor_advice.core.adaptive.regression import Components, Observations, regress
 from consuasor_advice.core.arrays import counted_within, distinct, sum_before, totals
 from consuasor_advice.core.experiences import NONE, Experiences, read_experiences
 from consuasor_advice.core.influence import Reporters, credibility, influence
@@ -82,7 +82,7 @@ class Adaptive:
         """The first step. `now` is in seconds since 1970."""
         if not isinstance(now, int | float) or not math.isfinite(now):
             raise InvalidInput("now must be a number of seconds since 1970", "now")
-        past = past.take(self._heeded(past)[-limits.SHARED_EXPERIENCES :])
+        past = past.take(self._learnable(past)[-limits.SHARED_EXPERIENCES :])
         traits = f.trait_counts(past, self.actions)
         past = past.take(traits[::-1].cumsum()[::-1] <= limits.SHARED_TRAITS)
         if self.parameters is None and len(past) > limits.PARAMETER_EXPERIENCES:
@@ -108,17 +108,15 @@ class Adaptive:
         )
         design = self._design(model, lessons)[0]
         effects = model.effects(design.keys, NO_EFFECTS)
-        learned = LEARNED & (self.parameters is None)
-        spreads = _fit(
-            effects, design.matrix, np.zeros_like(lessons.weight), lessons, model.parameters, learned
-        )
+        learned, offsets = LEARNED & (self.parameters is None), np.zeros_like(lessons.weight)
+        components = _fit(effects, design.matrix, offsets, lessons, model.parameters, learned)
         shared = np.flatnonzero(~f.PERSONAL[f.group_of(design.keys)])
         shared = shared[np.argsort(design.keys[shared])]
-        return replace(model, shared=effects.take(shared), parameters=Parameters.of(spreads))
+        return replace(model, shared=effects.take(shared), parameters=Parameters.of(components))
 
     def personal(self, model: Model, past: Experiences, now: float) -> tuple[Effects, Ints]:
         """The second step: the effects of the people in `past`, and the advisee that each belongs to."""
-        lessons = self.lessons(past.take(self._heeded(past)), model.silences, now)
+        lessons = self.lessons(past.take(self._learnable(past)), model.silences, now)
         (matrix, keys), priors, rows = self._design(model, lessons)
         personal = f.PERSONAL[f.group_of(keys)]
         shared = np.zeros((len(keys), len(FACTORS)))
@@ -147,18 +145,16 @@ class Adaptive:
                 awaited * ~(accepted & kept),
             ]
         )
-        factor, source = np.nonzero(weights)
+        factor, experience = np.nonzero(weights)
         count = len(past.plans)
-        pairs, row = distinct(source * count + plans[factor, source], len(past) * count)
-        kept_source, plan = np.divmod(pairs, count)
+        pairs, row = distinct(experience * count + plans[factor, experience], len(past) * count)
+        source, plan = np.divmod(pairs, count)
         results, by_row = np.array([accepted, kept, success, success]), np.zeros((len(FACTORS), len(pairs)))
-        by_row[factor, row] = weights[factor, source]
-        return Lessons(
-            replace(ended.take(kept_source), plan=plan), kept_source, results[:, kept_source], by_row
-        )
+        by_row[factor, row] = weights[factor, experience]
+        return Lessons(replace(ended.take(source), plan=plan), source, results[:, source], by_row)
 
-    def _heeded(self, past: Experiences) -> Ints:
-        """Oldest first."""
+    def _learnable(self, past: Experiences) -> Ints:
+        """Each person's latest rows, oldest first, unless their reports count for nothing."""
         order = past.in_time_order()
         order = order[credibility(past, self.reporters)[order] > 0]
         return order[counted_within(past.advisee[order][::-1])[::-1] < limits.PERSONAL_EXPERIENCES]
@@ -180,16 +176,16 @@ class Adaptive:
 
 def _fit(
     effects: Effects, design: csr_array, offsets: Floats, lessons: Lessons, start: Parameters, learned: Bools
-) -> list[Spread]:
+) -> list[Components]:
     """Fills in the mean and the variance of the effects, one factor at a time."""
-    group, spreads = f.group_of(effects["key"]), []
+    group, found = f.group_of(effects["key"]), []
     for factor, name in enumerate(FACTORS):
-        rows, spread = np.flatnonzero(lessons.weight[factor]), start.spread(name)
+        rows, components = np.flatnonzero(lessons.weight[factor]), start.components(name)
         if len(rows):
             seen = Observations(
                 design[rows], *(x[factor, rows] for x in (offsets, lessons.result, lessons.weight))
             )
-            mean, variance, spread = regress(seen, group, CENTRES[:, factor][group], spread, learned)
+            mean, variance, components = regress(seen, group, CENTRES[:, factor][group], components, learned)
             effects["mean"][:, factor], effects["variance"][:, factor] = mean, variance
-        spreads.append(spread)
-    return spreads
+        found.append(components)
+    return found

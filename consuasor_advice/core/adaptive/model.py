@@ -75,10 +75,10 @@ class Model:
         earlier = Earlier(row, design.keys[column], effects["priors"][column], effects["rows"][column])
         covariates = self.covariates(offers, earlier, goals)
         odds = design.matrix @ effects["mean"] + covariates @ slopes["mean"]
-        spread = squared(design.matrix) @ effects["variance"].astype(float)
-        spread += covariates**2 @ slopes["variance"]
+        odds_variance = squared(design.matrix) @ effects["variance"].astype(float)
+        odds_variance += covariates**2 @ slopes["variance"]
         factors = self._factors(odds)
-        trust, variance = _trust(factors), _trust_variance(factors, spread)
+        trust, variance = _trust(factors), _trust_variance(factors, odds_variance)
         # A kind of prior that no experience has yet is relied on for the order, and left out of trust.
         untested = self.scale.or_else(PriorScale.of(offers)).covariates(offers) - covariates[:, :2]
         priority = _trust(self._factors(odds + untested @ slopes["mean"][:2]))
@@ -119,7 +119,7 @@ class Model:
         """A row for each group."""
         rows = np.zeros(len(f.GROUPS), EFFECT)
         rows["mean"] = CENTRES
-        rows["variance"] = np.column_stack([self.parameters.spread(name).variances for name in FACTORS])
+        rows["variance"] = np.column_stack([self.parameters.components(name).variances for name in FACTORS])
         return rows
 
     def to_bytes(self) -> bytes:
@@ -133,7 +133,7 @@ class Model:
             "parameters": asdict(self.parameters),
             "scale": self.scale[2:],
             "outcomes": self.outcomes.names,
-            "ageless": [each.ageless for each in self.silences],
+            "untimed": [each.untimed for each in self.silences],
             "flags": {name: value for name, value in vars(self).items() if isinstance(value, bool)},
         }
         np.savez(file := io.BytesIO(), np.array(json.dumps(plain)), *arrays)
@@ -148,7 +148,7 @@ class Model:
             parameters=Parameters(**plain["parameters"]),
             scale=PriorScale(next(arrays), next(arrays), *plain["scale"]),
             outcomes=Outcomes(plain["outcomes"], *(next(arrays) for _ in Outcomes._fields[1:])),
-            silences=[Silence(next(arrays), next(arrays), ageless) for ageless in plain["ageless"]],
+            silences=[Silence(next(arrays), next(arrays), untimed) for untimed in plain["untimed"]],
             **plain["flags"],
         )
 
@@ -176,10 +176,10 @@ def _trust(factors: Floats) -> Floats:
     return np.asarray(otherwise + compliance * honour * (causality - otherwise))
 
 
-def _trust_variance(factors: Floats, spread: Floats) -> Floats:
+def _trust_variance(factors: Floats, odds_variance: Floats) -> Floats:
     """By the delta method, from the variance of each factor's log-odds."""
     compliance, honour, causality, otherwise = factors
     gain, followed = causality - otherwise, compliance * honour
     slopes = np.array([honour * gain, compliance * gain, followed, 1 - followed])
     most = factors * (1 - factors)
-    return np.asarray((slopes**2 * most**2 * spread.T / (1 + most * spread.T)).sum(0))
+    return np.asarray((slopes**2 * most**2 * odds_variance.T / (1 + most * odds_variance.T)).sum(0))

@@ -19,16 +19,16 @@ EDGE = 0.02
 
 
 class Outcomes(NamedTuple):
-    """A row for each `plan` and `outcome`, sorted by plan, and one for each plan and goal `aimed` at."""
+    """A row for each `plan` and `outcome`, sorted by plan, and one for each of the goal-plan `pairs`."""
 
     names: list[str]
     usual: Floats
     plan: Keys
     outcome: Ints
     weight: Floats
-    aimed: Keys
-    aimed_weight: Floats
-    aimed_success: Floats
+    pairs: Keys
+    pair_weight: Floats
+    pair_success: Floats
 
     @classmethod
     def of(cls, done: Experiences, success: Floats, weight: Floats) -> "Outcomes":
@@ -41,16 +41,16 @@ class Outcomes(NamedTuple):
         outcome = np.searchsorted(common, done.outcome)
         cells, cell = distinct(plan * len(common) + outcome, len(plans) * len(common))
         plan, outcome = np.divmod(cells, max(len(common), 1))
-        aimed, aim = np.unique(_aims(done), return_inverse=True)
+        pairs, pair = np.unique(_pairs(done), return_inverse=True)
         return cls(
             named(done.goals, common),
             seen[common] / seen[common].sum(),
             plans[plan],
             outcome,
             totals(cell, weight, len(cells)),
-            aimed,
-            totals(aim, weight, len(aimed)),
-            totals(aim, weight * success, len(aimed)),
+            pairs,
+            totals(pair, weight, len(pairs)),
+            totals(pair, weight * success, len(pairs)),
         )
 
     def after(self, plans: Keys) -> tuple[Ints, Ints]:
@@ -65,18 +65,18 @@ class Outcomes(NamedTuple):
         """
         if not self.names:
             return np.zeros(len(offers))
-        aims, first, each = np.unique(_aims(offers), return_index=True, return_inverse=True)
+        pairs, first, each = np.unique(_pairs(offers), return_index=True, return_inverse=True)
         wanted, goal = distinct(offers.goal[first], len(offers.goals))
         closeness = goals.similarity(named(offers.goals, wanted), self.names)
         owner, row = self.after(hashes(offers.plans)[offers.plan[first]])
-        at, tried = found_at(self.aimed, aims)
-        weight = totals(owner, self.weight[row], len(aims)) - self.aimed_weight[at] * tried
-        success = totals(owner, self.weight[row] * closeness[goal[owner], self.outcome[row]], len(aims))
+        at, tried = found_at(self.pairs, pairs)
+        weight = totals(owner, self.weight[row], len(pairs)) - self.pair_weight[at] * tried
+        success = totals(owner, self.weight[row] * closeness[goal[owner], self.outcome[row]], len(pairs))
         usual = (closeness @ self.usual)[goal]
-        pooled = (success - self.aimed_success[at] * tried + POOLING * usual) / (weight + POOLING)
+        pooled = (success - self.pair_success[at] * tried + POOLING * usual) / (weight + POOLING)
         odds = logit(EDGE + (1 - 2 * EDGE) * np.clip([pooled, usual], 0, 1))
         return np.asarray((odds[0] - odds[1])[each])
 
 
-def _aims(offers: Offers) -> Keys:
+def _pairs(offers: Offers) -> Keys:
     return paired(hashes(offers.goals)[offers.goal], hashes(offers.plans)[offers.plan])

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from consuasor_advice.core.adaptive.features import EFFECTS, GROUPS
-from consuasor_advice.core.adaptive.regression import Spread
+from consuasor_advice.core.adaptive.regression import Components
 from tribe_trust.exceptions import InvalidInput
 
 FACTORS = ("compliance", "honour", "causality", "otherwise")
@@ -44,14 +44,14 @@ class Parameters:
             raise InvalidInput("variances and dispersions must be numbers above 0", "parameters")
 
     @classmethod
-    def of(cls, spreads: list[Spread]) -> "Parameters":
-        each = dict(zip(FACTORS, spreads, strict=True)).items()
+    def of(cls, components: list[Components]) -> "Parameters":
+        each = dict(zip(FACTORS, components, strict=True)).items()
         return cls(
-            {name: dict(zip(GROUPS, spread.variances.tolist(), strict=True)) for name, spread in each},
-            {name: spread.dispersion for name, spread in each},
+            {name: dict(zip(GROUPS, own.variances.tolist(), strict=True)) for name, own in each},
+            {name: own.dispersion for name, own in each},
         )
 
-    def spread(self, factor: str) -> Spread:
+    def components(self, factor: str) -> Components:
         learned = self.variances.get(factor, {})
         variances = [learned.get(group, start) for group, start in zip(GROUPS, START, strict=True)]
-        return Spread(np.array(variances), self.dispersions.get(factor, 1))
+        return Components(np.array(variances), self.dispersions.get(factor, 1))

@@ -55,8 +55,8 @@ class Observations(NamedTuple):
     weight: Floats
 
 
-class Spread(NamedTuple):
-    """τ for each group, and φ."""
+class Components(NamedTuple):
+    """The variance components: τ for each group, and φ."""
 
     variances: Floats
     dispersion: float
@@ -65,10 +65,10 @@ class Spread(NamedTuple):
 class Posterior(NamedTuple):
     mean: Floats
     variance: Floats
-    spread: Spread
+    components: Components
 
 
-def regress(seen: Observations, group: Ints, centre: Floats, start: Spread, learned: Bools) -> Posterior:
+def regress(seen: Observations, group: Ints, centre: Floats, start: Components, learned: Bools) -> Posterior:
     """`group` and `centre` (m) are for each column. Only the groups that are `learned` change their τ."""
     whole, offset, result, weight = seen
     (variances, dispersion), total = start, max(float(weight.sum()), 1)
@@ -116,7 +116,7 @@ def regress(seen: Observations, group: Ints, centre: Floats, start: Spread, lear
     mean = variances[group] * (whole.T @ residuals[0])
     mean[common] = estimates[0]
     variance = 1 / (1 / variances[group] + squared(whole).T @ curvature)
-    return Posterior(centre + mean, variance, Spread(variances, dispersion))
+    return Posterior(centre + mean, variance, Components(variances, dispersion))
 
 
 def _split(design: csr_array, group: Ints, groups: int) -> tuple[Ints, Floats]:

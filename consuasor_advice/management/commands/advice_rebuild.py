@@ -4,6 +4,7 @@ from typing import Any
 from django.core.management.base import CommandError
 
 from consuasor_advice import queries, services
+from consuasor_advice.jobs import PREFIX
 from consuasor_advice.queries.domains import domains
 from tribe_trust.common.commands.base import TrustCommand
 from tribe_trust.common.jobs import postponed
@@ -27,7 +28,7 @@ class Command(TrustCommand):
             self._say("The rebuild is queued.")
             return
         services.rebuild(domain)
-        pending = Mark.objects.filter(job__startswith="advice-")
+        pending = Mark.objects.filter(job__startswith=PREFIX)
         for failed in pending.filter(failures__gt=0)[:1]:
             raise CommandError(f"The job {failed.job} failed and will be tried again: {failed.error}")
         for each in domains() if domain is None else [queries.get_domain(domain)]:

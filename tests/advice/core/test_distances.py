@@ -54,7 +54,7 @@ def test_what_pot_would_misread_is_refused(bad):
 
 def test_a_cost_that_is_no_number_is_refused():
     with pytest.raises(InvalidInput):
-        transport.moved(np.ones(1), np.ones(1), np.full((1, 1), np.nan))
+        transport.emd(np.ones(1), np.ones(1), np.full((1, 1), np.nan))
 
 
 def test_the_iteration_cap_is_an_error(monkeypatch):

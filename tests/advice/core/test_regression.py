@@ -7,7 +7,7 @@ from scipy.special import expit
 from consuasor_advice import limits
 from consuasor_advice.core import Adaptive, score
 from consuasor_advice.core.adaptive import Model
-from consuasor_advice.core.adaptive.regression import Observations, Spread, regress
+from consuasor_advice.core.adaptive.regression import Components, Observations, regress
 from consuasor_advice.core.experiences import read_experiences, read_offers
 from tests.advice.core.histories import done, random_domain, table
 
@@ -35,7 +35,7 @@ def test_the_effects_are_the_optimum_that_scipy_finds(columns):
         )
 
     seen = Observations(design, offset, result, weight)
-    found = regress(seen, group, centre, Spread(variances, 1), np.zeros(2, bool))
+    found = regress(seen, group, centre, Components(variances, 1), np.zeros(2, bool))
     assert found.mean == pytest.approx(minimize(loss, centre).x, abs=0.005)
 
 
@@ -43,8 +43,8 @@ def test_the_effects_are_the_optimum_that_scipy_finds(columns):
 def test_the_true_variances_are_found_whatever_the_rows_weigh(weight):
     design, group, result = crossed(np.random.default_rng(1), 20_000, (400, 400, 400), np.array([1, 0.3, 0]))
     seen = Observations(design, np.zeros(20_000), result, np.full(20_000, weight))
-    found = regress(seen, group, np.zeros(1200), Spread(np.full(3, 0.2), 1), np.ones(3, bool))
-    assert found.spread.variances == pytest.approx([1, 0.3, 0], rel=0.3, abs=0.04)
+    found = regress(seen, group, np.zeros(1200), Components(np.full(3, 0.2), 1), np.ones(3, bool))
+    assert found.components.variances == pytest.approx([1, 0.3, 0], rel=0.3, abs=0.04)
 
 
 def test_a_stored_model_scores_as_the_library_does():
