@@ -159,3 +159,13 @@ def test_changes_that_share_their_witnesses_fade_nothing(staged):
     scores = np.array([outcome(result, f"t{target}")["score"] for target in range(8)])
     assert result.groups == []
     assert np.all(np.abs(scores - mean) < 0.15 if staged else scores < mean - 1)
+
+
+@pytest.mark.parametrize("items", [1, 5])
+def test_vouching_for_one_rater_takes_no_weight_from_the_rest(items):
+    rng = np.random.default_rng(0)
+    rows = [(f"r{who}", str(who % items), 1 + rng.binomial(4, 0.7)) for who in range(600)]
+    result = fused([*rows, ("friend", "0", 2)], scale=STARS, vouched=["friend"])
+    mean = np.mean([stars for _, item, stars in rows if item == "0"])
+    assert outcome(result, "0")["score"] == pytest.approx(mean, abs=0.03)
+    assert set(result.opinions["reason"]) == {""}

@@ -107,7 +107,7 @@ class ChoiceModel:
         topic = replace(
             self.prior(),
             newcomer_suspicion=young @ rings.suspicion / (young.sum() + constants.OWN_PRIOR),
-            usual=tiers.room_of(ballots, records.roster, tier)[1],
+            usual=tiers.usual_of(ballots, records.roster, tier),
         )
         sources = replace(
             self.newcomers(records.roster, topic),
@@ -155,7 +155,7 @@ class ChoiceModel:
             state.topic,
             base=np.log(counts / counts.mean()),
             newcomer_accuracy=assessor.by_cohort(right, said)[0],
-            usual=tiers.room_of(ballots, records.roster, tier)[1],
+            usual=tiers.usual_of(ballots, records.roster, tier),
         )
         return State(sources, topic)
 

@@ -70,7 +70,8 @@ class RatingModel:
         credit = preferences.activity(ballots, records, _earning(ballots, roster))
         tier = tiers.tiers(roster, right * (faith == 1), credit * (faith == 1), records.ages.seasoned)
         prolific = (tier >= tiers.ESTABLISHED) & (credit > tiers.credit_for(tiers.PROVEN))
-        room, usual = tiers.room_of(ballots, roster, np.where(prolific, tiers.PROVEN, tier))
+        room = tiers.room_of(ballots, roster, np.where(prolific, tiers.PROVEN, tier))
+        usual = tiers.usual_of(ballots, roster, tier)
         _, noise = _mean_and_noise(
             [(block, heard[block.rows].astype(float)) for block in ballots], np.zeros(len(roster))
         )

@@ -57,15 +57,25 @@ def capped(block: Ballots, tier: Ints, votes: Floats, room: Floats | None = None
     return factor
 
 
-def room_of(blocks: Sequence[Ballots], roster: Roster, tier: Ints) -> tuple[Floats, float]:
-    """Each tier's usual heads per head above it, and the unproven heads per established one."""
-    allowed, tier = ~roster.banned, held(roster, tier)
+def room_of(blocks: Sequence[Ballots], roster: Roster, tier: Ints) -> Floats:
+    """Each tier's usual heads per head above it. Vouching is left out, or it would cost everyone else."""
+    present, above = _presence(blocks, roster, tier.astype(np.intp))
+    return present / above
+
+
+def usual_of(blocks: Sequence[Ballots], roster: Roster, tier: Ints) -> float:
+    """The usual unproven heads per established one."""
+    present, above = _presence(blocks, roster, held(roster, tier))
+    return float(present[:ESTABLISHED].sum() / above[UNPROVEN])
+
+
+def _presence(blocks: Sequence[Ballots], roster: Roster, tier: Ints) -> tuple[Floats, Floats]:
+    """By tier: its shares of the propositions' heads, added up, and those of the tiers above it."""
 
     def shares(block: Ballots) -> Floats:
-        heads = joint(block, tier[block.source], allowed[block.source])
+        heads = joint(block, tier[block.source], ~roster.banned[block.source])
         return np.asarray(heads @ (1 / heads.sum(0).clip(1)))
 
     present, sources = summed(shares, blocks), np.bincount(tier, minlength=TIERS)
     # The few sources that stand higher count as present, so that one swamped proposition is not the norm.
-    above = present.sum() - present.cumsum() + (sources.sum() - sources.cumsum()).clip(max=2) + 1e-3
-    return present / above, float(present[:ESTABLISHED].sum() / above[UNPROVEN])
+    return present, present.sum() - present.cumsum() + (sources.sum() - sources.cumsum()).clip(max=2) + 1e-3

@@ -79,7 +79,7 @@ class VoteModel:
         tier = tiers.tiers(roster, 0 * credit, credit * (faith == 1), records.ages.seasoned)
         trust = preferences.earned_trust(roster, credit, credit) * faith
         sources = VoteSources(**vars(found.conduct), trust=trust, tier=tier, camp=np.zeros(len(roster)))
-        room, usual = tiers.room_of(ballots, roster, tier)
+        room, usual = tiers.room_of(ballots, roster, tier), tiers.usual_of(ballots, roster, tier)
         topic = replace(self.prior(), room=room[tiers.NEW], usual=usual)
 
         weights, bursts = zip(
