@@ -288,6 +288,13 @@ def test_imported_advice_has_a_token_too():
     assert stages() == [(None, None, "fit")]
 
 
+def test_the_method_page_runs():
+    page = (Path(__file__).parents[2] / "docs/methods/consuasor.md").read_text()
+    names = {}
+    exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
+    assert list(names["scores"]["rank"]) == [2, 1]
+
+
 def test_the_how_to_runs():
     page = (Path(__file__).parents[2] / "docs/how-to/rerank-advice.md").read_text()
     names = {}
