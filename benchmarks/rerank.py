@@ -100,7 +100,12 @@ def measure(shop: Shop, name: str, request: dict[str, Any]) -> dict[str, tuple[f
         "record a stage": partial(services.record_stages, tokens[0], outcome=True),
         "learn from that stage": partial(jobs.queue.work, jobs.queue.JOBS[LEARN]),
         "explain one score": partial(
-            queries.score_advice, name, advisee=request["advisee"], goal=request["goal"], **offer
+            queries.score_advice,
+            name,
+            advisee=request["advisee"],
+            goal=request["goal"],
+            own_evidence=False,
+            **offer,
         ),
         "leaderboard": partial(queries.leaderboard, name),
         "drift": partial(queries.drift, name, offer["adviser"]),
