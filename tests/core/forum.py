@@ -37,6 +37,24 @@ class Forum:
         )
 
 
+class Network(Forum):
+    """Members follow about ten others, often mutually, and like only the posts of those."""
+
+    def __init__(self, members=200, posts=2000, seed=0):
+        self.rng = rng = np.random.default_rng(seed)
+        author = rng.integers(members, size=posts)
+        self.authors = {f"p{post}": f"m{who}" for post, who in enumerate(author)}
+        follows = rng.random((members, members)) < 5 / members * rng.lognormal(0, 0.7, members)
+        follows |= follows.T & (rng.random(follows.shape) < 0.6)
+        np.fill_diagonal(follows, False)
+        liked = follows[:, author] & (rng.random((members, posts)) < rng.beta(1.2, 2, (members, 1)))
+        times = np.sort(rng.uniform(START, END, posts))
+        self.rows = [
+            (f"m{member}", f"p{post}", "yes", times[post] + rng.exponential(DAY))
+            for member, post in np.argwhere(liked)
+        ]
+
+
 def column(part, key, name):
     return dict(zip(part[key], part[name], strict=True))
 

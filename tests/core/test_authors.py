@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tests.core.forum import DAY, END, START, Forum, column, named
+from tests.core.forum import DAY, END, START, Forum, Network, column, named
 from tests.core.votes import World, accounts, fused, outcome, row_of
 
 
@@ -194,3 +194,30 @@ def test_a_seller_who_got_worse_shows_it():
     rows += [(f"late{who}", "0", 1, START + (700 + 5 * who) * DAY) for who in range(20)]
     result = fused(rows, scale=(1, 5), authors=authors({str(item): f"s{item}" for item in range(40)}))
     assert row_of(result.authors, source="s0")["score"] < np.mean([r[2] for r in rows if r[1] == "0"]) - 0.4
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_followers_and_close_friends_are_neither_rings_nor_traders(seed):
+    result = Network(seed=seed).fused()
+    assert result.groups == []
+    assert set(result.opinions["reason"]) == {""}
+
+
+def test_a_ring_is_still_named_where_people_follow_each_other():
+    network = Network()
+    extra = [
+        (f"r{who}", f"p{post}", "yes", END - network.rng.uniform(0, 300 * DAY))
+        for who in range(10)
+        for post in {*range(0, 1000, 100), *network.rng.integers(2000, size=15)}
+    ]
+    assert named(network.fused(extra), "ring") == {row[0] for row in extra}
+
+
+def test_traders_do_not_set_the_norm_where_everyone_else_votes_once():
+    circle = [f"t{who}" for who in range(5)]
+    written = {post: author for each in circle for post, author in by(each, 10).items()}
+    rows = [(who, post, "yes", END) for who in circle for post in written if written[post] != who]
+    rows += [(f"v{who}", f"p{who % 300}", "yes", START + 600 * who) for who in range(1000)]
+    written |= {f"p{post}": f"a{post % 100}" for post in range(300)}
+    result = fused(rows, kind="vote", authors=authors(written))
+    assert named(result, "trading") == set(circle)

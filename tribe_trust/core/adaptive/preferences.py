@@ -66,20 +66,28 @@ def screen(
     ringed, groups = np.zeros(len(roster), bool), list(copies.groups)
     able = np.flatnonzero((~roster.above_suspicion & (copies.share == 1))[claims.source])
     graph = lockstep.Graph(claims[able], value[able] > middle, (len(roster), facts.propositions))
-    rings = graph.blocks(graph.stands_apart, roster.banned)
+    author = None if facts.authors is None else facts.authors[claims.proposition]
+    pairs = None if author is None else Ties(claims.source, author, heard, len(roster))
+    following = pairs.following(pairs.total(heard)) if pairs else 1
+    followed = facts.authors if following > constants.LIFT else None
+
+    def guilty(block: lockstep.Block) -> bool:
+        return not (followed is not None and ties.are_fans(followed[block.targets])) and graph.stands_apart(
+            block
+        )
+
+    rings = graph.blocks(guilty, roster.banned)
     for block in [] if ties.is_custom([ring.targets for ring in rings], graph.voters > 0) else rings:
         ringed[block.members] = True
         groups.append(block.group())
     conduct = replace(Conduct.clean(len(roster)), copied=copies.share < 1, ringed=ringed)
-    if facts.authors is None:
+    if pairs is None:
         return Screening(conduct=conduct, groups=groups, ties=None, value=value)
 
-    author = facts.authors[claims.proposition]
-    pairs = Ties(claims.source, author, heard, len(roster))
     suspect = ~roster.above_suspicion[pairs.source]
     praise, blame = pairs.total(value > 0.5), pairs.total(value < 0.5)
-    foes, campaigns = ties.find_campaigns(pairs, blame * suspect, roster.ids)
-    circle, circles = ties.find_trading(pairs, praise * suspect, claims.proposition, value > 0.5)
+    foes, campaigns = ties.find_campaigns(pairs, blame * suspect, roster.ids, following)
+    circle, circles = ties.find_trading(pairs, praise * suspect, claims.proposition, value > 0.5, following)
     farms = ties.find_farms(pairs, praise, records.ages.founders)
     conduct = replace(conduct, foes=foes, circle=circle, reach=farms.reach)
     known = np.zeros(len(roster), bool)

@@ -4,8 +4,9 @@ Source s is expected to give author a
 
     votes of s on that side * the share of everyone else's votes on that side that went to a
 
-and an honest friend or critic up to FAVOUR times as many. A count is tested against a Poisson of that
-mean. Too much blame is a campaign. Too much praise, returned in kind, is trading.
+and an honest friend or critic up to FAVOUR times as many. Where people follow authors, that is multiplied by
+the topic's `following`. A count is tested against a Poisson of that mean. Too much blame is a campaign. Too
+much praise, returned in kind, is trading.
 
 A farm is a circle that praises only itself. Walking back from a source along the praise that it got
 should soon reach a founder or an outsider, as in personalised PageRank; `reach` is the chance that it does.
@@ -29,6 +30,7 @@ from tribe_trust.core.model import Group
 FOES = 3  # the campaigns that are kept for one source
 WALK = 20  # steps
 SEVERAL = 5
+FEWEST_FOLLOWING = 7  # the votes that show whether someone follows, or is followed
 
 
 class Ties:
@@ -55,6 +57,21 @@ class Ties:
         expected: Floats = given * (got - counts + 1) / (counts.sum() - given + 2)
         return expected
 
+    def following(self, counts: Floats) -> float:
+        """How many times likelier than by chance two votes are to join the same source and author.
+
+        It is the lesser of the medians over sources and over authors, so a few abusers cannot set the norm.
+        """
+
+        def median(own: Ints, other: Ints) -> float:
+            votes, repeats = (sums(own, each, self.size) for each in (counts, counts * (counts - 1)))
+            if not (active := votes >= FEWEST_FOLLOWING).any():
+                return 1.0
+            chance = ((sums(other, counts, 0) / counts.sum()) ** 2).sum()
+            return float(np.median(repeats[active] / (votes * (votes - 1))[active]) / chance)
+
+        return max(min(median(self.source, self.author), median(self.author, self.source)), 1)
+
     def graph(self, amounts: Floats) -> csr_array:
         linked = amounts > 0
         return csr_array(
@@ -62,10 +79,12 @@ class Ties:
         )
 
 
-def find_campaigns(ties: Ties, blame: Floats, ids: Ints) -> tuple[Ints, list[Group]]:
+def find_campaigns(ties: Ties, blame: Floats, ids: Ints, following: float) -> tuple[Ints, list[Group]]:
     """For each source, the ids of the authors that it campaigns against, padded with BLANK."""
     tested, chance = blame >= FEWEST_TARGETS, np.full(len(blame), np.inf)
-    chance[tested] = pdtrc(blame[tested] - 1, constants.FAVOUR * ties.expected(blame)[tested]) * tested.sum()
+    chance[tested] = (
+        pdtrc(blame[tested] - 1, constants.FAVOUR * following * ties.expected(blame)[tested]) * tested.sum()
+    )
     foes, groups = np.full((ties.size, FOES), BLANK), []
     found = np.flatnonzero(chance < constants.FALSE_ALARM)
     for source, pairs in grouped(found, ties.source[found], fewest=1):
@@ -84,8 +103,14 @@ def is_custom(groups: Sequence[Ints], present: Bools) -> bool:
     return len(groups) >= SEVERAL and len(np.unique(joined(groups))) > constants.WIDESPREAD * present.sum()
 
 
+def are_fans(authors: Ints) -> bool:
+    """From the author of each of a block's targets: whether, in effect, they are too few for a ring."""
+    posts = np.unique(authors[authors != BLANK], return_counts=True)[1]
+    return bool(len(authors) ** 2 < FEWEST_TARGETS * (len(authors) + posts @ (posts - 1)))
+
+
 def find_trading(
-    ties: Ties, praise: Floats, proposition: Ints, favourable: Bools
+    ties: Ties, praise: Floats, proposition: Ints, favourable: Bools, following: float
 ) -> tuple[Ints, list[Group]]:
     """Each source's circle, numbered from 1, or 0. `praise` is by pair, and the other two by opinion.
 
@@ -95,13 +120,15 @@ def find_trading(
     expected, liked = ties.expected(praise), favourable[ties.rows]
     loose = praise >= np.maximum(FEWEST_TARGETS - 1, expected)
     tight = loose.copy()
-    tight[loose] = pdtrc(praise[loose] - 1, constants.FAVOUR * expected[loose]) < constants.FALSE_ALARM
+    tight[loose] = (
+        pdtrc(praise[loose] - 1, constants.FAVOUR * following * expected[loose]) < constants.FALSE_ALARM
+    )
     circle = np.zeros(ties.size, np.intp)
     groups: list[Group] = []
     for linked in (loose, tight):
         keen = ties.graph(praise * linked * (circle[ties.source] == 0))
         _, label = connected_components(keen.minimum(keen.T))
-        for group in _traders(ties, praise, label, proposition[ties.rows[liked]], ties.tie[liked]):
+        for group in _traders(ties, praise, label, proposition[ties.rows[liked]], ties.tie[liked], following):
             groups.append(group)
             circle[group.sources] = len(groups)
     if is_custom([group.sources for group in groups], sums(ties.author, praise, ties.size) > 0):
@@ -109,7 +136,9 @@ def find_trading(
     return circle, groups
 
 
-def _traders(ties: Ties, praise: Floats, label: Ints, post: Ints, pair: Ints) -> Iterator[Group]:
+def _traders(
+    ties: Ties, praise: Floats, label: Ints, post: Ints, pair: Ints, following: float
+) -> Iterator[Group]:
     """Tests each `label` as a whole. `post` and `pair` have an entry for each favourable opinion."""
     size, inside = np.bincount(label), label[ties.source] == label[ties.author]
     traded = sums(label[ties.source], praise * inside, len(size))
@@ -117,7 +146,7 @@ def _traders(ties: Ties, praise: Floats, label: Ints, post: Ints, pair: Ints) ->
         return
     given, got = (sums(label[index], praise, len(size)) for index in (ties.source, ties.author))
     share = (got - traded + 1) / (praise.sum() - given + 2)
-    chance = pdtrc(traded - 1, constants.FAVOUR * given * share) * np.count_nonzero(traded)
+    chance = pdtrc(traded - 1, constants.FAVOUR * following * given * share) * np.count_nonzero(traded)
     # Friends pick and choose, and others like what they pick. Once one trader backs a post, most do.
     backers, owner = sums(post, inside[pair], 0)[post], label[ties.author[pair]]
     outside = sums(owner, (backers > 0) & ~inside[pair], len(size))
@@ -125,7 +154,8 @@ def _traders(ties: Ties, praise: Floats, label: Ints, post: Ints, pair: Ints) ->
     posts = sums(owner, ratio(inside[pair] * 1.0, backers), len(size)).round()
     dense = traded - posts >= constants.DENSE * posts * (size - 2)
     members = np.flatnonzero(((chance < constants.FALSE_ALARM) & (2 * carried > traded) & dense)[label])
-    for number, sources in grouped(members, label[members], fewest=2):
+    # Where people follow each other, some pair is always the closest of friends.
+    for number, sources in grouped(members, label[members], fewest=3 if following > constants.LIFT else 2):
         evidence = {"traded_opinions": float(traded[number]), "outside_opinions": float(outside[number])}
         yield Group(kind="trading", sources=sources, strength=strength_of(chance[number]), evidence=evidence)
 
