@@ -4,10 +4,12 @@ from collections.abc import Callable, Collection
 
 from consuasor_advice import limits
 from tribe_trust.common.keys import key_fault
-from tribe_trust.common.spellings import yes_or_no
+from tribe_trust.common.spellings import folded, yes_or_no
 
 NOTHING = "-"
 SEPARATOR = "|"
+# Besides the usual words for yes and no.
+STAGE_WORDS = {"done": True, "not done": False, "nothing": False}
 
 
 def terms_of(text: str) -> list[str]:
@@ -48,18 +50,19 @@ def yes_and_no(
 ) -> dict[str, bool]:
     """Those of a stage's texts that mean yes, as advised, or no, nothing. One that names a term stays a term.
 
-    Keys are often numbers or letters, so those count only in a column that holds nothing else. Where numbers
-    are advised too, that column must also hold a 0 that is no key.
+    Keys are often numbers or letters, so those count only where no other term is one, or in a column that
+    holds nothing else and has a 0 that is no key.
     """
-    said = {text: word for text in stages if (word := yes_or_no(text)) is not None}
+    words = {text: STAGE_WORDS.get(folded(text), yes_or_no(text)) for text in stages}
+    said = {text: word for text, word in words.items() if word is not None}
     if not said:
         return {}
     named = {term for text in advised for term in terms_of(text)}
     terms = {text for text in said if text in named or knows(text)}
     short = {text for text in said if len(text) == 1 or text[0].isdigit()}
-    alone = set(stages) <= {*said, NOTHING}
-    if alone and any(not said[text] for text in short - terms):
+    others = {term for text in stages if text not in said for term in terms_of(text)}
+    if not others and any(not said[text] for text in short - terms):
         terms -= short
-    elif not alone or any(map(is_short, named)):
+    elif any(map(is_short, named | others)):
         terms |= short
     return {text: word for text, word in said.items() if text not in terms}

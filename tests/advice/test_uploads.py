@@ -77,3 +77,13 @@ def test_a_term_that_looks_like_yes_or_no_stays_a_term(stages, advised):
 def test_a_stage_that_may_mean_missing_is_asked_about():
     with pytest.raises(InvalidInput, match="may mean that there is no outcome"):
         upload([["a", "b", "fit", "run", "NA"]])
+
+
+@pytest.mark.parametrize(("yes", "no"), [("y", "n"), ("1", "0"), ("✓", "✗"), ("Done", "nothing")])
+def test_yes_and_no_may_stand_beside_other_plans(yes, no):
+    assert yes_and_no({yes, no, "swim"}, {"run"}, lambda term: False) == {yes: True, no: False}
+
+
+def test_a_stage_that_may_be_unknown_is_asked_about():
+    with pytest.raises(InvalidInput, match="--missing='Pending'"):
+        upload([["a", "b", "fit", "run", "Pending"]])
