@@ -268,3 +268,42 @@ def test_damaged_files_load_or_are_refused(name, where, cut, noise):
     except InvalidInput as error:
         outcome = str(error)
     assert outcome
+
+
+CONCEPTS = PREFIXES + ":a a skos:Concept . :b a skos:Concept . "
+
+
+@pytest.mark.parametrize(
+    "text", [':a skos:broader "x:b"', ':b skos:narrower "x:a"', ":a :hasParent :b", ":b :child :a"]
+)
+def test_a_parent_given_as_text_or_by_a_plain_name(text):
+    assert load(f"{CONCEPTS}{text} .") == {("x:a", "x:b", ""), ("x:b", "", "")}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [':a skos:broader "B"', ":a skos:broader :s . :s a skos:ConceptScheme", ":s skos:memberList (:a)"],
+)
+def test_a_parent_that_is_no_term_is_counted(text):
+    file = read_ontology(io.BytesIO(f"{CONCEPTS}{text} .".encode()))
+    assert file.table["parent"] == ["", ""]
+    assert file.notes[0].startswith("Left out 1 statement")
+
+
+def test_a_mother_is_no_parent_term():
+    text = CONCEPTS + ":a rdfs:subClassOf [owl:onProperty :hasParent; owl:someValuesFrom :b] ."
+    assert load(text) == {("x:a", "", ""), ("x:b", "", "")}
+
+
+def test_a_data_frames_parents_have_decimals():
+    assert load("term,parent,label\n1,,A\n2,1.0,B\n") == {("1", "", "A"), ("2", "1", "B")}
+
+
+def test_paths_saved_as_csv(tmp_path):
+    (path := tmp_path / "paths.csv").write_text('A > B\n"A > C, ""D"""\n')
+    assert set(read_ontology(path).table["term"]) == {"A", "B", 'C, "D"'}
+
+
+def test_a_row_of_levels_is_not_taken_for_their_header():
+    with pytest.raises(InvalidInput, match=r"'A' heads a column.*--header"):
+        read_ontology(io.BytesIO(b"A,B\nA,C\n"), form="levels")

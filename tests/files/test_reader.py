@@ -11,7 +11,6 @@ from django.core.files.uploadedfile import SimpleUploadedFile, TemporaryUploaded
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tribe_trust.common.files import limits
 from tribe_trust.common.files.layout import Kind, Layout, ReadOptions
 from tribe_trust.common.files.reader import read_batches, read_whole
 from tribe_trust.common.files.writer import table_text
@@ -238,7 +237,7 @@ REFUSED = {
     "line 2, row: is not valid JSON.*recursion": '{"key": 1, "answer": 1}\n' + "[" * 200_000,
     "line 1, number: 'Infinity' is not": '{"key": 1, "number": Infinity}',
     "line 1, key: must be one value": '{"key": {}, "number": 1}',
-    "line 2: no column 'answer'": '{"key": 1, "answer": 1}\n{"key": 1, "anser": 1}',
+    "no column 'answer': line 2 has": '{"key": 1, "answer": 1}\n{"key": 1, "anser": 1}',
     "JSON array": '[{"key": 1}]',
     "gzip": b"\x1f\x8b\x08\x00",
     "not a readable xlsx": SAVED["xlsx"][:-40],
@@ -267,7 +266,7 @@ def test_another_encoding_is_named_by_option():
 def test_reading_stops_at_the_limit_of_problems():
     with pytest.raises(InvalidRows) as caught:
         read("key,number\n" + "a\n" * 5000)
-    assert len(caught.value.problems) == limits.PROBLEMS
+    assert len(caught.value.problems) == 1000
 
 
 def test_csv_is_safe_in_a_spreadsheet_and_keeps_numbers():

@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 
 from tribe_trust.common.files.layout import Kind, Layout, ReadOptions
 from tribe_trust.common.files.reader import read_whole
+from tribe_trust.common.files.writer import table_text
 from tribe_trust.exceptions import InvalidInput
 from tribe_trust.models import Opinion, Topic, Verdict
 
@@ -73,7 +74,9 @@ def test_what_cannot_be_a_value_is_empty(run):
     assert column("time", "NaT", "None", "0000-00-00 00:00:00", "0001-01-01T00:00:00Z") == [None] * 4
 
 
-@pytest.mark.parametrize("pair", [("True", "False"), ("1", "0"), ("Y", "N"), ("WAHR", "FALSCH")])
+@pytest.mark.parametrize(
+    "pair", [("True", "False"), ("1", "0"), ("Y", "N"), ("WAHR", "FALSCH"), ("✔️", "❌"), ("on", "off")]
+)
 def test_yes_and_no_take_the_spelling_of_the_topic(load, run, pair):
     load(HEAD + "a,x,{}\nb,x,{}\n".format(*pair))
     run("trust_import", "--topic", "t", "--verdicts", file='{"proposition": "x", "answer": false}')
@@ -109,7 +112,18 @@ def test_what_the_csv_module_writes_is_read_back(texts, mark):
     assert read(file.getvalue())["text"] == texts
 
 
-@pytest.mark.parametrize("key", ["9.87654E+17", "9,87654E+17", "9.87654e+17", "1E+15", "9876543210987650000"])
+@pytest.mark.parametrize(
+    "key",
+    [
+        "9.87654E+17",
+        "9,87654E+17",
+        "9.87654e+17",
+        "1E+15",
+        "-1.00123E+12",
+        "9876543210987650000",
+        "9876543210987650000.00",
+    ],
+)
 def test_rounded_keys_are_refused(key):
     with pytest.raises(InvalidInput, match=r"line 3, text: .* rounded by a spreadsheet"):
         column("text", "17", key)
@@ -231,3 +245,50 @@ def test_one_column_for_each_proposition(load):
 def test_text_is_decoded_as_it_was_written(keys, encoding):
     data = "".join(f"{key},x\n" for key in ("key", *keys)).encode(encoding)
     assert read_whole(io.BytesIO(data), LAYOUT, most_rows=1000)[0].table["key"] == keys
+
+
+@pytest.mark.parametrize("word", ["<none>", "N / A", "???", "Not applicable", "#NV", "''"])
+def test_other_spellings_of_no_answer_are_asked_about(load, word):
+    with pytest.raises(CommandError, match="--missing="):
+        load(HEAD + f"a,x,cat\nb,x,{word}\n")
+
+
+def test_signs_and_plain_words_are_answers(load):
+    answers = ["<", ">", "=", "*", "unknown", "empty", "A."]
+    assert sorted(load(HEAD + "".join(f"{n},x,{a}\n" for n, a in enumerate(answers))).values()) == sorted(
+        answers
+    )
+
+
+@pytest.mark.parametrize("key", ["#NAME?", "#N/A", "#WERT!"])
+def test_a_spreadsheet_error_is_no_key(load, key):
+    for data in (HEAD + f"a,{key},yes\n", sheet(HEAD.strip().split(","), ["a", key, "yes"])):
+        with pytest.raises(CommandError, match=r"line 2, proposition: .* is a spreadsheet error"):
+            load(data)
+    assert load(HEAD + f"a,{key},yes\n", "--literal", key) == {("a", key): "yes"}
+
+
+def test_zero_is_no_time_among_real_ones():
+    assert column("time", "0", "1970-01-01", "2024-07-02") == [None, None, utc(2024, 7, 2)]
+    assert column("time", "0", "1", "2") == [0, 1, 2]
+
+
+def test_points_mean_day_first_unless_the_column_shows_otherwise():
+    assert column("time", "02.07.2024") == [utc(2024, 7, 2)]
+    assert column("time", "02.07.2024", "02.13.2024") == [utc(2024, 2, 7), utc(2024, 2, 13)]
+
+
+@pytest.mark.parametrize("index", ["", "Unnamed: 0"])
+def test_a_data_frames_index_is_not_the_key_of_a_wide_file(load, index):
+    assert load(f"{index},item,kim\n0,x,yes\n", "--wide", "source") == {("kim", "x"): "yes"}
+
+
+def test_a_header_that_lacks_its_first_name_is_not_skipped(load):
+    with pytest.raises(CommandError, match="line 1 may be the header"):
+        load('"kim","lou"\n"x","yes","no"\n"y","no","no"\n', "--wide", "source")
+
+
+@settings(seeded, max_examples=300)
+@given(st.lists(st.text("a1'\"=-@; \t", min_size=1).filter(str.strip), min_size=1))
+def test_an_export_is_read_back_with_its_keys(keys):
+    assert read("".join(table_text(["text", "key"], [("x", key) for key in keys])))["key"] == keys

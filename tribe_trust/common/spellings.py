@@ -1,16 +1,30 @@
 """How people and programs write yes, no and "no value". Case and spacing play no part."""
 
 # ruff: noqa: SIM905
+import re
 import unicodedata
 
-# With the words that spreadsheets in other languages save for TRUE and FALSE.
-YES = frozenset("yes true y t 1 1.0 ja oui sí si sim wahr vrai verdadero verdadeiro vero waar".split())
-NO = frozenset("no false n f 0 0.0 nein nee non não falsch faux falso onwaar".split())
+# With what forms save for a tick box, and spreadsheets in other languages for TRUE and FALSE.
+YES = frozenset(
+    "yes true y t j 1 on checked ✓ ✔ ✅ ☑ ja oui sí si sì sim tak evet да 是 はい "
+    "wahr vrai verdadero verdadeiro vero waar prawda истина".split()
+)
+NO = frozenset(
+    "no false n f 0 off unchecked ✗ ✘ ❌ ☐ nein nee nej non não nie hayır нет 否 いいえ "
+    "falsch faux falso onwaar fałsz ложь".split()
+)
 # What databases and data frames write for an empty cell. Nobody means anything else by these.
-NULL = frozenset(r"null (null) <null> [null] \n nan <na> (blank) (empty)".split())
+NULL = frozenset(r"null (null) <null> [null] \n nan -nan <na> <nil> (blank) (empty)".split())
 # These often mean an empty cell, but can be values: NA is also North America.
 MAYBE_NULL = frozenset(
-    "na n/a n.a. n.a n/d #n/a #na nat none (none) nil undefined missing - -- --- – — ? .".split()
+    r"na n/a n\a n/d k.a. #n/a #n/an/a #na #nv #n/d #н/д nat none nil undefined missing "
+    "notavailable notapplicable noanswer nodata novalue".split()
+)
+# In a stage of an experience, these may mean that it is not known yet. As answers they are usual.
+NOT_YET = frozenset("unknown pending tbd".split())
+SPREADSHEET_ERRORS = frozenset(
+    "#N/A #DIV/0! #NAME? #NULL! #NUM! #REF! #VALUE! #SPILL! #CALC! #FIELD! #BLOCKED! #CONNECT! #BUSY! "
+    "#UNKNOWN! #ERROR! #GETTING_DATA #WERT! #BEZUG! #VALEUR! #NOM? #¡VALOR! #¡REF!".split()
 )
 
 
@@ -21,7 +35,8 @@ def folded(text: str) -> str:
 
 def yes_or_no(text: str) -> bool | None:
     """None if the text is neither."""
-    word = folded(text).removesuffix(".")
+    # An emoji may be followed by its variation selector, and a digit by empty decimals.
+    word = re.sub(r"(\ufe0f|\.|(?<=\d)[.,]00?)$", "", folded(text))
     return True if word in YES else False if word in NO else None
 
 
@@ -32,4 +47,8 @@ def is_missing(text: str) -> bool:
 
 def may_be_missing(text: str) -> bool:
     """Whether the text stands for an empty cell wherever it is not known as a value."""
-    return not (word := folded(text)) or word in NULL or word in MAYBE_NULL
+    word = folded(text)
+    bare = (
+        (word[1:-1] if word[:1] + word[-1:] in ("()", "<>", "[]") else word).replace(" ", "").replace(".", "")
+    )
+    return word in NULL or word in MAYBE_NULL or bare in MAYBE_NULL or not bare.strip("-–—−?_'\"")

@@ -1,6 +1,8 @@
 """Imports a file of opinions, verdicts or authors."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from tribe_trust import services
@@ -17,6 +19,11 @@ from tribe_trust.models import Topic
 from tribe_trust.queries import get_topic
 
 AUTHORS = Layout(columns={"proposition": Kind.KEY, "source": Kind.NAME}, required=("proposition", "source"))
+# By what heads the columns of a wide file: our name for the key of its rows, and the usual other ones.
+ROW_KEYS = {
+    "source": ("proposition", "id", "item", "item_id", "task", "task_id", "question", "post", "unit"),
+    "proposition": ("source", "id", "user", "user_id", "rater", "worker", "annotator", "coder"),
+}
 
 
 def import_statements(
@@ -54,9 +61,10 @@ def import_statements(
                 done = services.record_opinions(stored, batch.table)
             imported.count(done.rows, done.new, done.changed)
 
-        notes = read_batches(
-            file, AUTHORS if authors else _layout(stored, verdicts), record, options, progress=progress
-        )
+        layout = AUTHORS if authors else _layout(stored, verdicts)
+        if options and options.wide:
+            layout = replace(layout, rename=partial(_after_index, options.wide))
+        notes = read_batches(file, layout, record, options, progress=progress)
         answers = get_topic(stored, using=alias()).answers
         if created:
             imported.notes.append(f"Created the topic {stored.name!r}.")
@@ -81,6 +89,14 @@ def _topic(
         # Another scale would change the meaning of every stored rating.
         raise Conflict("Topic {!r} has the scale {:g} to {:g}".format(name, *topic.scale))
     return services.configure_topic(topic, **settings), False
+
+
+def _after_index(wide: str, names: list[str]) -> list[str]:
+    """A data frame is saved with its rows' numbers first, and their keys after them."""
+    key = ROW_KEYS[wide][0]
+    if names[1:] and names[0] in ("", "unnamed:_0") and names[1] in ROW_KEYS[wide] and key not in names[2:]:
+        return ["", key, *names[2:]]
+    return names
 
 
 def _layout(topic: Topic, verdicts: bool) -> Layout:

@@ -7,7 +7,7 @@ from pathlib import PurePath
 from typing import IO
 
 from consuasor_advice.exchange.ontologies.hierarchy import OntologyFile
-from consuasor_advice.exchange.ontologies.paths import read_paths
+from consuasor_advice.exchange.ontologies.paths import QUOTED, read_paths
 from consuasor_advice.exchange.ontologies.table import LAYOUT, read_table
 from tribe_trust.common.files.delimited import find_header
 from tribe_trust.common.files.headers import Headers
@@ -84,4 +84,8 @@ def _format_of(file: IO[bytes], encoding: str, options: ReadOptions) -> str:
         return "obo"
     if content and re.match(r"(Prefix|Ontology)[(:]", content[0]):
         raise InvalidInput("this OWL syntax is not read; save the ontology as RDF/XML or Turtle", "file")
-    return SUFFIXES.get(suffix, "paths" if any(">" in line for line in content) else "table")
+    has_paths = any(">" in line for line in content)
+    one_column = all(QUOTED.fullmatch(line) or set(line).isdisjoint(",;\t") for line in content)
+    if has_paths and one_column and suffix == ".csv":
+        return "paths"
+    return SUFFIXES.get(suffix, "paths" if has_paths else "table")

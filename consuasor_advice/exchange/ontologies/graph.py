@@ -18,8 +18,11 @@ XL = "http://www.w3.org/2008/05/skos-xl#"
 LABELS = (
     *(SKOS + "prefLabel", XL + "literalForm", RDFS + "label"),
     *("http://purl.org/dc/terms/title", "http://schema.org/name", "https://schema.org/name"),
+    *("http://purl.org/dc/elements/1.1/title", "http://xmlns.com/foaf/0.1/name"),
 )
 FLAGS = {OWL + name for name in ("deprecated", "qualifiedCardinality", "minQualifiedCardinality")}
+# Their object may be written as text, as in JSON-LD whose context does not say that it is an IRI.
+UP, DOWN = (SKOS + "broader", RDFS + "subClassOf"), (SKOS + "narrower",)
 LONGEST_IRI = 10_000
 MOST_STATEMENTS = 5 * limits.PARENT_LINKS
 MOST_CHARACTERS = 400_000_000
@@ -34,6 +37,7 @@ class Graph:
         self.objects: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
         self.names: dict[str, str] = {}
         self.characters = 0
+        self.text_links: list[tuple[str, str]] = []
         ranked: dict[str, tuple[bool, int, bool, str, str]] = {}
         for count, quad in enumerate(quads):
             if count > MOST_STATEMENTS or self.characters > MOST_CHARACTERS:
@@ -45,9 +49,12 @@ class Graph:
                 self.objects[predicate][subject].append(self._name(value))
             elif predicate in FLAGS:
                 self.objects[predicate][subject].append(value.value)
+            elif predicate in UP or predicate in DOWN:
+                link = subject, value.value.strip()
+                self.text_links.append(link if predicate in UP else link[::-1])
             elif predicate in LABELS:
                 language = (value.language or "").lower()
-                foreign = language.partition("-")[0] not in ("en", "")
+                foreign = language.partition("-")[0] not in ("en", "eng", "")
                 rank = (foreign, LABELS.index(predicate), not language, language, value.value)
                 ranked[subject] = min(rank, ranked.get(subject, rank))
         for term, label in self.pairs(XL + "prefLabel"):

@@ -12,9 +12,10 @@ from consuasor_advice.exchange.ontologies.hierarchy import OntologyFile, check_s
 from tribe_trust.exceptions import InvalidInput
 
 LINK_TAGS = ("is_a", "part_of", "relationship", "intersection_of", "union_of", "equivalent_to", "instance_of")
+PART_OF = ("part_of", "proper_part_of", "integral_part_of", "BFO:0000050", "OBO_REL:part_of")
 TAGS = ("id", "name", "is_obsolete", *LINK_TAGS)
 CONDITION = re.compile(
-    r'\{.*\b(gci_(relation|filler)|all_only *= *"?true|maxCardinality|[cC]ardinality *= *"?0)'
+    r'\{.*\b(gci_(relation|filler)|all_only *= *"?true|maxCardinality|(min)?[cC]ardinality *= *"?0)'
 )
 LONGEST_LINE = 2_000
 
@@ -69,7 +70,7 @@ def _relations(typedefs: list[Stanza], *names: str) -> set[str]:
 def read_obo(lines: Iterable[str]) -> OntologyFile:
     stanzas = list(_stanzas(lines))
     typedefs, terms = ([each for each in stanzas if each.kind == kind] for kind in ("Typedef", "Term"))
-    upward = {"is_a", "intersection_of"} | _relations(typedefs, "part_of", "BFO:0000050", "OBO_REL:part_of")
+    upward = {"is_a", "intersection_of"} | _relations(typedefs, *PART_OF)
     has_part = _relations(typedefs, "has_part", "BFO:0000051")
     if nameless := [each.line for each in terms if not each.values.get("id")]:
         raise InvalidInput(f"line {nameless[0]}: the term has no id", "file")

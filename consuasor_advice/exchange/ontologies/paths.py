@@ -11,6 +11,7 @@ from tribe_trust.common.limits import KEY_LENGTH
 from tribe_trust.exceptions import InvalidInput, Problem
 
 WITH_ID = re.compile(r"([^\s>]++)(?:\s++[-–:]\s|\t)\s*+([^\s>].*)")
+QUOTED = re.compile(r'"(?:[^"]|"")++"')
 SEPARATORS = (">", "›", "»", "→", "::", "|", "\\", "/")
 Path = tuple[str, ...]
 
@@ -19,7 +20,8 @@ def read_paths(lines: Iterable[str]) -> OntologyFile:
     texts: dict[int, str] = {}
     for number, line in enumerate(lines, 1):
         if (text := line.strip()) and not text.startswith("#"):
-            texts[number] = text
+            # A spreadsheet saves a column of paths as CSV, with quotes around those that hold a comma.
+            texts[number] = text[1:-1].replace('""', '"') if QUOTED.fullmatch(text) else text
             check_size(0, len(texts))
     return from_texts(texts, {})
 

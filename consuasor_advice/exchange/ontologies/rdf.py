@@ -21,12 +21,18 @@ PROPERTIES = {
     "narrower": "narrower(?!transitive).*|(has)?narrower|generalizes",
     "ancestor": "broadertransitive",
     "descendant": "narrowertransitive",
-    "part of": "(is)?partof|bfo0000050|p361|broadmatch",
-    "has part": "haspart|bfo0000051|narrowmatch",
+    "part of": "(is)?(proper|integral)?partof|bfo0000050|p361|broadmatch",
+    "has part": "has(proper|integral)?part|bfo0000051|narrowmatch",
+}
+# These count only between two terms: in a restriction, a parent is somebody's mother.
+LOOSE_PROPERTIES = {
+    "parent": "(has)?parent(category|concept|feature|term)?|isa|(is)?sub(category|topic)of|hasbroader.+",
+    "child": "(has)?(child|subcategory|subtopic)|hasnarrower.+",
 }
 INVERSES = {"subclass": "narrower", "broader": "narrower", "ancestor": "descendant", "part of": "has part"}
 INVERSES |= {down: up for up, down in INVERSES.items()}
 CLASSES = (OWL + "Class", RDFS + "Class")
+GROUPS = (SKOS + "ConceptScheme", SKOS + "Collection", SKOS + "OrderedCollection")
 UNIONS = (OWL + "unionOf", OWL + "disjointUnionOf")
 MOST_STEPS = 10 * limits.PARENT_LINKS
 
@@ -42,17 +48,16 @@ def _meanings(graph: Graph) -> dict[str, str]:
     inverse = list(graph.pairs(OWL + "inverseOf"))
     inverse += [pair[::-1] for pair in inverse]
     declared = (node for pair in (*same, *inverse) for node in pair)
-    meanings = {}
+    meanings, loose = dict[str, str](), dict[str, str]()
     for node in {*graph.objects, *declared, *(used for _, used in graph.pairs(OWL + "onProperty"))}:
         for name in (graph.labels.get(node, ""), re.split("[#/:]", node)[-1]):
             plain = re.sub("[^a-z0-9]", "", name.lower())
-            for key, pattern in PROPERTIES.items():
-                if re.fullmatch(pattern, plain):
-                    meanings[node] = key
+            for found, patterns in ((meanings, PROPERTIES), (loose, LOOSE_PROPERTIES)):
+                found.update((node, key) for key in patterns if re.fullmatch(patterns[key], plain))
     for _ in range(shared.RELATION_DEPTH):
         meanings = {one: meanings[other] for one, other in same if other in meanings} | meanings
         meanings = {one: INVERSES[meanings[other]] for one, other in inverse if other in meanings} | meanings
-    return meanings
+    return loose | meanings
 
 
 class _Hierarchy:
@@ -70,9 +75,13 @@ class _Hierarchy:
         self.concept_types.update(
             kind for kind, above in graph.pairs(RDFS + "subClassOf") if above == SKOS + "Concept"
         )
+        types = list(graph.pairs(RDF + "type"))
+        self.groups = {node for node, kind in types if kind in GROUPS}
+        self.groups -= {node for node, kind in types if kind in CLASSES or kind in self.concept_types}
 
     def _named(self, node: str) -> bool:
-        return not (node.startswith(("_:", RDF, RDFS, OWL, SKOS, XL)) or node in self.concept_types)
+        built_in = node.startswith(("_:", RDF, RDFS, OWL, SKOS, XL))
+        return not (built_in or node in self.concept_types or node in self.groups)
 
     def _stated(self, up: str, down: str = "") -> list[Link]:
         """Child and parent, from the properties that mean `up` and from those that mean `down`."""
@@ -139,7 +148,9 @@ class _Hierarchy:
         meanings = self._restricts(parent)
         if meanings & {"has part", "narrower", "descendant"}:
             self.left_out[shared.HAS_PART] += 1
-        elif meanings != {None} and not self.graph.of(parent, OWL + "oneOf", OWL + "complementOf"):
+        elif meanings and meanings <= {None, *LOOSE_PROPERTIES}:
+            return
+        elif not self.graph.of(parent, OWL + "oneOf", OWL + "complementOf"):
             self.left_out[shared.CONDITIONAL] += 1
 
     def _terms(self, links: list[Link]) -> set[str]:
@@ -171,7 +182,9 @@ class _Hierarchy:
             parents[child] |= candidates - implied
 
     def _between_named(self, links: list[Link]) -> list[Link]:
-        self.left_out[shared.NOT_A_TERM] += sum(any(map(is_blank, link)) for link in links)
+        self.left_out[shared.NOT_A_TERM] += sum(
+            any(is_blank(node) or node in self.groups for node in link) for link in links
+        )
         return [link for link in links if all(map(self._named, link)) and link[0] != link[1]]
 
     def read(self) -> OntologyFile:
@@ -181,9 +194,10 @@ class _Hierarchy:
         parents: dict[str, set[str]] = {term: set() for term in sorted(self._terms(links + ancestors))}
         # These also relate things that are not terms, so they make no term.
         typed = [link for link in graph.pairs(RDF + "type") if link[1] in parents]
-        listed = [pair[::-1] for pair in self._listed(OWL + "oneOf")]
+        listed = [pair[::-1] for pair in self._listed(OWL + "oneOf", SKOS + "memberList")]
         grouped = [pair[::-1] for pair in graph.pairs(SKOS + "member")]
-        loose = {*self._stated("part of", "has part"), *typed, *listed, *grouped}
+        loose = {*self._stated("part of", "has part"), *typed, *listed, *grouped, *graph.text_links}
+        loose.update(link for link in self._stated("parent", "child") if not parents.keys().isdisjoint(link))
         links += (kept := [link for link in loose if link[0] in parents and link[1] in parents])
         self.left_out[shared.NOT_A_TERM] += len(loose) - len(kept)
         if not parents:

@@ -12,6 +12,7 @@ from tribe_trust.common.files.answers import sameness
 from tribe_trust.common.files.layout import Batch, Kind, Layout, ReadOptions
 from tribe_trust.common.files.reader import read_whole
 from tribe_trust.common.spellings import is_missing, may_be_missing
+from tribe_trust.exceptions import InvalidInput
 
 LINKS = ("term", "parent", "label")
 LEVELS = [f"level_{depth + 1}" for depth in range(limits.DEPTH + 1)]
@@ -64,16 +65,33 @@ def read_table(file: IO[bytes], options: ReadOptions, *, all_levels: bool) -> On
     elif "path" in table:
         read = from_texts(dict(zip(rows.lines, table["path"], strict=True)), ids)
     else:
+        if all_levels and not options.header and (first := _first_cell(file, options)) in table[LEVELS[0]]:
+            fix = "If the file has no header, list its columns with --header, as in level_1,level_2"
+            raise InvalidInput(f"{first!r:.60} heads a column and is also a term. {fix}", "header")
         read = from_paths(_paths(Batch(table, rows.lines)), ids)
     return replace(read, notes=tuple(notes))
+
+
+def _first_cell(file: IO[bytes], options: ReadOptions) -> str | None:
+    """Levels may have any names, so a missing header shows only in that the first name is also a root."""
+    layout = Layout(columns={"first": Kind.KEY}, required=["first"], short_rows=True)
+    as_data = replace(options, header=["first", "second"], columns={}, fill={})
+    try:
+        return (
+            read_whole(file, layout, as_data, most_rows=2 * limits.PARENT_LINKS)[0].table["first"][0] or None
+        )
+    except InvalidInput:
+        return None
 
 
 def _links(table: dict[str, list[str]]) -> dict[str, list[str]]:
     """A root's parent may be written as empty, as itself, or as a placeholder that is not a term."""
     terms, parents = table.get("term", []), table.get("parent", [])
-    none = {
-        parent for parent in set(parents).difference(terms) if may_be_missing(parent) or parent in ("0", "-1")
-    }
+    known = set(terms)
+    # A data frame writes the parent 1 as 1.0, since a root's is empty.
+    whole = {p: p[:-2] for p in set(parents) - known if p.endswith(".0") and p[:-2] in known}
+    parents = [whole.get(parent, parent) for parent in parents]
+    none = {p for p in set(parents) - known if may_be_missing(p) or p in ("0", "-1", "0.0", "-1.0")}
     links = {
         "term": terms,
         "parent": ["" if p == t or p in none else p for t, p in zip(terms, parents, strict=True)],

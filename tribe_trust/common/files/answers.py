@@ -3,12 +3,9 @@
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from tribe_trust.common import limits
 from tribe_trust.common.spellings import folded, yes_or_no
-
-SPREADSHEET_ERROR = re.compile(r"#(DIV/0!|NAME\?|NULL!|NUM!|REF!|VALUE!|SPILL!)")
 
 
 def sameness(answer: str) -> str:
@@ -24,7 +21,7 @@ class Answers:
         self.exact = set(known)
         self.spellings = {sameness(answer): answer for answer in reversed(known)}
 
-    def __call__(self, counts: Mapping[str, int]) -> dict[str, Any]:
+    def __call__(self, counts: Mapping[str, int]) -> dict[str, str]:
         # Ties go to the lower-case spelling, so that the order of the rows plays no part.
         ranked = sorted(counts, key=lambda cell: (-counts[cell], len(cell), cell.swapcase()))
         keys = list(map(sameness, ranked))
@@ -32,12 +29,10 @@ class Answers:
         # Beside other answers, `1` or `n` is an answer of its own, as N is among T, F and N.
         binary = None not in truths.values() and not set("fn") <= set(truths) <= set("tfn")
         truths = {key: truths[key] for key in truths if binary or key in ("yes", "no", "true", "false")}
-        spelled: dict[str, Any] = {}
+        spelled: dict[str, str] = {}
         for cell, key in zip(ranked, keys, strict=True):
             if cell in self.exact:
                 spelled[cell] = cell
-            elif SPREADSHEET_ERROR.fullmatch(cell):
-                spelled[cell] = ValueError("is a spreadsheet error")
             else:
                 alike = [key, *(other for other in truths if truths[other] is truths.get(key))]
                 tidy = unicodedata.normalize("NFC", " ".join(cell.split()))

@@ -10,7 +10,7 @@ from django.db import transaction
 from tribe_trust.common.db.transactions import alias, connection
 from tribe_trust.common.files import limits
 from tribe_trust.common.files.jsonlines import records
-from tribe_trust.common.files.layout import Batch, Problems, gathered
+from tribe_trust.common.files.layout import Batch, Problems, Row
 from tribe_trust.common.files.reader import Progress
 from tribe_trust.common.files.streams import encoding_of, text_lines
 from tribe_trust.common.files.writer import jsonl_text
@@ -99,12 +99,18 @@ def read_archive(
 def _runs(file: IO[bytes], problems: Problems) -> Iterator[tuple[tuple[str, str], Batch]]:
     rows = records(text_lines(file, encoding_of(file)), problems)
     for key, run in groupby(rows, lambda row: (str(row[2].pop("type", None)), str(row[2].pop("of", "")))):
-        for lines, some in gathered(run, limits.BATCH_ROWS):
-            if len(set().union(*some)) > limits.FACT_KEYS:
-                raise InvalidInput(
-                    f"line {lines[0]}: the records have more than {limits.FACT_KEYS} keys", "file"
-                )
-            yield key, Batch.of_records(lines, some)
+        for batch in Batch.of_records(_with_few_keys(run), limits.BATCH_ROWS):
+            yield key, batch
+
+
+def _with_few_keys(rows: Iterable[Row]) -> Iterator[Row]:
+    """Every key becomes a column of its batch."""
+    keys: set[str] = set()
+    for row in rows:
+        keys.update(row[2])
+        if len(keys) > limits.FACT_KEYS:
+            raise InvalidInput(f"line {row[0]}: the records have more than {limits.FACT_KEYS} keys", "file")
+        yield row
 
 
 def each_record(table: Mapping[str, list[Any]], restore: Callable[..., object]) -> None:

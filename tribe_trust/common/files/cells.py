@@ -14,20 +14,22 @@ from tribe_trust.common.files.headers import Headers
 from tribe_trust.common.files.layout import Kind, Problems
 from tribe_trust.common.files.numbers import read_numbers
 from tribe_trust.common.files.times import Times
-from tribe_trust.common.spellings import folded, is_missing, may_be_missing
+from tribe_trust.common.files.writer import undefused
+from tribe_trust.common.spellings import NOT_YET, SPREADSHEET_ERRORS, folded, is_missing, may_be_missing
 from tribe_trust.exceptions import InvalidInput, Problem
 
 # A spreadsheet shows a long number as 1.61234E+18, and keeps only 15 of its digits.
-SHORTENED = re.compile(r"\n( *\d(?:[.,]\d+[eE]\+?|[eE]\+)[1-9]\d+ *)(?=\n)")
-LONG_NUMBER = re.compile(r"\n(\d{15})(\d+)(?=\n)")
+SHORTENED = re.compile(r"\n( *-?\d(?:[.,]\d+[eE]\+?|[eE]\+)[1-9]\d+ *)(?=\n)")
+LONG_NUMBER = re.compile(r"\n(-?\d{15})(\d+)([.,]0+|)(?=\n)")
 ROUNDED = "was rounded by a spreadsheet, so different keys may have become one. Export the column as text."
+Converter = Callable[[Any], dict[Any, Any]]
 
 
 def _rounded(keys: Collection[str]) -> dict[str, Any]:
     text = "\n".join(["", *keys, ""])
     rounded, long = SHORTENED.findall(text), LONG_NUMBER.findall(text)
     # Real keys end in so many zeros once in 10,000 files.
-    if set(tails := "".join(tail for _, tail in long)) == {"0"} and len(tails) >= 4:
+    if set(tails := "".join(tail for _, tail, _ in long)) == {"0"} and len(tails) >= 4:
         rounded += map("".join, long)
     return dict.fromkeys(rounded, ValueError(ROUNDED))
 
@@ -41,22 +43,26 @@ class Column:
         self.name, self.kind, self.notes, self.problems = name, layout.columns[name], headers.notes, problems
         self.missing = set(map(folded, options.missing))
         self.literal = set(map(folded, (*options.literal, *layout.answers)))
-        self.numeric = self.kind in (Kind.NUMBER, Kind.TIME)
+        self.numeric, self.saved = self.kind in (Kind.NUMBER, Kind.TIME), mark != "{"
+        self.errors = {cell for cell in SPREADSHEET_ERRORS if self.saved and cell.lower() not in self.literal}
         self.may_be_empty = self.kind is not Kind.TERMS or name not in layout.required
         numbers = partial(read_numbers, mark=Convention("decimal", options.decimal), comma_likely=mark == ";")
-        converters: dict[Kind, Callable[[Any], dict[Any, Any]]] = {
+        converters: dict[Kind, Converter] = {
             Kind.ANSWER: Answers(layout.answers),
             Kind.NUMBER: numbers,
             Kind.TIME: Times(options.dates, numbers),
         }
-        self.convert = converters.get(self.kind, None if mark == "{" else _rounded)
+        self.convert: Converter = converters.get(self.kind, _rounded if self.saved else lambda _: {})
 
     def read(self, cells: list[Any], lines: list[int]) -> list[Any]:
         if not set(map(type, cells)) <= (kept := {str, int, float} if self.numeric else {str}):
             cells = [c if type(c) in kept else self._text(c, n) for c, n in zip(cells, lines, strict=True)]
+        if self.saved and not self.numeric and "'" in "".join(cells):
+            cells = list(map(undefused, cells))
         counts = Counter(cells)
         values = {} if self.kind is Kind.KEY else self._take_empty(counts)
-        values |= self.convert(counts) if self.convert else {}
+        values |= self.convert(counts)
+        values |= dict.fromkeys(self.errors & counts.keys(), ValueError("is a spreadsheet error"))
         if {ValueError, InvalidInput}.intersection(map(type, values.values())):
             for line, cell in zip(lines, cells, strict=True):
                 if isinstance(cause := values.get(cell), InvalidInput):
@@ -89,7 +95,8 @@ class Column:
         for cell in [cell for cell in counts if self.missing or not str(cell)[:1].isdigit()]:
             word, text = folded(str(cell)), str(cell).strip()
             is_value = not self.may_be_empty or (word in self.literal and not self.numeric)
-            if word in self.missing or (may_be_missing(word) and not is_value):
+            doubtful = may_be_missing(word) or (self.kind is Kind.TERMS and word in NOT_YET)
+            if word in self.missing or (doubtful and not is_value):
                 del counts[cell]
                 values[cell] = None if self.numeric else ""
                 if not (word in self.missing or self.numeric or is_missing(word)):

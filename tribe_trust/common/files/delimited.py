@@ -47,6 +47,13 @@ class Delimited:
         above = [text.split(delimiter) for text in head[: max(0, line - 1)][-2:]]
         if len(names) > 2 and sum(len(row) == len(names) and all(map(str.strip, row)) for row in above) == 2:
             raise InvalidInput(f"line {line} is the header, but rows of data stand above it", "file")
+        # R leaves out the name of the first column, so its first row would pass for the header.
+        if (
+            headers.options.wide
+            and above
+            and len(names) - 1 == sum(c[:1].strip() != "" for c in above[-1]) > 1
+        ):
+            raise InvalidInput(f"line {line - 1} may be the header; if so, name its first column", "file")
         needed = [] if (layout := headers.layout).short_rows else [*layout.required, *chain(*layout.one_of)]
         self.needed = sorted((index, name) for name, index in positions.items() if name in needed)
         # Spaces after the delimiter belong to a key, unless the first row is spaced in the same way.

@@ -1,7 +1,6 @@
 """Matches a file's column names to a layout's, and puts its rows' cells under them."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import starmap
 from typing import NamedTuple
 
 from tribe_trust.common.files import limits
@@ -102,7 +101,7 @@ class Headers:
     def batches(self, rows: Iterable[Row], size: int) -> Iterator[Batch]:
         """Takes rows whose cells are in the header's order."""
         if self.options.wide:
-            return starmap(Batch.of_records, gathered(self._lengthened(rows, self.options.wide), size))
+            return Batch.of_records(self._lengthened(rows, self.options.wide), size)
         return (
             Batch({name: [row[at] for row in some] for name, at in self.positions.items()}, lines)
             for lines, some in gathered(rows, size)

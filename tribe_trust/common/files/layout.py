@@ -6,6 +6,7 @@ from enum import Enum, auto
 from itertools import chain, compress
 from typing import Any
 
+from tribe_trust.common.columns import MOST_PROBLEMS
 from tribe_trust.common.files import limits
 from tribe_trust.common.spellings import folded
 from tribe_trust.exceptions import InvalidInput, InvalidRows, Problem
@@ -73,10 +74,11 @@ class Batch:
     lines: list[int]
 
     @classmethod
-    def of_records(cls, lines: list[int], records: list[dict[str, Any]]) -> "Batch":
-        """A key that a record lacks is an empty cell."""
-        names = dict.fromkeys(chain.from_iterable(records))
-        return cls({name: [record.get(name) for record in records] for name in names}, lines)
+    def of_records(cls, rows: Iterable[Row], size: int) -> Iterator["Batch"]:
+        """For rows whose cells are named. A name that a row lacks is an empty cell."""
+        for lines, records in gathered(rows, size):
+            names = dict.fromkeys(chain.from_iterable(records))
+            yield cls({name: [record.get(name) for record in records] for name in names}, lines)
 
     def locate(self, error: InvalidRows) -> InvalidRows:
         """The same problems, by line of the file instead of by row of this table."""
@@ -108,12 +110,12 @@ class Problems:
 
     def add(self, *problems: Problem) -> None:
         self.found += problems
-        if len(self.found) >= limits.PROBLEMS:
+        if len(self.found) >= MOST_PROBLEMS:
             self.check()
 
     def check(self) -> None:
         if self.found:
-            raise InvalidRows(sorted(self.found)[: limits.PROBLEMS], "line")
+            raise InvalidRows(sorted(self.found)[:MOST_PROBLEMS], "line")
 
 
 def parse_pairs(pairs: Sequence[str], option: str) -> dict[str, str]:

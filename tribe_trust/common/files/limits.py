@@ -12,7 +12,6 @@ UNPACKED_RATIO = 50
 SMALL_WORKBOOK_BYTES = 2_000_000
 # A spreadsheet, or a floating-point number, keeps 15 digits.
 LARGEST_EXACT = 1e15
-PROBLEMS = 1_000
 FACT_KEYS = 30
 # A batch ends early if its rows are longer than this on average.
 BATCH_ROWS, USUAL_ROW_CHARACTERS = 50_000, 200

@@ -8,7 +8,7 @@ from tribe_trust.common.files import limits
 from tribe_trust.common.files.cells import Column
 from tribe_trust.common.files.delimited import Delimited
 from tribe_trust.common.files.headers import Headers
-from tribe_trust.common.files.jsonlines import json_batches
+from tribe_trust.common.files.jsonlines import named_records
 from tribe_trust.common.files.layout import Batch, Layout, Problems, ReadOptions
 from tribe_trust.common.files.streams import Source, encoding_notes, encoding_of, head_of, opened, text_lines
 from tribe_trust.exceptions import InvalidInput, InvalidRows
@@ -94,6 +94,6 @@ def _cells(file: IO[bytes], headers: Headers, problems: Problems, size: int) -> 
     if re.match(r"\[\s*(\{|\]|$)", first):
         raise InvalidInput("the file is a JSON array; write one object a line, as jq -c '.[]' does", "file")
     if first.startswith(("{", "//")):
-        return "{", json_batches(text_lines(file, encoding), headers, problems, size)
+        return "{", Batch.of_records(named_records(text_lines(file, encoding), headers, problems), size)
     text = Delimited(text_lines(file, encoding), headers, problems)
     return text.header.within, headers.batches(text.rows(), size)

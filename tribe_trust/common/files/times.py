@@ -14,6 +14,7 @@ from tribe_trust.common.limits import TIME
 SERIAL_DAYS = (25_569, 73_051)
 # What Go, .NET and MySQL write for a time that was never set.
 UNSET = ("0001-01-01", "0000-00-00", "1/1/0001", "01/01/0001", "01.01.0001")
+RECENT = 1e8  # 1973
 OUTSIDE = ValueError("is not between 1970 and 2286. If it means no time, use --missing.")
 
 
@@ -46,24 +47,25 @@ class Times:
     def __call__(self, cells: Collection[Any]) -> dict[Any, Any]:
         amounts = self.numbers([cell for cell in cells if type(cell) is not str or ":" not in cell])
         with suppress(TypeError, ValueError):
-            # The quick way, for nothing but seconds from 1973 on.
+            # The quick way, for nothing but recent seconds.
             whole = len(amounts) == len(cells) and "E+" not in "".join(map(str, cells))
-            if whole and min(amounts.values()) > 1e8 and max(amounts.values()) < TIME:
+            if whole and min(amounts.values()) > RECENT and max(amounts.values()) < TIME:
                 return amounts
         units = {cell: _units(str(cell).strip(), n) for cell, n in amounts.items() if type(n) is float}
-        values = self.unit.settle(units, "digits") | self._dates(
-            [cell for cell in cells if cell not in units]
-        )
+        values = self.unit.settle(units, "digits")
+        values |= self._dates([cell for cell in cells if cell not in units])
         for cell, seconds in values.items():
             if type(seconds) is not float or not 0 <= seconds <= TIME:
                 cause = OUTSIDE if type(seconds) is float else seconds
                 values[cell] = None if str(cell).lstrip().startswith(UNSET) else cause
+        # Among real times, the start of 1970 is one that was never set.
+        if all(not seconds or type(seconds) is not float or seconds > RECENT for seconds in values.values()):
+            return {cell: seconds or None for cell, seconds in values.items()}
         return values
 
     def _dates(self, cells: list[Any]) -> dict[Any, Any]:
         with suppress(ValueError, TypeError, OverflowError):
             return dict(zip(cells, map(iso_seconds, cells), strict=True))
         usual = "dmy" if dates.mark_of(str(cells[0])) == "." else ""
-        return self.order.settle(
-            {cell: dates.readings(str(cell), self.order.chosen) for cell in cells}, usual
-        )
+        found = {cell: dates.readings(str(cell), self.order.chosen) for cell in cells}
+        return self.order.settle(found, usual)

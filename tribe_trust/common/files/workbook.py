@@ -2,7 +2,7 @@
 
 import warnings
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from datetime import date
 from typing import IO, Any
 
@@ -53,13 +53,11 @@ def _header(sheets: dict[str, Any], headers: Headers) -> HeaderRow:
     return headers.choose(found)
 
 
-def _value(cell: Any, missing: Sequence[str]) -> Any:
+def _value(cell: Any) -> Any:
     """What the cell shows, or a ValueError."""
     value = cell.value
     if cell.data_type == "f":
         return ValueError("is a formula with no stored result; open and save the workbook in a spreadsheet")
-    if cell.data_type == "e" and value not in missing:
-        return ValueError(f"holds the spreadsheet error {value}")
     if type(value) is int and abs(value) >= limits.LARGEST_EXACT:
         return float(value)
     if type(value) is int and set(cell.number_format) == {"0"}:
@@ -83,7 +81,7 @@ def _rows(file: IO[bytes], headers: Headers) -> Iterator[Row]:
             results = results or enumerate(_sheets(file, stored=True)[title].iter_rows(max_col=width), 1)
             pairs = zip(row, next(cells for at, cells in results if at == line), strict=True)
             row = [cell if (kept.value, kept.data_type) == (None, "n") else kept for cell, kept in pairs]
-        values = {at: _value(row[at], headers.options.missing) for at in used}
+        values = {at: _value(row[at]) for at in used}
         if "".join(map(str, values.values())).strip() and any(values[at] != names[at] for at in used):
             yield line, len(used), values
 

@@ -18,16 +18,21 @@ PIECE_ROWS = 1_000
 
 NUMBER_OR_DASH = re.compile(r"-|[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 # A spreadsheet set to semicolons starts a new cell inside ours, so a formula can start there too.
-FORMULA_START = re.compile(r"""^(?=[\t\r])|(?:^|(?<=[;\t\r\n]))(?=[ "]*[=+\-@＝＋－＠])""")
+FORMULA_START = re.compile(r"""^(?='*[\t\r])|(?:^|(?<=[;\t\r\n]))(?=[' "]*[=+\-@＝＋－＠])""")
+DEFUSED = re.compile(f"(?:{FORMULA_START.pattern})'")
 # Finds at least as much in cells that each follow a line break, and far more quickly.
-SUSPECT = re.compile(r"""[;\t\r\n][ "]*[=+\-@＝＋－＠\t\r]""")
+SUSPECT = re.compile(r"""[;\t\r\n][' "]*[=+\-@＝＋－＠\t\r]""")
 
 
 def defused(text: str) -> str:
-    """An apostrophe goes before whatever a spreadsheet would run as a formula."""
+    """An apostrophe goes before what a spreadsheet would run as a formula, even if it has one already."""
     if not SUSPECT.search("\n" + text) or NUMBER_OR_DASH.fullmatch(text):
         return text
     return FORMULA_START.sub("'", text)
+
+
+def undefused(text: str) -> str:
+    return DEFUSED.sub("", text)
 
 
 def plain(value: Any) -> Any:
