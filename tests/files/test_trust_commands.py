@@ -5,7 +5,7 @@ import random
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
-from django.core.management import CommandError
+from django.core.management import CommandError, call_command
 from django.db import transaction
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -181,3 +181,10 @@ def test_a_damaged_export_is_restored_or_refused(backup, data, value):
         else:
             assert "".join(export_facts()).endswith('{"type":"end"}\n')
         transaction.set_rollback(True)
+
+
+def test_the_summary_suits_a_terminal_that_has_only_ascii(db, tmp_path):
+    (path := tmp_path / "votes").write_text("source,proposition,answer\na,x,thé\n", "utf-8")
+    call_command("trust_import", path, topic="t", stdout=(out := io.TextIOWrapper(io.BytesIO(), "ascii")))
+    out.seek(0)
+    assert r"New answers: 'th\xe9'" in out.read()

@@ -68,7 +68,9 @@ class ImportCommand(TrustCommand):
 
             imported = importer(arguments["file"], dry_run=arguments["dry_run"], progress=advance, **extra)
         if self.verbosity:
-            self.stdout.write(str(imported))
+            # The summary quotes the file, which may have letters that the terminal lacks.
+            encoding = getattr(self.stdout, "encoding", None) or "utf-8"
+            self.stdout.write(str(imported).encode(encoding, "backslashreplace").decode(encoding))
         return imported
 
 
