@@ -45,7 +45,7 @@ ONTOLOGY_TABLES = ("ontology", *Override.Kind.values, "neighbours")
 
 def import_ontology(
     source: Source,
-    name: Ontology | str,
+    ontology: Ontology | str,
     *,
     form: str | None = None,
     drop: bool = False,
@@ -62,9 +62,9 @@ def import_ontology(
     report(1, 2)
     imported = Imported(what="terms", dry_run=dry_run, notes=list(file.notes))
     with all_or_nothing(dry_run):
-        before = _terms(services.ensure_ontology(str(name)))
+        before = _terms(services.ensure_ontology(str(ontology)))
         try:
-            stored = services.save_ontology(name, file.table, drop=drop)
+            stored = services.save_ontology(ontology, file.table, drop=drop)
         except Conflict as error:
             raise Conflict(f"{error} Their experiences are kept. Confirm with --drop") from None
         except InvalidRows as error:

@@ -131,3 +131,13 @@ def test_a_damaged_export_is_restored_or_refused(backup, data, value):
         else:
             assert "".join(export_facts()).endswith('{"type":"end"}\n')
         transaction.set_rollback(True)
+
+
+def test_only_an_ontology_in_use_waits_for_pending_work(run, monkeypatch):
+    caught_up = []
+    monkeypatch.setattr(services, "catch_up", lambda: caught_up.append(True))
+    run("advice_ontology", "--name", "spare", file="term,parent\na,\n")
+    assert not caught_up
+    services.save_domain("d", actions="spare")
+    run("advice_ontology", "--name", "spare", file="term,parent\na,\nb,a\n")
+    assert caught_up

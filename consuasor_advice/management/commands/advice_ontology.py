@@ -19,6 +19,5 @@ class Command(AdviceImportCommand):
         )
 
     def handle(self, *args: Any, name: str, form: str | None, drop: bool, **options: Any) -> None:
-        self.run_import(
-            import_ontology, options, name=name, form=form, drop=drop, options=self.read_options(options)
-        )
+        reading = self.read_options(options)
+        self.run_import(import_ontology, options, ontology=name, form=form, drop=drop, options=reading)
