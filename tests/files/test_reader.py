@@ -238,6 +238,7 @@ REFUSED = {
     "line 1, number: 'Infinity' is not": '{"key": 1, "number": Infinity}',
     "line 1, key: must be one value": '{"key": {}, "number": 1}',
     "no column 'answer': line 2 has": '{"key": 1, "answer": 1}\n{"key": 1, "anser": 1}',
+    "line 1, answer: '#REF!'": '{"key": 1, "answer": "#REF!"}',
     "JSON array": '[{"key": 1}]',
     "gzip": b"\x1f\x8b\x08\x00",
     "not a readable xlsx": SAVED["xlsx"][:-40],

@@ -44,7 +44,8 @@ class Column:
         self.missing = set(map(folded, options.missing))
         self.literal = set(map(folded, (*options.literal, *layout.answers)))
         self.numeric, self.saved = self.kind in (Kind.NUMBER, Kind.TIME), mark != "{"
-        self.errors = {cell for cell in SPREADSHEET_ERRORS if self.saved and cell.lower() not in self.literal}
+        errors = SPREADSHEET_ERRORS if self.saved or self.kind is not Kind.KEY else ()
+        self.errors = {cell for cell in errors if cell.lower() not in self.literal}
         self.may_be_empty = self.kind is not Kind.TERMS or name not in layout.required
         numbers = partial(read_numbers, mark=Convention("decimal", options.decimal), comma_likely=mark == ";")
         converters: dict[Kind, Converter] = {
