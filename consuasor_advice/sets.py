@@ -54,10 +54,13 @@ def yes_and_no(
     holds nothing else and has a 0 that is no key.
     """
     words = {text: STAGE_WORDS.get(folded(text), yes_or_no(text)) for text in stages}
+    named = {term for text in advised for term in terms_of(text)}
+    if not any(map(is_short, named)):
+        # An x ticks a box, unless something else does.
+        words |= {text: True not in words.values() for text in stages if folded(text) == "x"}
     said = {text: word for text, word in words.items() if word is not None}
     if not said:
         return {}
-    named = {term for text in advised for term in terms_of(text)}
     terms = {text for text in said if text in named or knows(text)}
     short = {text for text in said if len(text) == 1 or text[0].isdigit()}
     others = {term for text in stages if text not in said for term in terms_of(text)}

@@ -72,7 +72,7 @@ def as_table(domain: Domain, rows: QuerySet[Experience]) -> dict[str, list[Any]]
     # Each key is held once, however many rows have it.
     keys: dict[str | None, str | None] = {}
     while chunk := list(islice(found, bulk.IN_LIST_ROWS)):
-        for name, cells in zip(table, zip(*chunk, strict=True), strict=True):
+        for name, cells in bulk.as_columns(table, chunk).items():
             table[name] += map(keys.setdefault, cells, cells) if name in (*PARTS, "arm") else cells
     cutoff = time.time() - domain.expiry_seconds
     return table | {"expired": [moment < cutoff for moment in table["time"]]}

@@ -87,3 +87,11 @@ def test_yes_and_no_may_stand_beside_other_plans(yes, no):
 def test_a_stage_that_may_be_unknown_is_asked_about():
     with pytest.raises(InvalidInput, match="--missing='Pending'"):
         upload([["a", "b", "fit", "run", "Pending"]])
+
+
+@pytest.mark.parametrize(
+    ("stages", "advised", "expected"),
+    [({"X", "-"}, "run", {"X": True}), ({"✓", "x"}, "run", {"✓": True, "x": False}), ({"x", "y"}, "a", {})],
+)
+def test_an_x_is_a_tick_or_a_cross_unless_plans_are_letters(stages, advised, expected):
+    assert yes_and_no(stages, {advised}, lambda term: False) == expected

@@ -47,8 +47,8 @@ def test_revise_stores_what_fuse_gives_and_clears_the_backlog(expected, same_as)
 
 
 def test_a_topic_read_in_parts_gives_the_same(expected, same_as, monkeypatch, drain):
-    monkeypatch.setattr("tribe_trust.queries.loading.READ_ROWS", {"sqlite": 20, "postgresql": 20})
-    monkeypatch.setattr("tribe_trust.services.publishing.WRITE_ROWS", {"sqlite": 7, "postgresql": 7})
+    monkeypatch.setattr("tribe_trust.queries.loading.READ_ROWS", 20)
+    monkeypatch.setattr("tribe_trust.services.publishing.STEP_ROWS", 7)
     drain()
     same_as("t", expected)
 

@@ -87,7 +87,7 @@ def opinion_weights(topic: Topic | str) -> Iterator["Arrays"]:
     topic = get_topic(topic, using=alias())
     walk = loading.parts_of(topic)
     # Busy sources are in every part, so their state and keys are read once for several parts.
-    while parts := list(islice(walk, max(1, WEIGHED_ROWS // loading.read_rows()))):
+    while parts := list(islice(walk, WEIGHED_ROWS // loading.READ_ROWS)):
         fitted = Fitted.of_parts(topic, parts)
         loaded, (_, conclusion) = fitted.loaded, fitted.conclude(explain=True)
         yield {

@@ -9,7 +9,7 @@ import numpy as np
 from tribe_trust.common.clock import UNKNOWN_TIME
 from tribe_trust.common.columns import BLANK, Bools, Ints
 from tribe_trust.common.db import bulk
-from tribe_trust.common.db.transactions import alias, connection
+from tribe_trust.common.db.transactions import alias
 from tribe_trust.common.jobs.queue import failing
 from tribe_trust.common.keys import ANONYMOUS
 from tribe_trust.core.facts import Claims, Facts, Roster, held_at_verdict
@@ -26,8 +26,9 @@ from tribe_trust.models import (
     Verdict,
 )
 
-# About how many rows one statement reads. On SQLite, nobody can commit meanwhile.
-READ_ROWS = {"sqlite": 4000, "postgresql": 20_000}
+# About how many rows one statement reads. On SQLite nobody can commit meanwhile, and a request in this
+# process waits for the interpreter while they are unpacked.
+READ_ROWS = 4000
 
 
 class Outdated(Exception):
@@ -63,10 +64,6 @@ class Part(NamedTuple):
     authors: Ints
 
 
-def read_rows() -> int:
-    return READ_ROWS[connection().vendor]
-
-
 def load_whole(topic: Topic, progress: Callable[[int], object]) -> Loaded:
     """`progress` is told how many opinions each part had."""
     parts = []
@@ -80,7 +77,7 @@ def load_whole(topic: Topic, progress: Callable[[int], object]) -> Loaded:
 def parts_of(topic: Topic) -> Iterator[Part]:
     """At least one. It leaves out propositions whose revision is failing: they must not hold up the rest."""
     walk = Proposition.objects.using(alias()).filter(topic=topic).order_by("id").values_list("id", flat=True)
-    kind, left_out, most, last, size = topic.rules, set(failing(PROPOSITION)), read_rows(), 0, 10
+    kind, left_out, most, last, size = topic.rules, set(failing(PROPOSITION)), READ_ROWS, 0, 10
     while True:
         ids = list(walk.filter(id__gt=last)[:size])
         part = read_part(kind, [each for each in ids if each not in left_out])
@@ -131,7 +128,7 @@ def assembled(parts: list[Part], source_ids: Ints, roster: Roster) -> Loaded:
 
 def read_roster(topic: Topic, source_ids: Ints) -> Roster:
     flags, record = np.zeros((3, len(source_ids)), bool), np.zeros((2, len(source_ids)))
-    for ids in bulk.chunks(source_ids.tolist(), read_rows()):
+    for ids in bulk.chunks(source_ids.tolist(), READ_ROWS):
         if rows := bulk.lookup(Source, {"id": ids}, ["id", "vouched", "banned", "key"]):
             found = np.array([(*row[:3], row[3] == ANONYMOUS) for row in rows], np.intp).T
             flags[:, np.searchsorted(source_ids, found[0])] = found[1:]
@@ -173,8 +170,7 @@ def read_part(kind: Kind, propositions: Sequence[int], most: int | None = None) 
         raise TooMany
     ids = np.array(sorted(propositions), np.intp)
     names = ["proposition", "source", "recorded", "timestamp", *kind.fields]
-    cells = zip(*rows, strict=True) if rows else [()] * len(names)
-    columns = {name: _array(kind, name, column) for name, column in zip(names, cells, strict=True)}
+    columns = {name: _array(kind, name, cells) for name, cells in bulk.as_columns(names, rows).items()}
     columns["proposition"] = ids.searchsorted(columns["proposition"])
     authors, is_author = np.full(len(ids), BLANK), columns["source"] < 0
     if is_author.any():

@@ -21,7 +21,7 @@ from tribe_trust.core.model import Arrays
 from tribe_trust.jobs import PROPOSITION, REFIT
 from tribe_trust.models import Change, Fit, Result, Topic
 from tribe_trust.queries.fitted import signature, source_records
-from tribe_trust.queries.loading import Loaded, Outdated, read_rows
+from tribe_trust.queries.loading import READ_ROWS, Loaded, Outdated
 from tribe_trust.queries.scores import least_voters
 from tribe_trust.services import disclosing, results, trust
 from tribe_trust.services.reputations import Authors
@@ -29,7 +29,8 @@ from tribe_trust.services.stored import EXACT_ROWS, TOLERANCE, Rows, as_rows, mo
 from tribe_trust.services.topics import kept
 from tribe_trust.services.trust import Learned
 
-WRITE_ROWS = {"sqlite": 400, "postgresql": 1000}
+# Rows are compared and written this many at a time.
+STEP_ROWS = 400
 NEWCOMER_OPINIONS = 5
 
 
@@ -44,7 +45,7 @@ class Publication:
 
     def __init__(self, topic: Topic, *, exact: bool) -> None:
         self.topic, self.exact, self.started, self.clock = topic, exact, time.time(), time.monotonic()
-        self.signature, self.size = signature(topic), WRITE_ROWS[connection().vendor]
+        self.signature = signature(topic)
         self.fits = Fit.objects.using(alias()).filter(topic=topic)
         self.before = self.fits.first() or Fit(topic=topic)
         changes = Change.objects.using(alias()).filter(topic=topic)
@@ -81,10 +82,10 @@ class Publication:
             with self._step():
                 Fit.objects.update_or_create(topic=self.topic, defaults={"signature": {}})
         scores = trust.Scores(self.topic, loaded, learned, records)
-        for rows in scores.moved(self._tolerance(len(records)), self.size):
+        for rows in scores.moved(self._tolerance(len(records)), STEP_ROWS):
             with self._step():
                 scores.write(rows)
-        for source_ids in bulk.chunks(scores.departed(), self.size):
+        for source_ids in bulk.chunks(scores.departed(), STEP_ROWS):
             with self._step():
                 scores.delete(source_ids)
         with self._step():
@@ -94,11 +95,11 @@ class Publication:
 
     def _write_results(self, columns: Arrays) -> None:
         """A result that was revised since the start may know newer facts, so it is revised once more."""
-        tolerance, size = self._tolerance(len(columns["id"])), read_rows() // 4
+        tolerance = self._tolerance(len(columns["id"]))
         due: Rows = {}
         seen: dict[int, int] = {}
-        for begin in range(0, len(columns["id"]), size):
-            part = {name: column[begin : begin + size] for name, column in columns.items()}
+        for begin in range(0, len(columns["id"]), STEP_ROWS):
+            part = {name: column[begin : begin + STEP_ROWS] for name, column in columns.items()}
             rows = as_rows(self.topic, part)
             old, then = read_stored(self.topic, list(rows)), self._revisions_of(part["id"])
             shown = disclosing.due(self.topic, rows, old.shown, relearned=self.relearned, tolerance=tolerance)
@@ -106,7 +107,7 @@ class Publication:
                 was = old.results.get(each)
                 if not was or was["revision"] != then[each] or each in shown or moved(was, row, tolerance):
                     due[each], seen[each] = row, then[each]
-                if len(due) >= self.size:
+                if len(due) >= STEP_ROWS:
                     self._flush(due, seen)
         if due:
             self._flush(due, seen)
@@ -121,7 +122,7 @@ class Publication:
         seen.clear()
 
     def _write_reputations(self, authors: Authors) -> None:
-        for rows in authors.moved(self._tolerance(len(authors.ids)), self.size, relearned=self.relearned):
+        for rows in authors.moved(self._tolerance(len(authors.ids)), STEP_ROWS, relearned=self.relearned):
             with self._step():
                 authors.write(rows)
         if self.topic.reputations.using(alias()).count() > len(authors.ids):
@@ -180,8 +181,8 @@ class Publication:
 def _revisions(topic: Topic) -> Any:
     """The ids of its results in order, and their revisions."""
     walk = topic.propositions.using(alias()).order_by("id").values_list("id", "result__revision")
-    pages, size = [np.array([[0, -1]])], read_rows()
-    while page := list(walk.filter(id__gt=pages[-1][-1, 0])[:size]):
+    pages = [np.array([[0, -1]])]
+    while page := list(walk.filter(id__gt=pages[-1][-1, 0])[:READ_ROWS]):
         pages.append(np.array([(each, -1 if revision is None else revision) for each, revision in page]))
     return np.ascontiguousarray(np.concatenate(pages).T)
 

@@ -14,7 +14,7 @@ from tribe_trust.core.fingerprints import SLOTS, bounded, differing
 from tribe_trust.core.reputation import Prior
 from tribe_trust.fields import REPUTATION
 from tribe_trust.models import Proposition, Reputation, Source, Topic
-from tribe_trust.queries.loading import Loaded, read_rows
+from tribe_trust.queries.loading import Loaded
 from tribe_trust.queries.scores import least_voters
 from tribe_trust.services.disclosing import may_move
 from tribe_trust.services.stored import EVIDENCE, Row, Rows, Stored, moved
@@ -111,9 +111,9 @@ class Authors:
 
     def moved(self, tolerance: float, size: int, *, relearned: bool) -> Iterator[Rows]:
         """Those that are not stored within this tolerance, at most `size` at a time."""
-        least, step = least_voters(self.topic), min(size, read_rows())
-        for begin in range(0, len(self.ids), step):
-            part = slice(begin, begin + step)
+        least = least_voters(self.topic)
+        for begin in range(0, len(self.ids), size):
+            part = slice(begin, begin + size)
             rows, old = (
                 _rows(self.topic, self.ids[part], self.evidence[part], self.prior),
                 _read(self.topic, self.ids[part]),

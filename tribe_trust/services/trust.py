@@ -18,7 +18,7 @@ from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import after_commit, alias
 from tribe_trust.core import model
 from tribe_trust.models import Group, Source, SourceScore, Tier, Topic, TrustSnapshot
-from tribe_trust.queries.loading import Loaded, read_rows
+from tribe_trust.queries.loading import Loaded
 from tribe_trust.services.results import announce
 
 logger = logging.getLogger(__name__)
@@ -47,7 +47,7 @@ class Scores:
     def moved(self, tolerance: float, size: int) -> Iterator[Ints]:
         """The rows that are not stored within this tolerance, `size` at a time."""
         moved = np.ones(len(self.ids), bool)
-        for chunk in bulk.chunks(self.ids.tolist(), read_rows() // 4):
+        for chunk in bulk.chunks(self.ids.tolist(), size):
             found = bulk.select(
                 "SELECT source_id, state, CAST(details AS text), charted_trust, tier, was_banned, "
                 f"{', '.join(SCORE_FIELDS)} FROM {SourceScore._meta.db_table} "

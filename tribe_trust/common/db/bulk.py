@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import count, repeat
+from operator import itemgetter
 from typing import Any, Literal, TypeVar, cast
 
 from django.db import models
@@ -34,9 +35,12 @@ def chunks(items: Sequence[T], size: int = IN_LIST_ROWS) -> Iterator[Sequence[T]
 
 
 def as_columns(names: Iterable[str], rows: Iterable[Sequence[Any]]) -> dict[str, list[Any]]:
-    """Cells beyond the named columns are left out."""
+    """Cells beyond the named columns are left out.
+
+    `zip(*rows)` would make an iterator for each row, and so set off full garbage collections.
+    """
     listed = list(rows)
-    return {name: [row[index] for row in listed] for index, name in enumerate(names)}
+    return {name: list(map(itemgetter(index), listed)) for index, name in enumerate(names)}
 
 
 def insert(

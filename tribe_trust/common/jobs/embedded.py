@@ -1,6 +1,7 @@
 """The default worker: one thread in each process that writes or serves requests."""
 
 import atexit
+import gc
 import logging
 import os
 import sys
@@ -23,8 +24,22 @@ GATHER_SECONDS = 0.1
 REST, SHORTEST_REST_SECONDS, LONGEST_REST_SECONDS = 4, 0.5, 2.0
 # A request waits this long for the interpreter after each query, where Python's default is 5 ms.
 SWITCH_SECONDS = 0.0002
+# With Python's default of 700, passing rows grow old and set off full collections, which stop all requests.
+YOUNG_OBJECTS = 20_000
 # A process that ends does the work that would fall due within this time.
 PARTING_SECONDS = 60
+
+
+@contextmanager
+def _yielding_to_requests() -> Iterator[None]:
+    interval, (young, *older) = sys.getswitchinterval(), gc.get_threshold()
+    sys.setswitchinterval(min(interval, SWITCH_SECONDS))
+    gc.set_threshold(young and max(young, YOUNG_OBJECTS), *older)
+    try:
+        yield
+    finally:
+        sys.setswitchinterval(interval)
+        gc.set_threshold(young, *older)
 
 
 class Embedded:
@@ -92,15 +107,12 @@ class Embedded:
 
     @contextmanager
     def _round(self) -> Iterator[None]:
-        with self.busy, queue.postponed():
-            usual = sys.getswitchinterval()
-            sys.setswitchinterval(min(usual, SWITCH_SECONDS))
+        with self.busy, queue.postponed(), _yielding_to_requests():
             try:
                 yield
             except Exception:
                 logger.exception("Pending work could not be run")
             finally:
-                sys.setswitchinterval(usual)
                 connections.close_all()
 
 
