@@ -221,3 +221,17 @@ def test_traders_do_not_set_the_norm_where_everyone_else_votes_once():
     written |= {f"p{post}": f"a{post % 100}" for post in range(300)}
     result = fused(rows, kind="vote", authors=authors(written))
     assert named(result, "trading") == set(circle)
+
+
+@pytest.mark.parametrize(("works", "weight"), [(1, 0), (6, 1)])
+def test_a_bad_name_costs_a_rater_weight_but_poor_works_do_not(works, weight):
+    rng = np.random.default_rng(0)
+    written = {post: author for who in range(60) for post, author in by(f"m{who}", works).items()}
+    rows = [
+        (f"m{who}", post, 1 + rng.binomial(4, 0.1 if author == "m0" else 0.8))
+        for post, author in written.items()
+        for who in rng.choice(60, 20, replace=False)
+        if f"m{who}" != author
+    ]
+    found = fused(rows, scale=(1, 5), authors=authors(written)).opinions
+    assert found["votes"][found["source"] == "m0"].mean() == pytest.approx(weight, abs=0.05)

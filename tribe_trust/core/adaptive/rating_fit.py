@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import ndtr
 
-from tribe_trust.common.columns import Bools, Floats
+from tribe_trust.common.columns import BLANK, Bools, Floats
 from tribe_trust.core.adaptive import constants, preferences, ratings, tiers
 from tribe_trust.core.adaptive.ages import DAY, YEAR
 from tribe_trust.core.adaptive.ballots import Ballots, blocks, each, joined, ratio, softmax, summed, sums
@@ -89,7 +89,7 @@ class RatingModel:
         )
         votes, authors = joined(part.votes for part in weights), None
         received, blamed = np.zeros((2, len(roster)))
-        if found.ties:
+        if found.ties and _members_are_rated(facts):
             received, blamed, _ = found.ties.evidence(votes, found.value < 0.5).T
             repute = _repute(found.ties.evidence(votes, found.value))
             sources = replace(sources, repute=np.maximum(repute, roster.above_suspicion))
@@ -144,6 +144,14 @@ def _earning(ballots: Sequence[Ballots], roster: Roster) -> list[Bools]:
             for block, rows, earns in zip(ballots, extreme, earning, strict=True):
                 earns &= ~(rows & piled[block.span][block.proposition])
     return earning
+
+
+def _members_are_rated(facts: Facts) -> bool:
+    """Whether most ratings are on an author's only proposition. Poor works say nothing of them as raters."""
+    assert facts.authors is not None
+    _, author, written = np.unique(facts.authors, return_inverse=True, return_counts=True)
+    personal = ((written[author] == 1) & (facts.authors != BLANK))[facts.opinions.proposition]
+    return bool(2 * personal.sum() > len(personal))
 
 
 def _repute(evidence: Floats) -> Floats:
