@@ -71,11 +71,12 @@ def main() -> None:
         web = [sys.executable, "-m", "gunicorn", "config.wsgi", "--workers=4", f"--bind=127.0.0.1:{port}"]
         with servers.running(web, stderr=subprocess.DEVNULL):
             servers.wait_until(lambda: servers.listening(port), "gunicorn")
-            # The first pass warms the processes up.
-            for action, seconds in (("vote", 4), ("insert", options.seconds), ("vote", options.seconds)):
+            for turn, action in enumerate(("vote", "insert", "vote")):
                 addresses = [f"http://127.0.0.1:{port}/{each}/" for each in ("host", "host", action, action)]
                 with ThreadPoolExecutor(4) as pool:
-                    replies = list(pool.map(client, addresses, [seconds] * 4))
+                    replies = list(pool.map(client, addresses, [options.seconds] * 4))
+                if turn == 0:  # It only warms the processes up.
+                    continue
                 host, other = np.array(replies[0] + replies[1]), np.array(replies[2] + replies[3])
                 median, high = 1000 * np.percentile(host[:, 0], [50, 99])
                 print(

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
+from django.db.models import Subquery
+
 from consuasor_advice import limits
 from consuasor_advice.models import Advisee, Adviser, Domain, Experience, Goal, Plan
 from consuasor_advice.models.facts import OFFER_FIELDS
@@ -149,17 +151,21 @@ def _published(domain: Domain, offers: list[Offer], explain: bool) -> dict[str, 
 
 
 def _candidates(domain: Domain, offer: Offer, own: bool) -> dict[str, list[Any]]:
-    latest = Experience.objects.order_by("-id")
-    groups = [
-        latest.filter(**{field: model.objects.filter(domain=domain, key=key).values("id")[:1]})
-        for field, model, key in (
-            ("advisee", Advisee, offer.advisee),
-            ("executed", Plan, offer.plan),
-            ("adviser", Adviser, offer.adviser),
-        )
-    ]
-    chosen = groups[:1] if own else [*groups, latest.latest_in(domain)]
-    ids = {pk for rows in chosen for pk in rows.values_list("id", flat=True)[:CANDIDATES]}
+    def id_of(model: type[Advisee | Plan | Adviser], key: str) -> Subquery:
+        return Subquery(model.objects.filter(domain=domain, key=key).values("id")[:1])
+
+    groups: dict[str, object] = {"advisee_id": id_of(Advisee, offer.advisee)}
+    if not own:
+        groups |= {
+            "executed_id": id_of(Plan, offer.plan),
+            "adviser_id": id_of(Adviser, offer.adviser),
+            "domain_id": domain.pk,
+        }
+    ids: set[int] = set()
+    for field, value in groups.items():
+        # Told that it is equal, PostgreSQL would walk back through the newer rows of every other domain.
+        rows = Experience.objects.filter((f"{field}__gte", value), (f"{field}__lte", value), id__gt=0)
+        ids.update(rows.order_by(f"-{field}", "-id").values_list("id", flat=True)[:CANDIDATES])
     return as_table(domain, Experience.objects.filter(id__in=ids))
 
 

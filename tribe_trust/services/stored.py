@@ -110,8 +110,8 @@ def read_stored(topic: Topic, ids: Sequence[int], lock: bulk.Lock | None = None)
         "SELECT own.id, own.key, own.author_id, "
         f"CASE WHEN fused.flipped_at >= %s THEN fused.original_answer END, {selected} "
         f"FROM {Proposition._meta.db_table} AS own "
-        f"LEFT JOIN {Result._meta.db_table} AS fused ON fused.proposition_id = own.id "
-        f"LEFT JOIN {Disclosure._meta.db_table} AS shown ON shown.result_id = own.id "
+        f"{bulk.probe(Result, 'fused', 'fused.proposition_id = own.id')} "
+        f"{bulk.probe(Disclosure, 'shown', 'shown.result_id = own.id') if shown else ''} "
         f"WHERE {bulk.among('own.id', ids)}",
         [connection().ops.adapt_datetimefield_value(recently())],
     ):

@@ -26,6 +26,7 @@ ROW_LOCKS: dict[Lock | None, str] = {
 
 STATEMENT_ROWS = 50_000
 ANALYSE_ROWS = 2000
+REPLAN_ROWS = 200
 # Well under the 32,766 parameters that SQLite allows in one statement.
 IN_LIST_ROWS = 10_000
 
@@ -95,7 +96,8 @@ def insert(
             cursor.execute("SELECT reltuples FROM pg_class WHERE oid = %s::regclass", [table])
             if cursor.fetchone()[0] < ANALYSE_ROWS:
                 cursor.execute(f"ANALYZE (SKIP_LOCKED) {table}")
-            # The connection also keeps each foreign-key check's plan from when the tables were small.
+        if written >= REPLAN_ROWS and database.vendor == "postgresql":
+            # The connection keeps each foreign-key check's plan from when the tables were small.
             cursor.execute("DISCARD PLANS")
     return written
 
@@ -187,6 +189,14 @@ def select(sql: str, parameters: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
     with connection().cursor() as cursor:
         cursor.execute(sql, parameters)
         return list(cursor.fetchall())
+
+
+def probe(model: type[models.Model], name: str, match: str) -> str:
+    """The SQL of a LEFT JOIN by index, which PostgreSQL would otherwise plan from outdated statistics."""
+    table = f"{model._meta.db_table} AS {name}"
+    if connection().vendor == "sqlite":
+        return f"LEFT JOIN {table} ON {match}"
+    return f"LEFT JOIN LATERAL (SELECT * FROM {table} WHERE {match} OFFSET 0) AS {name} ON true"
 
 
 def among(column: str, ids: Iterable[int]) -> str:
