@@ -17,7 +17,7 @@ from consuasor_advice.models import Adviser, Domain, Experience
 from consuasor_advice.queries.advisers import Window
 from consuasor_advice.queries.ontologies import labels
 from tribe_trust.common import charts
-from tribe_trust.common.admin.base import DetailAdmin, anchor, may, person_names, require
+from tribe_trust.common.admin.base import DetailAdmin, anchor, may, name_people, person_names, require
 from tribe_trust.common.admin.sources import source_links
 from tribe_trust.common.limits import KEY_LENGTH
 
@@ -47,9 +47,7 @@ class AdviserAdmin(DetailAdmin):
         return Adviser.objects.select_related("domain__actions", "domain__goals", "source")
 
     def prepare(self, request: HttpRequest, rows: list[Any]) -> None:
-        names = person_names(row.key for row in rows)
-        for row in rows:
-            row.shown_name = names[row.key]
+        name_people(rows, [row.key for row in rows])
 
     @admin.display(description=_("adviser"))
     def name(self, adviser: Any) -> Any:

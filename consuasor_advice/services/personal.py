@@ -1,7 +1,6 @@
 """This app's part in exporting and erasing a person."""
 
 import secrets
-import time
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,7 +11,7 @@ from consuasor_advice.models import Advisee, Adviser, Domain, Erasure, Experienc
 from consuasor_advice.queries.recorded import PARTS
 from consuasor_advice.services.experiences import delete_experiences
 from tribe_trust.common.clock import as_datetime
-from tribe_trust.common.db import bulk
+from tribe_trust.common.db.erased import note_erasure
 from tribe_trust.common.db.transactions import alias
 from tribe_trust.models import Source
 
@@ -64,8 +63,7 @@ def _rows(parts: tuple[str, ...], **whose: Any) -> Iterator[dict[str, Any]]:
 
 
 def _void_tokens(key: str) -> None:
-    row: bulk.Columns = {"digest": [Erasure.digest_of(key)], "timestamp": [time.time()]}
-    bulk.insert(Erasure, row, unique=["digest"], update=True)
+    note_erasure(Erasure, key)
 
 
 def _anonymise(advisers: QuerySet[Adviser]) -> None:

@@ -21,6 +21,7 @@ from consuasor_advice.services.storing import by_keys, is_term, store, unregiste
 from consuasor_advice.sets import NOTHING, is_short, terms_of, yes_and_no
 from consuasor_advice.tokens import Log, Ticket
 from tribe_trust.common.db import bulk
+from tribe_trust.common.db.erased import erased_at
 from tribe_trust.common.db.transactions import alias, writer
 from tribe_trust.common.recording import Recorded, one_row
 from tribe_trust.exceptions import InvalidInput
@@ -164,7 +165,8 @@ def _record(
 ) -> Recorded:
     """Call it in a transaction."""
     recorded = _recorded(domain, tickets)
-    erased = _erased(ticket.offer for ticket in tickets if ticket.key not in recorded)
+    people = (key for ticket in tickets if ticket.key not in recorded for key in ticket.offer[:2])
+    erased = erased_at(Erasure, people)
     # What is recorded overrules the token: its time may have been corrected, or its adviser erased.
     rows = [
         (key, *Offer("", "", "", ""), *stages, None, *log)
@@ -186,10 +188,3 @@ def _recorded(domain: Domain, tickets: list[Ticket]) -> set[str]:
     if any(offers.get(each.key, each.offer[1:]) != each.offer[1:] for each in tickets):
         raise tokens.unknown_token()
     return set(offers)
-
-
-def _erased(offers: Iterable[Offer]) -> dict[str, float]:
-    """When each of their advisers and advisees was erased, if they were."""
-    people = {Erasure.digest_of(key): key for offer in offers for key in offer[:2]}
-    found = bulk.lookup(Erasure, {"digest": list(people)}, ["digest", "timestamp"])
-    return {people[digest]: time for digest, time in found}

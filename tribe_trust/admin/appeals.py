@@ -12,7 +12,7 @@ from tribe_trust import services
 from tribe_trust.admin.acting import history_rows, outcome
 from tribe_trust.admin.filters import TopicFilter
 from tribe_trust.admin.records import group_links, records
-from tribe_trust.common.admin.base import DetailAdmin, badge, person_names, require
+from tribe_trust.common.admin.base import DetailAdmin, badge, name_people, person_names, require
 from tribe_trust.common.admin.forms import ReasonForm
 from tribe_trust.common.permissions import MODERATE
 from tribe_trust.models import Appeal, Source
@@ -60,9 +60,7 @@ class AppealAdmin(DetailAdmin):
         )
 
     def prepare(self, request: HttpRequest, rows: list[Any]) -> None:
-        names = person_names(row.source.key for row in rows)
-        for row in rows:
-            row.shown_name = names[row.source.key]
+        name_people(rows, [row.source.key for row in rows])
 
     @admin.display(description=_("member"))
     def name(self, appeal: Any) -> Any:

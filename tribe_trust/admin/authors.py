@@ -16,6 +16,7 @@ from tribe_trust.common.admin.base import (
     ServiceAdmin,
     anchor,
     may,
+    name_people,
     page_of,
     person_names,
     require,
@@ -102,9 +103,7 @@ class ReputationAdmin(DetailAdmin):
         }
 
     def prepare(self, request: HttpRequest, rows: list[Any]) -> None:
-        names = person_names(row.source.key for row in rows)
-        for row in rows:
-            row.shown_name = names[row.source.key]
+        name_people(rows, [row.source.key for row in rows])
 
     @admin.display(description=_("author"))
     def name(self, row: Any) -> Any:

@@ -14,7 +14,7 @@ from tribe_trust.admin.acting import confirm, history_rows, outcome
 from tribe_trust.admin.authors import reputation_links
 from tribe_trust.admin.filters import TopicFilter, people_named
 from tribe_trust.admin.records import group_links, records, scores
-from tribe_trust.common.admin.base import DetailAdmin, may, person_names, require
+from tribe_trust.common.admin.base import DetailAdmin, may, name_people, person_names, require
 from tribe_trust.common.admin.forms import ReasonForm
 from tribe_trust.common.admin.lists import ChoiceFilter
 from tribe_trust.common.admin.sources import source_links, standing_badge
@@ -129,10 +129,9 @@ class SourceAdmin(DetailAdmin):
         }
 
     def prepare(self, request: HttpRequest, rows: list[Any]) -> None:
-        names = person_names(row.key for row in rows)
+        name_people(rows, [row.key for row in rows])
         prefetch_related_objects(rows, Prefetch("scores", scores(), to_attr="shown_scores"))
         for row in rows:
-            row.shown_name = names[row.key]
             chosen = [each for each in row.shown_scores if str(each.topic_id) == request.GET.get("topic")]
             row.shown_scores = chosen or row.shown_scores[:3]
 

@@ -10,6 +10,7 @@ from django.utils.translation import gettext_lazy as _
 
 from tribe_trust.common import limits
 from tribe_trust.common.admin.files import Column, Download, Upload
+from tribe_trust.common.permissions import ADD_TOPIC, SETTLE, WRITE_FOR_OTHERS
 from tribe_trust.exceptions import InvalidInput
 from tribe_trust.models import Topic
 
@@ -38,7 +39,7 @@ def _opinions(
                 str(_("A kind or a scale is for a new topic. Name one, or change the topic's settings."))
             )
         return _statements(file, topic, user, **how)
-    if not user.has_perm("tribe_trust.add_topic"):
+    if not user.has_perm(ADD_TOPIC):
         raise InvalidInput(str(_("You may not add topics. Choose an existing one.")))
     if topic or Topic.objects.filter(name=new).exists():
         raise InvalidInput(str(_("Either choose an existing topic, or name one that does not exist yet.")))
@@ -117,7 +118,7 @@ UPLOADS = (
             TIME,
         ],
         fields={"wide": WIDE, **NEW_TOPIC},
-        permissions=["tribe_trust.write_for_others"],
+        permissions=[WRITE_FOR_OTHERS],
         run=_opinions,
     ),
     Upload(
@@ -129,7 +130,7 @@ UPLOADS = (
             Column("answer", _("The right answer."), ["yes", "no", "yes"]),
             TIME,
         ],
-        permissions=["tribe_trust.settle_proposition"],
+        permissions=[SETTLE],
         run=partial(_statements, verdicts=True),
     ),
     Upload(
@@ -142,7 +143,7 @@ UPLOADS = (
                 "source", _("Its author, by the key that they vote under."), ["rater-3", "rater-3", "rater-4"]
             ),
         ],
-        permissions=["tribe_trust.write_for_others"],
+        permissions=[WRITE_FOR_OTHERS],
         run=partial(_statements, authors=True),
     ),
     Upload(

@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from tribe_trust.binding.reading import Authors
 from tribe_trust.common.db import bulk
+from tribe_trust.common.db.erased import erased_at
 from tribe_trust.models import Erasure, Source
 
 
@@ -14,8 +15,7 @@ def changed_authors(stored: Authors, named: Authors, spoken_of: Collection[str])
         for key, author in named.items()
         if author != stored.get(key) and (key in stored or key in spoken_of)
     }
-    digests = {Erasure.digest_of(author): author for author in changed.values() if author}
-    erased = {digests[digest] for (digest,) in bulk.lookup(Erasure, {"digest": list(digests)}, ["digest"])}
+    erased = erased_at(Erasure, filter(None, changed.values()))
     # Someone who has been erased is named only on new propositions, and only once they have come back.
     returned = {key for (key,) in bulk.lookup(Source, {"key": list(erased)}, ["key"])}
     allowed = {

@@ -15,6 +15,7 @@ from tribe_trust.binding.stored import Stored, propositions, settled, stored_on
 from tribe_trust.binding.wiring import Wiring
 from tribe_trust.common.clock import UNKNOWN_TIME
 from tribe_trust.common.db import bulk
+from tribe_trust.common.db.erased import erased_at
 from tribe_trust.common.keys import ANONYMOUS
 from tribe_trust.common.people import USER_PREFIX
 from tribe_trust.models import Erasure, Opinion, Proposition, Topic
@@ -122,12 +123,8 @@ class Reconciler:
     def _erased(self, new: Said) -> list[Pair]:
         """The pairs whose source has been erased, unless their row is known to be newer than that."""
         pairs = [pair for pair in new if pair not in self.created]
-        sources = {Erasure.digest_of(key): key for key in {pair[1] for pair in pairs}}
-        found = bulk.lookup(Erasure, {"digest": list(sources)}, ["digest", "timestamp"])
-        erased, seconds = (
-            {sources[digest]: when for digest, when in found},
-            seconds_reader(self.wiring, time.time()),
-        )
+        erased = erased_at(Erasure, (pair[1] for pair in pairs))
+        seconds = seconds_reader(self.wiring, time.time())
         return [
             pair for pair in pairs if pair[1] in erased and (seconds(new[pair][1]) or 0) <= erased[pair[1]]
         ]

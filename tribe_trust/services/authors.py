@@ -7,14 +7,13 @@ from tribe_trust.common.db.transactions import writer
 from tribe_trust.common.keys import ANONYMOUS
 from tribe_trust.common.people import Person
 from tribe_trust.common.recording import Recorded
-from tribe_trust.exceptions import Conflict
 from tribe_trust.models import Proposition, Result, Topic
 from tribe_trust.queries.people import author_key
 from tribe_trust.queries.scores import PropositionLike, proposition_key
 from tribe_trust.services.staleness import propositions_changed
 from tribe_trust.services.standing import source_ids
 from tribe_trust.services.statements import Table
-from tribe_trust.services.topics import kept
+from tribe_trust.services.topics import check_writable, kept
 
 
 @writer
@@ -36,8 +35,7 @@ def record_authors(topic: Topic | str, table: Table, *, by_host: bool = False) -
     from tribe_trust.services.reputations import introduce
 
     topic = kept(topic)
-    if topic.bound_to and not by_host:
-        raise Conflict(f"Topic {topic.name!r} follows {topic.bound_to}; change its authors there")
+    check_writable(topic, "authors", by_host=by_host)
     written, author = read_authors(table)
     named = [key for key in author.labels if key != ANONYMOUS]
     sources = dict(zip(named, source_ids(named), strict=True))

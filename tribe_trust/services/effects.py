@@ -34,7 +34,7 @@ def noted(entry: AuditEntry, changes: QuerySet[AuditEntry]) -> Iterator[None]:
 
 
 def _span(topic: Topic) -> float | None:
-    low, high = topic.scale or (0, 1)
+    low, high = topic.rules.bounds
     return high - low if topic.rules.main == "score" else None
 
 

@@ -15,13 +15,13 @@ from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import alias, writer
 from tribe_trust.common.people import Person, person_key, user_exists
 from tribe_trust.common.recording import Recorded, one_row
-from tribe_trust.exceptions import Conflict, NotFound
+from tribe_trust.exceptions import NotFound
 from tribe_trust.fields import VALUE_FIELDS
 from tribe_trust.models import Opinion, PastOpinion, Proposition, Source, Topic, Verdict
 from tribe_trust.queries.scores import PropositionLike, get_topic, proposition_key
 from tribe_trust.services.staleness import ACTION_OPINIONS, VOTE_OPINIONS, propositions_changed
 from tribe_trust.services.statements import Answer, Numbers, Table, stored_columns, value_table
-from tribe_trust.services.topics import kept
+from tribe_trust.services.topics import check_writable, kept
 
 PAIR = ("proposition", "source")
 FIELDS = (*PAIR, "timestamp", *VALUE_FIELDS)
@@ -71,7 +71,7 @@ def record_opinions(
 
 def _record(topic: Topic | str, table: Table, *, replace: bool, by_host: bool) -> Recorded:
     topic, arrived = kept(topic), clock.time()
-    _check_writable(topic, by_host)
+    check_writable(topic, "opinions", by_host=by_host)
     return _store(topic, stored_columns(topic, table, "opinions"), replace, arrived)
 
 
@@ -79,7 +79,7 @@ def _record(topic: Topic | str, table: Table, *, replace: bool, by_host: bool) -
 def withdraw(topic: Topic | str, source: Person, proposition: PropositionLike) -> bool:
     """Returns whether there was an opinion to withdraw."""
     topic = get_topic(topic, using=alias())
-    _check_writable(topic, by_host=False)
+    check_writable(topic, "opinions")
     said = Opinion.objects.filter(
         proposition__topic=topic,
         proposition__key=proposition_key(proposition),
@@ -97,7 +97,7 @@ def withdraw_opinions(opinions: QuerySet[Opinion], *, by_host: bool = False) -> 
         pairs[name].append(pair)
     withdrawn = 0
     for topic in map(kept, sorted(pairs)):
-        _check_writable(topic, by_host)
+        check_writable(topic, "opinions", by_host=by_host)
         rows, now = pairs[topic.name], clock.time()
         for place, model in enumerate((Proposition, Source)):
             alive = set(bulk.lookup(model, {"id": sorted({row[place] for row in rows})}, ["id"], lock="keep"))
@@ -105,11 +105,6 @@ def withdraw_opinions(opinions: QuerySet[Opinion], *, by_host: bool = False) -> 
         blank = bulk.as_columns((*PAIR, "timestamp", "answer"), ((*row, now, "") for row in rows))
         withdrawn += _store(topic, blank, True, now).changed
     return withdrawn
-
-
-def _check_writable(topic: Topic, by_host: bool) -> None:
-    if topic.bound_to and not by_host:
-        raise Conflict(f"Topic {topic.name!r} follows {topic.bound_to}; change its opinions there")
 
 
 def _store(topic: Topic, columns: dict[str, list[Any]], replace: bool, arrived: float) -> Recorded:

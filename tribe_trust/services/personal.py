@@ -1,7 +1,6 @@
 """Exports and erases one person, in both apps."""
 
 import logging
-import time
 from collections.abc import Iterator
 from datetime import date
 from typing import Any, TypeAlias
@@ -12,7 +11,7 @@ from django.db.models import F, Model
 
 from tribe_trust import signals
 from tribe_trust.common import jobs
-from tribe_trust.common.db import bulk
+from tribe_trust.common.db.erased import note_erasure
 from tribe_trust.common.db.transactions import after_commit, alias, writer
 from tribe_trust.common.people import Person, person_key, user_key
 from tribe_trust.jobs import REFIT
@@ -48,8 +47,7 @@ def erase_person(person: Person) -> None:
         jobs.mark(REFIT, set(source.written.using(alias()).values_list("topic", flat=True).distinct()))
         source.delete()
         said.changed()
-    erasure: bulk.Columns = {"digest": [Erasure.digest_of(key)], "timestamp": [time.time()]}
-    bulk.insert(Erasure, erasure, unique=["digest"], update=True)
+    note_erasure(Erasure, key)
     AuditEntry.objects.filter(actor=key).update(actor="", reason="")
     signals.erasing_person.send(Source, key=key)
 

@@ -117,6 +117,12 @@ def kept(topic: Topic | str) -> Topic:
     return locked(topic, "keep")
 
 
+def check_writable(topic: Topic, what: str, *, by_host: bool = False) -> None:
+    """Only its binding writes a bound topic's opinions and authors."""
+    if topic.bound_to and not by_host:
+        raise Conflict(f"Topic {topic.name!r} follows {topic.bound_to}; change its {what} there")
+
+
 def locked(topic: Topic | str, lock: bulk.Lock) -> Topic:
     name, locking = str(topic), bulk.ROW_LOCKS[lock if connection().vendor == "postgresql" else None]
     query = f"SELECT * FROM {Topic._meta.db_table} WHERE name = %s {locking}"

@@ -17,8 +17,9 @@ from tribe_trust.common import permissions
 from tribe_trust.common.api.fields import Answer, In, Key, RecordedOut, Rows
 from tribe_trust.common.api.operations import operation
 from tribe_trust.common.db.transactions import alias
-from tribe_trust.exceptions import Conflict, InvalidInput, NotFound
+from tribe_trust.exceptions import InvalidInput, NotFound
 from tribe_trust.models import Opinion, Topic
+from tribe_trust.services.topics import check_writable
 
 TAG = "Opinions"
 
@@ -97,8 +98,7 @@ class MyOpinion(TopicView):
 
     def _votable(self, name: str, proposition: str) -> Topic:
         topic = self.topic(name)
-        if topic.bound_to:
-            raise Conflict(f"Topic {name!r} follows {topic.bound_to}; change its opinions there")
+        check_writable(topic, "opinions")
         row = topic.propositions.filter(pk=self.proposition(topic, proposition).pk)
         votable = self.allowed(row, "key", topic, "vote")
         if votable is not row and not votable.exists():

@@ -56,6 +56,13 @@ def person_names(keys: Iterable[str]) -> dict[str, str]:
     return {key: str(people.get(key, key)) for key in keys}
 
 
+def name_people(rows: Sequence[Any], keys: Sequence[str]) -> None:
+    """Gives each row of a list the `shown_name` of the person with its key."""
+    names = person_names(keys)
+    for row, key in zip(rows, keys, strict=True):
+        row.shown_name = names[key]
+
+
 def page_of(request: HttpRequest, rows: Any, size: int = PAGE_ROWS) -> "Page[Any]":
     return Paginator(rows, size).get_page(request.GET.get("page"))
 

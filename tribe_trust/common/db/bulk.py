@@ -133,8 +133,8 @@ def lookup(
         sql = f"SELECT {selected} FROM json_each(%s) AS given CROSS JOIN {table} ON {match}"
     else:
         values, source = _postgres_rows(fields, database)
-        probe = f"SELECT {selected} FROM {table} WHERE {matching(values)} OFFSET 0 {locking}"
-        sql = f"SELECT found.* FROM {source}, LATERAL ({probe}) AS found"
+        one = f"SELECT {selected} FROM {table} WHERE {matching(values)} OFFSET 0 {locking}"
+        sql = f"SELECT found.* FROM {source}, LATERAL ({one}) AS found"
     found: list[tuple[Any, ...]] = []
     with database.cursor() as cursor:
         for parts in zip(*(chunks(column, STATEMENT_ROWS) for column in keys.values()), strict=True):

@@ -34,7 +34,7 @@ class Changes:
 
 
 def ages_of(block: Ballots, votes: Floats) -> Floats:
-    """Each rating's age, from the newest that counts on its proposition."""
+    """Each opinion's age, from the newest that counts on its proposition."""
     newest, time = np.full(block.size, np.nan), np.nan if block.time is None else block.time
     np.fmax.at(newest, block.proposition, np.where(votes > constants.BURST_VOTES, time, np.nan))
     age: Floats = newest[block.proposition] - time

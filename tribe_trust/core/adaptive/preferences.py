@@ -68,8 +68,7 @@ def screen(
     graph = lockstep.Graph(claims[able], value[able] > middle, (len(roster), facts.propositions))
     author = None if facts.authors is None else facts.authors[claims.proposition]
     pairs = None if author is None else Ties(claims.source, author, heard, len(roster))
-    following = pairs.following(pairs.total(heard)) if pairs else 1
-    followed = facts.authors if following > constants.LIFT else None
+    followed = facts.authors if pairs and pairs.people_follow else None
 
     def guilty(block: lockstep.Block) -> bool:
         return not (followed is not None and ties.are_fans(followed[block.targets])) and graph.stands_apart(
@@ -86,8 +85,8 @@ def screen(
 
     suspect = ~roster.above_suspicion[pairs.source]
     praise, blame = pairs.total(value > 0.5), pairs.total(value < 0.5)
-    foes, campaigns = ties.find_campaigns(pairs, blame * suspect, roster.ids, following)
-    circle, circles = ties.find_trading(pairs, praise * suspect, claims.proposition, value > 0.5, following)
+    foes, campaigns = ties.find_campaigns(pairs, blame * suspect, roster.ids)
+    circle, circles = ties.find_trading(pairs, praise * suspect, claims.proposition, value > 0.5)
     farms = ties.find_farms(pairs, praise, records.ages.founders)
     conduct = replace(conduct, foes=foes, circle=circle, reach=farms.reach)
     known = np.zeros(len(roster), bool)

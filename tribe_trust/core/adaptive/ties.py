@@ -14,6 +14,7 @@ should soon reach a founder or an outsider, as in personalised PageRank; `reach`
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -57,11 +58,13 @@ class Ties:
         expected: Floats = given * (got - counts + 1) / (counts.sum() - given + 2)
         return expected
 
-    def following(self, counts: Floats) -> float:
+    @cached_property
+    def following(self) -> float:
         """How many times likelier than by chance two votes are to join the same source and author.
 
         It is the lesser of the medians over sources and over authors, so a few abusers cannot set the norm.
         """
+        counts = sums(self.tie, None, len(self.source))
 
         def median(own: Ints, other: Ints) -> float:
             votes, repeats = (sums(own, each, self.size) for each in (counts, counts * (counts - 1)))
@@ -72,6 +75,10 @@ class Ties:
 
         return max(min(median(self.source, self.author), median(self.author, self.source)), 1)
 
+    @property
+    def people_follow(self) -> bool:
+        return self.following > constants.LIFT
+
     def graph(self, amounts: Floats) -> csr_array:
         linked = amounts > 0
         return csr_array(
@@ -79,11 +86,12 @@ class Ties:
         )
 
 
-def find_campaigns(ties: Ties, blame: Floats, ids: Ints, following: float) -> tuple[Ints, list[Group]]:
+def find_campaigns(ties: Ties, blame: Floats, ids: Ints) -> tuple[Ints, list[Group]]:
     """For each source, the ids of the authors that it campaigns against, padded with BLANK."""
     tested, chance = blame >= FEWEST_TARGETS, np.full(len(blame), np.inf)
     chance[tested] = (
-        pdtrc(blame[tested] - 1, constants.FAVOUR * following * ties.expected(blame)[tested]) * tested.sum()
+        pdtrc(blame[tested] - 1, constants.FAVOUR * ties.following * ties.expected(blame)[tested])
+        * tested.sum()
     )
     foes, groups = np.full((ties.size, FOES), BLANK), []
     found = np.flatnonzero(chance < constants.FALSE_ALARM)
@@ -110,7 +118,7 @@ def are_fans(authors: Ints) -> bool:
 
 
 def find_trading(
-    ties: Ties, praise: Floats, proposition: Ints, favourable: Bools, following: float
+    ties: Ties, praise: Floats, proposition: Ints, favourable: Bools
 ) -> tuple[Ints, list[Group]]:
     """Each source's circle, numbered from 1, or 0. `praise` is by pair, and the other two by opinion.
 
@@ -121,14 +129,14 @@ def find_trading(
     loose = praise >= np.maximum(FEWEST_TARGETS - 1, expected)
     tight = loose.copy()
     tight[loose] = (
-        pdtrc(praise[loose] - 1, constants.FAVOUR * following * expected[loose]) < constants.FALSE_ALARM
+        pdtrc(praise[loose] - 1, constants.FAVOUR * ties.following * expected[loose]) < constants.FALSE_ALARM
     )
     circle = np.zeros(ties.size, np.intp)
     groups: list[Group] = []
     for linked in (loose, tight):
         keen = ties.graph(praise * linked * (circle[ties.source] == 0))
         _, label = connected_components(keen.minimum(keen.T))
-        for group in _traders(ties, praise, label, proposition[ties.rows[liked]], ties.tie[liked], following):
+        for group in _traders(ties, praise, label, proposition[ties.rows[liked]], ties.tie[liked]):
             groups.append(group)
             circle[group.sources] = len(groups)
     if is_custom([group.sources for group in groups], sums(ties.author, praise, ties.size) > 0):
@@ -136,9 +144,7 @@ def find_trading(
     return circle, groups
 
 
-def _traders(
-    ties: Ties, praise: Floats, label: Ints, post: Ints, pair: Ints, following: float
-) -> Iterator[Group]:
+def _traders(ties: Ties, praise: Floats, label: Ints, post: Ints, pair: Ints) -> Iterator[Group]:
     """Tests each `label` as a whole. `post` and `pair` have an entry for each favourable opinion."""
     size, inside = np.bincount(label), label[ties.source] == label[ties.author]
     traded = sums(label[ties.source], praise * inside, len(size))
@@ -146,7 +152,7 @@ def _traders(
         return
     given, got = (sums(label[index], praise, len(size)) for index in (ties.source, ties.author))
     share = (got - traded + 1) / (praise.sum() - given + 2)
-    chance = pdtrc(traded - 1, constants.FAVOUR * following * given * share) * np.count_nonzero(traded)
+    chance = pdtrc(traded - 1, constants.FAVOUR * ties.following * given * share) * np.count_nonzero(traded)
     # Friends pick and choose, and others like what they pick. Once one trader backs a post, most do.
     backers, owner = sums(post, inside[pair], 0)[post], label[ties.author[pair]]
     outside = sums(owner, (backers > 0) & ~inside[pair], len(size))
@@ -155,7 +161,7 @@ def _traders(
     dense = traded - posts >= constants.DENSE * posts * (size - 2)
     members = np.flatnonzero(((chance < constants.FALSE_ALARM) & (2 * carried > traded) & dense)[label])
     # Where people follow each other, some pair is always the closest of friends.
-    for number, sources in grouped(members, label[members], fewest=3 if following > constants.LIFT else 2):
+    for number, sources in grouped(members, label[members], fewest=3 if ties.people_follow else 2):
         evidence = {"traded_opinions": float(traded[number]), "outside_opinions": float(outside[number])}
         yield Group(kind="trading", sources=sources, strength=strength_of(chance[number]), evidence=evidence)
 

@@ -5,6 +5,7 @@ import numpy as np
 from tribe_trust.common.columns import Bools, Floats, Ints
 from tribe_trust.core.adaptive import constants
 from tribe_trust.core.adaptive.ballots import Ballots, ratio
+from tribe_trust.core.adaptive.changes import ages_of
 from tribe_trust.core.adaptive.records import fading
 from tribe_trust.core.adaptive.tiers import ESTABLISHED, capped
 from tribe_trust.core.model import Arrays
@@ -49,10 +50,7 @@ class Weights:
     def fade(self, block: Ballots, tier: Ints, half_life: float) -> None:
         """Only established sources move a proposition's clock, so that newcomers cannot age them."""
         if block.time is not None and half_life < np.inf:
-            newest = np.full(block.size, np.nan)
-            heard = (tier >= ESTABLISHED) & (self.votes > constants.BURST_VOTES)
-            np.fmax.at(newest, block.proposition, np.where(heard, block.time, np.nan))
-            self.cut("faded", fading(newest[block.proposition] - block.time, half_life))
+            self.cut("faded", fading(ages_of(block, self.votes * (tier >= ESTABLISHED)), half_life))
 
     def cap(self, block: Ballots, tier: Ints, room: Floats | None = None) -> None:
         """Keeps each tier within its cap. `uncapped` is what was kept until then."""
