@@ -41,6 +41,8 @@ class Group:
 
     kind: str
     sources: Ints
+    # Where it acted. It is empty if that is everywhere.
+    propositions: Ints = field(default_factory=lambda: np.empty(0, np.intp))
     strength: float
     evidence: dict[str, float]
 
