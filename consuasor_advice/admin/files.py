@@ -142,7 +142,7 @@ ONTOLOGY_UPLOADS = (
             permissions=["consuasor_advice.add_override", "consuasor_advice.change_override"],
             run=partial(_import, "import_overrides", kind=kind),
         )
-        for kind, label in Override.Kind.choices
+        for kind, label in Override.Relation.choices
     ),
 )
 ONTOLOGY_DOWNLOADS = (

@@ -36,8 +36,8 @@ class OverrideForm(forms.Form):
     kind = forms.ChoiceField(
         label=_("What to set"),
         choices=[
-            (Override.Kind.SIMILARITY, _("How alike they are")),
-            (Override.Kind.EMPOWERMENT, _("How far doing it shows that one can do the other")),
+            (Override.Relation.SIMILARITY, _("How alike they are")),
+            (Override.Relation.EMPOWERMENT, _("How far doing it shows that one can do the other")),
         ],
     )
     value = forms.FloatField(

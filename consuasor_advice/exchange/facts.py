@@ -76,7 +76,7 @@ def import_facts(source: Source, *, dry_run: bool = False, progress: Progress | 
     restorers: dict[str, Restorer] = {
         "ontology": lambda _, table: each_record(table, restore.ontology),
         "term": restore.terms,
-        **{kind: partial(restore.overrides, kind) for kind in Override.Kind.values},
+        **{kind: partial(restore.overrides, kind) for kind in Override.Relation.values},
         "domain": lambda _, table: each_record(table, restore.domain),
         "plan": partial(restore.keys, Plan),
         "goal": partial(restore.keys, Goal),

@@ -17,7 +17,7 @@ from consuasor_advice.sets import NOTHING
 from tribe_trust.common.db.transactions import alias
 from tribe_trust.common.files.archive import refuse_archive
 from tribe_trust.common.files.importing import Imported, all_or_nothing
-from tribe_trust.common.files.layout import Batch, Kind, Layout, ReadOptions
+from tribe_trust.common.files.layout import Batch, CellType, Layout, ReadOptions
 from tribe_trust.common.files.reader import Progress, read_batches, read_whole
 from tribe_trust.common.files.streams import Source, opened
 from tribe_trust.common.files.writer import PIECE_ROWS, table_text
@@ -26,21 +26,22 @@ from tribe_trust.exceptions import Conflict, InvalidInput, InvalidRows
 
 EXPERIENCES = Layout(
     columns={
-        **dict.fromkeys(("adviser", "advisee", "id"), Kind.KEY),
-        **dict.fromkeys(("goal", "plan", *STAGES), Kind.TERMS),
-        "time": Kind.TIME,
-        **dict.fromkeys(limits.LOGGED, Kind.NUMBER),
-        "arm": Kind.NAME,
+        **dict.fromkeys(("adviser", "advisee", "id"), CellType.KEY),
+        **dict.fromkeys(("goal", "plan", *STAGES), CellType.TERMS),
+        "time": CellType.TIME,
+        **dict.fromkeys(limits.LOGGED, CellType.NUMBER),
+        "arm": CellType.NAME,
     },
     required=OFFER_FIELDS,
     answers=[NOTHING],
 )
 PAIRS = Layout(
-    columns={"term": Kind.KEY, "other": Kind.KEY, "value": Kind.NUMBER}, required=("term", "other", "value")
+    columns={"term": CellType.KEY, "other": CellType.KEY, "value": CellType.NUMBER},
+    required=("term", "other", "value"),
 )
 NEIGHBOURS = ("term", "other", "similarity", "empowerment")
 DOMAIN_TABLES = ("experiences", "advisers")
-ONTOLOGY_TABLES = ("ontology", *Override.Kind.values, "neighbours")
+ONTOLOGY_TABLES = ("ontology", *Override.Relation.values, "neighbours")
 
 
 def import_ontology(
@@ -165,7 +166,7 @@ def export_table(table: str, name: Domain | Ontology | str, form: str = "csv") -
     if table == "neighbours":
         found = queries.get_ontology(name).neighbours.order_by("term", "-similarity", "other")
         return table_text(NEIGHBOURS, found.values_list(*NEIGHBOURS).iterator(PIECE_ROWS), form)
-    if table in Override.Kind.values:
+    if table in Override.Relation.values:
         rows = (row[1:] for row in queries.override_rows(name) if row[0] == table)
         return table_text(PAIRS.required, rows, form)
     raise InvalidInput(f"table must be one of: {', '.join(DOMAIN_TABLES + ONTOLOGY_TABLES)}", "table")

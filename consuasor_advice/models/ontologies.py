@@ -69,12 +69,12 @@ class Link(models.Model):
 class Override(models.Model):
     """The site's own value for a pair of terms. Similarity holds both ways, and is stored one way."""
 
-    class Kind(models.TextChoices):
+    class Relation(models.TextChoices):
         SIMILARITY = "similarity", _("Similarity")
         EMPOWERMENT = "empowerment", _("Empowerment")
 
     ontology = models.ForeignKey(Ontology, models.CASCADE, related_name="overrides", db_index=False)
-    kind = models.CharField(_("kind"), max_length=20, choices=Kind, default=Kind.SIMILARITY)
+    kind = models.CharField(_("kind"), max_length=20, choices=Relation, default=Relation.SIMILARITY)
     term = models.CharField(_("term"), max_length=KEY_LENGTH)
     other = models.CharField(_("other term"), max_length=KEY_LENGTH)
     value = models.FloatField(_("value"))

@@ -28,7 +28,7 @@ def _tables(ontology: Ontology) -> dict[str, Any]:
         for side in ("term", "other"):
             overrides = overrides.filter(Exists(terms.filter(key=OuterRef(side))))
     columns = ("term", "other", "value")
-    for kind in Override.Kind.values:
+    for kind in Override.Relation.values:
         if rows := overrides.filter(kind=kind).values_list(*columns):
             tables[kind] = bulk.as_columns(columns, rows)
     return tables

@@ -64,7 +64,7 @@ def set_overrides(
 
     ontology, kind = locked(ontology), _checked_kind(kind)
     checked = Vocabulary(vocabulary(ontology).ontology, **{kind: table})
-    both_ways = kind == Override.Kind.SIMILARITY
+    both_ways = kind == Override.Relation.SIMILARITY
     pairs = (checked.similar if both_ways else checked.empowers).items()
     rows = [
         (term, other, value)
@@ -90,7 +90,7 @@ def remove_override(ontology: Ontology | str, term: Key, other: Key, kind: str =
     """Go back to what the hierarchy says about this pair. Returns whether it had an override."""
     ontology = locked(ontology)
     pair = [key_of(ontology, set_key(term, "term")), key_of(ontology, set_key(other, "other"))]
-    if _checked_kind(kind) == Override.Kind.SIMILARITY:
+    if _checked_kind(kind) == Override.Relation.SIMILARITY:
         pair.sort()
     removed, _ = ontology.overrides.filter(kind=kind, term=pair[0], other=pair[1]).delete()
     if removed:
@@ -159,8 +159,8 @@ def _rows(table: Table) -> set[tuple[str, str, str]]:
 
 
 def _checked_kind(kind: str) -> str:
-    if kind not in Override.Kind.values:
-        raise InvalidInput(f"kind must be one of {', '.join(Override.Kind.values)}", "kind")
+    if kind not in Override.Relation.values:
+        raise InvalidInput(f"kind must be one of {', '.join(Override.Relation.values)}", "kind")
     return str(kind)
 
 

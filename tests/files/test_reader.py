@@ -11,17 +11,17 @@ from django.core.files.uploadedfile import SimpleUploadedFile, TemporaryUploaded
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tribe_trust.common.files.layout import Kind, Layout, ReadOptions
+from tribe_trust.common.files.layout import CellType, Layout, ReadOptions
 from tribe_trust.common.files.reader import read_batches, read_whole
 from tribe_trust.common.files.writer import table_text
 from tribe_trust.exceptions import InvalidInput, InvalidRows, Problem
 
 COLUMNS = {
-    "key": Kind.KEY,
-    "answer": Kind.ANSWER,
-    "number": Kind.NUMBER,
-    "time": Kind.TIME,
-    "plan": Kind.TERMS,
+    "key": CellType.KEY,
+    "answer": CellType.ANSWER,
+    "number": CellType.NUMBER,
+    "time": CellType.TIME,
+    "plan": CellType.TERMS,
 }
 LAYOUT = Layout(columns=COLUMNS, required=("key",), one_of=(("answer",), ("number",), ("time",), ("plan",)))
 CLEAN = "key,answer,number\n007,yes,1.5\nZoë,no,-2\nNA,yes,1200\n"

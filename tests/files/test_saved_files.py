@@ -12,7 +12,7 @@ from django.core.management import CommandError
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tribe_trust.common.files.layout import Kind, Layout, ReadOptions
+from tribe_trust.common.files.layout import CellType, Layout, ReadOptions
 from tribe_trust.common.files.reader import read_whole
 from tribe_trust.common.files.writer import table_text
 from tribe_trust.exceptions import InvalidInput
@@ -20,7 +20,8 @@ from tribe_trust.models import Opinion, Topic, Verdict
 
 HEAD = "source,proposition,answer\n"
 LAYOUT = Layout(
-    columns={"key": Kind.KEY, "text": Kind.KEY, "number": Kind.NUMBER, "time": Kind.TIME}, required=["key"]
+    columns={"key": CellType.KEY, "text": CellType.KEY, "number": CellType.NUMBER, "time": CellType.TIME},
+    required=["key"],
 )
 seeded = settings(derandomize=True, deadline=None, max_examples=60, database=None)
 

@@ -7,7 +7,7 @@ from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext_lazy as _
 
-from tribe_trust.admin import links, wording
+from tribe_trust.admin import figures, links, wording
 from tribe_trust.admin.filters import TopicFilter, people_named
 from tribe_trust.admin.records import group_links
 from tribe_trust.common import charts
@@ -76,7 +76,7 @@ class ReputationAdmin(DetailAdmin):
             groups=group_links(self, request, source, topic=topic),
             headline=wording.reputation(row),
             meter=charts.meter(share, least, most),
-            usual=wording.concluded(topic, float(low + row.prior_mean * (high - low))),
+            usual=figures.concluded(topic, float(low + row.prior_mean * (high - low))),
             **(self._origins(request, row) if self.url(request, Proposition, "changelist") else {}),
         )
 

@@ -13,6 +13,7 @@ from django.utils.translation import ngettext
 
 from tribe_trust import queries, services
 from tribe_trust.admin import links, wording
+from tribe_trust.admin.displays import display
 from tribe_trust.admin.topics import files_url
 from tribe_trust.common import charts
 from tribe_trust.common.admin.base import DetailAdmin, anchor, may, page_of, require
@@ -130,8 +131,8 @@ class DashboardAdmin(DetailAdmin):
         )
 
     def _card(self, request: HttpRequest, topic: Any, totals: overview.Totals) -> dict[str, Any]:
-        review_url = topic.rules.reviewed and self.url(request, Proposition, "review", topic.pk)
-        contested = totals.statuses[Status.CONTESTED] if topic.rules.reviewed else 0
+        review_url = display(topic).reviewed and self.url(request, Proposition, "review", topic.pk)
+        contested = totals.statuses[Status.CONTESTED] if display(topic).reviewed else 0
         notices = []
 
         def notice(size: int, text: str, tone: str, url: str, action: str) -> None:

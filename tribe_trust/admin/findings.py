@@ -6,7 +6,8 @@ from django.http import HttpRequest
 from django.utils.translation import gettext as _
 
 from tribe_trust import queries
-from tribe_trust.admin import links, wording
+from tribe_trust.admin import figures, links, wording
+from tribe_trust.admin.displays import display
 from tribe_trust.admin.settling import verdict_seen
 from tribe_trust.binding import host_objects
 from tribe_trust.common import charts
@@ -36,10 +37,8 @@ def findings(page: ServiceAdmin, request: HttpRequest, proposition: Proposition)
         "topic": topic,
         "result": result,
         "headline": wording.headline(topic, result),
-        "choices": [
-            (answer, label if label == answer else _(label), key)
-            for answer, label, key in topic.rules.verdict_buttons()
-        ],
+        "choices": display(topic).buttons(),
+        "display": display(topic),
         "verdict": verdict and wording.verdict(topic, verdict),
         "seen": verdict_seen(vars(verdict) if verdict else {}),
     }
@@ -47,7 +46,7 @@ def findings(page: ServiceAdmin, request: HttpRequest, proposition: Proposition)
         return found
     found |= {
         "status": wording.status(result),
-        "meaning": _(topic.rules.meanings[result.status]),
+        "meaning": display(topic).meanings[result.status],
     }
     # Those of the banned are weighed too, and a result does not count them.
     size = proposition.opinions.all()[: WEIGHED_AT_ONCE + 1].count()
@@ -58,7 +57,7 @@ def findings(page: ServiceAdmin, request: HttpRequest, proposition: Proposition)
     # Whoever can look up the banned, or a group's members, would read their votes from the tally.
     names = page.url(request, Source, "changelist") or page.url(request, Group, "changelist")
     discreet = bool(names) and not may(request, VIEW_OPINIONS)
-    weighed = breakdown(proposition, leaving_out=NAMING if discreet else ())
+    weighed = breakdown(proposition, display(topic).bands, leaving_out=NAMING if discreet else ())
     return found | {"discreet": discreet} | (_weighed(topic, result, weighed) if len(weighed) else {})
 
 
@@ -74,7 +73,7 @@ def opinion_rows(
         | {
             "link": names[row["source"].pk],
             "earned": row["source"].pk in earned,
-            "said": wording.answer(row["answer"]),
+            "said": figures.answer(row["answer"]),
             "share": row["weight"] / total,
             "counted": wording.votes(row.get("votes", row["weight"])),
             "why": wording.reason(row["reason"]),
@@ -89,9 +88,9 @@ def _weighed(topic: Topic, result: Result, weighed: Breakdown) -> dict[str, Any]
     if len(tally) > SHOWN_ANSWERS and topic.answers:
         tally = sorted((row for row in tally if row.votes), key=lambda row: -row.votes)
     votes, weight = len(weighed) or 1, sum(row.weight for row in tally) or 1
-    raw = [Bar(wording.answer(row.answer), row.votes / votes, count(row.votes), "quiet") for row in tally]
+    raw = [Bar(figures.answer(row.answer), row.votes / votes, count(row.votes), "quiet") for row in tally]
     counted = [
-        Bar(wording.answer(row.answer), row.weight / weight, percent(row.weight / weight)) for row in tally
+        Bar(figures.answer(row.answer), row.weight / weight, percent(row.weight / weight)) for row in tally
     ]
     heaviest = max(tally, key=lambda row: row.weight).answer if tally else None
     likeliest = sorted(weighed.distribution.items(), key=lambda each: -each[1])[:SHOWN_ANSWERS]

@@ -10,8 +10,9 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext_lazy as _
 
 from tribe_trust import services
-from tribe_trust.admin import evidence, links, wording
+from tribe_trust.admin import evidence, figures, links, wording
 from tribe_trust.admin.acting import outcome, repeated
+from tribe_trust.admin.displays import display
 from tribe_trust.admin.timelines import target_charts
 from tribe_trust.common.admin.base import PAGE_ROWS, DetailAdmin, badge, may, require
 from tribe_trust.common.admin.forms import ReasonForm
@@ -96,7 +97,7 @@ class GroupAdmin(DetailAdmin):
             strength=evidence.strength(group),
             evidence=evidence.sentences(group, revealing=sees_votes),
             sees_votes=sees_votes,
-            judged=sees_votes and group.topic.rules.reviewed,
+            judged=sees_votes and display(group.topic).reviewed,
             may_act=ids and self.has_act_permission(request),
             digest=_digest(ids),
             undecided=len(ids),
@@ -146,8 +147,8 @@ class GroupAdmin(DetailAdmin):
             "flips": [
                 {
                     "link": titles[each.proposition],
-                    "before": wording.concluded(topic, each.before),
-                    "after": wording.concluded(topic, each.after),
+                    "before": figures.concluded(topic, each.before),
+                    "after": figures.concluded(topic, each.after),
                 }
                 for each in shown
             ],

@@ -8,7 +8,7 @@ from django.http import HttpRequest
 from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
-from tribe_trust.admin import wording
+from tribe_trust.admin import figures
 from tribe_trust.binding import host_objects
 from tribe_trust.common.admin.base import ServiceAdmin, anchor
 from tribe_trust.models import Dashboard, Proposition, Result, Topic
@@ -59,7 +59,7 @@ def flip_rows(page: ServiceAdmin, request: HttpRequest, results: Iterable[Result
         {
             "link": links[each.pk],
             "before": each.previous_answer,
-            "after": wording.answer(each.answer),
+            "after": figures.answer(each.answer),
             "when": each.flipped_at,
         }
         for each in results

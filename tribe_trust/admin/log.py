@@ -12,7 +12,7 @@ from django.utils.timezone import template_localtime  # type: ignore[attr-define
 from django.utils.translation import gettext_lazy as _
 
 from tribe_trust import services
-from tribe_trust.admin import links, wording
+from tribe_trust.admin import figures, links, wording
 from tribe_trust.admin.acting import SHOWN, entry_url, undo_permission
 from tribe_trust.admin.filters import TopicFilter, people_named
 from tribe_trust.common.admin.base import DetailAdmin, badge, may, page_of, person_names, require
@@ -123,10 +123,10 @@ class AuditEntryAdmin(DetailAdmin):
             {
                 "link": titles[each.proposition_id],
                 "topic": each.proposition.topic,
-                "before": wording.concluded(
+                "before": figures.concluded(
                     each.proposition.topic, each.old_score if each.span else each.old_answer
                 ),
-                "after": wording.concluded(
+                "after": figures.concluded(
                     each.proposition.topic, each.new_score if each.span else each.new_answer
                 ),
             }

@@ -12,6 +12,7 @@ from django.utils.translation import gettext_lazy as _
 from tribe_trust import services
 from tribe_trust.admin import links, wording
 from tribe_trust.admin.acting import confirm, history_rows
+from tribe_trust.admin.displays import display
 from tribe_trust.admin.filters import TopicFilter, objects_named
 from tribe_trust.admin.findings import findings, opinion_rows
 from tribe_trust.admin.review import review_page
@@ -97,10 +98,10 @@ class PropositionAdmin(DetailAdmin):
             links.topic_crumbs(self, request, topic),
             **context,
             groups=self._groups(request, proposition),
-            may_act=self.has_act_permission(request) and (topic.rules.reviewed or context["verdict"]),
+            may_act=self.has_act_permission(request) and (display(topic).reviewed or context["verdict"]),
             author=self._author(request, proposition),
             history=history_rows(self, request, proposition.audit_entries.all()),
-            review_url=topic.rules.reviewed and self.url(request, Proposition, "review", topic.pk),
+            review_url=display(topic).reviewed and self.url(request, Proposition, "review", topic.pk),
             opinions_url=self.url(request, Opinion, "changelist", proposition=proposition.pk),
         )
 

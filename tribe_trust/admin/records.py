@@ -10,6 +10,7 @@ from django.http import HttpRequest
 from django.utils.translation import gettext as _
 
 from tribe_trust.admin import links, wording
+from tribe_trust.admin.displays import display
 from tribe_trust.common import charts
 from tribe_trust.common.admin.base import ServiceAdmin, anchor, may
 from tribe_trust.common.permissions import VIEW_OPINIONS
@@ -36,7 +37,8 @@ def records(page: ServiceAdmin, request: HttpRequest, source: Source, **only: An
             "score": score,
             "link": links.topic_link(page, request, score.topic),
             "counts": score.cleared or not source.banned,
-            "sees_hits": may(request, VIEW_OPINIONS) and score.topic.rules.reviewed,
+            "unit": display(score.topic).unit,
+            "sees_hits": may(request, VIEW_OPINIONS) and display(score.topic).reviewed,
             **_trust(score, [(day, trust) for topic, day, trust in snapshots if topic == score.topic_id]),
             **(_weight(score, asked=bool(asked)) if score is (asked or found)[0] else {}),
         }

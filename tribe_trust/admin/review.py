@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 from tribe_trust import services
 from tribe_trust.admin import links, wording
 from tribe_trust.admin.acting import last_action
+from tribe_trust.admin.displays import display
 from tribe_trust.admin.findings import findings
 from tribe_trust.admin.settling import give_verdict
 from tribe_trust.common.admin.base import ServiceAdmin, require
@@ -37,13 +38,14 @@ def review_page(page: ServiceAdmin, request: HttpRequest, topic_id: int) -> Http
     last = last_action(request)
     context: dict[str, Any] = {
         "topic": topic,
+        "reviewed": display(topic).reviewed,
         "skipped": len(skipped),
         "may_act": page.has_act_permission(request),
     }
     if last and _is_one_verdict(last, topic):
         context |= {"last": last, "last_answer": wording.verdict(topic, last.after)}
     # Seeded, so that reloading the page does not draw again.
-    pick = topic.rules.reviewed and next_to_review(
+    pick = display(topic).reviewed and next_to_review(
         topic, Random(f"{moderator} {last and last.pk} {skipped}"), skipped
     )
     if pick:

@@ -9,7 +9,7 @@ from django.utils import timezone
 from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 
-from tribe_trust.admin import links, wording
+from tribe_trust.admin import figures, links
 from tribe_trust.common import charts
 from tribe_trust.common.admin.base import ServiceAdmin
 from tribe_trust.common.admin.sources import source_links
@@ -54,7 +54,7 @@ def _time(seconds: float) -> str:
 def _said(step: targets.Step) -> str:
     def listed(said: Counter[Side]) -> str:
         return ", ".join(
-            f"{size} × “{wording.answer(each)}”" for each, size in said.most_common(SHOWN_ANSWERS)
+            f"{size} × “{figures.answer(each)}”" for each, size in said.most_common(SHOWN_ANSWERS)
         )
 
     parts = (_("The group: %(said)s."), step.group), (_("Others: %(said)s."), step.others)
@@ -64,5 +64,5 @@ def _said(step: targets.Step) -> str:
 def _bars(title: str, said: Counter[Side], tone: str) -> str:
     rows = said.most_common(SHOWN_ANSWERS)
     return charts.bars(
-        title, [Bar(wording.answer(each), size / said.total(), count(size), tone) for each, size in rows]
+        title, [Bar(figures.answer(each), size / said.total(), count(size), tone) for each, size in rows]
     )

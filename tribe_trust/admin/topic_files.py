@@ -8,6 +8,7 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
+from tribe_trust.admin.displays import DISPLAYS
 from tribe_trust.common import limits
 from tribe_trust.common.admin.files import Column, Download, Upload
 from tribe_trust.common.permissions import ADD_TOPIC, SETTLE, WRITE_FOR_OTHERS
@@ -48,9 +49,7 @@ def _opinions(
 
 
 def kind_choices() -> list[tuple[str, Any]]:
-    from tribe_trust.core.kinds import KINDS
-
-    return [(name, _(kind.label)) for name, kind in KINDS.items()]
+    return [(name, each.label) for name, each in DISPLAYS.items()]
 
 
 def _restore(file: Any, topic: object, user: object, *, options: object, dry_run: bool) -> Any:

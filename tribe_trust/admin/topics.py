@@ -12,7 +12,7 @@ from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
 from tribe_trust import services
-from tribe_trust.admin import wording
+from tribe_trust.admin.displays import display
 from tribe_trust.admin.topic_files import DOWNLOADS, UPLOADS, kind_choices
 from tribe_trust.binding import fixed_settings
 from tribe_trust.common.admin.base import ServiceAdmin, anchor
@@ -166,8 +166,7 @@ class TopicAdmin(ServiceAdmin):
 
     @admin.display(description=_("answers"))
     def accepts(self, topic: Topic) -> str:
-        text, values = topic.rules.accepts()
-        return text % {name: wording.answer(value) for name, value in values.items()}
+        return display(topic).accepts()
 
     @admin.display(description=_("overview"))
     def overview(self, topic: Any) -> str:

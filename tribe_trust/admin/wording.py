@@ -3,11 +3,12 @@
 import math
 from typing import Any
 
-from django.utils.formats import number_format
 from django.utils.html import format_html
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from tribe_trust.admin.displays import display
+from tribe_trust.admin.figures import answer, concluded, number
 from tribe_trust.common.admin.base import badge
 from tribe_trust.common.charts import percent
 from tribe_trust.models import AuditEntry, Reputation, Result, SourceScore, Status, Tier, Topic
@@ -38,25 +39,6 @@ STATUS_TONES = {
 }
 
 
-def number(value: float) -> str:
-    rounded = round(value, 2)
-    return number_format(int(rounded) if rounded == int(rounded) else rounded)
-
-
-def answer(value: object) -> str:
-    """An answer, a rating or a score."""
-    if value in (None, ""):
-        return _("no answer")
-    return number(value) if isinstance(value, float) else str(value)
-
-
-def concluded(topic: Topic, value: object) -> str:
-    """A value of the topic's main column."""
-    if value in (None, ""):
-        return _("none")
-    return percent(value) if isinstance(value, float) and not topic.scale else answer(value)
-
-
 def said(value: dict[str, Any] | Statement) -> str:
     """A statement, or an audit entry's copy of one."""
     cells = value.value if isinstance(value, Statement) else value
@@ -72,8 +54,8 @@ def said(value: dict[str, Any] | Statement) -> str:
 
 
 def verdict(topic: Topic, value: dict[str, Any] | Statement) -> str:
-    text, names = said(value), topic.rules.verdict_names
-    return _(names[text]) if text in names else text
+    text, names = said(value), display(topic).verdict_names
+    return str(names.get(text, text))
 
 
 def reputation(row: Reputation) -> str:
@@ -89,10 +71,7 @@ def headline(topic: Topic, result: Result | None) -> str:
     # It has no score just after its topic changed kind.
     if result is None or getattr(result, topic.rules.main) is None:
         return _("Not worked out yet")
-    text, values = topic.rules.headline(result)
-    return _(text) % {
-        name: concluded(topic, value) if name == "score" else answer(value) for name, value in values.items()
-    }
+    return display(topic).headline(result)
 
 
 def status(result: Result) -> str:

@@ -9,7 +9,7 @@ from tribe_trust import services
 from tribe_trust.common.db.transactions import alias
 from tribe_trust.common.files.archive import refuse_archive
 from tribe_trust.common.files.importing import Imported, all_or_nothing
-from tribe_trust.common.files.layout import Batch, Kind, Layout, ReadOptions
+from tribe_trust.common.files.layout import Batch, CellType, Layout, ReadOptions
 from tribe_trust.common.files.reader import Progress, read_batches
 from tribe_trust.common.files.streams import Source, opened
 from tribe_trust.common.people import Person
@@ -18,7 +18,9 @@ from tribe_trust.fields import NUMBER_FIELDS, PAIRS
 from tribe_trust.models import Topic
 from tribe_trust.queries import get_topic
 
-AUTHORS = Layout(columns={"proposition": Kind.KEY, "source": Kind.NAME}, required=("proposition", "source"))
+AUTHORS = Layout(
+    columns={"proposition": CellType.KEY, "source": CellType.NAME}, required=("proposition", "source")
+)
 # By what heads the columns of a wide file: our name for the key of its rows, and the usual other ones.
 ROW_KEYS = {
     "source": ("proposition", "id", "item", "item_id", "task", "task_id", "question", "post", "unit"),
@@ -104,10 +106,10 @@ def _layout(topic: Topic, verdicts: bool) -> Layout:
     kind = topic.rules
     pairs = PAIRS if kind.may_be_open else ()
     columns = {
-        **dict.fromkeys(keys, Kind.KEY),
-        "answer": Kind.NUMBER if kind.answer_field in NUMBER_FIELDS else Kind.ANSWER,
-        **{column: Kind.NUMBER for pair in pairs for column in pair},
-        "time": Kind.TIME,
+        **dict.fromkeys(keys, CellType.KEY),
+        "answer": CellType.NUMBER if kind.answer_field in NUMBER_FIELDS else CellType.ANSWER,
+        **{column: CellType.NUMBER for pair in pairs for column in pair},
+        "time": CellType.TIME,
     }
     hint = "" if verdicts else "If each source has a column of its own, use --wide source."
     return Layout(

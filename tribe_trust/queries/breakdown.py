@@ -1,13 +1,16 @@
 """One proposition's raw tally, beside what its opinions came to weigh."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from tribe_trust.models import Proposition, Source
 from tribe_trust.queries.explaining import explain
 from tribe_trust.queries.weighing import SLIGHT
+
+# From an array of what was said, to the same rounded for a chart, and the chart's bars.
+Bands = Callable[[Any], tuple[Any, list[Any]]]
 
 
 class Tally(NamedTuple):
@@ -42,7 +45,7 @@ class Breakdown:
         return [each | {"source": sources[each["source"]]} for each in opinions if each["source"] in sources]
 
 
-def breakdown(proposition: Proposition, leaving_out: Collection[str] = ()) -> Breakdown:
+def breakdown(proposition: Proposition, bands: Bands, leaving_out: Collection[str] = ()) -> Breakdown:
     """`leaving_out` are the reasons whose opinions it ignores."""
     import numpy as np
 
@@ -52,7 +55,7 @@ def breakdown(proposition: Proposition, leaving_out: Collection[str] = ()) -> Br
     opinions = {name: column[kept] for name, column in explanation.opinions.items()}
     if "votes" in opinions:
         opinions["reason"][(opinions["reason"] == "") & (opinions["votes"] < SLIGHT)] = "slight"
-    said, answers = topic.rules.banded(opinions["answer"])
+    said, answers = bands(opinions["answer"])
     weight = opinions["weight"]
     tally = [Tally(each, int((said == each).sum()), float(weight[said == each].sum())) for each in answers]
     reasons = Counter(opinions["reason"].tolist())

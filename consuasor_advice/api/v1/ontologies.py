@@ -50,7 +50,7 @@ class OverrideIn(PairQuery):
 
 
 class KindIn(In):
-    kind = Choice(Override.Kind.values, default=Override.Kind.SIMILARITY.value)
+    kind = Choice(Override.Relation.values, default=Override.Relation.SIMILARITY.value)
 
 
 class OverridesIn(KindIn):
@@ -88,7 +88,7 @@ class NeighbourOut(SimilarityOut):
 
 
 class OverrideOut(Out):
-    kind = Choice(Override.Kind.values)
+    kind = Choice(Override.Relation.values)
     term = Key()
     other = Key()
     value = Number()

@@ -9,7 +9,7 @@ from consuasor_advice import limits
 from consuasor_advice.exchange.ontologies.hierarchy import OntologyFile
 from consuasor_advice.exchange.ontologies.paths import from_paths, from_texts
 from tribe_trust.common.files.answers import sameness
-from tribe_trust.common.files.layout import Batch, Kind, Layout, ReadOptions
+from tribe_trust.common.files.layout import Batch, CellType, Layout, ReadOptions
 from tribe_trust.common.files.reader import read_whole
 from tribe_trust.common.spellings import is_missing, may_be_missing
 from tribe_trust.exceptions import InvalidInput
@@ -47,7 +47,7 @@ def _as_levels(names: list[str]) -> list[str]:
 
 
 LAYOUT = Layout(
-    columns={**dict.fromkeys((*LINKS, "path", "id"), Kind.KEY), **dict.fromkeys(LEVELS, Kind.NAME)},
+    columns={**dict.fromkeys((*LINKS, "path", "id"), CellType.KEY), **dict.fromkeys(LEVELS, CellType.NAME)},
     one_of=(("term", "parent"), ("path",), LEVELS[:2]),
     short_rows=True,
     rename=_rename,
@@ -74,7 +74,7 @@ def read_table(file: IO[bytes], options: ReadOptions, *, all_levels: bool) -> On
 
 def _first_cell(file: IO[bytes], options: ReadOptions) -> str | None:
     """Levels may have any names, so a missing header shows only in that the first name is also a root."""
-    layout = Layout(columns={"first": Kind.KEY}, required=["first"], short_rows=True)
+    layout = Layout(columns={"first": CellType.KEY}, required=["first"], short_rows=True)
     as_data = replace(options, header=["first", "second"], columns={}, fill={})
     try:
         return (

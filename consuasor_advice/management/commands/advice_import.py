@@ -29,7 +29,7 @@ class Command(AdviceImportCommand):
         add("--exploration", type=float, metavar="SHARE", help="of lists, which are shuffled")
         add = parser.add_argument_group("similarity tables").add_argument
         add("--ontology", metavar="NAME", help="created, for bare keys, if new")
-        add("--kind", choices=Override.Kind.values, help="similarity unless given")
+        add("--kind", choices=Override.Relation.values, help="similarity unless given")
         add("--replace", action="store_true", default=None, help="remove the values that the file lacks")
 
     def handle(self, *args: Any, domain: str | None, ontology: str | None, **options: Any) -> None:

@@ -29,7 +29,7 @@ FORMATS = {"csv": "CSV", "jsonl": "JSON Lines"}
 
 
 @dataclass(frozen=True, kw_only=True)
-class Kind:
+class Transfer:
     """With no `permissions`, it is for superusers: a backup holds, and restores, everything."""
 
     name: str
@@ -54,7 +54,7 @@ class Column:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Upload(Kind):
+class Upload(Transfer):
     """`run(file, target, user, options=, dry_run=)` imports it. A backup has no target.
 
     `fields` are this kind's own options, which `run` gets by name. One called `new` stands in for a target.
@@ -67,7 +67,7 @@ class Upload(Kind):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Download(Kind):
+class Download(Transfer):
     """`run(target, format)` yields its text."""
 
     run: Callable[[Any, str], Iterator[str]]

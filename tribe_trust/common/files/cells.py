@@ -11,7 +11,7 @@ from tribe_trust.common.files import limits
 from tribe_trust.common.files.answers import Answers
 from tribe_trust.common.files.conventions import Convention
 from tribe_trust.common.files.headers import Headers
-from tribe_trust.common.files.layout import Kind, Problems
+from tribe_trust.common.files.layout import CellType, Problems
 from tribe_trust.common.files.numbers import read_numbers
 from tribe_trust.common.files.times import Times
 from tribe_trust.common.files.writer import undefused
@@ -43,15 +43,15 @@ class Column:
         self.name, self.kind, self.notes, self.problems = name, layout.columns[name], headers.notes, problems
         self.missing = set(map(folded, options.missing))
         self.literal = set(map(folded, (*options.literal, *layout.answers)))
-        self.numeric, self.saved = self.kind in (Kind.NUMBER, Kind.TIME), mark != "{"
-        errors = SPREADSHEET_ERRORS if self.saved or self.kind is not Kind.KEY else ()
+        self.numeric, self.saved = self.kind in (CellType.NUMBER, CellType.TIME), mark != "{"
+        errors = SPREADSHEET_ERRORS if self.saved or self.kind is not CellType.KEY else ()
         self.errors = {cell for cell in errors if cell.lower() not in self.literal}
-        self.may_be_empty = self.kind is not Kind.TERMS or name not in layout.required
+        self.may_be_empty = self.kind is not CellType.TERMS or name not in layout.required
         numbers = partial(read_numbers, mark=Convention("decimal", options.decimal), comma_likely=mark == ";")
-        converters: dict[Kind, Converter] = {
-            Kind.ANSWER: Answers(layout.answers),
-            Kind.NUMBER: numbers,
-            Kind.TIME: Times(options.dates, numbers),
+        converters: dict[CellType, Converter] = {
+            CellType.ANSWER: Answers(layout.answers),
+            CellType.NUMBER: numbers,
+            CellType.TIME: Times(options.dates, numbers),
         }
         self.convert: Converter = converters.get(self.kind, _rounded if self.saved else lambda _: {})
 
@@ -61,7 +61,7 @@ class Column:
         if self.saved and not self.numeric and "'" in "".join(cells):
             cells = list(map(undefused, cells))
         counts = Counter(cells)
-        values = {} if self.kind is Kind.KEY else self._take_empty(counts)
+        values = {} if self.kind is CellType.KEY else self._take_empty(counts)
         values |= self.convert(counts)
         values |= dict.fromkeys(self.errors & counts.keys(), ValueError("is a spreadsheet error"))
         if {ValueError, InvalidInput}.intersection(map(type, values.values())):
@@ -71,7 +71,7 @@ class Column:
                 if isinstance(cause, ValueError):
                     self.problems.add(Problem(line, self.name, f"{cell!r:.60} {cause}"))
         # A stray space makes another key, and is hard to see.
-        keys = counts if self.kind in (Kind.KEY, Kind.TERMS) and " " in "".join(counts) else ()
+        keys = counts if self.kind in (CellType.KEY, CellType.TERMS) and " " in "".join(counts) else ()
         if key := next((key for key in keys if key.strip() not in (key, "")), None):
             where = f"the {self.name} {key!r:.60} on line {lines[cells.index(key)]}"
             self.notes.setdefault(self.name, f"Keys keep their spaces, as {where} does.")
@@ -79,7 +79,7 @@ class Column:
 
     def _text(self, cell: Any, line: int) -> str:
         """For what JSON or a workbook holds in place of text."""
-        parts = (cell or ["-"]) if self.kind is Kind.TERMS and isinstance(cell, list) else [cell]
+        parts = (cell or ["-"]) if self.kind is CellType.TERMS and isinstance(cell, list) else [cell]
         if any(isinstance(part, list | dict) for part in parts):
             cell = ValueError("must be one value, not a list or object")
         elif isinstance(cell, float) and abs(cell) >= limits.LARGEST_EXACT:
@@ -96,7 +96,7 @@ class Column:
         for cell in [cell for cell in counts if self.missing or not str(cell)[:1].isdigit()]:
             word, text = folded(str(cell)), str(cell).strip()
             is_value = not self.may_be_empty or (word in self.literal and not self.numeric)
-            doubtful = may_be_missing(word) or (self.kind is Kind.TERMS and word in NOT_YET)
+            doubtful = may_be_missing(word) or (self.kind is CellType.TERMS and word in NOT_YET)
             if word in self.missing or (doubtful and not is_value):
                 del counts[cell]
                 values[cell] = None if self.numeric else ""

@@ -15,7 +15,7 @@ from tribe_trust.exceptions import InvalidInput, InvalidRows, Problem
 Row = tuple[int, int, Any]
 
 
-class Kind(Enum):
+class CellType(Enum):
     KEY = auto()
     TERMS = auto()  # Keys joined by "|". JSON may give a list.
     NAME = auto()  # Text that may be missing.
@@ -33,7 +33,7 @@ class Layout:
     to a header's usual other ones, and `hint` ends the message about a missing column.
     """
 
-    columns: Mapping[str, Kind]
+    columns: Mapping[str, CellType]
     required: Sequence[str] = ()
     one_of: Sequence[Sequence[str]] = ()
     answers: Sequence[str] = ()

@@ -1,4 +1,4 @@
-"""The kinds of topic. To add one, subclass `Kind` in a new module, list it here, and give it a template."""
+"""The kinds of topic. To add one, subclass `Kind` in a new module, list it here, and add its `Display`."""
 
 from collections.abc import Sequence
 

@@ -1,9 +1,9 @@
-"""What a kind of topic decides: what may be said on it, its model, its results and their wording."""
+"""What a kind of topic decides: what may be said on it, its model and its results."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Protocol, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,31 +13,12 @@ from tribe_trust.core.facts import Claims, Facts, is_hit
 from tribe_trust.core.methods import Method
 from tribe_trust.core.model import INSUFFICIENT, SETTLED, STATUSES, AnyModel, Arrays, Conclusion, Fit
 from tribe_trust.core.reputation import Prior, reputation
-from tribe_trust.reasons import gettext_noop
 
-SHOWN_ANSWERS = 5
 PAPER_BASELINES = ("consensus", "discounting", "brs", "travos")
 INTERVAL = ("score", "low", "high")
 
 # An answer, a rating, or None for a statement that leans to neither side.
 Said = str | float | None
-# A sentence to translate, and the values to put in it.
-Phrase = tuple[str, Mapping[str, Said]]
-
-
-class Outcome(Protocol):
-    """One proposition's result, as it is stored."""
-
-    @property
-    def answer(self) -> str: ...
-    @property
-    def probability(self) -> float | None: ...
-    @property
-    def score(self) -> float | None: ...
-    @property
-    def points(self) -> float | None: ...
-    @property
-    def status(self) -> str: ...
 
 
 def scored(distribution: Floats, conclusion: Conclusion, shared: Arrays) -> Arrays:
@@ -56,7 +37,6 @@ class Kind(ABC):
     scale: tuple[float, float] | None = None
 
     name: ClassVar[str]
-    label: ClassVar[str]
     # Whether there is a right answer. If not, backtests predict later opinions too, by RMS error.
     factual: ClassVar[bool]
     # The result's column that says most, and whose change a host is told of.
@@ -86,6 +66,11 @@ class Kind(ABC):
     def width(self) -> int:
         """The columns of a distribution."""
         return max(2, len(self.answers))
+
+    @property
+    def extremes(self) -> tuple[Said, ...]:
+        """The answers, or the ends of the scale."""
+        return self.scale or self.answers
 
     @property
     def pairs(self) -> tuple[tuple[str, str], ...]:
@@ -213,42 +198,3 @@ class Kind(ABC):
     @abstractmethod
     def losses(self, predicted: Floats, actual: Floats) -> Floats:
         """The two `measures` of each predicted distribution."""
-
-    # How it is shown. The rest is in its template.
-
-    # Whether moderators give verdicts on it, and whether its opinions have sides to chart.
-    reviewed: ClassVar[bool] = True
-    tallied: ClassVar[bool] = True
-    unit: ClassVar[str] = gettext_noop("An ordinary trusted source's vote weighs about 1.")
-    # Words for the verdicts that need them, and what each status means.
-    verdict_names: ClassVar[Mapping[str, str]] = {}
-    meanings: ClassVar[Mapping[str, str]] = {
-        "settled": gettext_noop("A verdict fixes the answer, whatever the votes say."),
-        "decided": gettext_noop("The opinions that count point one way."),
-        "contested": gettext_noop("Sources disagree. A verdict would show who is right."),
-        "insufficient": gettext_noop("Too few trusted sources have spoken yet."),
-    }
-
-    @property
-    def template(self) -> str:
-        return f"admin/tribe_trust/kinds/{self.name}.html"
-
-    @property
-    def extremes(self) -> tuple[Said, ...]:
-        """The answers, or the ends of the scale."""
-        return self.answers
-
-    def accepts(self) -> Phrase:
-        more = ["…"] * (len(self.answers) > SHOWN_ANSWERS or self.open_answers)
-        return "%(answers)s", {"answers": ", ".join([*self.answers[:SHOWN_ANSWERS], *more])}
-
-    @abstractmethod
-    def headline(self, outcome: Outcome) -> Phrase: ...
-
-    @abstractmethod
-    def verdict_buttons(self) -> list[tuple[str, str, str]]:
-        """Each verdict that gets a button: its answer, its label, and the keys that press it."""
-
-    def banded(self, said: NDArray[Any]) -> tuple[NDArray[Any], list[Said]]:
-        """What was said, rounded for a chart, and the chart's bars."""
-        return said, [*self.answers, *{None} & set(said.tolist())]

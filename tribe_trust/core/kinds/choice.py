@@ -13,27 +13,20 @@ from tribe_trust.common.keys import checked_key
 from tribe_trust.core.adaptive.ages import YEAR
 from tribe_trust.core.adaptive.choice_fit import ChoiceModel
 from tribe_trust.core.facts import YES_NO, Claims, masses
-from tribe_trust.core.kinds.base import PAPER_BASELINES, Kind, Outcome, Phrase, Said
+from tribe_trust.core.kinds.base import PAPER_BASELINES, Kind, Said
 from tribe_trust.core.methods import Method
 from tribe_trust.core.model import CONTESTED, DECIDED, SETTLED, AnyModel, Arrays, Conclusion
 from tribe_trust.core.statements import read_answers
 from tribe_trust.core.tribe import Tribe, TribeModel
 from tribe_trust.exceptions import InvalidInput
 from tribe_trust.fields import PAIRS
-from tribe_trust.reasons import gettext_noop
 
 TIE = 1e-9
-LIKELIHOODS = (
-    (0.99, gettext_noop("Almost certainly “%(answer)s”")),
-    (0.9, gettext_noop("Very likely “%(answer)s”")),
-    (0.7, gettext_noop("Probably “%(answer)s”")),
-    (0.0, gettext_noop("Leaning towards “%(answer)s”")),
-)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Choice(Kind):
-    name, label = "choice", gettext_noop("Choice: one answer is right")
+    name = "choice"
     factual, main = True, "answer"
     may_be_open = True
     baselines: ClassVar[tuple[str, ...]] = (*PAPER_BASELINES, "majority")
@@ -116,13 +109,3 @@ class Choice(Kind):
         top = predicted >= predicted.max(1, keepdims=True) - TIE
         right = top[np.arange(len(top)), actual.argmax(1)] / top.sum(1)
         return np.stack([1 - right, ((predicted - actual) ** 2).sum(1)])
-
-    def headline(self, outcome: Outcome) -> Phrase:
-        if not outcome.answer:
-            return gettext_noop("A tie"), {}
-        likelihood = next(text for least, text in LIKELIHOODS if (outcome.probability or 0) >= least)
-        settled = gettext_noop("Settled as “%(answer)s”")
-        return settled if outcome.status == "settled" else likelihood, {"answer": outcome.answer}
-
-    def verdict_buttons(self) -> list[tuple[str, str, str]]:
-        return [(answer, answer, str(key)) for key, answer in enumerate(self.answers, 1)]

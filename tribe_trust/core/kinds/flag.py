@@ -1,8 +1,6 @@
 """Reports. Nobody ever says "this is fine", and a moderator upholds (yes) or dismisses (no) each case."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import ClassVar
 
 import numpy as np
 
@@ -10,11 +8,10 @@ from tribe_trust.common.columns import Bools, Floats, Ints
 from tribe_trust.core.adaptive.ages import YEAR
 from tribe_trust.core.adaptive.flags import FlagModel
 from tribe_trust.core.facts import Facts
-from tribe_trust.core.kinds.base import Outcome, Phrase, scored
+from tribe_trust.core.kinds.base import scored
 from tribe_trust.core.kinds.yes_no import YesNo
 from tribe_trust.core.methods import Method
 from tribe_trust.core.model import CONTESTED, SETTLED, AnyModel, Arrays, Conclusion
-from tribe_trust.reasons import gettext_noop
 
 FEWEST_REPORTERS = 2
 
@@ -32,7 +29,7 @@ def _reopened(conclusion: Conclusion) -> Bools:
 
 @dataclass(frozen=True, kw_only=True)
 class Flag(YesNo):
-    name, label = "flag", gettext_noop("Flag: reports to uphold or dismiss")
+    name = "flag"
     baselines = ("usual share", "report count", "best record")
     hides, reopenable = True, "no"
 
@@ -75,24 +72,3 @@ class Flag(YesNo):
         """The likely harm: the chance that it is bad, raised by the number of people whom it bothered."""
         harm: Floats = conclusion.distribution[:, 0] * np.log1p(conclusion.columns["reporters"])
         return harm
-
-    tallied = False
-    unit = gettext_noop("A report weighs more, the more of its reporter's others were upheld.")
-    verdict_names: ClassVar[Mapping[str, str]] = {
-        "yes": gettext_noop("upheld"),
-        "no": gettext_noop("dismissed"),
-    }
-    meanings: ClassVar[Mapping[str, str]] = {
-        "settled": gettext_noop("A moderator has decided this case."),
-        "decided": gettext_noop("The reporters' records point one way."),
-        "contested": gettext_noop("The reporters' records leave it open."),
-        "insufficient": gettext_noop("Too few reliable members have reported it."),
-    }
-
-    def headline(self, outcome: Outcome) -> Phrase:
-        if outcome.status == "settled":
-            return gettext_noop("Upheld") if outcome.answer == "yes" else gettext_noop("Dismissed"), {}
-        return gettext_noop("%(score)s likely to be upheld"), {"score": outcome.score}
-
-    def verdict_buttons(self) -> list[tuple[str, str, str]]:
-        return [("yes", gettext_noop("Uphold"), "1"), ("no", gettext_noop("Dismiss"), "2")]

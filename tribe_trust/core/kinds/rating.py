@@ -11,23 +11,20 @@ from numpy.typing import NDArray
 from tribe_trust.common.columns import BLANK, Coded, Columns, Floats, Ints
 from tribe_trust.core.adaptive.rating_fit import RatingModel
 from tribe_trust.core.facts import Claims
-from tribe_trust.core.kinds.base import PAPER_BASELINES, Kind, Outcome, Phrase, Said, scored
+from tribe_trust.core.kinds.base import PAPER_BASELINES, Kind, Said, scored
 from tribe_trust.core.methods import Method
 from tribe_trust.core.model import AnyModel, Arrays, Conclusion
 from tribe_trust.core.reputation import Prior
 from tribe_trust.core.statements import read_pairs
 from tribe_trust.core.tribe import Tribe, TribeModel
 from tribe_trust.exceptions import InvalidInput
-from tribe_trust.reasons import gettext_noop
-
-BANDS = 10
 
 
 @dataclass(frozen=True, kw_only=True)
 class Rating(Kind):
     scale: tuple[float, float]
 
-    name, label = "rating", gettext_noop("Rating: stars on a scale")
+    name = "rating"
     factual, main = False, "score"
     answer_field, setting = "rating", "scale"
     baselines, measures = (*PAPER_BASELINES, "mean", "bayesian mean"), ("RMS error", "mean error")
@@ -88,24 +85,3 @@ class Rating(Kind):
     def losses(self, predicted: Floats, actual: Floats) -> Floats:
         miss = np.abs(predicted[:, 0] - actual[:, 0]) * self._span
         return np.stack([miss**2, miss])
-
-    @property
-    def extremes(self) -> tuple[Said, ...]:
-        return self.scale
-
-    def accepts(self) -> Phrase:
-        return "%(low)s – %(high)s", {"low": self.scale[0], "high": self.scale[1]}
-
-    def headline(self, outcome: Outcome) -> Phrase:
-        return gettext_noop("%(score)s out of %(top)s"), {"score": outcome.score, "top": self.scale[1]}
-
-    def verdict_buttons(self) -> list[tuple[str, str, str]]:
-        low, high = math.ceil(self.scale[0]), math.floor(self.scale[1])
-        whole = range(low, high + 1) if high - low <= BANDS else ()
-        return [(str(rating), str(rating), str(rating)) for rating in whole]
-
-    def banded(self, said: NDArray[Any]) -> tuple[NDArray[Any], list[Said]]:
-        if len(np.unique(said)) > BANDS + 1:
-            step = self._span / BANDS
-            said = self.scale[0] + np.round((said - self.scale[0]) / step) * step
-        return said, np.unique(said)[::-1].tolist()

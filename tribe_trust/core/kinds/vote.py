@@ -1,25 +1,23 @@
 """Up and down votes, or likes alone. They are preferences, so disagreeing costs nothing."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from math import inf
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
 from tribe_trust.common.columns import Floats, Ints
 from tribe_trust.core.adaptive.votes import VoteModel, VoteTopic, share_of
-from tribe_trust.core.kinds.base import Outcome, Phrase, scored
+from tribe_trust.core.kinds.base import scored
 from tribe_trust.core.kinds.yes_no import YesNo
 from tribe_trust.core.methods import Method
 from tribe_trust.core.model import AnyModel, Arrays, Conclusion, Fit
 from tribe_trust.core.reputation import Prior
-from tribe_trust.reasons import gettext_noop
 
 
 @dataclass(frozen=True, kw_only=True)
 class Vote(YesNo):
-    name, label = "vote", gettext_noop("Vote: up and down, or likes")
+    name = "vote"
     factual, secret = False, False
     baselines, measures = ("mean", "bayesian mean"), ("RMS error", "mean error")
 
@@ -59,20 +57,3 @@ class Vote(YesNo):
     def losses(self, predicted: Floats, actual: Floats) -> Floats:
         miss = np.abs(predicted[:, 0] - actual[:, 0])
         return np.stack([miss**2, miss])
-
-    reviewed = False
-    meanings: ClassVar[Mapping[str, str]] = {
-        **YesNo.meanings,
-        "contested": gettext_noop("Voters are evenly split."),
-        "insufficient": gettext_noop("There are too few votes to say which way they lean."),
-    }
-
-    def headline(self, outcome: Outcome) -> Phrase:
-        points = round(outcome.points or 0.0, 1)
-        return gettext_noop("Points: %(points)s · %(score)s in favour"), {
-            "points": points,
-            "score": outcome.score,
-        }
-
-    def verdict_buttons(self) -> list[tuple[str, str, str]]:
-        return []
