@@ -16,19 +16,19 @@ from benchmarks.market.filling import fill, market
 
 
 def walk(binding: Any, name: str) -> None:
-    from tribe_trust.binding.syncing import sync
+    from tribe_trust.binding.sync.full_sync import sync
 
     start, cpu = time.perf_counter(), time.process_time()
-    synced = sync(binding.wiring)
+    synced = sync(binding.field_map)
     wall, cpu = time.perf_counter() - start, time.process_time() - cpu
     print(f"{name}: {synced.rows:,} rows, {synced.differences:,} written, {wall:.1f} s ({cpu:.1f} s of CPU)")
 
 
 def peak_megabytes(binding: Any) -> float:
-    from tribe_trust.binding.syncing import sync
+    from tribe_trust.binding.sync.full_sync import sync
 
     tracemalloc.start()
-    sync(binding.wiring)
+    sync(binding.field_map)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     return peak / 1e6

@@ -19,8 +19,8 @@ register(
 register(
     Job(
         name=SYNC,
-        run="tribe_trust.binding.repairing.sync_topics",
-        schedule="tribe_trust.binding.repairing.schedule_syncs",
+        run="tribe_trust.binding.sync.schedule.sync_topics",
+        schedule="tribe_trust.binding.sync.schedule.schedule_syncs",
         routine=True,
         atomic=False,
     )

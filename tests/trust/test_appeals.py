@@ -3,7 +3,7 @@ import io
 import pytest
 
 from tribe_trust import queries, services
-from tribe_trust.binding.scores import Trust, trust_of
+from tribe_trust.binding.scores.results import Trust, trust_of
 from tribe_trust.exceptions import Conflict, InvalidInput
 from tribe_trust.exchange.facts import export_facts, import_facts
 from tribe_trust.models import Appeal, AuditEntry, Clearance, Effect, Source, Topic, Verdict

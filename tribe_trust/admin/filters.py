@@ -7,7 +7,7 @@ from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
-from tribe_trust.binding.objects import subject_model
+from tribe_trust.binding.declarations.host_objects import subject_model
 from tribe_trust.common.admin.base import ServiceAdmin
 from tribe_trust.common.admin.lists import ChoiceFilter
 from tribe_trust.common.people import user_key

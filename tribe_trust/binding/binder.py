@@ -6,14 +6,15 @@ from typing import Literal, Self, TypeVar
 from django.apps import apps
 from django.db.models import Expression, Model, Q, QuerySet, Subquery
 
-from tribe_trust.binding import ranking, scores, syncing
-from tribe_trust.binding.declaration import ModelName
-from tribe_trust.binding.following import follow, unfollow
-from tribe_trust.binding.paths import Miswired
-from tribe_trust.binding.registry import DECLARED, Declared, in_force
-from tribe_trust.binding.reporting import logger
-from tribe_trust.binding.scores import Ranking
-from tribe_trust.binding.syncing import Synced
+from tribe_trust.binding.changes.receivers import follow, unfollow
+from tribe_trust.binding.declarations.declaration import ModelName
+from tribe_trust.binding.declarations.paths import InvalidBinding
+from tribe_trust.binding.declarations.registry import DECLARED, Declared, in_force
+from tribe_trust.binding.scores import ranking, results
+from tribe_trust.binding.scores.results import Ranking
+from tribe_trust.binding.sync import full_sync
+from tribe_trust.binding.sync.faults import logger
+from tribe_trust.binding.sync.full_sync import Synced
 from tribe_trust.models import Topic
 from tribe_trust.services import revise
 
@@ -30,19 +31,19 @@ class Binding(Declared):
 
     def annotate(self, queryset: QuerySet[M], prefix: str = "trust") -> QuerySet[M]:
         """Adds `trust_score`, `trust_low` and the rest. Ordering by a column puts objects without it last."""
-        return ranking.annotate(self.wiring, queryset, prefix)
+        return ranking.annotate(self.field_map, queryset, prefix)
 
     def attach(self, objects: Iterable[M], prefix: str = "trust") -> list[M]:
         """Sets `annotate`'s attributes on objects that are loaded already, from any database."""
-        return scores.attach(self.topic, objects, prefix)
+        return results.attach(self.topic, objects, prefix)
 
     def top(self, queryset: QuerySet[M], count: int = 20, by: Ranking = "low") -> list[M]:
         """The best objects, with `annotate`'s attributes, from any database."""
-        return ranking.top(self.wiring, queryset, count, by)
+        return ranking.top(self.field_map, queryset, count, by)
 
     def sync(self) -> Synced:
         """Bring the topic in line with the host's table and revise it, as `trust_sync` does."""
-        synced = syncing.sync(self.wiring)
+        synced = full_sync.sync(self.field_map)
         revise(self.topic)
         return synced
 
@@ -137,5 +138,5 @@ def activate() -> None:
     for binding in bindings():
         try:
             follow(binding)
-        except Miswired as error:
+        except InvalidBinding as error:
             logger.error("The binding of topic %r is not followed: %s", binding.topic, error)

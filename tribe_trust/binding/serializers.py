@@ -6,7 +6,7 @@ from django.db.models import QuerySet
 from rest_framework import serializers
 
 from tribe_trust.binding.binder import Binding
-from tribe_trust.binding.scores import Trust, carried, filled, key_of, load
+from tribe_trust.binding.scores.results import Trust, carried, filled, key_of, load
 
 
 class FieldOptions(TypedDict, total=False):

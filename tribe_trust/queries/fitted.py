@@ -9,21 +9,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tribe_trust.common.columns import BLANK, Ints
-from tribe_trust.common.db import blobs, bulk
+from tribe_trust.common.columns import BLANK
+from tribe_trust.common.db import blobs
 from tribe_trust.common.keys import ANONYMOUS
 from tribe_trust.conf import settings
 from tribe_trust.core.facts import Roster
 from tribe_trust.core.fingerprints import fingerprints
 from tribe_trust.core.methods import Method, named_method
 from tribe_trust.core.model import AnyModel, Arrays, Conclusion, State
-from tribe_trust.models import Clearance, Fit, Source, SourceScore, Topic
+from tribe_trust.models import Topic
 from tribe_trust.queries import loading
 from tribe_trust.queries.loading import Loaded, Part
 from tribe_trust.queries.scores import least_voters
+from tribe_trust.storage.fits import state_rows
 
-# Until a refit has seen a source, it borrows its record from this many other topics at most.
-LENDING_TOPICS = 20
 # Raise it when a model's state changes shape or meaning. Older fits are then ignored, and made again.
 STATE_FORMAT = 3
 
@@ -68,30 +67,6 @@ def unpacked(blob: bytes) -> tuple[dict[str, Any], np.dtype[np.void]]:
     return {name: array[()] for name, array in stored["topic"].items()}, stored["layout"]["sources"].dtype
 
 
-def _read_state(topic: Topic, source_ids: Ints) -> list[tuple[Any, ...]]:
-    """The fit as source 0, then each source. It is one statement, so that it does not mix two fits."""
-    scores = SourceScore._meta.db_table
-    lent = ", ".join(
-        f"CASE WHEN own.id IS NULL THEN (SELECT SUM({name}) FROM (SELECT {name} FROM {scores} "
-        f"WHERE source_id = who.id ORDER BY topic_id DESC LIMIT {LENDING_TOPICS}) AS lent) END"
-        for name in ("hits", "misses")
-    )
-    # The topic is given as a sum, or a planner that believes it empty would scan it for each source.
-    rows = bulk.select(
-        "SELECT who.id, who.key, own.state, who.vouched, "
-        f"(who.banned AND cleared.id IS NULL) OR own.was_banned, cleared.id IS NOT NULL, {lent} "
-        f"FROM {Source._meta.db_table} AS who "
-        f"LEFT JOIN {scores} AS own ON own.source_id = who.id AND own.topic_id + 0 = %s "
-        f"LEFT JOIN {Clearance._meta.db_table} AS cleared "
-        "ON cleared.source_id = who.id AND cleared.topic_id + 0 = %s "
-        f"WHERE {bulk.among('who.id', source_ids.tolist())} "
-        "UNION ALL SELECT 0, CAST(signature AS text), state, NULL, NULL, NULL, NULL, NULL "
-        f"FROM {Fit._meta.db_table} WHERE topic_id = %s",
-        [topic.pk] * 3,
-    )
-    return sorted(rows, key=lambda row: row[0])
-
-
 @dataclass(frozen=True, kw_only=True)
 class Fitted:
     """`state` has the rows of `loaded`'s sources. If it is not `learned`, it is only the model's prior."""
@@ -110,7 +85,7 @@ class Fitted:
     def of_parts(cls, topic: Topic, parts: list[Part]) -> "Fitted":
         """A source that was banned at the last refit stays so until the next, which learns what it is."""
         model, source_ids = model_of(topic), loading.sources_in(parts)
-        rows = _read_state(topic, source_ids)
+        rows = state_rows(topic.pk, source_ids.tolist())
         fit = rows.pop(0) if rows and rows[0][0] == 0 else None
         known = np.zeros((len(source_ids), 6))
         if rows:

@@ -1,4 +1,4 @@
-"""Reads a topic's recorded facts into arrays. The SQL is by hand, since the ORM would cost a vote more."""
+"""Reads a topic's recorded facts into arrays."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -17,14 +17,12 @@ from tribe_trust.core.kinds import Kind
 from tribe_trust.jobs import PROPOSITION
 from tribe_trust.models import (
     Clearance,
-    Opinion,
-    PastOpinion,
     Proposition,
     Source,
     SourceScore,
     Topic,
-    Verdict,
 )
+from tribe_trust.storage.facts import claim_rows
 
 # About how many rows one statement reads. On SQLite nobody can commit meanwhile, and a request in this
 # process waits for the interpreter while they are unpacked.
@@ -151,21 +149,7 @@ def read_roster(topic: Topic, source_ids: Ints) -> Roster:
 
 def read_part(kind: Kind, propositions: Sequence[int], most: int | None = None) -> Part:
     """In one statement, so that it sees one moment. Raises TooMany past `most` rows."""
-    value = ", ".join(["timestamp", *kind.fields])
-    wanted = bulk.among("proposition_id", propositions)
-    verdicts = f"{Verdict._meta.db_table} WHERE {wanted}"
-    blank = ", ".join("''" if name == "answer" else "NULL" for name in kind.fields)
-    # A verdict has source 0, and an author the negative of its id. Replaced opinions only matter where a
-    # verdict judges them.
-    rows = bulk.select(
-        f"SELECT proposition_id, 0, recorded, {value} FROM {verdicts} "
-        f"UNION ALL SELECT id, -author_id, NULL, 0, {blank} FROM {Proposition._meta.db_table} "
-        f"WHERE {bulk.among('id', propositions)} AND author_id + 0 > 0 "
-        f"UNION ALL SELECT proposition_id, source_id, NULL, {value} FROM {PastOpinion._meta.db_table} "
-        f"WHERE proposition_id IN (SELECT proposition_id FROM {verdicts}) "
-        f"UNION ALL SELECT proposition_id, source_id, NULL, {value} FROM {Opinion._meta.db_table} "
-        f"WHERE {wanted}{'' if most is None else f' LIMIT {most + 1}'}"
-    )
+    rows = claim_rows(propositions, kind.fields, None if most is None else most + 1)
     if most is not None and len(rows) > most:
         raise TooMany
     ids = np.array(sorted(propositions), np.intp)

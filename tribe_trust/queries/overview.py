@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any
 
-from django.db.models import Count, Exists, F, IntegerField, OuterRef, Q, QuerySet, Subquery, Sum
+from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Sum
 from django.db.models.base import Model
 from django.utils import timezone
 
@@ -22,15 +22,11 @@ from tribe_trust.models import (
     SourceScore,
     Topic,
 )
+from tribe_trust.storage.counts import CountOf
 
 FLIP_DAYS = 7
 # Counts stop here, and are shown as "this many or more".
 MOST_COUNTED = 1000
-
-
-class CountOf(Subquery):
-    template = "(SELECT COUNT(*) FROM (%(subquery)s) AS counted)"
-    output_field = IntegerField()
 
 
 def count_of(rows: QuerySet[Model]) -> CountOf:

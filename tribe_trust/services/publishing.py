@@ -2,7 +2,6 @@
 
 import hashlib
 import time
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -19,7 +18,7 @@ from tribe_trust.core.facts import Roster
 from tribe_trust.core.fingerprints import SLOTS, differing
 from tribe_trust.core.model import Arrays
 from tribe_trust.jobs import PROPOSITION, REFIT
-from tribe_trust.models import Change, Fit, Result, Topic
+from tribe_trust.models import Change, Fit, Topic
 from tribe_trust.queries.fitted import signature, source_records
 from tribe_trust.queries.loading import READ_ROWS, Loaded, Outdated
 from tribe_trust.queries.scores import least_voters
@@ -28,6 +27,7 @@ from tribe_trust.services.reputations import Authors
 from tribe_trust.services.stored import EXACT_ROWS, TOLERANCE, Rows, as_rows, moved, read_stored
 from tribe_trust.services.topics import kept
 from tribe_trust.services.trust import Learned
+from tribe_trust.storage.results import totals
 
 # Rows are compared and written this many at a time.
 STEP_ROWS = 400
@@ -145,7 +145,7 @@ class Publication:
         )
 
     def _finish(self, loaded: Loaded, learned: Learned) -> None:
-        statuses, opinions, counted = _totals(self.topic)
+        statuses, opinions, counted = totals(self.topic.pk)
         speakers = loaded.speakers()
         said = learned.sources["opinions"][speakers]
         with self._step():
@@ -185,14 +185,3 @@ def _revisions(topic: Topic) -> Any:
     while page := list(walk.filter(id__gt=pages[-1][-1, 0])[:READ_ROWS]):
         pages.append(np.array([(each, -1 if revision is None else revision) for each, revision in page]))
     return np.ascontiguousarray(np.concatenate(pages).T)
-
-
-def _totals(topic: Topic) -> tuple[Counter[str], int, set[int]]:
-    """Its results by status, their opinions, and the ids of the changes that these include."""
-    rows = bulk.select(
-        f"SELECT status, COUNT(*), SUM(opinions) FROM {Result._meta.db_table} WHERE topic_id = %s "
-        f"GROUP BY status UNION ALL SELECT NULL, id, 0 FROM {Change._meta.db_table} WHERE topic_id = %s",
-        [topic.pk, topic.pk],
-    )
-    statuses = Counter({status: size for status, size, _ in rows if status})
-    return statuses, sum(row[2] for row in rows), {row[1] for row in rows if not row[0]}

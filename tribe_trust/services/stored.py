@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import connection
-from tribe_trust.models import Disclosure, Proposition, Result, Status, Topic
+from tribe_trust.models import Disclosure, Proposition, Status, Topic
 from tribe_trust.queries.overview import recently
 from tribe_trust.queries.scores import least_voters
+from tribe_trust.storage.results import result_rows
 
 if TYPE_CHECKING:
     from tribe_trust.core.model import Arrays
@@ -104,17 +105,8 @@ def read_stored(topic: Topic, ids: Sequence[int], lock: bulk.Lock | None = None)
         ids = [row[0] for row in bulk.lookup(Proposition, {"id": sorted(ids)}, ["id"], lock=lock)]
     names = ["revision", *result_fields(topic)]
     shown = shown_fields(topic)[:-1] if least_voters(topic) else []
-    selected = ", ".join([*(f"fused.{name}" for name in names), *(f"shown.{name}" for name in shown)])
     found = Stored()
-    for each, key, author, first, *cells in bulk.select(
-        "SELECT own.id, own.key, own.author_id, "
-        f"CASE WHEN fused.flipped_at >= %s THEN fused.original_answer END, {selected} "
-        f"FROM {Proposition._meta.db_table} AS own "
-        f"{bulk.probe(Result, 'fused', 'fused.proposition_id = own.id')} "
-        f"{bulk.probe(Disclosure, 'shown', 'shown.result_id = own.id') if shown else ''} "
-        f"WHERE {bulk.among('own.id', ids)}",
-        [connection().ops.adapt_datetimefield_value(recently())],
-    ):
+    for each, key, author, first, *cells in result_rows(ids, names, shown, recently()):
         found.keys[each] = key
         if author:
             found.authors[each] = author

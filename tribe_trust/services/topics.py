@@ -8,7 +8,7 @@ from django.db.models import Q, QuerySet
 from tribe_trust.common import jobs
 from tribe_trust.common.constraints import between
 from tribe_trust.common.db import bulk
-from tribe_trust.common.db.transactions import alias, connection, lock, writer
+from tribe_trust.common.db.transactions import alias, lock, writer
 from tribe_trust.common.keys import checked_key, key_fault
 from tribe_trust.exceptions import Conflict, InvalidInput
 from tribe_trust.fields import REPUTATION
@@ -28,6 +28,7 @@ from tribe_trust.models.facts import BLANK
 from tribe_trust.queries.scores import declared_topic, get_topic
 from tribe_trust.services.audit import pass_lead
 from tribe_trust.services.stored import own_fields
+from tribe_trust.storage.topics import locked_topic
 
 if TYPE_CHECKING:
     from tribe_trust.core.kinds import Kind
@@ -124,11 +125,9 @@ def check_writable(topic: Topic, what: str, *, by_host: bool = False) -> None:
 
 
 def locked(topic: Topic | str, lock: bulk.Lock) -> Topic:
-    name, locking = str(topic), bulk.ROW_LOCKS[lock if connection().vendor == "postgresql" else None]
-    query = f"SELECT * FROM {Topic._meta.db_table} WHERE name = %s {locking}"
-    for found in () if key_fault(name) else Topic.objects.raw(query, [name], using=alias()):
-        return found
-    return locked(declared_topic(name), lock)
+    name = str(topic)
+    found = None if key_fault(name) else locked_topic(name, lock)
+    return found or locked(declared_topic(name), lock)
 
 
 def check_fits(topic: Topic, *, only_verdicts: bool = False) -> None:

@@ -20,6 +20,7 @@ from tribe_trust.core import model
 from tribe_trust.models import Group, Source, SourceScore, Tier, Topic, TrustSnapshot
 from tribe_trust.queries.loading import Loaded
 from tribe_trust.services.results import announce
+from tribe_trust.storage.fits import score_rows
 
 logger = logging.getLogger(__name__)
 
@@ -48,13 +49,7 @@ class Scores:
         """The rows that are not stored within this tolerance, `size` at a time."""
         moved = np.ones(len(self.ids), bool)
         for chunk in bulk.chunks(self.ids.tolist(), size):
-            found = bulk.select(
-                "SELECT source_id, state, CAST(details AS text), charted_trust, tier, was_banned, "
-                f"{', '.join(SCORE_FIELDS)} FROM {SourceScore._meta.db_table} "
-                f"WHERE {bulk.among('source_id', chunk)} AND topic_id + 0 = %s",
-                [self.topic.pk],
-            )
-            if found:
+            if found := score_rows(self.topic.pk, chunk, SCORE_FIELDS):
                 ids, states, details, charted, tier, *numbers = zip(*found, strict=True)
                 rows = self.ids.searchsorted(ids)
                 self.charted[rows], self.old_tier[rows] = charted, tier

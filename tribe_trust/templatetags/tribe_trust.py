@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from django import template
 from django.db.models import Manager, Model
 
-from tribe_trust.binding import people, scores
-from tribe_trust.binding.people import Repute
-from tribe_trust.binding.scores import Subject, Trust
+from tribe_trust.binding.scores import reputations, results
+from tribe_trust.binding.scores.reputations import Repute
+from tribe_trust.binding.scores.results import Subject, Trust
 from tribe_trust.common.people import Person
 from tribe_trust.models import Status
 
@@ -17,29 +17,31 @@ register = template.Library()
 @register.simple_tag
 def trust_of(subject: Subject, topic: str) -> Trust:
     """`{% trust_of product "stars" as trust %}`"""
-    return scores.trust_of(topic, subject)
+    return results.trust_of(topic, subject)
 
 
 @register.simple_tag
 def with_trust(objects: Iterable[Model], topic: str) -> list[Model]:
     """`{% with_trust products "stars" as products %}` loads a list's results at once, for the other tags."""
-    return scores.attach(topic, objects.all() if isinstance(objects, Manager) else objects or (), f"_{topic}")
+    return results.attach(
+        topic, objects.all() if isinstance(objects, Manager) else objects or (), f"_{topic}"
+    )
 
 
 @register.inclusion_tag("tribe_trust/badge.html")
 def trust_badge(subject: Subject, topic: str) -> dict[str, object]:
     """`{% trust_badge product "stars" %}`"""
-    trust = scores.trust_of(topic, subject)
+    trust = results.trust_of(topic, subject)
     return {"trust": trust, "topic": topic, "status": Status(trust.status).label}
 
 
 @register.simple_tag
 def reputation_of(author: "Person | None", topic: str) -> Repute:
     """`{% reputation_of seller "stars" as reputation %}`"""
-    return people.reputation_of(topic, author)
+    return reputations.reputation_of(topic, author)
 
 
 @register.inclusion_tag("tribe_trust/reputation_badge.html")
 def reputation_badge(author: "Person | None", topic: str) -> dict[str, object]:
     """`{% reputation_badge seller "stars" %}`"""
-    return {"reputation": people.reputation_of(topic, author), "topic": topic}
+    return {"reputation": reputations.reputation_of(topic, author), "topic": topic}

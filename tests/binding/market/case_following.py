@@ -20,7 +20,10 @@ from tests.binding.market.models import (
     stars,
 )
 from tribe_trust import queries, services, signals
-from tribe_trust.binding import following, paths, reconciling, status
+from tribe_trust.binding import status
+from tribe_trust.binding.changes import receivers
+from tribe_trust.binding.declarations import paths
+from tribe_trust.binding.sync import reconciler
 from tribe_trust.common import jobs
 from tribe_trust.exceptions import Conflict
 from tribe_trust.models import Opinion, Proposition, Source, Sync
@@ -256,7 +259,7 @@ def broken_query(*arguments, **options):
         cursor.execute("SELECT * FROM no_such_table")
 
 
-@pytest.mark.parametrize(("module", "name"), [(services, "record_opinions"), (following, "locate")])
+@pytest.mark.parametrize(("module", "name"), [(services, "record_opinions"), (receivers, "locate")])
 def test_a_fault_never_breaks_the_save(module, name, product, users, said, monkeypatch, faults_expected):
     review = rate(product=product, user=users[0], score=4)
     with monkeypatch.context() as patched, transaction.atomic():
@@ -364,7 +367,7 @@ def test_a_transaction_is_followed_in_one_go(users, settings, django_assert_max_
 
 @pytest.mark.parametrize("race", ["edit", "delete user"])
 def test_a_writer_that_was_overtaken_puts_it_right(race, product, users, said, monkeypatch):
-    write = reconciling.Reconciler._record
+    write = reconciler.Reconciler._record
 
     def overtaken(*arguments, **options):
         monkeypatch.undo()
@@ -376,7 +379,7 @@ def test_a_writer_that_was_overtaken_puts_it_right(race, product, users, said, m
             users[0].delete()
         write(*arguments, **options)
 
-    monkeypatch.setattr(reconciling.Reconciler, "_record", overtaken)
+    monkeypatch.setattr(reconciler.Reconciler, "_record", overtaken)
     rate(product=product, user=users[0], score=4)
     assert list(said("stars").values()) == ([2] if race == "edit" else [])
     assert Source.objects.count() == (race == "edit")

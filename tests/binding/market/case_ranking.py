@@ -21,8 +21,9 @@ from tests.binding.market.models import (
     stars,
 )
 from tribe_trust import queries, services
-from tribe_trust.binding import columns, ranking, scores
+from tribe_trust.binding.scores import ranking, results
 from tribe_trust.exceptions import InvalidInput
+from tribe_trust.storage import rankings
 
 pytestmark = pytest.mark.django_db
 
@@ -160,9 +161,9 @@ def test_the_hosts_classes_and_row_shapes_are_kept(lows):
 @pytest.mark.parametrize("joined", [True, False])
 def test_an_unrated_object_sorts_as_its_columns_default_does(lows, monkeypatch, joined):
     middle = statistics.mean(low for low in lows.values() if low is not None)
-    for module in (ranking, scores):
-        monkeypatch.setattr(module, "unrated", lambda topic: scores.Trust(low=middle))
-    monkeypatch.setattr(columns, "has_plain_key", lambda model: joined)
+    for module in (ranking, results):
+        monkeypatch.setattr(module, "unrated", lambda topic: results.Trust(low=middle))
+    monkeypatch.setattr(rankings, "has_plain_key", lambda model: joined)
     expected = sorted((middle if low is None else low for low in lows.values()), reverse=True)
     for count in (5, expected.index(middle) + 5, 300):
         assert [each.trust_low for each in stars.top(Product.objects, count)] == expected[:count]

@@ -9,7 +9,7 @@ from django.utils import timezone
 from tests.binding.market.models import Page, Product, Review, Stall, Thumb, pages, stalls, stars
 from tribe_trust import queries, services
 from tribe_trust.binding import status
-from tribe_trust.binding.syncing import sync
+from tribe_trust.binding.sync.full_sync import sync
 from tribe_trust.core import fuse
 from tribe_trust.models import Opinion, Proposition, Topic
 
@@ -78,10 +78,10 @@ def interrupt(rows):
 @pytest.mark.parametrize("restart", [False, True])
 def test_it_goes_on_where_it_stopped(restart, reviews, said):
     with pytest.raises(KeyboardInterrupt):
-        sync(stars.wiring, batch=12, progress=interrupt)
+        sync(stars.field_map, batch=12, progress=interrupt)
     assert (len(said("stars")), status()[0]["syncing"]) == (15, True)
     read = []
-    synced = sync(stars.wiring, batch=12, restart=restart, progress=read.append)
+    synced = sync(stars.field_map, batch=12, restart=restart, progress=read.append)
     assert (synced.resumed, synced.rows, synced.new) == (not restart, 60, 45 if restart else 60)
     assert (sum(read), max(read), len(said("stars")), status()[0]["syncing"]) == (60, 15, 60, False)
 
@@ -92,16 +92,16 @@ def test_it_resumes_only_under_the_same_condition(reviews, declare):
 
     for lowest, resumed in ((0, True), (-1, False)):
         with pytest.raises(KeyboardInterrupt):
-            sync((first := declared(0)).wiring, batch=12, progress=interrupt)
+            sync((first := declared(0)).field_map, batch=12, progress=interrupt)
         first.unbind()
         second = declared(lowest)
-        assert sync(second.wiring).resumed == resumed
+        assert sync(second.field_map).resumed == resumed
         second.unbind()
 
 
 def test_it_starts_over_for_a_topic_that_was_deleted(reviews, said):
     with pytest.raises(KeyboardInterrupt):
-        sync(stars.wiring, batch=12, progress=interrupt)
+        sync(stars.field_map, batch=12, progress=interrupt)
     services.delete_topic("stars")
     assert not stars.sync().resumed
     assert len(said("stars")) == 60
@@ -114,7 +114,7 @@ def test_uuid_and_text_subjects_are_walked_in_batches(users, said):
         Thumb(user=user, email=user.username, target=each) for each in targets for user in users
     )
     Thumb.objects.filter(object_id=str(targets[0].pk)).update(object_id="not a UUID")
-    assert [sync(binding.wiring, batch=4).new for binding in (stalls, pages)] == [36, 42]
+    assert [sync(binding.field_map, batch=4).new for binding in (stalls, pages)] == [36, 42]
     assert {key for key, _ in said("pages")} == {page.pk for page in targets[7:]}
 
 

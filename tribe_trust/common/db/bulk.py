@@ -9,6 +9,7 @@ from typing import Any, Literal, TypeVar, cast
 from django.db import models
 from django.db.backends.base.base import BaseDatabaseWrapper
 
+from tribe_trust.common.db.sql import select
 from tribe_trust.common.db.transactions import connection
 
 T = TypeVar("T")
@@ -183,25 +184,6 @@ def _insert_one(model: type[models.Model], row: Mapping[str, Any]) -> int | None
         [field.get_db_prep_save(cell, database) for field, cell in zip(fields, row.values(), strict=True)],
     )
     return found[0][0] if found else None
-
-
-def select(sql: str, parameters: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
-    with connection().cursor() as cursor:
-        cursor.execute(sql, parameters)
-        return list(cursor.fetchall())
-
-
-def probe(model: type[models.Model], name: str, match: str) -> str:
-    """The SQL of a LEFT JOIN by index, which PostgreSQL would otherwise plan from outdated statistics."""
-    table = f"{model._meta.db_table} AS {name}"
-    if connection().vendor == "sqlite":
-        return f"LEFT JOIN {table} ON {match}"
-    return f"LEFT JOIN LATERAL (SELECT * FROM {table} WHERE {match} OFFSET 0) AS {name} ON true"
-
-
-def among(column: str, ids: Iterable[int]) -> str:
-    """The SQL condition that a column holds one of these ids, however many they are."""
-    return f"{column} IN ({','.join(str(int(each)) for each in ids) or 'NULL'})"
 
 
 def _field(model: type[models.Model], name: str) -> "models.Field[Any, Any]":

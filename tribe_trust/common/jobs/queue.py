@@ -18,6 +18,7 @@ from django.utils.module_loading import import_string
 
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.locks import hold
+from tribe_trust.common.db.marks import jobs_due
 from tribe_trust.common.db.transactions import alias, connection, write
 from tribe_trust.models import Mark
 
@@ -120,11 +121,7 @@ def is_behind(app: str, *, only_heavy: bool = False) -> bool:
 
 def due_jobs() -> list[Job]:
     """Light jobs first."""
-    now = time.time()
-    probe = f"SELECT id, job FROM {Mark._meta.db_table} WHERE job = %s AND due <= %s LIMIT 1"
-    probes = " UNION ALL ".join([f"SELECT * FROM ({probe}) AS probe"] * len(JOBS))
-    found = Mark.objects.using(alias()).raw(probes, [value for name in JOBS for value in (name, now)])
-    return sorted((JOBS[mark.job] for mark in found), key=lambda job: job.batch == 1)
+    return sorted((JOBS[name] for name in jobs_due(JOBS, time.time())), key=lambda job: job.batch == 1)
 
 
 def next_due() -> float:

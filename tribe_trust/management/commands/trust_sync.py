@@ -5,7 +5,7 @@ from django.core.management.base import CommandError
 
 from tribe_trust import services
 from tribe_trust.binding import Binding, binding_for, bindings
-from tribe_trust.binding.syncing import Synced, sync
+from tribe_trust.binding.sync.full_sync import Synced, sync
 from tribe_trust.common.commands.base import TrustCommand
 from tribe_trust.exceptions import SHOWN_PROBLEMS, TrustError
 
@@ -41,14 +41,14 @@ class Command(TrustCommand):
             raise CommandError("\n".join(failures))
 
     def sync(self, binding: Binding, *, restart: bool, adopt: bool, dry_run: bool) -> None:
-        wiring = binding.wiring
-        with self.progress(f"Syncing {binding.topic}", "rows", wiring.counted().count()) as bar:
-            synced = sync(wiring, restart=restart, adopt=adopt, dry_run=dry_run, progress=bar.update)
+        field_map = binding.field_map
+        with self.progress(f"Syncing {binding.topic}", "rows", field_map.counted().count()) as bar:
+            synced = sync(field_map, restart=restart, adopt=adopt, dry_run=dry_run, progress=bar.update)
         if self.verbosity:
             self.stdout.write(f"{binding.topic}: {summary(synced)}{' Nothing was written.' * dry_run}")
             shown = list(synced.problems.items())[: SHOWN_PROBLEMS if self.verbosity == 1 else None]
             for pk, cause in shown:
-                self.stderr.write(f"  {wiring.model._meta.label} {pk!r}: {cause}")
+                self.stderr.write(f"  {field_map.model._meta.label} {pk!r}: {cause}")
             if synced.bad_rows > len(shown):
                 self.stderr.write(f"  and {synced.bad_rows - len(shown):,} more")
         if not dry_run:

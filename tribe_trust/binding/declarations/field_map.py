@@ -19,9 +19,9 @@ from django.db.models import (
 )
 from django.db.models.constants import LOOKUP_SEP
 
-from tribe_trust.binding import paths
-from tribe_trust.binding.declaration import Declaration
-from tribe_trust.binding.paths import Miswired, Reference, Step
+from tribe_trust.binding.declarations import paths
+from tribe_trust.binding.declarations.declaration import Declaration
+from tribe_trust.binding.declarations.paths import InvalidBinding, Reference, Step
 from tribe_trust.common.keys import ANONYMOUS
 from tribe_trust.common.people import key_prefix, parsed
 
@@ -31,8 +31,8 @@ if TYPE_CHECKING:
 YES_NO = {True: "yes", False: "no"}
 
 
-class Wiring:
-    """Raises Miswired where the binding does not fit. Building it runs no query."""
+class FieldMap:
+    """Raises InvalidBinding where the binding does not fit. Building it runs no query."""
 
     def __init__(self, binding: Declaration) -> None:
         self.binding, self.topic, self.model = binding, binding.topic, binding.model
@@ -52,7 +52,7 @@ class Wiring:
         self.answer, self.mapping, self.answers = self._answer()
         self.where = self._where()
         if binding.anonymous not in ("shared", "ignore"):
-            raise Miswired("anonymous must be 'shared' or 'ignore'", paths.BAD_OPTION)
+            raise InvalidBinding("anonymous must be 'shared' or 'ignore'", paths.BAD_OPTION)
 
     @property
     def database(self) -> str:
@@ -120,7 +120,7 @@ class Wiring:
         step = self._walk(self.binding.subject, "subject")
         if step.is_generic:
             if target is None:
-                raise Miswired(f"subject: {step.path!r} is a generic key, so give subject_model too")
+                raise InvalidBinding(f"subject: {step.path!r} is a generic key, so give subject_model too")
             kind, step = step.beside(step.field.ct_field), step.beside(step.field.fk_field)
             self.steps += [kind, step]
             self.content_type = kind.path
@@ -161,7 +161,9 @@ class Wiring:
             return None
         step = self._walk(self.binding.time, "time")
         if not isinstance(step.field, DateField | IntegerField | FloatField):
-            raise Miswired(f"time: {step.path!r} holds neither dates nor seconds since 1970", paths.BAD_TIME)
+            raise InvalidBinding(
+                f"time: {step.path!r} holds neither dates nor seconds since 1970", paths.BAD_TIME
+            )
         return step.path
 
     def _answer(self) -> tuple[F | Expression, Mapping[Any, Any] | None, list[str]]:
@@ -175,10 +177,10 @@ class Wiring:
             step = self._walk(answer, "answer")
             column, field = F(step.path), step.field
             if step.is_generic:
-                raise Miswired(f"answer: {step.path!r} is a generic key")
+                raise InvalidBinding(f"answer: {step.path!r} is a generic key")
         if self.binding.scale is not None:
             if not (given is None or isinstance(given, Mapping)):
-                raise Miswired("give a scale or a list of answers, not both", paths.BAD_ANSWERS)
+                raise InvalidBinding("give a scale or a list of answers, not both", paths.BAD_ANSWERS)
             return column, given, []
         if given is None and isinstance(field, BooleanField):
             given = YES_NO
@@ -187,7 +189,7 @@ class Wiring:
         if not given and self.binding.answers is None and "kind" in self.binding.settings:
             given = list(YES_NO.values())
         if not given or isinstance(given, str) or not isinstance(given, Collection):
-            raise Miswired("give scale=(low, high) for ratings, or answers=[...]", paths.BAD_ANSWERS)
+            raise InvalidBinding("give scale=(low, high) for ratings, or answers=[...]", paths.BAD_ANSWERS)
         if isinstance(given, Mapping):
             return column, given, list(dict.fromkeys(map(answer_text, given.values())))
         return column, None, list(dict.fromkeys(map(answer_text, given)))
@@ -195,7 +197,7 @@ class Wiring:
     def _where(self) -> Q:
         where = self.binding.where
         if not (where is None or isinstance(where, Q)):
-            raise Miswired("where must be a Q object", paths.BAD_WHERE)
+            raise InvalidBinding("where must be a Q object", paths.BAD_WHERE)
         self._note(where)
         return where or Q()
 

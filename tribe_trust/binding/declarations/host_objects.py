@@ -7,8 +7,8 @@ from django.db import router
 from django.db.models import Model
 from django.urls import NoReverseMatch, reverse
 
-from tribe_trust.binding import paths
-from tribe_trust.binding.registry import declared_for
+from tribe_trust.binding.declarations import paths
+from tribe_trust.binding.declarations.registry import declared_for
 from tribe_trust.common.people import parsed
 from tribe_trust.models import Topic
 
@@ -27,7 +27,7 @@ def subject_model(topic: Topic | str) -> type[Model] | None:
     binding = declared_for(str(topic))
     try:
         return binding.subject_model if binding else None
-    except paths.Miswired:
+    except paths.InvalidBinding:
         return None
 
 

@@ -4,13 +4,14 @@ from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 
 from tribe_trust import services
-from tribe_trust.binding.reading import Authors, Pair
-from tribe_trust.binding.wiring import Wiring
+from tribe_trust.binding.declarations.field_map import FieldMap
+from tribe_trust.binding.sync.host_rows import Authors, Pair
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import alias
 from tribe_trust.common.keys import key_fault
 from tribe_trust.exceptions import Conflict
 from tribe_trust.models import Opinion, Proposition, Source, Topic, Verdict
+from tribe_trust.storage.topics import topic_with_opinion
 
 
 class Stored(NamedTuple):
@@ -21,28 +22,28 @@ class Stored(NamedTuple):
     settled: set[str]
 
 
-def stored_topic(wiring: Wiring, *, adopt: bool = False) -> Topic | None:
+def stored_topic(field_map: FieldMap, *, adopt: bool = False) -> Topic | None:
     """Refuses a topic whose opinions came from elsewhere, because following would withdraw them."""
-    topic = Topic.objects.using(alias()).filter(name=wiring.topic).first()
-    foreign = topic and topic.bound_to != wiring.model._meta.label and not adopt
+    topic = Topic.objects.using(alias()).filter(name=field_map.topic).first()
+    foreign = topic and topic.bound_to != field_map.model._meta.label and not adopt
     if foreign and Proposition.objects.using(alias()).filter(topic=topic).exists():
         raise Conflict(
-            f"Topic {wiring.topic!r} holds data that did not come from {wiring.model._meta.label}. "
+            f"Topic {field_map.topic!r} holds data that did not come from {field_map.model._meta.label}. "
             "Bind another topic, or have that data replaced with trust_sync --adopt"
         )
     return topic
 
 
-def bound_topic(wiring: Wiring, *, adopt: bool = False) -> Topic:
+def bound_topic(field_map: FieldMap, *, adopt: bool = False) -> Topic:
     """Created, or brought in line with the declaration, if need be."""
-    topic = stored_topic(wiring, adopt=adopt)
-    if topic and _is_as_declared(topic, wiring):
+    topic = stored_topic(field_map, adopt=adopt)
+    if topic and _is_as_declared(topic, field_map):
         return topic
-    return services.ensure_topic(wiring.topic, **wiring.topic_settings)
+    return services.ensure_topic(field_map.topic, **field_map.topic_settings)
 
 
-def _is_as_declared(topic: Topic, wiring: Wiring) -> bool:
-    return all(getattr(topic, name) == value for name, value in wiring.topic_settings.items())
+def _is_as_declared(topic: Topic, field_map: FieldMap) -> bool:
+    return all(getattr(topic, name) == value for name, value in field_map.topic_settings.items())
 
 
 def propositions(topic: Topic, keys: Iterable[str], *fields: str) -> list[tuple[Any, ...]]:
@@ -55,12 +56,12 @@ def settled(ids: Iterable[int]) -> set[int]:
 
 
 def stored_on(
-    topic: Topic, wiring: Wiring, subjects: Collection[str], sources: Collection[str] | None
+    topic: Topic, field_map: FieldMap, subjects: Collection[str], sources: Collection[str] | None
 ) -> Stored:
     """From these sources, or from all."""
     found = propositions(topic, subjects, "id", "key", "author")
     keys = {pk: key for pk, key, _ in found}
-    fields = ["proposition", "source", wiring.kind.answer_field, "timestamp", "id"]
+    fields = ["proposition", "source", field_map.kind.answer_field, "timestamp", "id"]
     if sources is None:
         rows = bulk.lookup(Opinion, {"proposition": list(keys)}, fields)
     else:
@@ -80,27 +81,14 @@ def stored_on(
     )
 
 
-def topic_and_pair(wiring: Wiring, pair: Pair) -> tuple[Topic, Stored | None]:
+def topic_and_pair(field_map: FieldMap, pair: Pair) -> tuple[Topic, Stored | None]:
     """A single vote is worth one query for all that it needs. None if that could not be used."""
-    topics, sources = Topic._meta.db_table, Source._meta.db_table
-    query = (
-        f"SELECT topic.*, own.id AS held, said.{wiring.kind.answer_field} AS said, said.timestamp, "
-        f"said.id AS opinion, (SELECT key FROM {sources} WHERE id = own.author_id) AS author, "
-        f"EXISTS (SELECT 1 FROM {Verdict._meta.db_table} WHERE proposition_id = own.id) AS settled "
-        f"FROM {topics} AS topic "
-        f"LEFT JOIN {Proposition._meta.db_table} AS own ON own.topic_id = topic.id AND own.key = %s "
-        f"LEFT JOIN {Opinion._meta.db_table} AS said "
-        f"ON said.proposition_id = own.id AND said.source_id = (SELECT id FROM {sources} WHERE key = %s) "
-        "WHERE topic.name = %s"
-    )
-    row: Any
-    for row in (
-        () if any(map(key_fault, pair)) else Topic.objects.raw(query, [*pair, wiring.topic], using=alias())
-    ):
-        if _is_as_declared(row, wiring):
+    if not any(map(key_fault, pair)):
+        row = topic_with_opinion(field_map.topic, *pair, field_map.kind.answer_field)
+        if row and _is_as_declared(row, field_map):
             return row, Stored(
                 {} if row.said in (None, "") else {pair: (row.said, row.timestamp, row.opinion)},
                 {pair[0]: row.author} if row.held else {},
                 {pair[0]} if row.settled else set(),
             )
-    return bound_topic(wiring), None
+    return bound_topic(field_map), None

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from django.apps import apps
 from django.db.models import CASCADE, PROTECT, RESTRICT, Model
 
-from tribe_trust.binding.paths import is_plain
-from tribe_trust.binding.wiring import Wiring
+from tribe_trust.binding.declarations.field_map import FieldMap
+from tribe_trust.binding.declarations.paths import is_plain
 
 
 @dataclass
@@ -26,11 +26,11 @@ class Watch:
         return saved is None or any(name in self.columns or f"{name}_id" in self.columns for name in saved)
 
 
-def watches(wiring: Wiring) -> list[Watch]:
-    found = {"": Watch("", wiring.model)}
-    if not is_plain(wiring.model._default_manager):
-        found[""].columns.update(each.attname for each in wiring.model._meta.concrete_fields)
-    for step in wiring.steps:
+def watches(field_map: FieldMap) -> list[Watch]:
+    found = {"": Watch("", field_map.model)}
+    if not is_plain(field_map.model._default_manager):
+        found[""].columns.update(each.attname for each in field_map.model._meta.concrete_fields)
+    for step in field_map.steps:
         if step.field.concrete and not step.field.many_to_many:
             if not step.field.primary_key:
                 found.setdefault(step.route, Watch(step.route, step.model)).columns.add(step.field.attname)

@@ -5,14 +5,14 @@ from typing import Any, NamedTuple, TypeVar
 from django.db.models import FloatField, Model, OuterRef, QuerySet, Subquery, TextField, Value
 from django.db.models.functions import Coalesce, Concat
 
-from tribe_trust.binding.columns import KeyText, ReputationColumn, obstacle
-from tribe_trust.binding.ordering import rank
-from tribe_trust.binding.scores import unrated
+from tribe_trust.binding.scores.ordering import rank
+from tribe_trust.binding.scores.results import unrated
 from tribe_trust.common.people import Person, key_prefix
 from tribe_trust.exceptions import InvalidInput
 from tribe_trust.fields import REPUTATION
 from tribe_trust.models import Reputation, Source, Tier
 from tribe_trust.queries.people import author_key, held_tier
+from tribe_trust.storage.rankings import KeyText, ReputationColumn, obstacle
 
 M = TypeVar("M", bound=Model)
 

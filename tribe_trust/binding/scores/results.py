@@ -7,7 +7,7 @@ from uuid import UUID
 
 from django.db.models import Model, Q, QuerySet, Subquery
 
-from tribe_trust.binding.registry import declared_for
+from tribe_trust.binding.declarations.registry import declared_for
 from tribe_trust.common.db import bulk
 from tribe_trust.exceptions import InvalidInput
 from tribe_trust.models import Result, Status, Topic
@@ -54,7 +54,7 @@ def unrated(topic: str) -> Trust:
     binding = declared_for(topic)
     if binding and "kind" not in binding.settings:
         return Trust()
-    return _unrated(binding.wiring.kind if binding else get_topic(topic).rules)
+    return _unrated(binding.field_map.kind if binding else get_topic(topic).rules)
 
 
 @lru_cache

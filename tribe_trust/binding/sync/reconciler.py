@@ -9,10 +9,10 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from tribe_trust import services
-from tribe_trust.binding.authors import changed_authors
-from tribe_trust.binding.reading import Fetch, Pair, existing, read, seconds_reader
-from tribe_trust.binding.stored import Stored, propositions, settled, stored_on
-from tribe_trust.binding.wiring import Wiring
+from tribe_trust.binding.declarations.field_map import FieldMap
+from tribe_trust.binding.sync.authors import changed_authors
+from tribe_trust.binding.sync.host_rows import Fetch, Pair, existing, read, seconds_reader
+from tribe_trust.binding.sync.stored_opinions import Stored, propositions, settled, stored_on
 from tribe_trust.common.clock import UNKNOWN_TIME
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.erased import erased_at
@@ -45,7 +45,7 @@ class Reconciler:
     `created` has the pairs of the rows that are known to be new.
     """
 
-    wiring: Wiring
+    field_map: FieldMap
     topic: Topic
     live: bool = True
     dated: bool = True
@@ -66,12 +66,12 @@ class Reconciler:
         """
         tally, fetched, covered = Tally(), fetch(), set(subjects)
         # A second report says the same as the first, but may reopen a case.
-        repeated = self.created if self.wiring.kind.reopenable else ()
+        repeated = self.created if self.field_map.kind.reopenable else ()
         for _ in range(TRIES):
-            wanted, tally.problems, named = read(self.wiring, fetched)
+            wanted, tally.problems, named = read(self.field_map, fetched)
             tally.rows = len(fetched)
             covered.update(map(str, {row[1] for row in fetched}))
-            stored = stored or stored_on(self.topic, self.wiring, covered, sources)
+            stored = stored or stored_on(self.topic, self.field_map, covered, sources)
             held = stored.opinions
             changes = {
                 pair: said
@@ -109,9 +109,9 @@ class Reconciler:
 
         A settled one only loses its opinions. Otherwise deleting spam would clear those who vouched for it.
         """
-        if self.wiring.subject.model is None or not keys:
+        if self.field_map.subject.model is None or not keys:
             return set(), Tally()
-        gone = set(keys) - existing(self.wiring.subject.model, keys).keys()
+        gone = set(keys) - existing(self.field_map.subject.model, keys).keys()
         found = dict(propositions(self.topic, gone, "id", "key"))
         kept = settled(found)
         tally = self.run(list, [found[pk] for pk in kept]) if kept else Tally()
@@ -124,17 +124,17 @@ class Reconciler:
         """The pairs whose source has been erased, unless their row is known to be newer than that."""
         pairs = [pair for pair in new if pair not in self.created]
         erased = erased_at(Erasure, (pair[1] for pair in pairs))
-        seconds = seconds_reader(self.wiring, time.time())
+        seconds = seconds_reader(self.field_map, time.time())
         return [
             pair for pair in pairs if pair[1] in erased and (seconds(new[pair][1]) or 0) <= erased[pair[1]]
         ]
 
     def _newly_dated(self, stored: Stored, wanted: Said, changes: Said) -> Said:
         """What was backfilled before the binding had its `time`."""
-        if self.wiring.time is None:
+        if self.field_map.time is None:
             return {}
         undated = {pair for pair, held in stored.opinions.items() if held[1] == UNKNOWN_TIME}
-        seconds = seconds_reader(self.wiring, time.time())
+        seconds = seconds_reader(self.field_map, time.time())
         return {
             pair: wanted[pair]
             for pair in undated
@@ -144,17 +144,17 @@ class Reconciler:
     def _undo_revivals(self, written: Collection[Pair]) -> None:
         """An object or a user that was deleted between our read and our write must stay deleted."""
         self.drop_deleted({subject for subject, _ in written})
-        if self.wiring.prefix == USER_PREFIX and self.wiring.source.model:
+        if self.field_map.prefix == USER_PREFIX and self.field_map.source.model:
             users = {source.removeprefix(USER_PREFIX) for _, source in written if source != ANONYMOUS}
-            for user in users - existing(self.wiring.source.model, users).keys():
-                services.erase_person(self.wiring.source_key(user))
+            for user in users - existing(self.field_map.source.model, users).keys():
+                services.erase_person(self.field_map.source_key(user))
 
     def _record(self, opinions: Said, late: Collection[str], *, replace: bool) -> None:
         """Those on the subjects in `late` are dated now."""
         if not opinions:
             return
         now = time.time()
-        seconds, undated = seconds_reader(self.wiring, now), now if self.dated else None
+        seconds, undated = seconds_reader(self.field_map, now), now if self.dated else None
         table = {
             "proposition": [pair[0] for pair in opinions],
             "source": [pair[1] for pair in opinions],

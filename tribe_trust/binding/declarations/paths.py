@@ -17,7 +17,7 @@ NO_MODEL, BAD_PATH, BAD_ANSWERS, BAD_TIME, BAD_WHERE, BAD_OPTION, DUPLICATE = (
 )
 
 
-class Miswired(TrustError, ImproperlyConfigured):
+class InvalidBinding(TrustError, ImproperlyConfigured):
     """A binding does not fit the host's models. `check` is the ID of the system check that says so."""
 
     def __init__(self, message: str, check: str = BAD_PATH) -> None:
@@ -67,9 +67,11 @@ def model_named(model: type[Model] | str, argument: str) -> type[Model]:
     except (LookupError, ValueError):
         found = None
     if not (isinstance(found, type) and issubclass(found, Model)) or found._meta.abstract:
-        raise Miswired(f"{argument}: {model!r} is not an installed model, named as 'app.Model'", NO_MODEL)
+        raise InvalidBinding(
+            f"{argument}: {model!r} is not an installed model, named as 'app.Model'", NO_MODEL
+        )
     if found._meta.is_composite_pk:
-        raise Miswired(f"{argument}: {found._meta.label} has a composite primary key", NO_MODEL)
+        raise InvalidBinding(f"{argument}: {found._meta.label} has a composite primary key", NO_MODEL)
     return found
 
 
@@ -90,20 +92,20 @@ def steps_along(model: type[Model], path: str) -> Iterator[Step]:
 def walk(model: type[Model], path: object, argument: str) -> list[Step]:
     """A path that leads to one value for each row."""
     if not isinstance(path, str):
-        raise Miswired(f"{argument} must be a field path, such as 'review__user'")
+        raise InvalidBinding(f"{argument} must be a field path, such as 'review__user'")
     steps, names = list(steps_along(model, path)), path.split(LOOKUP_SEP)
     if len(steps) < len(names):
         owner = steps[-1].path if steps else model._meta.label
-        raise Miswired(f"{argument}: {owner} has no field {names[len(steps)]!r}")
+        raise InvalidBinding(f"{argument}: {owner} has no field {names[len(steps)]!r}")
     if any(step.field.one_to_many or step.field.many_to_many for step in steps):
-        raise Miswired(f"{argument}: {path!r} leads to several objects")
+        raise InvalidBinding(f"{argument}: {path!r} leads to several objects")
     return steps
 
 
 def reference(step: Step, target: type[Model] | None, argument: str) -> Reference:
     """Where a path ends. `target` is the model that the site says it points to."""
     if step.is_generic:
-        raise Miswired(f"{argument}: {step.path!r} is a generic key, which only the subject may be")
+        raise InvalidBinding(f"{argument}: {step.path!r} is a generic key, which only the subject may be")
     if (related := step.field.related_model) is None:
         itself = target is None and step.field.primary_key
         return Reference(
@@ -114,7 +116,9 @@ def reference(step: Step, target: type[Model] | None, argument: str) -> Referenc
             attribute=None if step.route else step.field.attname,
         )
     if target and not issubclass(target, related._meta.concrete_model):
-        raise Miswired(f"{argument}: {step.path!r} points to {related._meta.label}, not {target._meta.label}")
+        raise InvalidBinding(
+            f"{argument}: {step.path!r} points to {related._meta.label}, not {target._meta.label}"
+        )
     related = model_named(related, argument)
     local = not step.route and step.field.concrete and step.field.target_field.primary_key
     return Reference(

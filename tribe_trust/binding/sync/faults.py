@@ -11,9 +11,9 @@ from typing import TypedDict
 
 from django.db import connections, transaction
 
-from tribe_trust.binding.paths import Miswired
-from tribe_trust.binding.registry import in_force
-from tribe_trust.binding.wiring import Wiring
+from tribe_trust.binding.declarations.field_map import FieldMap
+from tribe_trust.binding.declarations.paths import InvalidBinding
+from tribe_trust.binding.declarations.registry import in_force
 from tribe_trust.common.db.transactions import alias, write
 from tribe_trust.models import Sync
 
@@ -50,18 +50,20 @@ def _store_fault(topic: str, fault: str) -> None:
         logger.warning("The fault of topic %r could not be stored: %r", topic, error)
 
 
-def report_bad_rows(wiring: Wiring, problems: dict[str, str]) -> None:
+def report_bad_rows(field_map: FieldMap, problems: dict[str, str]) -> None:
     if not problems:
         return
 
     with write():
-        state, _ = Sync.objects.select_for_update().get_or_create(topic=wiring.topic)
+        state, _ = Sync.objects.select_for_update().get_or_create(topic=field_map.topic)
         fresh = {pk: cause for pk, cause in problems.items() if state.problems.get(pk) != cause}
         state.problems = first_problems(state.problems | fresh)
         state.bad_rows = max(state.bad_rows, len(state.problems))
         state.save(update_fields=["problems", "bad_rows"])
     for pk, cause in first_problems(fresh).items():
-        logger.warning("Topic %r leaves out %s %r: %s", wiring.topic, wiring.model._meta.label, pk, cause)
+        logger.warning(
+            "Topic %r leaves out %s %r: %s", field_map.topic, field_map.model._meta.label, pk, cause
+        )
 
 
 def first_problems(problems: dict[str, str]) -> dict[str, str]:
@@ -87,8 +89,8 @@ def status() -> list[BindingStatus]:
     for binding in in_force():
         state = states.get(binding.topic) or Sync()
         try:
-            model, fault = binding.wiring.model._meta.label, state.fault
-        except Miswired as error:
+            model, fault = binding.field_map.model._meta.label, state.fault
+        except InvalidBinding as error:
             model, fault = str(binding.host), str(error)
         report.append(
             {

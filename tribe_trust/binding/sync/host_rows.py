@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 from django.db import connections
 from django.db.models import ExpressionWrapper, F, Field, Model, QuerySet, Value
 
-from tribe_trust.binding import paths
-from tribe_trust.binding.wiring import Wiring, answer_text
+from tribe_trust.binding.declarations import paths
+from tribe_trust.binding.declarations.field_map import FieldMap, answer_text
 from tribe_trust.common.clock import as_seconds
 from tribe_trust.common.db import bulk
 from tribe_trust.common.keys import ANONYMOUS, key_fault
@@ -36,25 +36,25 @@ class Reading(NamedTuple):
     authors: Authors
 
 
-def as_rows(wiring: Wiring, rows: QuerySet[Any]) -> "QuerySet[Any, Row]":
+def as_rows(field_map: FieldMap, rows: QuerySet[Any]) -> "QuerySet[Any, Row]":
     """Each subject's rows, oldest first."""
-    times = [F(wiring.time).asc(nulls_first=True)] if wiring.time else []
-    ordered = rows.prefetch_related(None).order_by(F(wiring.subject.path), *times, "pk")
+    times = [F(field_map.time).asc(nulls_first=True)] if field_map.time else []
+    ordered = rows.prefetch_related(None).order_by(F(field_map.subject.path), *times, "pk")
     # Expressions, because the same path may stand for two of these.
-    who = ("pk", wiring.subject.path, wiring.source.path)
+    who = ("pk", field_map.subject.path, field_map.source.path)
     # Few times are ever used, and making each one aware would take a third of a sync.
-    when = ExpressionWrapper(F(wiring.time), Field()) if wiring.time else Value("")
-    return ordered.values_list(*map(F, who), wiring.answer, when, wiring.author or Value(""))
+    when = ExpressionWrapper(F(field_map.time), Field()) if field_map.time else Value("")
+    return ordered.values_list(*map(F, who), field_map.answer, when, field_map.author or Value(""))
 
 
-def fetcher(wiring: Wiring, rows: QuerySet[Any]) -> Fetch:
-    query = as_rows(wiring, rows)
+def fetcher(field_map: FieldMap, rows: QuerySet[Any]) -> Fetch:
+    query = as_rows(field_map, rows)
     return lambda: list(query.all())
 
 
-def seconds_reader(wiring: Wiring, now: float) -> Callable[[Any], float | None]:
+def seconds_reader(field_map: FieldMap, now: float) -> Callable[[Any], float | None]:
     """For the times of `as_rows`. One ahead of the clock counts as now, and one before 1970 as unknown."""
-    zone = connections[wiring.database].timezone
+    zone = connections[field_map.database].timezone
 
     def seconds(moment: Any) -> float | None:
         if moment is None or moment == "":
@@ -68,13 +68,13 @@ def seconds_reader(wiring: Wiring, now: float) -> Callable[[Any], float | None]:
     return seconds
 
 
-def read(wiring: Wiring, rows: list[Row]) -> Reading:
+def read(field_map: FieldMap, rows: list[Row]) -> Reading:
     """A source's latest good row counts. A blank answer there means that they have no opinion."""
-    subjects = _present(wiring.subject, {row[1] for row in rows})
-    sources = _sources(wiring, {row[2] for row in rows})
+    subjects = _present(field_map.subject, {row[1] for row in rows})
+    sources = _sources(field_map, {row[2] for row in rows})
     faults = {key: fault for key in (*subjects.values(), *sources.values()) if (fault := key_fault(key))}
-    beyond = _authors_of_subjects(wiring, subjects.values())
-    mapping, has_authors = wiring.mapping, wiring.binding.author is not None
+    beyond = _authors_of_subjects(field_map, subjects.values())
+    mapping, has_authors = field_map.mapping, field_map.binding.author is not None
     latest: dict[Pair, tuple[Any, Any]] = {}
     unsigned = defaultdict(list)
     problems: dict[str, str] = {}
@@ -82,7 +82,7 @@ def read(wiring: Wiring, rows: list[Row]) -> Reading:
 
     @lru_cache(maxsize=None, typed=True)
     def answer_to(value: Any) -> float | str | None:
-        return answer_of(wiring, value if mapping is None else mapping.get(value))
+        return answer_of(field_map, value if mapping is None else mapping.get(value))
 
     for pk, subject, source, value, when, author in rows:
         if subject not in subjects or source not in sources:
@@ -91,8 +91,8 @@ def read(wiring: Wiring, rows: list[Row]) -> Reading:
         if has_authors:
             author = beyond.get(pair[0]) if beyond else author
             known = author is not None and author != ""
-            authors[pair[0]] = f"{wiring.author_prefix}{author}" if known else None
-            if known and wiring.authors_speak and source is not None and str(author) == str(source):
+            authors[pair[0]] = f"{field_map.author_prefix}{author}" if known else None
+            if known and field_map.authors_speak and source is not None and str(author) == str(source):
                 continue
         try:
             if mapping is not None and value not in mapping and value is not None:
@@ -116,12 +116,12 @@ def read(wiring: Wiring, rows: list[Row]) -> Reading:
     return Reading(latest, problems, authors)
 
 
-def answer_of(wiring: Wiring, value: Any) -> float | str | None:
+def answer_of(field_map: FieldMap, value: Any) -> float | str | None:
     if value is None or value == "":
         return None
-    if (scale := wiring.binding.scale) is None:
-        if (answer := answer_text(value)) not in wiring.answers:
-            raise ValueError(f"{answer!r:.60} is not one of: {', '.join(wiring.answers):.200}")
+    if (scale := field_map.binding.scale) is None:
+        if (answer := answer_text(value)) not in field_map.answers:
+            raise ValueError(f"{answer!r:.60} is not one of: {', '.join(field_map.answers):.200}")
         return answer
     try:
         rating = float(value)
@@ -157,12 +157,12 @@ def _present(reference: paths.Reference, values: set[Any]) -> dict[Any, str]:
     return {value: key for value, key in keys.items() if key in alive}
 
 
-def _sources(wiring: Wiring, values: set[Any]) -> dict[Any, str]:
-    unnamed = (None, "") if wiring.binding.anonymous == "shared" else ()
-    return {value: wiring.source_key(value) for value in (*_present(wiring.source, values), *unnamed)}
+def _sources(field_map: FieldMap, values: set[Any]) -> dict[Any, str]:
+    unnamed = (None, "") if field_map.binding.anonymous == "shared" else ()
+    return {value: field_map.source_key(value) for value in (*_present(field_map.source, values), *unnamed)}
 
 
-def _authors_of_subjects(wiring: Wiring, keys: Iterable[str]) -> dict[str, Any]:
-    if wiring.subject_author is None or wiring.subject.model is None:
+def _authors_of_subjects(field_map: FieldMap, keys: Iterable[str]) -> dict[str, Any]:
+    if field_map.subject_author is None or field_map.subject.model is None:
         return {}
-    return existing(wiring.subject.model, keys, wiring.subject_author)
+    return existing(field_map.subject.model, keys, field_map.subject_author)

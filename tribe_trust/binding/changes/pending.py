@@ -10,12 +10,13 @@ from weakref import WeakKeyDictionary
 from django.db import connections
 from django.db.backends.base.base import BaseDatabaseWrapper
 
-from tribe_trust.binding import paths, reporting
-from tribe_trust.binding.prepared import pair_rows, row_ends
-from tribe_trust.binding.reading import Pair, Row, fetcher
-from tribe_trust.binding.reconciling import Reconciler
-from tribe_trust.binding.stored import bound_topic, topic_and_pair
-from tribe_trust.binding.wiring import Wiring
+from tribe_trust.binding.changes.prepared import pair_rows, row_ends
+from tribe_trust.binding.declarations import paths
+from tribe_trust.binding.declarations.field_map import FieldMap
+from tribe_trust.binding.sync import faults
+from tribe_trust.binding.sync.host_rows import Pair, Row, fetcher
+from tribe_trust.binding.sync.reconciler import Reconciler
+from tribe_trust.binding.sync.stored_opinions import bound_topic, topic_and_pair
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import after_commit
 
@@ -36,11 +37,11 @@ class Touched:
 
 
 # What a rollback leaves here is reconciled with the next commit, to no effect.
-PENDING: WeakKeyDictionary[BaseDatabaseWrapper, dict[Wiring, Touched]] = WeakKeyDictionary()
+PENDING: WeakKeyDictionary[BaseDatabaseWrapper, dict[FieldMap, Touched]] = WeakKeyDictionary()
 
 
 def touch(
-    wiring: Wiring,
+    field_map: FieldMap,
     using: str,
     *,
     pairs: Iterable[Pair] = (),
@@ -50,7 +51,7 @@ def touch(
     created: Iterable[Pair] = (),
 ) -> None:
     waiting = PENDING.setdefault(connections[using], {})
-    touched = waiting.get(wiring) or waiting.setdefault(wiring, Touched())
+    touched = waiting.get(field_map) or waiting.setdefault(field_map, Touched())
     touched.pairs.update(pairs)
     touched.subjects.update(subjects)
     touched.deleted.update(deleted)
@@ -58,40 +59,42 @@ def touch(
     for route, pk in objects:
         touched.objects[route].add(pk)
     # Each change asks again, because a savepoint's rollback drops its callbacks. The first call does all.
-    after_commit(partial(_flush, waiting, wiring), using)
+    after_commit(partial(_flush, waiting, field_map), using)
 
 
-def locate(wiring: Wiring, route: str, pks: Collection[Any]) -> dict[Any, Pair]:
+def locate(field_map: FieldMap, route: str, pks: Collection[Any]) -> dict[Any, Pair]:
     """The pair of each row that reaches these objects, whether the row counts or not."""
     rows: list[Row] = []
-    if not route and len(pks) == 1 and paths.is_plain(wiring.model._base_manager):
-        rows = row_ends(wiring, *pks)
+    if not route and len(pks) == 1 and paths.is_plain(field_map.model._base_manager):
+        rows = row_ends(field_map, *pks)
     else:
         for chunk in bulk.chunks(list(pks)):
-            reaching = wiring.about_subjects(paths.every(wiring.model)).filter(
+            reaching = field_map.about_subjects(paths.every(field_map.model)).filter(
                 (paths.joined(route, "pk__in"), chunk)
             )
-            rows += reaching.values_list("pk", wiring.subject.path, wiring.source.path)
+            rows += reaching.values_list("pk", field_map.subject.path, field_map.source.path)
     return {
-        pk: (str(subject), wiring.source_key(source)) for pk, subject, source in rows if subject is not None
+        pk: (str(subject), field_map.source_key(source))
+        for pk, subject, source in rows
+        if subject is not None
     }
 
 
-def _flush(waiting: dict[Wiring, Touched], wiring: Wiring) -> None:
-    if touched := waiting.pop(wiring, None):
-        with reporting.contained(wiring.topic):
-            _reconcile(wiring, touched)
+def _flush(waiting: dict[FieldMap, Touched], field_map: FieldMap) -> None:
+    if touched := waiting.pop(field_map, None):
+        with faults.contained(field_map.topic):
+            _reconcile(field_map, touched)
 
 
-def _reconcile(wiring: Wiring, touched: Touched) -> None:
+def _reconcile(field_map: FieldMap, touched: Touched) -> None:
     for route, pks in touched.objects.items():
-        touched.pairs.update(locate(wiring, route, pks).values())
+        touched.pairs.update(locate(field_map, route, pks).values())
     if not (touched.pairs or touched.subjects or touched.deleted):
         return
     if len(touched.pairs) == 1 and not (touched.subjects or touched.deleted):
-        _reconcile_one(wiring, min(touched.pairs), touched.created)
+        _reconcile_one(field_map, min(touched.pairs), touched.created)
         return
-    reconciler = Reconciler(wiring, bound_topic(wiring), created=touched.created)
+    reconciler = Reconciler(field_map, bound_topic(field_map), created=touched.created)
     gone, _ = reconciler.drop_deleted(touched.deleted)
     sources_of = defaultdict(set)
     for subject, source in touched.pairs:
@@ -99,14 +102,14 @@ def _reconcile(wiring: Wiring, touched: Touched) -> None:
     for subjects in bulk.chunks(sorted((sources_of.keys() | touched.subjects) - gone), SUBJECTS_AT_ONCE):
         named = set().union(*(sources_of[subject] for subject in subjects))
         sources = named if len(named) <= SOURCES_AT_ONCE and touched.subjects.isdisjoint(subjects) else None
-        tally = reconciler.run(fetcher(wiring, wiring.among(subjects, sources)), subjects, sources)
-        reporting.report_bad_rows(wiring, tally.problems)
+        tally = reconciler.run(fetcher(field_map, field_map.among(subjects, sources)), subjects, sources)
+        faults.report_bad_rows(field_map, tally.problems)
 
 
-def _reconcile_one(wiring: Wiring, pair: Pair, created: Collection[Pair]) -> None:
+def _reconcile_one(field_map: FieldMap, pair: Pair, created: Collection[Pair]) -> None:
     """The usual save."""
     subjects, sources = [pair[0]], [pair[1]]
-    topic, stored = topic_and_pair(wiring, pair)
-    fetch = pair_rows(wiring, pair) or fetcher(wiring, wiring.among(subjects, sources))
-    tally = Reconciler(wiring, topic, created=created).run(fetch, subjects, sources, stored)
-    reporting.report_bad_rows(wiring, tally.problems)
+    topic, stored = topic_and_pair(field_map, pair)
+    fetch = pair_rows(field_map, pair) or fetcher(field_map, field_map.among(subjects, sources))
+    tally = Reconciler(field_map, topic, created=created).run(fetch, subjects, sources, stored)
+    faults.report_bad_rows(field_map, tally.problems)

@@ -10,12 +10,12 @@ from django.core.exceptions import EmptyResultSet
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from tribe_trust.binding.paths import every
-from tribe_trust.binding.reading import fetcher
-from tribe_trust.binding.reconciling import Reconciler, Tally
-from tribe_trust.binding.reporting import first_problems
-from tribe_trust.binding.stored import bound_topic, stored_topic
-from tribe_trust.binding.wiring import Wiring
+from tribe_trust.binding.declarations.field_map import FieldMap
+from tribe_trust.binding.declarations.paths import every
+from tribe_trust.binding.sync.faults import first_problems
+from tribe_trust.binding.sync.host_rows import fetcher
+from tribe_trust.binding.sync.reconciler import Reconciler, Tally
+from tribe_trust.binding.sync.stored_opinions import bound_topic, stored_topic
 from tribe_trust.common import jobs
 from tribe_trust.common.db.transactions import alias, writer
 from tribe_trust.models import Proposition, Sync, Topic
@@ -52,7 +52,7 @@ class Synced(Tally):
 
 
 def sync(
-    wiring: Wiring,
+    field_map: FieldMap,
     *,
     restart: bool = False,
     adopt: bool = False,
@@ -64,45 +64,47 @@ def sync(
     began = time.monotonic()
     with jobs.postponed():
         if dry_run:
-            topic = stored_topic(wiring, adopt=adopt) or Topic(pk=0)
+            topic = stored_topic(field_map, adopt=adopt) or Topic(pk=0)
         else:
-            topic = bound_topic(wiring, adopt=adopt)
-        state = Sync.objects.using(alias()).filter(topic=wiring.topic).first() or Sync()
-        signature = _signature(wiring, topic)
+            topic = bound_topic(field_map, adopt=adopt)
+        state = Sync.objects.using(alias()).filter(topic=field_map.topic).first() or Sync()
+        signature = _signature(field_map, topic)
         if state.cursor.get("signature") == signature and not (restart or dry_run):
             synced = replace(Synced(**state.cursor), resumed=True)
             progress(synced.rows)
         else:
             synced = Synced(started=time.time(), signature=signature)
         reconciler = Reconciler(
-            wiring, topic, live=False, dated=state.finished_at is not None, dry_run=dry_run
+            field_map, topic, live=False, dated=state.finished_at is not None, dry_run=dry_run
         )
         for rows in _batches(reconciler, synced, batch):
             if not dry_run and (synced.differences or synced.resumed):
-                _save(wiring, cursor=asdict(synced))
+                _save(field_map, cursor=asdict(synced))
             progress(rows)
         if not dry_run:
-            _finish(wiring, synced, time.monotonic() - began)
+            _finish(field_map, synced, time.monotonic() - began)
     return synced
 
 
-def _signature(wiring: Wiring, topic: Topic) -> str:
+def _signature(field_map: FieldMap, topic: Topic) -> str:
     """A sync is not resumed under another declaration, or for a topic that was made anew."""
     try:
         # As SQL, because a Q that holds a subquery prints differently in each process.
-        where = str(every(wiring.model).filter(wiring.where).query)
+        where = str(every(field_map.model).filter(field_map.where).query)
     except EmptyResultSet:
         where = ""
-    return hashlib.sha256(f"{topic.pk} {replace(wiring.binding, where=None)} {where}".encode()).hexdigest()
+    return hashlib.sha256(f"{topic.pk} {replace(field_map.binding, where=None)} {where}".encode()).hexdigest()
 
 
 def _batches(reconciler: Reconciler, synced: Synced, size: int) -> Iterator[int]:
-    wiring, subject = reconciler.wiring, reconciler.wiring.subject.path
+    field_map, subject = reconciler.field_map, reconciler.field_map.subject.path
     while synced.proposition is None:
-        rows = _after(wiring, synced.subject)
+        rows = _after(field_map, synced.subject)
         # A batch ends with a whole subject, because its rows are judged together.
         last = list(rows.order_by(F(subject)).values_list(subject, flat=True)[size - 1 : size])
-        tally = reconciler.run(fetcher(wiring, rows.filter(**{f"{subject}__lte": last[0]}) if last else rows))
+        tally = reconciler.run(
+            fetcher(field_map, rows.filter(**{f"{subject}__lte": last[0]}) if last else rows)
+        )
         synced.add(tally)
         synced.subject, synced.proposition = (str(last[0]), None) if last else (None, 0)
         yield tally.rows
@@ -112,27 +114,27 @@ def _batches(reconciler: Reconciler, synced: Synced, size: int) -> Iterator[int]
     ):
         gone, tally = reconciler.drop_deleted(found)
         synced.add(tally)
-        with_rows = set(map(str, wiring.among(found).values_list(subject, flat=True).distinct()))
+        with_rows = set(map(str, field_map.among(found).values_list(subject, flat=True).distinct()))
         if emptied := found.keys() - gone - with_rows:
-            synced.add(reconciler.run(fetcher(wiring, wiring.among(emptied)), emptied))
+            synced.add(reconciler.run(fetcher(field_map, field_map.among(emptied)), emptied))
         synced.proposition = max(found.values())
         yield 0
 
 
-def _after(wiring: Wiring, subject: str | None) -> QuerySet[Any]:
+def _after(field_map: FieldMap, subject: str | None) -> QuerySet[Any]:
     if subject is None:
-        return wiring.counted().filter(**{f"{wiring.subject.path}__isnull": False})
-    return wiring.counted().filter(**{f"{wiring.subject.path}__gt": subject})
+        return field_map.counted().filter(**{f"{field_map.subject.path}__isnull": False})
+    return field_map.counted().filter(**{f"{field_map.subject.path}__gt": subject})
 
 
 @writer
-def _save(wiring: Wiring, **fields: Any) -> None:
-    Sync.objects.update_or_create(topic=wiring.topic, defaults=fields)
+def _save(field_map: FieldMap, **fields: Any) -> None:
+    Sync.objects.update_or_create(topic=field_map.topic, defaults=fields)
 
 
 @writer
-def _finish(wiring: Wiring, synced: Synced, seconds: float) -> None:
+def _finish(field_map: FieldMap, synced: Synced, seconds: float) -> None:
     report = {"bad_rows": synced.bad_rows, "problems": synced.problems}
-    _save(wiring, cursor={}, finished_at=timezone.now(), seconds=seconds, **report)
+    _save(field_map, cursor={}, finished_at=timezone.now(), seconds=seconds, **report)
     # A later fault may concern rows that this sync had passed already.
-    Sync.objects.filter(topic=wiring.topic, fault_at__lte=synced.started).update(fault="")
+    Sync.objects.filter(topic=field_map.topic, fault_at__lte=synced.started).update(fault="")

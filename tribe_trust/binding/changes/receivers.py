@@ -9,13 +9,14 @@ from django.db import connections, transaction
 from django.db.models import Model
 from django.db.models.signals import ModelSignal, post_delete, post_save, pre_delete, pre_save
 
-from tribe_trust.binding import paths, reporting
-from tribe_trust.binding.pending import locate, touch
-from tribe_trust.binding.reading import Pair, existing
-from tribe_trust.binding.registry import Declared
-from tribe_trust.binding.stored import bound_topic
-from tribe_trust.binding.watches import Watch, primary_key, senders, watches
-from tribe_trust.binding.wiring import Wiring
+from tribe_trust.binding.changes.pending import locate, touch
+from tribe_trust.binding.changes.watches import Watch, primary_key, senders, watches
+from tribe_trust.binding.declarations import paths
+from tribe_trust.binding.declarations.field_map import FieldMap
+from tribe_trust.binding.declarations.registry import Declared
+from tribe_trust.binding.sync import faults
+from tribe_trust.binding.sync.host_rows import Pair, existing
+from tribe_trust.binding.sync.stored_opinions import bound_topic
 from tribe_trust.common.people import NAMED_MODELS
 from tribe_trust.queries.scores import DECLARED_TOPICS
 
@@ -29,13 +30,13 @@ def follow(binding: Declared) -> None:
         return
     CONNECTED[id(binding)] = connected = [
         (signal, _contained(binding.topic, receiver), sender)
-        for model, signal, receiver in _receivers(binding.wiring)
+        for model, signal, receiver in _receivers(binding.field_map)
         for sender in senders(model)
     ]
     for signal, receiver, sender in connected:
         signal.connect(receiver, sender)
-    DECLARED_TOPICS[binding.topic] = partial(bound_topic, binding.wiring)
-    NAMED_MODELS.update(filter(None, [binding.wiring.source.model, binding.wiring.author_model]))
+    DECLARED_TOPICS[binding.topic] = partial(bound_topic, binding.field_map)
+    NAMED_MODELS.update(filter(None, [binding.field_map.source.model, binding.field_map.author_model]))
 
 
 def unfollow(binding: Declared) -> None:
@@ -47,29 +48,29 @@ def unfollow(binding: Declared) -> None:
 
 def _contained(topic: str, receiver: Receiver) -> Receiver:
     def receive(*, using: str, **arguments: Any) -> None:
-        with reporting.contained(topic, after=using):
+        with faults.contained(topic, after=using):
             receiver(using=using, **arguments)
 
     return receive
 
 
-def _receivers(wiring: Wiring) -> Iterator[tuple[type[Model], ModelSignal, Receiver]]:
-    for watch in watches(wiring):
-        follower = Relatives(wiring, watch) if watch.route else Rows(wiring, watch)
+def _receivers(field_map: FieldMap) -> Iterator[tuple[type[Model], ModelSignal, Receiver]]:
+    for watch in watches(field_map):
+        follower = Relatives(field_map, watch) if watch.route else Rows(field_map, watch)
         if watch.columns or not watch.route:
             yield watch.model, pre_save, follower.saving
             yield watch.model, post_save, follower.saved
         if watch.deletes or not watch.route:
             yield watch.model, pre_delete, follower.deleting
             yield watch.model, post_delete, follower.deleted
-    if model := wiring.subject.model:
+    if model := field_map.subject.model:
 
         def subject_deleted(instance: Model, using: str, **_: Any) -> None:
-            touch(wiring, using, deleted=[str(primary_key(model, instance))])
+            touch(field_map, using, deleted=[str(primary_key(model, instance))])
 
         yield model, post_delete, subject_deleted
-        if wiring.subject_author:
-            subjects = Subjects(wiring, model, wiring.subject_author)
+        if field_map.subject_author:
+            subjects = Subjects(field_map, model, field_map.subject_author)
             yield model, pre_save, subjects.saving
             yield model, post_save, subjects.saved
 
@@ -85,14 +86,14 @@ def _harmless(using: str) -> AbstractContextManager[object]:
 
 
 class Follower:
-    def __init__(self, wiring: Wiring, watch: Watch) -> None:
-        self.wiring, self.watch = wiring, watch
+    def __init__(self, field_map: FieldMap, watch: Watch) -> None:
+        self.field_map, self.watch = field_map, watch
         # Where an instance carries, from before its save or delete to after, the pairs that it had.
-        self.note = f"trust:{wiring.topic}:{watch.route}"
+        self.note = f"trust:{field_map.topic}:{watch.route}"
 
     def located(self, pk: object) -> dict[Any, Pair]:
-        with _harmless(self.wiring.database):
-            return locate(self.wiring, self.watch.route, [pk])
+        with _harmless(self.field_map.database):
+            return locate(self.field_map, self.watch.route, [pk])
 
 
 class Rows(Follower):
@@ -112,7 +113,7 @@ class Rows(Follower):
             pk = primary_key(self.watch.model, instance)
             now = [pair] if pair else list(self.located(pk).values()) if created else []
             rows = [] if now else [("", pk)]
-            touch(self.wiring, using, pairs=[*before.values(), *now], objects=rows, created=now * created)
+            touch(self.field_map, using, pairs=[*before.values(), *now], objects=rows, created=now * created)
 
     def deleting(self, instance: Model, origin: object = None, **_: Any) -> None:
         # A cascade has just loaded its rows, but the object that it starts from may be out of date.
@@ -121,17 +122,17 @@ class Rows(Follower):
         vars(instance._state)[self.note] = list(pairs)
 
     def deleted(self, instance: Model, using: str, **_: Any) -> None:
-        touch(self.wiring, using, pairs=vars(instance._state).pop(self.note, ()))
+        touch(self.field_map, using, pairs=vars(instance._state).pop(self.note, ()))
 
     def pair_of(self, instance: Model) -> Pair | None:
         """Without a query, where the row's own columns hold both keys as plain values."""
         values = []
-        for end in (self.wiring.subject, self.wiring.source):
+        for end in (self.field_map.subject, self.field_map.source):
             value = vars(instance).get(end.attribute or "", ...)
             if value is ... or hasattr(value, "resolve_expression"):
                 return None
             values.append(end.field.to_python(value))
-        return None if values[0] is None else (str(values[0]), self.wiring.source_key(values[1]))
+        return None if values[0] is None else (str(values[0]), self.field_map.source_key(values[1]))
 
 
 class Relatives(Follower):
@@ -159,15 +160,15 @@ class Relatives(Follower):
         self.touch(using, vars(instance._state).pop(self.note, {}))
 
     def touch(self, using: str, before: dict[Any, Pair], *objects: tuple[str, object]) -> None:
-        touch(self.wiring, using, pairs=before.values(), objects=[*(("", pk) for pk in before), *objects])
+        touch(self.field_map, using, pairs=before.values(), objects=[*(("", pk) for pk in before), *objects])
 
 
 class Subjects:
     """Follows the author of objects beyond a generic key. Some hosts save the object with every vote."""
 
-    def __init__(self, wiring: Wiring, model: type[Model], author: str) -> None:
-        self.wiring, self.model, self.author = wiring, model, author
-        self.note = f"trust:{wiring.topic}:author"
+    def __init__(self, field_map: FieldMap, model: type[Model], author: str) -> None:
+        self.field_map, self.model, self.author = field_map, model, author
+        self.note = f"trust:{field_map.topic}:author"
 
     def saving(self, instance: Model, using: str, **_: Any) -> None:
         if primary_key(self.model, instance) is not None:
@@ -176,7 +177,7 @@ class Subjects:
     def saved(self, instance: Model, using: str, **_: Any) -> None:
         before = vars(instance._state).pop(self.note, None)
         if before and before != self.stored(instance, using):
-            touch(self.wiring, using, subjects=before)
+            touch(self.field_map, using, subjects=before)
 
     def stored(self, instance: Model, using: str) -> dict[str, Any]:
         with _harmless(using):

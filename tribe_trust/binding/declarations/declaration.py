@@ -6,7 +6,7 @@ from typing import Any
 
 from django.db.models import Expression, Model, Q, Subquery
 
-from tribe_trust.binding.paths import model_named
+from tribe_trust.binding.declarations.paths import model_named
 
 ModelName = type[Model] | str
 

@@ -2,10 +2,10 @@
 
 from django.utils import timezone
 
-from tribe_trust.binding.paths import Miswired
-from tribe_trust.binding.registry import in_force
-from tribe_trust.binding.syncing import sync
-from tribe_trust.binding.wiring import Wiring
+from tribe_trust.binding.declarations.field_map import FieldMap
+from tribe_trust.binding.declarations.paths import InvalidBinding
+from tribe_trust.binding.declarations.registry import in_force
+from tribe_trust.binding.sync.full_sync import sync
 from tribe_trust.common import jobs
 from tribe_trust.common.db.transactions import alias
 from tribe_trust.common.jobs.queue import marks
@@ -33,24 +33,26 @@ def schedule_syncs() -> None:
         )
         return abs((now - state.finished_at).total_seconds()) >= rest
 
-    due = [pk for pk, wiring in followed.items() if pk not in waiting and is_due(states.get(wiring.topic))]
+    due = [
+        pk for pk, field_map in followed.items() if pk not in waiting and is_due(states.get(field_map.topic))
+    ]
     jobs.mark(SYNC, due)
 
 
 def sync_topics(topic_ids: list[int]) -> None:
-    for pk, wiring in _followed().items():
+    for pk, field_map in _followed().items():
         if pk in topic_ids:
-            sync(wiring)
+            sync(field_map)
 
 
-def _followed() -> dict[int, Wiring]:
+def _followed() -> dict[int, FieldMap]:
     """By topic id. A topic that does not follow its table yet is left to the first save, or `trust_sync`."""
     bindings, followed = {binding.topic: binding for binding in in_force()}, {}
     for topic in Topic.objects.using(alias()).filter(name__in=bindings):
         try:
-            wiring = bindings[topic.name].wiring
-        except Miswired:
+            field_map = bindings[topic.name].field_map
+        except InvalidBinding:
             continue
-        if topic.bound_to == wiring.model._meta.label:
-            followed[topic.pk] = wiring
+        if topic.bound_to == field_map.model._meta.label:
+            followed[topic.pk] = field_map
     return followed

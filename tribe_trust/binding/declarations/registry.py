@@ -4,21 +4,21 @@ from functools import cached_property
 
 from django.db.models import Model
 
-from tribe_trust.binding.declaration import Declaration
-from tribe_trust.binding.wiring import Wiring
+from tribe_trust.binding.declarations.declaration import Declaration
+from tribe_trust.binding.declarations.field_map import FieldMap
 
 
 class Declared(Declaration):
-    """It is wired on first use, since the host's models may still be loading when it is declared."""
+    """Its fields are looked up on first use, since the host's models may still be loading."""
 
     @cached_property
-    def wiring(self) -> Wiring:
-        return Wiring(self)
+    def field_map(self) -> FieldMap:
+        return FieldMap(self)
 
     @property
     def subject_model(self) -> type[Model] | None:
         """None where the subjects are bare keys."""
-        return self.wiring.subject.model
+        return self.field_map.subject.model
 
 
 DECLARED: list[Declared] = []

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from tribe_trust.binding.reading import Authors
+from tribe_trust.binding.sync.host_rows import Authors
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.erased import erased_at
 from tribe_trust.models import Erasure, Source

@@ -1,0 +1,1 @@
+"""What a site says to `bind`, and what that means for its models."""

@@ -1,0 +1,1 @@
+"""Puts results, reputations and tiers on the host's objects and querysets."""
