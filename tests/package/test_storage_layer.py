@@ -9,7 +9,7 @@ import pytest
 ROOT = Path(__file__).parents[2]
 APPS = ("tribe_trust", "consuasor_advice")
 STATEMENT = re.compile(r"\b(SELECT|INSERT INTO|DELETE FROM|UPDATE \S* ?SET|PRAGMA)\b")
-NAMES = {"RawSQL", "as_sql"}
+NAMES = {"RawSQL", "as_sql", "db_table"}
 METHODS = {"cursor", "raw", "extra"}
 
 

@@ -91,6 +91,18 @@ def _begun(database: BaseDatabaseWrapper) -> ExitStack:
             time.sleep(0.01)
 
 
+@contextmanager
+def one_moment() -> Iterator[None]:
+    """A transaction whose reads all see the same state."""
+    database = connection()
+    isolate = database.vendor == "postgresql" and not database.in_atomic_block
+    with transaction.atomic(alias()):
+        if isolate:
+            with database.cursor() as cursor:
+                cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
+        yield
+
+
 def writer(function: Callable[P, T]) -> Callable[P, T]:
     """Run a function in `write()`, and again if PostgreSQL picks it as the loser of a deadlock."""
 

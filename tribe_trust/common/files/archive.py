@@ -1,13 +1,10 @@
 """The JSON Lines form of an app's recorded facts: a first line, typed records, and a last line."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
 from itertools import chain, groupby
 from typing import IO, Any
 
-from django.db import transaction
-
-from tribe_trust.common.db.transactions import alias, connection
+from tribe_trust.common.db.transactions import one_moment
 from tribe_trust.common.files import limits
 from tribe_trust.common.files.jsonlines import records
 from tribe_trust.common.files.layout import Batch, Problems, Row
@@ -32,21 +29,10 @@ def typed(kind: str, names: Iterable[str], rows: Iterable[Iterable[Any]], **shar
 
 def archive_text(app: str, facts: Iterable[Record]) -> Iterator[str]:
     """`facts` must be lazy, so that its queries all see one moment."""
-    with _one_moment():
+    with one_moment():
         yield from jsonl_text(
             chain([{"type": "facts", "app": app, "version": VERSION}], facts, [{"type": "end"}])
         )
-
-
-@contextmanager
-def _one_moment() -> Iterator[None]:
-    database = connection()
-    isolate = database.vendor == "postgresql" and not database.in_atomic_block
-    with transaction.atomic(alias()):
-        if isolate:
-            with database.cursor() as cursor:
-                cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
-        yield
 
 
 def _opening(file: IO[bytes]) -> Record:
