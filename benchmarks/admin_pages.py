@@ -43,7 +43,7 @@ def fill_topic(size: int) -> None:
     services.appeal("votes", "s3", "I voted in good faith.")
     # Stored by hand, so that the same page is timed at any size, whatever the method finds.
     members = Source.objects.filter(key__startswith="ring").order_by("id")
-    Group.objects.create(topic=topic, kind="ring", size=RING, anchor=members[0].pk).members.set(members)
+    Group.objects.create(topic=topic, kind="ring", size=RING).members.set(members)
 
 
 def fill_forum(size: int) -> None:

@@ -140,7 +140,9 @@ def _report_sellers(world: Marketplace) -> list[str]:
 
 def _report_groups(world: Marketplace) -> list[str]:
     lines = ["Who was caught:"]
-    for group in Group.objects.filter(topic__name__in=[SCAMS, RATINGS]).select_related("topic"):
+    for group in (
+        Group.objects.current().filter(topic__name__in=[SCAMS, RATINGS], size__gt=0).select_related("topic")
+    ):
         members = sorted(group.members.values_list("key", flat=True))
         liars = len({*world.ring, *world.bombers}.intersection(members))
         lines.append(

@@ -1,9 +1,12 @@
 import numpy as np
 import pytest
 
-from tribe_trust import queries
+from tribe_trust import queries, services
 from tribe_trust.common import jobs
-from tribe_trust.core import fuse
+from tribe_trust.common.db.transactions import write
+from tribe_trust.core import fuse, model
+from tribe_trust.queries.loading import load_whole
+from tribe_trust.services.groups import write_groups
 
 
 @pytest.fixture
@@ -77,3 +80,33 @@ def drain():
         assert queries.health()["failures"] == []
 
     return run
+
+
+@pytest.fixture
+def find(db):
+    """`find(("ring", [0, 1]), ("swing", [], [2]))` stores a refit's findings, and gives the current ones.
+
+    The numbers stand for the sources s0 to s19 and the propositions p0 to p2 of the topic "found".
+    """
+    topic = services.create_topic("found", scale=(1, 5))
+    for source in range(20):
+        table = {"source": [f"s{source}"] * 3, "proposition": ["p0", "p1", "p2"], "answer": [4, 3, 5]}
+        services.record_opinions(topic, table)
+
+    def group(kind, sources, propositions=()):
+        return model.Group(
+            kind=kind,
+            sources=np.array(sources, int),
+            propositions=np.array(propositions, int),
+            strength=5,
+            evidence={"opinions": 9},
+        )
+
+    def store(*found):
+        groups = [each if isinstance(each, model.Group) else group(*each) for each in found]
+        loaded = load_whole(topic, lambda opinions: None)
+        with write():
+            write_groups(topic, loaded, groups)
+        return list(topic.groups.current().order_by("id"))
+
+    return store

@@ -8,7 +8,7 @@ from django.db.models import Avg
 
 from tests.core.forum import DAY, END, Forum
 from tribe_trust import queries, services
-from tribe_trust.admin import evidence
+from tribe_trust.admin.groups import strength
 from tribe_trust.common.charts import percent
 from tribe_trust.common.db.bulk import as_columns
 from tribe_trust.models import Group, Topic, Verdict
@@ -49,7 +49,6 @@ def test_the_pages_of_a_forum(posts, admin_client, url):
     for kind, words in (
         ("campaign", "Its votes against them: 4"),
         ("campaign", ">victim<"),
-        ("own", "own propositions: 1"),
     ):
         assert words in admin_client.get(url("group_change", posts.groups.get(kind=kind).pk)).text
 
@@ -82,9 +81,8 @@ def test_a_vote_that_counts_for_nothing_leaves_a_post_level_with_unvoted_ones(po
         assert queries.result(posts, key).score == pytest.approx(0.5)
 
 
-def test_every_kind_of_group_has_its_words():
-    assert set(evidence.FINDINGS) == set(Group.Kind.values)
-    words = [str(evidence.strength(Group(kind="ring", strength=each))[0]) for each in (1.9, 2, 3.5, 99)]
+def test_strength_in_words():
+    words = [str(strength(Group(kind="ring", strength=each))[0]) for each in (1.9, 2, 3.5, 99)]
     assert words == ["Weak", "Moderate", "Strong", "Overwhelming"]
 
 

@@ -41,7 +41,7 @@ def banned():
 
 @pytest.fixture
 def ring(spam):
-    group = Group.objects.create(topic=spam, kind="ring", size=3, anchor=0, evidence={"agreement": 0.97})
+    group = Group.objects.create(topic=spam, kind="ring", size=3, evidence={"agreement": 0.97})
     group.members.set(Source.objects.exclude(key="eve"))
     return group
 
@@ -128,7 +128,7 @@ def test_evidence_and_abstentions_are_shown(spam, admin_client, url):
 
 
 def test_a_crowded_proposition_is_weighed_on_request(spam, admin_client, url, monkeypatch):
-    monkeypatch.setattr("tribe_trust.admin.findings.WEIGHED_AT_ONCE", 3)
+    monkeypatch.setattr("tribe_trust.admin.result_page.WEIGHED_AT_ONCE", 3)
     address = url("proposition_change", post("post0").pk)
     assert "Show how its opinions are weighed" in admin_client.get(address).text
     assert "Who said what" in admin_client.get(address, {"weigh": 1}).text

@@ -123,7 +123,7 @@ def test_users_text_stays_text(admin_client, url):
     offer = dict.fromkeys(("adviser", "advisee", "goal", "plan", "committed", "executed", "outcome"), MARKUP)
     advice.record_experiences(domain, {name: [value] for name, value in offer.items()})
     jobs.drain()
-    Group.objects.create(topic=topic, kind="ring", size=1, anchor=0).members.set(Source.objects.all())
+    Group.objects.create(topic=topic, kind="ring", size=1).members.set(Source.objects.all())
     addresses = [url("proposition_review", topic.pk), url("topic_files")]
     addresses += [url(f"domain_{view}", domain.pk, app=APPS[1]) for view in ("overview", "score")]
     for model in registered():

@@ -110,11 +110,11 @@ def test_a_dismissed_group_gets_its_weight_back_and_stays_dismissed(burst, admin
     entry = admin_client.post(address, form).url
     services.revise()
     assert queries.result("stars", "bombed").score < before - 1
-    assert not burst.topic.groups.exists()
+    assert not burst.topic.groups.current().exists()
     admin_client.post(entry)
     services.revise()
     assert queries.result("stars", "bombed").score == pytest.approx(before)
-    assert burst.topic.groups.get().size == burst.size
+    assert burst.topic.groups.current().get() == burst
 
 
 def test_a_sources_page_says_what_their_votes_weigh_and_why(burst, admin_client, url):

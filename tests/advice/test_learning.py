@@ -80,7 +80,7 @@ def test_banned_accounts_and_rings_teach_nothing(world, how):
     assert world.stored_trust()[0] > before[0] + 0.1
     sources = Source.objects.bulk_create(Source(key=key, banned=how == "ban") for key in liars)
     if how == "ring":
-        group = Group.objects.create(topic=Topic.objects.create(name="t"), kind="ring", size=40, anchor=1)
+        group = Group.objects.create(topic=Topic.objects.create(name="t"), kind="ring", size=40)
         group.members.set(sources)
     settle()
     assert world.stored_trust() == close(before)

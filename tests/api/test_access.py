@@ -111,8 +111,8 @@ def test_every_list_takes_a_constant_number_of_queries(spam, boss, member, votes
         services.settle(spam, key, "yes")
     services.vouch(*keys)
     services.revise()
-    for key in keys:
-        ring = spam.groups.create(kind="ring", size=1, anchor=key)
+    for _ in keys:
+        ring = spam.groups.create(kind="ring", size=1)
     ring.members.set(spam.source_scores.values_list("source", flat=True))
     access(lambda user, topic, action: Group.objects.all())
     parts = ["results", "opinions", "my-opinions", "verdicts", "sources", "groups", "weights/100"]

@@ -169,7 +169,7 @@ def test_settle_and_unsettle(spam, boss, member):
 
 
 def test_ban_a_ring(spam, boss):
-    ring = spam.groups.create(kind="ring", size=2, anchor=0, evidence={"agreement": 1.0})
+    ring = spam.groups.create(kind="ring", size=2, evidence={"agreement": 1.0})
     ring.members.set(Source.objects.filter(key__in=["voter0", "voter1"]))
     assert boss.walk("topics/spam/groups/", kind="burst") == []
     (listed,) = boss.walk("topics/spam/groups/")
@@ -179,7 +179,7 @@ def test_ban_a_ring(spam, boss):
     boss.post("standing/", {"action": "vouch", "sources": ["voter2"]})
     boss.post("standing/", {"action": "unban", "sources": ["voter1"]})
     assert boss.walk("standing/", standing="banned") == [
-        {"source": "voter0", "banned": True, "vouched": False}
+        {"source": "voter0", "banned": True, "vouched": False, "marked": ""}
     ]
     assert boss.walk("topics/spam/sources/", source="voter2")[0]["vouched"]
     assert boss.get(f"topics/spam/groups/{'9' * 30}/members/").status_code == 404

@@ -25,6 +25,8 @@ GUARDED = [
     ("get", "topics/spam/sources/", None, "view_sourcescore"),
     ("get", "topics/spam/groups/", None, "view_group"),
     ("get", "topics/spam/groups/999/members/", None, "view_group"),
+    ("get", "topics/spam/groups/999/", None, "view_group"),
+    ("post", "topics/spam/groups/999/decisions/", {"decision": "ban"}, "moderate_source"),
     ("get", "standing/", None, "moderate_source"),
     ("post", "standing/", {"action": "ban", "sources": ["voter0"]}, "moderate_source"),
     ("get", "people/voter0/", None, "export_person"),
@@ -67,7 +69,7 @@ def test_every_operation_is_guarded_or_meant_for_members():
 
 @pytest.mark.parametrize(("method", "path", "body", "permission"), GUARDED)
 def test_needs_its_own_permission(spam, caller, method, path, body, permission):
-    Group.objects.create(pk=999, topic=spam, kind="ring", size=0, anchor=0)
+    Group.objects.create(pk=999, topic=spam, kind="ring", size=0)
     others = Permission.objects.filter(content_type__app_label="tribe_trust").exclude(codename=permission)
     all_but = caller(*others.values_list("codename", flat=True))
     refused = getattr(all_but, method)(path, body)

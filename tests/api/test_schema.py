@@ -62,7 +62,7 @@ def known(spam, votes, settings):
     services.create_topic("open")
     votes("stars", busy=[1, 2, 3, 4, 5], quiet=[2])
     votes("open", busy=["3"] * 5, quiet=["no"])
-    spam.groups.create(pk=999, kind="burst", size=0, anchor=0)
+    spam.groups.create(pk=999, kind="burst", size=0)
     world = World()
     for domain in (world.name, advice.save_domain("bare", method="consuasor")):
         advice.record_experiences(domain, world.table(30))

@@ -28,7 +28,7 @@ def test_the_migration_matches_the_models(command):
 
 def test_the_history_shows_what_was_put_into_it():
     history.populate()
-    assert not Group.objects.exists()
+    assert not Group.objects.current().exists()
     net = Counter()
     for vote in Vote.objects.all():
         net[vote.post_id] += vote.value

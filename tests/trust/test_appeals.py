@@ -7,6 +7,7 @@ from tribe_trust.binding.scores.results import Trust, trust_of
 from tribe_trust.exceptions import Conflict, InvalidInput
 from tribe_trust.exchange.facts import export_facts, import_facts
 from tribe_trust.models import Appeal, AuditEntry, Clearance, Effect, Source, Topic, Verdict
+from tribe_trust.queries.weighing import Weighed
 
 pytestmark = pytest.mark.django_db
 
@@ -156,3 +157,22 @@ def test_clearances_and_appeals_are_exported_restored_and_erased(drain):
     services.erase_person("fan")
     assert (Appeal.objects.count(), Clearance.objects.count()) == (0, 0)
     assert AuditEntry.objects.get(action="ban").leads
+
+
+@pytest.mark.parametrize(
+    "clear", [lambda: services.clear("films", "fan"), lambda: services.mark_genuine("fan")]
+)
+def test_a_cleared_member_can_appeal_only_a_later_ban(clear, monkeypatch):
+    def held_back(topic, source_id, proposition_ids):
+        return dict.fromkeys(proposition_ids, Weighed(0.1, "unreliable"))
+
+    monkeypatch.setattr("tribe_trust.queries.members.weigh", held_back)
+    assert all(each.appealable for each in queries.own_votes("films", "fan"))
+    clear()
+    assert [(each.reason, each.appealable) for each in queries.own_votes("films", "fan")] == [
+        ("record", False)
+    ] * 2
+    with pytest.raises(Conflict, match="nothing to appeal"):
+        services.appeal("films", "fan", "Again")
+    services.ban("fan")
+    assert services.appeal("films", "fan", "Why now?").status == "open"

@@ -148,8 +148,19 @@ class DashboardAdmin(DetailAdmin):
                 topic.open_groups,
             ),
             "bad",
-            self.url(request, Group, "changelist", topic__id__exact=topic.pk),
+            self.url(request, Group, "changelist", topic__id__exact=topic.pk, status="open"),
             _("Look into it"),
+        )
+        notice(
+            topic.swings,
+            ngettext(
+                "Opinion has swung suddenly on %(count)s proposition.",
+                "Opinion has swung suddenly on %(count)s propositions.",
+                topic.swings,
+            ),
+            "",
+            self.url(request, Group, "changelist", topic__id__exact=topic.pk, status="swings"),
+            _("See which"),
         )
         notice(
             topic.open_appeals,

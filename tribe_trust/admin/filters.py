@@ -52,3 +52,28 @@ def objects_named(page: ServiceAdmin, request: HttpRequest, topic: Topic, term: 
         return []
     found, _repeats = own.get_search_results(request, own.get_queryset(request), term)
     return [str(pk) for pk in found.values_list("pk", flat=True)[:MOST_FOUND]]
+
+
+class GroupKindFilter(ChoiceFilter):
+    title = _("kind")
+    parameter_name = "kind"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, Any]]:
+        from tribe_trust.core.detectors import WORDINGS
+
+        return [(kind, _(wording.label)) for kind, wording in WORDINGS.items()]
+
+    def narrow(self, rows: QuerySet[Any], value: str) -> QuerySet[Any]:
+        return rows.filter(kind=value)
+
+
+class GroupStatusFilter(ChoiceFilter):
+    title = _("status")
+    parameter_name = "status"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, Any]]:
+        return [("open", _("Needs a look")), ("swings", _("Accuses nobody")), ("ended", _("Ended"))]
+
+    def narrow(self, rows: QuerySet[Any], value: str) -> QuerySet[Any]:
+        wanted = {"open": Q(open=True), "swings": Q(size=0, ended_at=None), "ended": ~Q(ended_at=None)}
+        return rows.filter(wanted[value])

@@ -1,29 +1,45 @@
-"""Accounts that act together: the evidence, what a ban would change, and the ban or the dismissal."""
+"""Accounts that act together: the evidence, what a ban would change, the decision and the history."""
 
 import hashlib
 from typing import Any
 
 from django.contrib import admin
 from django.core.paginator import Paginator
-from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models import F, OuterRef, QuerySet, Subquery
 from django.http import HttpRequest, HttpResponse
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from tribe_trust import services
-from tribe_trust.admin import evidence, figures, links, wording
-from tribe_trust.admin.acting import outcome, repeated
+from tribe_trust.admin import figures, links, wording
+from tribe_trust.admin.acting import entry_url, outcome, repeated
 from tribe_trust.admin.displays import display
+from tribe_trust.admin.filters import GroupKindFilter, GroupStatusFilter
 from tribe_trust.admin.timelines import target_charts
-from tribe_trust.common.admin.base import PAGE_ROWS, DetailAdmin, badge, may, require
+from tribe_trust.common.admin.base import PAGE_ROWS, DetailAdmin, anchor, badge, may, person_names, require
 from tribe_trust.common.admin.forms import ReasonForm
 from tribe_trust.common.admin.sources import source_links
-from tribe_trust.common.permissions import MODERATE, VIEW_OPINIONS
+from tribe_trust.common.people import person_key
+from tribe_trust.common.permissions import MODERATE, VIEW_LOG, VIEW_OPINIONS
 from tribe_trust.exceptions import Conflict
 from tribe_trust.models import Group, Proposition
 from tribe_trust.queries import previews
-from tribe_trust.queries.overview import with_open
+from tribe_trust.queries.groups import evidence_sentences, group_history, undecided_members, with_open
 
 SHOWN_CHANGES = 15
+SHOWN_PLACES = 10
+STRENGTHS = (
+    (9, _("Overwhelming"), _("Chance would produce this less than once in a billion times.")),
+    (6, _("Very strong"), _("Chance would produce this less than once in a million times.")),
+    (3, _("Strong"), _("Chance would produce this less than once in a thousand times.")),
+    (2, _("Moderate"), _("Chance would produce this less than once in a hundred times.")),
+    (0, _("Weak"), _("Chance could produce this, so look closely before you act.")),
+)
+
+
+def strength(group: Group) -> tuple[Any, Any]:
+    """In a word, and in a sentence."""
+    return next((word, sentence) for least, word, sentence in STRENGTHS if max(group.strength, 0) >= least)
 
 
 def _digest(ids: list[int]) -> str:
@@ -34,37 +50,54 @@ def _digest(ids: list[int]) -> str:
 class GroupAdmin(DetailAdmin):
     about = _(
         "Accounts that vote in step, arrive in a rush, trade votes or hound an author. "
-        "They count for less already; a ban makes them count for nothing."
+        "They count for less already; a ban makes them count for nothing. "
+        "Sudden swings are listed too, though they accuse nobody."
     )
     when_empty = _(
         "None found. They are looked for at each recalculation, and more verdicts make rings easier to find."
     )
-    when_gone = _("That group is no longer reported. The latest recalculation did not find it.")
+    when_gone = _("That group no longer exists.")
     acting_permission = MODERATE
-    list_display = ("__str__", "state", "how_strong", "topic", "found_at")
-    list_filter = ("topic", "kind")
-    ordering = ("-size",)
+    list_display = ("name", "state", "how_strong", "topic", "found_at")
+    list_filter = ("topic", GroupStatusFilter, GroupKindFilter)
+    ordering = (F("ended_at").desc(nulls_first=True), "-size")
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Group]:
         return with_open(Group.objects.select_related("topic"))
 
+    def prepare(self, request: HttpRequest, rows: list[Any]) -> None:
+        """A finding with no members is known by its proposition."""
+        named = [row for row in rows if not row.size and self.url(request, Proposition, "changelist")]
+        where = Group.propositions.through.objects.filter(group__in=named).select_related(
+            "proposition__topic"
+        )
+        places = {each.group_id: each.proposition for each in where}
+        titles = links.titles(places.values())
+        for row in rows:
+            row.title = f"{row}: {titles[places[row.pk].pk]}" if row.pk in places else str(row)
+
+    @admin.display(description=_("finding"))
+    def name(self, group: Any) -> Any:
+        return group.title
+
     @admin.display(description=_("status"))
     def state(self, group: Any) -> str:
+        if group.ended_at:
+            return badge(_("Ended"), "quiet")
         return badge(_("Needs a look"), "bad") if group.open else badge(_("Nothing to decide"), "quiet")
 
     @admin.display(description=_("evidence"))
     def how_strong(self, group: Group) -> Any:
-        return evidence.strength(group)[0]
+        return strength(group)[0]
 
     def gone(self, request: HttpRequest) -> HttpResponse:
         return repeated(self, request) or super().gone(request)
 
     def detail(self, request: HttpRequest, group: Group) -> HttpResponse:
-        undecided = group.members.filter(banned=False, vouched=False).exclude(clearances__topic=group.topic)
-        if group.kind == Group.Kind.OWN:
-            # They have nothing to do with each other, so they are not judged together.
-            undecided = undecided.none()
-        ids = list(undecided.values_list("id", flat=True))
+        if not group.wording.accuses:
+            return self._notice(request, group)
+        keys = dict(undecided_members(group).values_list("id", "key"))
+        ids = list(keys)
         spared = set(request.POST.getlist("spare"))
         chosen = [each for each in ids if str(each) not in spared]
         # "look" shows a page of members, and the preview, with the ticks made so far.
@@ -79,10 +112,9 @@ class GroupAdmin(DetailAdmin):
                 raise Conflict(_("The group's members have changed, so nothing was done. Please look again."))
         if form.is_valid():
             how: dict[str, Any] = {"by": request.user, "reason": form.cleaned_data["reason"]}
-            if "dismiss" in request.POST:
-                return outcome(self, request, services.clear(group.topic, *undecided, **how))
-            sources = [each for each in undecided if str(each.pk) not in spared]
-            return outcome(self, request, services.ban(*sources, **how))
+            decision = next((each for each in ("dismiss", "mark_fake") if each in request.POST), "ban")
+            spare = [keys[each] for each in ids if str(each) in spared and decision != "dismiss"]
+            return outcome(self, request, services.decide_group(group, decision, spare=spare, **how))
         sees_votes = may(request, VIEW_OPINIONS)
         # Where they voted, beside the results, would show what each of them said.
         sees_where = sees_votes and self.url(request, Proposition, "changelist")
@@ -91,11 +123,9 @@ class GroupAdmin(DetailAdmin):
             "tribe_trust/group",
             str(group),
             links.topic_crumbs(self, request, group.topic),
-            group=group,
+            **self._described(request, group),
             form=form,
-            finding=evidence.FINDINGS.get(group.kind, ""),
-            strength=evidence.strength(group),
-            evidence=evidence.sentences(group, revealing=sees_votes),
+            strength=strength(group),
             sees_votes=sees_votes,
             judged=sees_votes and display(group.topic).reviewed,
             may_act=ids and self.has_act_permission(request),
@@ -106,6 +136,38 @@ class GroupAdmin(DetailAdmin):
             **(target_charts(self, request, group) if sees_where else {}),
             **(self._preview(request, group, chosen) if sees_where and chosen else {}),
         )
+
+    def _notice(self, request: HttpRequest, group: Group) -> HttpResponse:
+        places = group.propositions.select_related("topic").order_by("id")[:SHOWN_PLACES]
+        seen = places if self.url(request, Proposition, "changelist") else []
+        return self.page(
+            request,
+            "tribe_trust/notice",
+            str(group),
+            links.topic_crumbs(self, request, group.topic),
+            **self._described(request, group),
+            places=list(links.proposition_links(self, request, seen).values()),
+        )
+
+    def _described(self, request: HttpRequest, group: Group) -> dict[str, Any]:
+        return {
+            "group": group,
+            "finding": group.wording.about and gettext(group.wording.about),
+            "evidence": evidence_sentences(group, revealing=may(request, VIEW_OPINIONS)),
+            "happenings": self._happenings(request, group),
+        }
+
+    def _happenings(self, request: HttpRequest, group: Group) -> list[dict[str, Any]]:
+        """Without the permission to view the log, others' decisions come without a name or a reason."""
+        history, rows = group_history(group), []
+        names = person_names(each.entry.actor for each in history if each.entry)
+        for each in history:
+            row, entry = vars(each) | {"link": each.label}, each.entry
+            if entry and (may(request, VIEW_LOG) or entry.actor == person_key(request.user)):
+                link = anchor(entry_url(self, entry), each.label)
+                row |= {"link": link, "who": names[entry.actor], "why": entry.reason}
+            rows.append(row)
+        return rows
 
     def _members(
         self, request: HttpRequest, group: Group, spared: set[str], undecided: set[int]

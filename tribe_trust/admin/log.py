@@ -51,7 +51,7 @@ def _entries() -> QuerySet[AuditEntry]:
 
 @admin.register(AuditEntry)
 class AuditEntryAdmin(DetailAdmin):
-    about = _("Every verdict, ban, vouch and decision on an appeal. Open an entry to undo it.")
+    about = _("Every verdict, ban, vouch, mark and decision on an appeal. Open an entry to undo it.")
     when_empty = _("Nothing has been moderated yet. Start with a topic's review queue, from the dashboard.")
     list_display = ("what", "subject", "topic_name", "who", "why")
     list_filter = ("action", LogTopicFilter, ModeratorFilter)

@@ -14,7 +14,7 @@ from tribe_trust.admin import links, wording
 from tribe_trust.admin.acting import confirm, history_rows
 from tribe_trust.admin.displays import display
 from tribe_trust.admin.filters import TopicFilter, objects_named
-from tribe_trust.admin.findings import findings, opinion_rows
+from tribe_trust.admin.result_page import opinion_rows, result_context
 from tribe_trust.admin.review import review_page
 from tribe_trust.admin.settling import give_verdict
 from tribe_trust.common.admin.base import DetailAdmin, anchor, may, require
@@ -88,7 +88,7 @@ class PropositionAdmin(DetailAdmin):
             entry = give_verdict(request, proposition)
             self.message_user(request, _("Saved in the moderation log.") if entry else _("Nothing changed."))
             return HttpResponseRedirect(request.get_full_path())
-        context = findings(self, request, proposition)
+        context = result_context(self, request, proposition)
         if "weighed" in context and may(request, VIEW_OPINIONS):
             context |= opinion_rows(self, request, topic, context["weighed"])
         return self.page(
@@ -98,6 +98,7 @@ class PropositionAdmin(DetailAdmin):
             links.topic_crumbs(self, request, topic),
             **context,
             groups=self._groups(request, proposition),
+            swings=self._swings(request, proposition),
             may_act=self.has_act_permission(request) and (display(topic).reviewed or context["verdict"]),
             author=self._author(request, proposition),
             history=history_rows(self, request, proposition.audit_entries.all()),
@@ -115,6 +116,13 @@ class PropositionAdmin(DetailAdmin):
             return []
         found = groups_on(proposition)[:SHOWN_GROUPS]
         return [(anchor(self.url(request, Group, "change", each.pk), each), each.present) for each in found]
+
+    def _swings(self, request: HttpRequest, proposition: Proposition) -> list[tuple[str, Any]]:
+        """They name nobody, so whoever sees the result sees them."""
+        return [
+            (anchor(self.url(request, Group, "change", each.pk), each), _(each.wording.about))
+            for each in proposition.groups.current().filter(size=0)[:SHOWN_GROUPS]
+        ]
 
     def prepare(self, request: HttpRequest, rows: list[Any]) -> None:
         titles = links.titles(rows)

@@ -51,7 +51,7 @@ def group_links(
 ) -> list[tuple[str, Any]]:
     if not page.url(request, Group, "changelist"):
         return []
-    groups = source.groups.filter(**only).select_related("topic")[:SHOWN_GROUPS]
+    groups = source.groups.current().filter(**only).select_related("topic")[:SHOWN_GROUPS]
     return [(anchor(page.url(request, Group, "change", each.pk), each), each.topic) for each in groups]
 
 

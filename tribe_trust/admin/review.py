@@ -11,7 +11,7 @@ from tribe_trust import services
 from tribe_trust.admin import links, wording
 from tribe_trust.admin.acting import last_action
 from tribe_trust.admin.displays import display
-from tribe_trust.admin.findings import findings
+from tribe_trust.admin.result_page import result_context
 from tribe_trust.admin.settling import give_verdict
 from tribe_trust.common.admin.base import ServiceAdmin, require
 from tribe_trust.common.people import person_key
@@ -53,7 +53,7 @@ def review_page(page: ServiceAdmin, request: HttpRequest, topic_id: int) -> Http
             each.topic = topic
         pick.result.proposition.topic = topic
         upcoming = links.proposition_links(page, request, pick.upcoming)
-        context |= findings(page, request, pick.result.proposition)
+        context |= result_context(page, request, pick.result.proposition)
         context |= {
             "at_random": pick.at_random,
             "skip": ".".join(map(str, [*skipped, pick.result.pk])),

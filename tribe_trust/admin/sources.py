@@ -1,4 +1,4 @@
-"""Sources: how far each is trusted and why, and vouching and banning."""
+"""Sources: how far each is trusted and why, and vouching, banning and marking."""
 
 from typing import Any
 
@@ -20,11 +20,12 @@ from tribe_trust.common.admin.lists import ChoiceFilter
 from tribe_trust.common.admin.sources import source_links, standing_badge
 from tribe_trust.common.permissions import ERASE_PERSON, MODERATE, VIEW_OPINIONS
 from tribe_trust.exceptions import Conflict
-from tribe_trust.models import AuditEntry, Opinion, Source
+from tribe_trust.models import AuditEntry, Marked, Opinion, Source
 from tribe_trust.queries import conduct
+from tribe_trust.queries.people import with_standing
+from tribe_trust.services.marks import STANDING_ACTIONS
 
 SHOWN = 10
-ACTS = {"ban": services.ban, "unban": services.unban, "vouch": services.vouch, "unvouch": services.unvouch}
 
 
 class LeastTrustedFilter(TopicFilter):
@@ -39,15 +40,15 @@ class StandingFilter(ChoiceFilter):
     parameter_name = "standing"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, Any]]:
-        return [("banned", _("Banned")), ("vouched", _("Vouched for"))]
+        return [("banned", _("Banned")), ("vouched", _("Vouched for")), *Marked.choices]
 
     def narrow(self, rows: QuerySet[Any], value: str) -> QuerySet[Any]:
-        return rows.filter(**{value: True})
+        return rows.filter(with_standing(value))
 
 
 def _action(name: str, title: Any, about: Any) -> Any:
     def action(page: "SourceAdmin", request: HttpRequest, rows: QuerySet[Source]) -> HttpResponse:
-        return confirm(page, request, rows, title, about, lambda **how: ACTS[name](*rows, **how))
+        return confirm(page, request, rows, title, about, lambda **how: STANDING_ACTIONS[name](*rows, **how))
 
     action.__name__ = name
     return admin.action(action, description=title, permissions=["act"])
@@ -75,6 +76,21 @@ class SourceAdmin(DetailAdmin):
             _("Stop vouching for selected sources"),
             _("They will be judged by their record alone."),
         ),
+        _action(
+            "mark_fake",
+            _("Mark selected sources as fake"),
+            _("They will be banned, and will help to find other accounts like them."),
+        ),
+        _action(
+            "mark_genuine",
+            _("Mark selected sources as genuine"),
+            _("They will no longer be suspected, on any topic. A ban for their conduct stays."),
+        ),
+        _action(
+            "unmark",
+            _("Remove the marks of selected sources"),
+            _("Nothing more will be learned from them. A ban that came with a mark is lifted."),
+        ),
     )
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
@@ -94,7 +110,7 @@ class SourceAdmin(DetailAdmin):
             how: dict[str, Any] = {"by": request.user, "reason": form.cleaned_data["reason"]}
             if "unclear" in request.POST:
                 return outcome(self, request, services.unclear(request.POST["unclear"], source, **how))
-            if act := ACTS.get(request.POST.get("act", "")):
+            if act := STANDING_ACTIONS.get(request.POST.get("act", "")):
                 return outcome(self, request, act(source, **how))
         return self.page(
             request,

@@ -63,7 +63,8 @@ def _facts(only: Topic | None) -> Iterator[Record]:
         entries = entries.filter(
             Q(proposition__topic=only) | Q(topic=only) | Q(topic=None, source__in=sources)
         )
-    yield from typed("source", ("source", "vouched", "banned"), _rows(sources, "key", "vouched", "banned"))
+    standing = _rows(sources, "key", "vouched", "banned", "marked")
+    yield from typed("source", ("source", "vouched", "banned", "marked"), standing)
     if not only or only.bound_to:
         yield from typed("erasure", ("digest", "time"), _rows(Erasure.objects.all(), "digest", "timestamp"))
     for topic in topics.order_by("pk"):

@@ -1,9 +1,11 @@
 """Recorded facts, the scores derived from them, and pending work. Only the services write them."""
 
-from tribe_trust.models.derived import Change, Fit, Group, Reputation, SourceScore, Tier, TrustSnapshot
+from tribe_trust.models.derived import Change, Fit, Reputation, SourceScore, Tier, TrustSnapshot
+from tribe_trust.models.evidence import AccountTrait, Identifier, OpinionTrait
 from tribe_trust.models.facts import (
     Dashboard,
     Erasure,
+    Marked,
     Opinion,
     PastOpinion,
     Proposition,
@@ -11,11 +13,13 @@ from tribe_trust.models.facts import (
     Topic,
     Verdict,
 )
+from tribe_trust.models.groups import Group, GroupEvent
 from tribe_trust.models.moderation import Appeal, AuditEntry, Clearance, Effect
 from tribe_trust.models.results import Disclosure, Result, Status
 from tribe_trust.models.work import Mark, Sync
 
 __all__ = [
+    "AccountTrait",
     "Appeal",
     "AuditEntry",
     "Change",
@@ -26,8 +30,12 @@ __all__ = [
     "Erasure",
     "Fit",
     "Group",
+    "GroupEvent",
+    "Identifier",
     "Mark",
+    "Marked",
     "Opinion",
+    "OpinionTrait",
     "PastOpinion",
     "Proposition",
     "Reputation",

@@ -2,7 +2,6 @@
 
 from django.db import models
 from django.utils.translation import gettext_lazy as _
-from django.utils.translation import ngettext
 
 from tribe_trust.models.facts import Source, Topic
 
@@ -72,6 +71,13 @@ class SourceScore(models.Model):
     hits = models.FloatField(_("hits"))
     misses = models.FloatField(_("misses"))
     tier = models.SmallIntegerField(_("tier"), choices=Tier, db_default=0)
+    # False for an author who has given no opinion here. They have a tier and a risk all the same.
+    voted = models.BooleanField(db_default=True)
+    # The chance that the account is fake, and the same without what other topics know. TRIBE gives none.
+    risk = models.FloatField(_("risk"), null=True)
+    own_risk = models.FloatField(null=True)
+    # How much a moderator's decision on the account would change or teach.
+    worth_checking = models.FloatField(null=True)
     details = models.JSONField(default=dict)
     state = models.BinaryField()
     # What `state` was learned under. It says nothing of a source that was banned then.
@@ -82,7 +88,12 @@ class SourceScore(models.Model):
         verbose_name = _("source trust")
         verbose_name_plural = _("source trust")
         default_permissions = ("view",)
-        indexes = [models.Index(name="tribe_trust_score_trust", fields=["topic", "trust"])]
+        permissions = [("view_risk", _("Can view the risk that an account is fake"))]
+        indexes = [
+            models.Index(name="tribe_trust_score_trust", fields=["topic", "trust"]),
+            models.Index(name="tribe_trust_score_risk", fields=["topic", "risk"]),
+            models.Index(name="tribe_trust_score_checking", fields=["topic", "worth_checking"]),
+        ]
         constraints = [models.UniqueConstraint(name="tribe_trust_score_once", fields=["source", "topic"])]
 
     def __str__(self) -> str:
@@ -143,38 +154,3 @@ class TrustSnapshot(models.Model):
 
     def __str__(self) -> str:
         return f"{self.source} on {self.day}"
-
-
-class Group(models.Model):
-    """Sources that the last refit found acting together."""
-
-    class Kind(models.TextChoices):
-        RING = "ring", _("Ring")
-        BURST = "burst", _("Burst")
-        CAMPAIGN = "campaign", _("Campaign")
-        TRADING = "trading", _("Vote trading")
-        FARM = "farm", _("Farm")
-        OWN = "own", _("Self-voting")
-
-    topic = models.ForeignKey(Topic, models.CASCADE, related_name="groups")
-    kind = models.CharField(_("kind"), max_length=20, choices=Kind)
-    size = models.IntegerField(_("accounts"))
-    # How many times less likely it is by chance, as log10.
-    strength = models.FloatField(_("strength of evidence"), default=0)
-    evidence = models.JSONField(_("evidence"), default=dict)
-    members = models.ManyToManyField(Source, related_name="groups")
-    # The oldest member's id, by which a group keeps its own id from one refit to the next.
-    anchor = models.BigIntegerField()
-    found_at = models.DateTimeField(_("first found"), auto_now_add=True)
-
-    class Meta:
-        verbose_name = _("suspect group")
-        verbose_name_plural = _("suspect groups")
-        default_permissions = ("view",)
-
-    def __str__(self) -> str:
-        if self.kind in (self.Kind.RING, self.Kind.BURST, self.Kind.FARM):
-            text = ngettext("%(kind)s of %(size)d account", "%(kind)s of %(size)d accounts", self.size)
-        else:
-            text = ngettext("%(kind)s by %(size)d account", "%(kind)s by %(size)d accounts", self.size)
-        return text % {"kind": self.get_kind_display(), "size": self.size}

@@ -106,25 +106,39 @@ class Dashboard(Topic):
         verbose_name = verbose_name_plural = _("dashboard")
 
 
+class Marked(models.TextChoices):
+    """What a moderator found an account to be. A fake is always banned too."""
+
+    FAKE = "fake", _("Marked fake")
+    GENUINE = "genuine", _("Marked genuine")
+
+
 class Source(models.Model):
     """Whoever gives opinions. A user's key is `user:` and their primary key."""
 
     key = models.CharField(_("key"), max_length=limits.KEY_LENGTH, unique=True)
     vouched = models.BooleanField(_("vouched for"), default=False)
     banned = models.BooleanField(_("banned"), default=False)
+    marked = models.CharField(
+        _("marked as"), max_length=20, choices=Marked, blank=True, db_default="", default=""
+    )
 
     class Meta:
         verbose_name = _("source")
         verbose_name_plural = _("sources")
         permissions = [
             ("moderate_source", _("Can vouch for, ban and unban sources")),
+            ("record_evidence", _("Can record the traits and identifiers of any source")),
             ("export_person", _("Can export all that is held about a person")),
             ("erase_person", _("Can erase a person's data")),
         ]
         indexes = [
             models.Index(
                 name="tribe_trust_source_standing", fields=["id"], condition=Q(banned=True) | Q(vouched=True)
-            )
+            ),
+            models.Index(
+                name="tribe_trust_source_marked", fields=["marked", "id"], condition=Q(marked__gt="")
+            ),
         ]
         constraints = [models.CheckConstraint(name="tribe_trust_source_keyed", condition=~Q(key=""))]
 

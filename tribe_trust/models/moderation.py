@@ -7,6 +7,7 @@ from django.utils.translation import gettext_lazy as _
 
 from tribe_trust.common import limits
 from tribe_trust.models.facts import Proposition, Source, Topic
+from tribe_trust.models.groups import Group
 
 
 class Clearance(models.Model):
@@ -60,6 +61,9 @@ class AuditEntry(models.Model):
         UNBAN = "unban", _("Unbanned")
         CLEAR = "clear", _("Cleared")
         UNCLEAR = "unclear", _("No longer cleared")
+        MARK_FAKE = "mark_fake", _("Marked fake")
+        MARK_GENUINE = "mark_genuine", _("Marked genuine")
+        UNMARK = "unmark", _("No longer marked")
         ACCEPT = "accept", _("Appeal accepted")
         DECLINE = "decline", _("Appeal declined")
         REOPEN = "reopen", _("Appeal reopened")
@@ -78,6 +82,8 @@ class AuditEntry(models.Model):
     source = models.ForeignKey(Source, models.CASCADE, null=True, related_name="audit_entries")
     # Only for what holds of a source on one topic.
     topic = models.ForeignKey(Topic, models.CASCADE, null=True, related_name="audit_entries")
+    # The finding on which it was decided.
+    group = models.ForeignKey(Group, models.SET_NULL, null=True, related_name="audit_entries")
     before = models.JSONField(default=dict)
     after = models.JSONField(default=dict)
     undone = models.BooleanField(_("undone"), default=False)

@@ -12,7 +12,7 @@ from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import alias
 from tribe_trust.exceptions import NotFound
 from tribe_trust.models import Opinion, PastOpinion, Proposition, Source, Status, Topic, Verdict
-from tribe_trust.queries.scores import PropositionLike, banned_on, get_topic, proposition_key
+from tribe_trust.queries.scores import PropositionLike, banned_on, cleared_on, get_topic, proposition_key
 
 if TYPE_CHECKING:
     from tribe_trust.common.columns import Ints
@@ -151,7 +151,7 @@ def facts(topic: Topic | str) -> History:
         "answers": topic.answers or None,
         "vouched": list(Source.objects.filter(vouched=True).values_list("key", flat=True)),
         "banned": list(banned_on(topic).values_list("key", flat=True)),
-        "cleared": list(topic.clearances.values_list("source__key", flat=True)),
+        "cleared": list(cleared_on(topic).values_list("key", flat=True)),
     }
 
 

@@ -1,6 +1,6 @@
 """Reads a topic's recorded facts into arrays."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -17,6 +17,7 @@ from tribe_trust.core.kinds import Kind
 from tribe_trust.jobs import PROPOSITION
 from tribe_trust.models import (
     Clearance,
+    Marked,
     Proposition,
     Source,
     SourceScore,
@@ -125,25 +126,27 @@ def assembled(parts: list[Part], source_ids: Ints, roster: Roster) -> Loaded:
 
 
 def read_roster(topic: Topic, source_ids: Ints) -> Roster:
-    flags, record = np.zeros((3, len(source_ids)), bool), np.zeros((2, len(source_ids)))
+    standings = []
+    hits, misses = np.zeros((2, len(source_ids)))
     for ids in bulk.chunks(source_ids.tolist(), READ_ROWS):
-        if rows := bulk.lookup(Source, {"id": ids}, ["id", "vouched", "banned", "key"]):
-            found = np.array([(*row[:3], row[3] == ANONYMOUS) for row in rows], np.intp).T
-            flags[:, np.searchsorted(source_ids, found[0])] = found[1:]
+        standings += bulk.lookup(Source, {"id": ids}, ["id", "key", "vouched", "banned", "marked"])
         rows = bulk.lookup(SourceScore, {"source": ids}, ["source", "topic", "hits", "misses"])
         source, _, *counts = np.array(sorted(row for row in rows if row[1] != topic.pk)).reshape(-1, 4).T
-        for total, count in zip(record, counts, strict=True):
+        for total, count in zip((hits, misses), counts, strict=True):
             np.add.at(total, np.searchsorted(source_ids, source.astype(np.intp)), count)
-    clearances = Clearance.objects.using(alias()).filter(topic=topic).values_list("source", flat=True)
-    cleared = np.isin(source_ids, np.fromiter(clearances, np.intp))
+
+    def among(ids: Iterable[int]) -> Bools:
+        return np.isin(source_ids, np.fromiter(ids, np.intp))
+
+    cleared = among(Clearance.objects.using(alias()).filter(topic=topic).values_list("source", flat=True))
     return Roster(
         ids=source_ids,
-        cleared=cleared,
-        vouched=flags[0],
-        banned=flags[1] & ~cleared,
-        hits_elsewhere=record[0],
-        misses_elsewhere=record[1],
-        anonymous=flags[2],
+        anonymous=among(row[0] for row in standings if row[1] == ANONYMOUS),
+        vouched=among(row[0] for row in standings if row[2]),
+        banned=among(row[0] for row in standings if row[3]) & ~cleared,
+        cleared=among(row[0] for row in standings if row[4] == Marked.GENUINE) | cleared,
+        hits_elsewhere=hits,
+        misses_elsewhere=misses,
     )
 
 

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from tribe_trust.common.people import Person, person_key
 from tribe_trust.models import Appeal, AuditEntry, Opinion, Topic
-from tribe_trust.queries.scores import PropositionLike, banned_on, get_topic, proposition_key
+from tribe_trust.queries.scores import PropositionLike, banned_on, cleared_on, get_topic, proposition_key
 from tribe_trust.queries.weighing import weigh
 from tribe_trust.reasons import APPEALABLE, MEMBER_REASONS, TOLD_AS
 
@@ -37,16 +37,20 @@ def own_votes(
         said = said.filter(proposition__key__in=map(proposition_key, propositions))
     rows = list(said.order_by("-timestamp", "-id").values_list("source", "proposition", "proposition__key"))
     weighed = weigh(topic, rows[0][0], [row[1] for row in rows]) if rows else {}
-    return [_told(key, TOLD_AS.get(weighed[pk].reason, "")) for _source, pk, key in rows if pk in weighed]
+    told = [(key, TOLD_AS.get(weighed[pk].reason, "")) for _source, pk, key in rows if pk in weighed]
+    # An appeal can at best clear them, so the cleared have only a ban left to appeal against.
+    doubted = any(reason in APPEALABLE for _key, reason in told)
+    cleared = doubted and cleared_on(topic).filter(pk=rows[0][0]).exists()
+    return [_told(key, reason, cleared=cleared) for key, reason in told]
 
 
-def _told(proposition: str, reason: str) -> OwnVote:
+def _told(proposition: str, reason: str, *, cleared: bool) -> OwnVote:
     return OwnVote(
         proposition=proposition,
         counts_in_full=not reason,
         reason=reason,
         about=reason and _(MEMBER_REASONS[reason]),
-        appealable=reason in APPEALABLE,
+        appealable=reason == "banned" or (reason in APPEALABLE and not cleared),
     )
 
 
@@ -54,6 +58,8 @@ def has_grounds(topic: Topic, key: str) -> bool:
     """Whether the source is banned here, or a recent vote was held back for what a moderator can judge."""
     if banned_on(topic).filter(key=key).exists():
         return True
+    if cleared_on(topic).filter(key=key).exists():
+        return False
     said = Opinion.objects.stated().filter(source__key=key, proposition__topic=topic).order_by("-timestamp")
     latest = list(said.values_list("proposition__key", flat=True)[:APPEALED_VOTES])
     return any(each.appealable for each in own_votes(topic, key, latest))

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from typing import Any
 
 from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Sum
 from django.db.models.base import Model
@@ -13,15 +12,14 @@ from django.utils import timezone
 from tribe_trust.models import (
     Appeal,
     Change,
-    Clearance,
     Fit,
     Group,
     Opinion,
     Result,
-    Source,
     SourceScore,
     Topic,
 )
+from tribe_trust.queries.groups import with_open
 from tribe_trust.storage.counts import CountOf
 
 FLIP_DAYS = 7
@@ -31,13 +29,6 @@ MOST_COUNTED = 1000
 
 def count_of(rows: QuerySet[Model]) -> CountOf:
     return CountOf(rows.order_by().values("pk")[:MOST_COUNTED])
-
-
-def with_open(groups: QuerySet[Group]) -> QuerySet[Any]:
-    """Adds `open`: some member is still to be judged. Votes on one's own need no judging."""
-    cleared = Clearance.objects.filter(source=OuterRef("pk"), topic=OuterRef(OuterRef("topic")))
-    undecided = Source.objects.filter(~Exists(cleared), groups=OuterRef("pk"), banned=False, vouched=False)
-    return groups.annotate(open=Exists(undecided) & ~Q(kind=Group.Kind.OWN))
 
 
 def recently() -> datetime:
@@ -54,12 +45,17 @@ def overturned(since: datetime | None = None, path: str = "") -> Q:
 
 
 def topics_with_attention() -> QuerySet[Topic]:
-    """Adds `open_groups`, `open_appeals` and `flips`, the answers that changed in the last FLIP_DAYS."""
+    """Adds `open_groups`, `open_appeals`, `swings` and `flips`.
+
+    `swings` are the findings that accuse nobody, and `flips` the answers that changed in the last FLIP_DAYS.
+    """
+    groups = Group.objects.current().filter(topic=OuterRef("pk"))
     return (
         Topic.objects.select_related("fit")
         .defer("fit__state")
         .annotate(
-            open_groups=count_of(with_open(Group.objects.filter(topic=OuterRef("pk"))).filter(open=True)),
+            open_groups=count_of(with_open(groups).filter(open=True)),
+            swings=count_of(groups.filter(size=0)),
             open_appeals=count_of(Appeal.objects.filter(topic=OuterRef("pk"), status=Appeal.Status.OPEN)),
             flips=count_of(Result.objects.filter(overturned(), topic=OuterRef("pk"))),
         )

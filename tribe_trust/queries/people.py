@@ -6,7 +6,7 @@ from django.db.models import Case, Exists, IntegerField, Model, OuterRef, Q, Que
 from django.db.models.functions import Coalesce
 
 from tribe_trust.common.people import Person, key_prefix, person_key
-from tribe_trust.models import Clearance, Reputation, Source, SourceScore, Tier, Topic
+from tribe_trust.models import Clearance, Marked, Reputation, Source, SourceScore, Tier, Topic
 from tribe_trust.queries.scores import get_topic
 
 
@@ -50,3 +50,9 @@ def tier(topic: Topic | str, source: Person) -> Tier:
     if getattr(source, "is_anonymous", False):
         return Tier.NEW
     return Tier(Source.objects.filter(key=author_key(source)).values_list(level, flat=True).first() or 0)
+
+
+def with_standing(name: str) -> Q:
+    """For the sources that are "banned", "vouched", "fake" or "genuine"."""
+    # SQLite uses a partial index only if the query repeats its condition.
+    return Q(marked=name, marked__gt="") if name in Marked.values else Q((name, True))

@@ -53,7 +53,7 @@ def held_about(key: str, *, for_themselves: bool = False) -> dict[str, Any]:
     entries = AuditEntry.objects.filter(Q(source__in=Source.objects.filter(key=key)) | Q(actor=key))
     data: dict[str, Any] = {
         "key": key,
-        "standing": Source.objects.filter(key=key).values("vouched", "banned").first(),
+        "standing": Source.objects.filter(key=key).values("vouched", "banned", "marked").first(),
         "cleared_on": list(Clearance.objects.filter(source__key=key).values_list("topic__name", flat=True)),
         "appeals": [
             {"topic": each.topic.name, "message": each.message, "status": each.status, "time": each.created}

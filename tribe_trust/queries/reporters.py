@@ -5,7 +5,7 @@ from collections.abc import Collection
 from django.db.models import F, FloatField, Sum
 
 from tribe_trust.common.db.transactions import alias
-from tribe_trust.models import Group, Source, SourceScore
+from tribe_trust.models import Marked, Source, SourceScore
 
 # A source is believed in full unless it is more often wrong than right.
 EVEN = 0.5
@@ -25,6 +25,7 @@ def discounted_sources(keys: Collection[str] | None = None) -> dict[str, float]:
     trust = Sum(F("trust") * F("opinions"), output_field=FloatField()) / Sum("opinions")
     distrusted = scores.filter(source__in=doubted.filter(scores__trust__lt=EVEN)).values_list("source__key")
     weights = {key: mean / EVEN for key, mean in distrusted.annotate(mean=trust).filter(mean__lt=EVEN)}
-    for barred in (doubted.filter(groups__kind=Group.Kind.RING), sources.filter(banned=True)):
+    ringed = doubted.filter(groups__kind="ring", groups__ended_at=None).exclude(marked=Marked.GENUINE)
+    for barred in (ringed, sources.filter(banned=True)):
         weights |= dict.fromkeys(barred.values_list("key", flat=True), 0.0)
     return weights

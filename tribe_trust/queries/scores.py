@@ -10,7 +10,7 @@ from tribe_trust.common.people import Person, person_key
 from tribe_trust.conf import settings
 from tribe_trust.exceptions import NotFound
 from tribe_trust.jobs import PROPOSITION, REFIT
-from tribe_trust.models import Mark, Proposition, Result, Source, SourceScore, Topic
+from tribe_trust.models import Mark, Marked, Proposition, Result, Source, SourceScore, Topic
 
 # A key, or one of the host's objects, which stands for its primary key.
 PropositionLike = str | int | UUID | Model
@@ -81,3 +81,9 @@ def source_scores(topic: Topic | str, sources: Iterable[Person] | None = None) -
 def banned_on(topic: Topic) -> QuerySet[Source]:
     """A ban holds on every topic but those where its source has been cleared since."""
     return Source.objects.filter(banned=True).exclude(clearances__topic=topic)
+
+
+def cleared_on(topic: Topic) -> QuerySet[Source]:
+    """Those who are above suspicion there: cleared on that topic, or marked genuine on all."""
+    genuine = Source.objects.filter(marked=Marked.GENUINE, marked__gt="")
+    return Source.objects.filter(Q(pk__in=topic.clearances.values("source")) | Q(pk__in=genuine))

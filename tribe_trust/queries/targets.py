@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from tribe_trust.common.clock import UNKNOWN_TIME
 from tribe_trust.fields import VALUE_FIELDS
@@ -48,10 +48,10 @@ def members_of(group: Group) -> QuerySet[Any, Any]:
 
 def footprint(group: Group) -> Footprint:
     said = Opinion.objects.stated().filter(source__in=members_of(group), proposition__topic=group.topic_id)
-    if group.kind == Group.Kind.OWN:
-        said = said.filter(proposition__author=F("source"))
-    elif group.kind in (Group.Kind.TRADING, Group.Kind.FARM):
+    if group.wording.among_members:
         said = said.filter(proposition__author__in=members_of(group))
+    elif group.propositions.exists():
+        said = said.filter(proposition__in=group.propositions.all())
     columns = ("proposition", "proposition__key", "proposition__author", "proposition__author__key")
     rows = list(said.values_list(*columns)[:READ_OPINIONS])
     targets = Counter(row[:2] for row in rows).most_common(TARGETS)
@@ -65,7 +65,7 @@ def footprint(group: Group) -> Footprint:
 def groups_on(proposition: Proposition) -> QuerySet[Any]:
     """Those of which several members voted on it. `present` is how many."""
     voted = Opinion.objects.stated().filter(proposition=proposition, source=OuterRef("members"))
-    groups = Group.objects.filter(topic=proposition.topic_id).exclude(kind=Group.Kind.OWN)
+    groups = Group.objects.current().filter(topic=proposition.topic_id)
     groups = groups.annotate(present=Count("members", filter=Exists(voted)))
     return groups.filter(present__gt=1).order_by("-present", "id")
 

@@ -3,6 +3,8 @@
 from tribe_trust.common.recording import Recorded
 from tribe_trust.services.appeals import accept_appeal, appeal, decline_appeal
 from tribe_trust.services.authors import add_propositions, record_authors
+from tribe_trust.services.group_decisions import decide_group
+from tribe_trust.services.marks import mark_fake, mark_genuine, unmark
 from tribe_trust.services.opinions import cast, record_opinions, withdraw, withdraw_opinions
 from tribe_trust.services.personal import erase_person, export_person
 from tribe_trust.services.revising import revise
@@ -28,12 +30,15 @@ __all__ = [
     "clear",
     "configure_topic",
     "create_topic",
+    "decide_group",
     "decline_appeal",
     "delete_propositions",
     "delete_topic",
     "ensure_topic",
     "erase_person",
     "export_person",
+    "mark_fake",
+    "mark_genuine",
     "record_authors",
     "record_opinions",
     "record_verdicts",
@@ -43,6 +48,7 @@ __all__ = [
     "unban",
     "unclear",
     "undo",
+    "unmark",
     "unsettle",
     "unsettle_propositions",
     "unvouch",

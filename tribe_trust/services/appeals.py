@@ -30,7 +30,9 @@ def appeal(topic: Topic | str, source: Person, message: str) -> Appeal:
         raise InvalidInput("message must not be empty", "message")
     # Weighing takes a while, so it comes before the write.
     if not has_grounds(topic, key):
-        raise Conflict("There is nothing to appeal: no ban, and no recent vote that was held back")
+        raise Conflict(
+            "There is nothing to appeal: no ban, and no recent vote that a moderator could restore"
+        )
     return _file(topic, key, message.strip())
 
 

@@ -29,11 +29,14 @@ def checked_text(text: str, field: str) -> str:
 class Audit:
     """One moderator's action, which may touch many rows."""
 
-    def __init__(self, by: "Person | None", reason: str, reverses: uuid.UUID | None = None) -> None:
+    def __init__(
+        self, by: "Person | None", reason: str, reverses: uuid.UUID | None = None, group_id: int | None = None
+    ) -> None:
         self.batch = uuid.uuid4()
         self.actor = "" if by is None else person_key(by, "by")
         self.reason = checked_text(reason, "reason")
         self.reverses = reverses
+        self.group_id = group_id
         self.created = timezone.now()
         self.logged = False
 
@@ -43,7 +46,9 @@ class Audit:
         columns = bulk.as_columns((subject, "action", "before", "after"), changes)
         columns["leads"] = [not self.logged] + [False] * (len(changes) - 1)
         shared = {name: getattr(self, name) for name in ("batch", "actor", "reason", "created", "reverses")}
-        bulk.insert(AuditEntry, columns, {**shared, "topic": topic_id, "undone": False})
+        bulk.insert(
+            AuditEntry, columns, {**shared, "topic": topic_id, "group": self.group_id, "undone": False}
+        )
         self.logged = True
 
     def entry(self) -> AuditEntry | None:

@@ -42,7 +42,9 @@ def erase_person(person: Person) -> None:
     # The source is created if need be, so that a first vote that is on its way meets this lock too.
     for source in Source.objects.using(alias()).filter(pk__in=source_ids([key])).select_for_update():
         said = Said([source.pk])
-        Group.objects.filter(members=source).update(size=F("size") - 1)
+        groups = Group.objects.filter(members=source)
+        groups.filter(size__lte=1).delete()
+        groups.update(size=F("size") - 1)
         pass_lead(source.audit_entries.using(alias()))
         jobs.mark(REFIT, set(source.written.using(alias()).values_list("topic", flat=True).distinct()))
         source.delete()

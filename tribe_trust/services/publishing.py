@@ -22,7 +22,7 @@ from tribe_trust.models import Change, Fit, Topic
 from tribe_trust.queries.fitted import signature, source_records
 from tribe_trust.queries.loading import READ_ROWS, Loaded, Outdated
 from tribe_trust.queries.scores import least_voters
-from tribe_trust.services import disclosing, results, trust
+from tribe_trust.services import disclosing, groups, results, trust
 from tribe_trust.services.reputations import Authors
 from tribe_trust.services.stored import EXACT_ROWS, TOLERANCE, Rows, as_rows, moved, read_stored
 from tribe_trust.services.topics import kept
@@ -89,7 +89,7 @@ class Publication:
             with self._step():
                 scores.delete(source_ids)
         with self._step():
-            trust.write_groups(self.topic, loaded.source_ids, learned)
+            groups.write_groups(self.topic, loaded, learned.groups)
             state = blobs.pack(topic=vars(learned.state.topic), layout={"sources": records[:0]})
             self.fits.update(signature=self.signature, state=state)
 

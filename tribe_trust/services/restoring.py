@@ -11,7 +11,7 @@ from tribe_trust.common.db.transactions import alias, lock, writer
 from tribe_trust.common.keys import checked_key
 from tribe_trust.common.recording import keys_in
 from tribe_trust.exceptions import Conflict, InvalidInput, InvalidRows, Problem
-from tribe_trust.models import Erasure, Proposition, Source, Topic, Verdict
+from tribe_trust.models import Erasure, Marked, Proposition, Source, Topic, Verdict
 from tribe_trust.services.authors import record_authors
 from tribe_trust.services.staleness import Said, propositions_changed
 from tribe_trust.services.statements import stored_columns
@@ -19,6 +19,13 @@ from tribe_trust.services.topics import create_topic, kept
 
 Table = Mapping[str, list[Any]]
 FLAGS = ("vouched", "banned")
+# What each value in a source's record sets.
+STANDINGS: dict[tuple[str, object], dict[str, object]] = {
+    ("vouched", True): {"vouched": True},
+    ("banned", True): {"banned": True},
+    ("marked", Marked.FAKE.value): {"marked": Marked.FAKE, "banned": True},
+    ("marked", Marked.GENUINE.value): {"marked": Marked.GENUINE},
+}
 
 
 @writer
@@ -40,14 +47,16 @@ def restore_sources(table: Table) -> int:
     # Rows are stored in the export's order, so that sums run in the same order as they did.
     keys = keys_in(table, "source")
     new = bulk.insert(Source, {"key": keys}, dict.fromkeys(FLAGS, False), unique=["key"])
-    for flag in FLAGS:
-        marked = [key for key, value in zip(keys, table.get(flag, ()), strict=False) if value is True]
-        for chunk in bulk.chunks(marked):
-            unjudged = Source.objects.using(alias()).filter(
-                key__in=chunk, audit_entries=None, **{flag: False}
-            )
-            ids = list(unjudged.values_list("pk", flat=True))
-            Source.objects.filter(pk__in=ids).update(**{flag: True})
+    marks = table.get("marked", [])
+    if unknown := [row for row, mark in enumerate(marks, 1) if mark not in (None, "", *Marked.values)]:
+        raise InvalidRows(Problem(row, "marked", "must be fake, genuine or empty") for row in unknown)
+    for (field, value), standing in STANDINGS.items():
+        given = zip(keys, table.get(field, ()), strict=False)
+        named = [key for key, cell in given if cell == value and isinstance(cell, type(value))]
+        for chunk in bulk.chunks(named):
+            unjudged = Source.objects.using(alias()).filter(key__in=chunk, audit_entries=None)
+            ids = list(unjudged.exclude(**standing).values_list("pk", flat=True))
+            Source.objects.filter(pk__in=ids).update(**standing)
             Said(ids).changed()
     return new
 

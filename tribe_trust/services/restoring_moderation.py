@@ -15,7 +15,7 @@ from tribe_trust.common.db.transactions import alias, writer
 from tribe_trust.common.keys import checked_key, key_fault
 from tribe_trust.common.recording import keys_in
 from tribe_trust.exceptions import InvalidInput, InvalidRows, Problem
-from tribe_trust.models import Appeal, AuditEntry, Clearance, Proposition, Source, Topic
+from tribe_trust.models import Appeal, AuditEntry, Clearance, Marked, Proposition, Source, Topic
 from tribe_trust.services.audit import checked_text
 from tribe_trust.services.restoring import FLAGS, Table
 from tribe_trust.services.staleness import Said
@@ -26,7 +26,10 @@ from tribe_trust.services.verdicts import VERDICT_FIELDS
 T = TypeVar("T")
 
 IDENTITY = ("batch", "proposition_id", "source_id", "topic_id", "action")
-STATES_EVERYWHERE = [{flag: value} for flag in FLAGS for value in (True, False)]
+STATES_EVERYWHERE = [
+    *({flag: value} for flag in FLAGS for value in (True, False)),
+    *({"marked": each} for each in ("", *Marked.values)),
+]
 STATES_ON_A_TOPIC = [
     {"cleared": True},
     {"cleared": False},
@@ -40,7 +43,8 @@ def restore_clearances(topic: str, table: Table) -> int:
     stored, ids = kept(topic), set(source_ids(sorted(set(keys_in(table, "source")))))
     for chunk in bulk.chunks(sorted(ids)):
         judged = AuditEntry.objects.using(alias()).filter(
-            Q(action=AuditEntry.Action.BAN) | Q(action=AuditEntry.Action.UNCLEAR, topic=stored),
+            Q(action__in=[AuditEntry.Action.BAN, AuditEntry.Action.MARK_FAKE])
+            | Q(action=AuditEntry.Action.UNCLEAR, topic=stored),
             source__in=chunk,
         )
         ids.difference_update(judged.values_list("source", flat=True))

@@ -1,4 +1,4 @@
-"""Banning and vouching, which hold on every topic, and clearing, which holds on one.
+"""Bans, vouching and marks, which hold on every topic, and clearing, which holds on one.
 
 A source is given as a user, a key or a `Source`.
 """
@@ -7,40 +7,42 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
+from tribe_trust.common import jobs
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import alias, writer
 from tribe_trust.common.people import Person, person_key
-from tribe_trust.models import AuditEntry, Clearance, Source, Topic
+from tribe_trust.jobs import REFIT
+from tribe_trust.models import AuditEntry, Clearance, Marked, Proposition, Source, Topic
 from tribe_trust.services import effects
 from tribe_trust.services.audit import Audit
 from tribe_trust.services.staleness import Said
 from tribe_trust.services.topics import kept
 
-ACTIONS = {
+ACTIONS: dict[tuple[str, object], str] = {
     ("banned", True): AuditEntry.Action.BAN,
     ("banned", False): AuditEntry.Action.UNBAN,
     ("vouched", True): AuditEntry.Action.VOUCH,
     ("vouched", False): AuditEntry.Action.UNVOUCH,
     ("cleared", True): AuditEntry.Action.CLEAR,
     ("cleared", False): AuditEntry.Action.UNCLEAR,
+    ("marked", Marked.FAKE.value): AuditEntry.Action.MARK_FAKE,
+    ("marked", Marked.GENUINE.value): AuditEntry.Action.MARK_GENUINE,
+    ("marked", ""): AuditEntry.Action.UNMARK,
 }
+MARKINGS = [action for (field, _), action in ACTIONS.items() if field == "marked"]
 
 
 @writer
 def ban(*sources: Person, by: "Person | None" = None, reason: str = "") -> AuditEntry | None:
     """Make these sources count for nothing, also where they were cleared. None if that changes nothing."""
-    audit, ids = Audit(by, reason), _ids(sources)
+    audit, ids = Audit(by, reason), ids_of(sources)
     with changing_standing(ids, audit):
-        set_standing(ids, "banned", True, audit)
-        cleared = defaultdict(list)
-        for source_id, topic_id in bulk.lookup(Clearance, {"source": ids}, ["source", "topic"]):
-            cleared[topic_id].append(source_id)
-        for topic_id, there in cleared.items():
-            set_cleared(topic_id, there, False, audit)
+        set_banned(ids, audit)
     return audit.entry()
 
 
 def unban(*sources: Person, by: "Person | None" = None, reason: str = "") -> AuditEntry | None:
+    """It takes back a mark of fake too."""
     return _moderate(sources, "banned", False, by, reason)
 
 
@@ -71,7 +73,7 @@ def source_ids(keys: Sequence[str]) -> list[int]:
     return bulk.ids_for(Source, keys, None, {"vouched": False, "banned": False})
 
 
-def _ids(sources: Iterable[Person]) -> list[int]:
+def ids_of(sources: Iterable[Person]) -> list[int]:
     return source_ids(sorted(set(map(person_key, sources))))
 
 
@@ -79,7 +81,7 @@ def _ids(sources: Iterable[Person]) -> list[int]:
 def _moderate(
     sources: Iterable[Person], flag: str, value: bool, by: "Person | None", reason: str
 ) -> AuditEntry | None:
-    audit, ids = Audit(by, reason), _ids(sources)
+    audit, ids = Audit(by, reason), ids_of(sources)
     with changing_standing(ids, audit):
         set_standing(ids, flag, value, audit)
     return audit.entry()
@@ -89,7 +91,7 @@ def _moderate(
 def _clear(
     topic: Topic | str, sources: Iterable[Person], value: bool, by: "Person | None", reason: str
 ) -> AuditEntry | None:
-    topic, audit, ids = kept(topic), Audit(by, reason), _ids(sources)
+    topic, audit, ids = kept(topic), Audit(by, reason), ids_of(sources)
     with changing_standing(ids, audit):
         set_cleared(topic.pk, ids, value, audit)
     return audit.entry()
@@ -105,14 +107,49 @@ def changing_standing(ids: list[int], audit: Audit) -> Iterator[None]:
         with effects.noted(entry, changes):
             for chunk in bulk.chunks(changed):
                 Said(chunk).changed()
+        # A mark teaches also where its source has only written.
+        marked = changes.filter(action__in=MARKINGS).values("source")
+        written = Proposition.objects.using(alias()).filter(author__in=marked)
+        jobs.mark(REFIT, set(written.values_list("topic", flat=True).distinct()))
+
+
+def set_banned(ids: list[int], audit: Audit) -> None:
+    """Also where they were cleared."""
+    set_standing(ids, "banned", True, audit)
+    cleared = defaultdict(list)
+    for source_id, topic_id in bulk.lookup(Clearance, {"source": ids}, ["source", "topic"]):
+        cleared[topic_id].append(source_id)
+    for topic_id, there in cleared.items():
+        set_cleared(topic_id, there, False, audit)
+
+
+def set_fake(ids: list[int], audit: Audit) -> None:
+    """It ends all that says that they are genuine."""
+    set_marked(ids, Marked.FAKE, audit)
+    set_banned(ids, audit)
+    set_standing(ids, "vouched", False, audit)
 
 
 def set_standing(ids: list[int], flag: str, value: bool, audit: Audit) -> None:
-    rows = bulk.lookup(Source, {"id": sorted(ids)}, ["id", flag])
-    changed = [source_id for source_id, current in rows if bool(current) != value]
+    rows = bulk.lookup(Source, {"id": sorted(ids)}, ["id", flag, "marked"])
+    changed = [source_id for source_id, current, _ in rows if bool(current) != value]
     for chunk in bulk.chunks(changed):
         Source.objects.filter(id__in=chunk).update(**{flag: value})
     _log(changed, flag, value, audit)
+    if (flag, value) == ("banned", False):
+        set_marked([source_id for source_id, _, marked in rows if marked == Marked.FAKE], "", audit)
+
+
+def set_marked(ids: list[int], mark: str, audit: Audit) -> None:
+    """With `set_standing`, it keeps every fake banned, in whatever order actions are undone."""
+    mark, rows = str(mark), bulk.lookup(Source, {"id": sorted(ids)}, ["id", "marked"])
+    changed = [(source_id, before) for source_id, before in rows if before != mark]
+    for chunk in bulk.chunks(changed):
+        Source.objects.filter(id__in=[source_id for source_id, _ in chunk]).update(marked=mark)
+    action = ACTIONS["marked", mark]
+    audit.log("source", [(each, action, {"marked": before}, {"marked": mark}) for each, before in changed])
+    if mark == Marked.FAKE:
+        set_standing(ids, "banned", True, audit)
 
 
 def set_cleared(topic_id: int, ids: list[int], value: bool, audit: Audit) -> None:

@@ -1,11 +1,8 @@
-"""Writes what a refit learned about sources: their scores, their history and their groups."""
+"""Writes what a refit learned about sources: their scores and their history."""
 
 import json
-import logging
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,14 +12,12 @@ from numpy.typing import NDArray
 from tribe_trust import signals
 from tribe_trust.common.columns import Ints
 from tribe_trust.common.db import bulk
-from tribe_trust.common.db.transactions import after_commit, alias
+from tribe_trust.common.db.transactions import alias
 from tribe_trust.core import model
-from tribe_trust.models import Group, Source, SourceScore, Tier, Topic, TrustSnapshot
+from tribe_trust.models import Source, SourceScore, Tier, Topic, TrustSnapshot
 from tribe_trust.queries.loading import Loaded
 from tribe_trust.services.results import announce
 from tribe_trust.storage.fits import score_rows
-
-logger = logging.getLogger(__name__)
 
 SCORE_FIELDS = ("trust", "uncertainty", "opinions", "hits", "misses")
 TRUST_STEP = 0.01
@@ -120,44 +115,3 @@ class Scores:
 
 def _flat(records: NDArray[np.void]) -> Any:
     return structured_to_unstructured(records, np.dtype(float))
-
-
-def write_groups(topic: Topic, source_ids: Ints, learned: Learned) -> None:
-    membership = Group.members.through
-    stored = {(group.kind, group.anchor): group for group in Group.objects.using(alias()).filter(topic=topic)}
-    if not (stored or learned.groups):
-        return
-    before = defaultdict(set)
-    for group_id, source_id in (
-        membership.objects.using(alias()).filter(group__topic=topic).values_list("group", "source")
-    ):
-        before[group_id].add(source_id)
-    for found in learned.groups:
-        existing = bulk.lookup(Source, {"id": source_ids[found.sources].tolist()}, ["id"], lock="keep")
-        if not (members := {row[0] for row in existing}):
-            continue
-        group = stored.pop((found.kind, min(members)), None) or Group(
-            topic=topic, kind=found.kind, anchor=min(members)
-        )
-        if group.pk is None:
-            after_commit(partial(_announce_group, topic.name, group))
-        now = len(members), found.strength, {name: float(x) for name, x in found.evidence.items()}
-        if now != (group.size, group.strength, group.evidence):
-            group.size, group.strength, group.evidence = now
-            group.save()
-        for chunk in bulk.chunks(sorted(before[group.pk] - members)):
-            membership.objects.filter(group=group, source__in=chunk).delete()
-        bulk.insert(membership, {"source": sorted(members - before[group.pk])}, {"group": group.pk})
-    Group.objects.filter(topic=topic, pk__in=[group.pk for group in stored.values()]).delete()
-
-
-def _announce_group(topic: str, group: Group) -> None:
-    logger.warning(
-        "Found on %r: group %d, kind %s, size %d, strength %.1f",
-        topic,
-        group.pk,
-        group.kind,
-        group.size,
-        group.strength,
-    )
-    signals.group_found.send_robust(Topic, topic=topic, group=group)

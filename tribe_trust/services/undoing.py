@@ -11,11 +11,11 @@ from tribe_trust.exceptions import Conflict, InvalidInput, NotFound
 from tribe_trust.models import AuditEntry
 from tribe_trust.services.appeals import set_appeals
 from tribe_trust.services.audit import Audit
-from tribe_trust.services.standing import changing_standing, set_cleared, set_standing
+from tribe_trust.services.standing import changing_standing, set_cleared, set_marked, set_standing
 from tribe_trust.services.topics import check_fits, kept
 from tribe_trust.services.verdicts import set_verdicts, stored_verdicts
 
-FIELDS = ("id", "batch", "reverses", "proposition", "source", "topic", "before", "after", "undone")
+FIELDS = ("id", "batch", "reverses", "proposition", "source", "topic", "before", "after", "undone", "group")
 
 # An entry's FIELDS.
 Entry = dict[str, Any]
@@ -32,6 +32,7 @@ def undo(entry: AuditEntry, *, by: "Person | None" = None, reason: str = "") -> 
         raise NotFound("That audit entry no longer exists")
     if all(each["undone"] for each in entries):
         return None
+    audit.group_id = entries[0]["group"]
     (_restore_verdicts if entries[0]["proposition"] else _restore_standing)(batch, entries, audit)
     if (reversal := audit.entry()) is None:
         raise Conflict("That action has been overruled since, so there is nothing left to undo")
@@ -74,6 +75,8 @@ def _restore_standing(batch: QuerySet[AuditEntry], entries: list[Entry], audit: 
         for (topic_id, (name, value)), ids in wanted.items():
             if name == "appeal":
                 set_appeals(topic_id, ids, value, audit)
+            elif name == "marked":
+                set_marked(ids, value, audit)
             elif name == "cleared":
                 set_cleared(topic_id, ids, value, audit)
             else:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from tribe_trust.common.db import sql
-from tribe_trust.models import Clearance, Fit, Source, SourceScore
+from tribe_trust.models import Clearance, Fit, Marked, Source, SourceScore
 
 # Until a refit has seen a source, it borrows its record from this many other topics at most.
 LENDING_TOPICS = 20
@@ -21,7 +21,8 @@ def state_rows(topic_id: int, source_ids: Sequence[int]) -> list[tuple[Any, ...]
     # The topic is given as a sum, or a planner that believes it empty would scan it for each source.
     rows = sql.select(
         "SELECT who.id, who.key, own.state, who.vouched, "
-        f"(who.banned AND cleared.id IS NULL) OR own.was_banned, cleared.id IS NOT NULL, {lent} "
+        "(who.banned AND cleared.id IS NULL) OR own.was_banned, "
+        f"cleared.id IS NOT NULL OR who.marked = '{Marked.GENUINE}', {lent} "
         f"FROM {Source._meta.db_table} AS who "
         f"LEFT JOIN {scores} AS own ON own.source_id = who.id AND own.topic_id + 0 = %s "
         f"LEFT JOIN {Clearance._meta.db_table} AS cleared "

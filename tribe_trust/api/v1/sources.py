@@ -1,26 +1,25 @@
-"""Whom to trust: sources' records and tiers, groups, bans and vouching."""
+"""Whom to trust: sources' records and tiers, bans, vouching and marks."""
 
 from typing import Any
 
 from django.db.models import F, OuterRef, Q, QuerySet
 from rest_framework import serializers
 
-from tribe_trust import queries, services
+from tribe_trust import queries
 from tribe_trust.api.v1.shared import ReasonIn, TopicView
 from tribe_trust.common.api.base import ApiView
-from tribe_trust.common.api.fields import Choice, Flag, Key, Many, Number, Out, Time
+from tribe_trust.common.api.fields import Choice, Flag, Key, Many, Number, Out
 from tribe_trust.common.api.operations import operation
 from tribe_trust.common.api.paging import PageQuery, some_keys
-from tribe_trust.common.permissions import MODERATE, VIEW_GROUPS, VIEW_OPINIONS, VIEW_TRUST
-from tribe_trust.exceptions import NotFound
-from tribe_trust.models import Group, Source, SourceScore
-from tribe_trust.queries.people import held_tier
+from tribe_trust.common.permissions import MODERATE, VIEW_OPINIONS, VIEW_TRUST
+from tribe_trust.models import Marked, Source, SourceScore
+from tribe_trust.queries.people import held_tier, with_standing
 from tribe_trust.queries.personal import blurred
+from tribe_trust.services.marks import STANDING_ACTIONS
 
 TAG = "Sources"
 RECORD = ("trust", "uncertainty", "opinions", "hits", "misses")
 HELD_TIER = held_tier("source", topic=OuterRef("topic"))
-ACTIONS = {"ban": services.ban, "unban": services.unban, "vouch": services.vouch, "unvouch": services.unvouch}
 
 
 class TierOut(Out):
@@ -45,6 +44,9 @@ class SourceOut(Out):
     source: Any = Key(source="key")
     vouched = Flag()
     banned = Flag()
+    marked = Choice(
+        Marked.values, allow_blank=True, help_text="What a moderator found them to be, if anything."
+    )
 
 
 class SourceTrustOut(SourceOut, RecordOut):
@@ -52,15 +54,6 @@ class SourceTrustOut(SourceOut, RecordOut):
         allow_null=True, help_text="Null without `view_opinion`: beside verdicts, they betray votes."
     )
     misses = Number(allow_null=True)
-
-
-class GroupOut(Out):
-    id = serializers.IntegerField()
-    kind = Choice(Group.Kind.values)
-    size = serializers.IntegerField()
-    strength = Number(help_text="How many times less likely it is by chance, as a power of ten.")
-    evidence = serializers.DictField(child=Number(allow_null=True))
-    found_at = Time()
 
 
 class ChangedOut(Out):
@@ -78,15 +71,11 @@ class TrustQuery(SourcesQuery):
 
 
 class StandingQuery(SourcesQuery):
-    standing = Choice(["banned", "vouched"], required=False)
-
-
-class GroupsQuery(PageQuery):
-    kind = Choice(Group.Kind.values, required=False)
+    standing = Choice(["banned", "vouched", *Marked.values], required=False)
 
 
 class StandingIn(ReasonIn):
-    action = Choice(list(ACTIONS))
+    action = Choice(list(STANDING_ACTIONS))
     sources = Many(Key())
 
 
@@ -136,36 +125,11 @@ class Sources(TopicView):
                 "id",
                 *RECORD,
                 held_tier=HELD_TIER,
-                **{name: F(f"source__{name}") for name in ("key", "vouched", "banned")},
+                **{name: F(f"source__{name}") for name in ("key", "vouched", "banned", "marked")},
             )
         )
         listed = self.page(rows.order_by(query["order"], query["order"].replace("trust", "id")))
         return listed if self.can(VIEW_OPINIONS) else [row | {"hits": None, "misses": None} for row in listed]
-
-
-class Groups(TopicView):
-    shows_scores = True
-
-    @operation(name="list_groups", tag=TAG, query=GroupsQuery, reply=GroupOut, paged=True, needs=VIEW_GROUPS)
-    def get(self, topic: str, query: dict[str, Any]) -> list[Any]:
-        """List the groups that the last refit found, largest first."""
-        rows = self.topic(topic).groups.filter(
-            kind__in=[query["kind"]] if "kind" in query else Group.Kind.values
-        )
-        return self.page(rows.order_by("-size", "id"))
-
-
-class Members(TopicView):
-    shows_scores = True
-
-    @operation(
-        name="list_group_members", tag=TAG, query=PageQuery, reply=SourceOut, paged=True, needs=VIEW_GROUPS
-    )
-    def get(self, topic: str, group: int, query: dict[str, Any]) -> list[Any]:
-        """List the accounts of a group."""
-        for found in self.topic(topic).groups.filter(pk=group):
-            return self.page(found.members.order_by("id"))
-        raise NotFound(f"Topic {topic!r} has no group {group}")
 
 
 class Standing(ApiView):
@@ -173,16 +137,19 @@ class Standing(ApiView):
         name="list_standing", tag=TAG, query=StandingQuery, reply=SourceOut, paged=True, needs=MODERATE
     )
     def get(self, query: dict[str, Any]) -> list[Any]:
-        """List the sources that are banned or vouched for."""
-        rows: QuerySet[Source] = Source.objects.filter(Q(banned=True) | Q(vouched=True))
+        """List the sources that are banned, vouched for or marked."""
+        rows: QuerySet[Source] = Source.objects.filter(Q(banned=True) | Q(vouched=True) | Q(marked__gt=""))
         if "standing" in query:
-            rows = rows.filter(**{query["standing"]: True})
+            rows = rows.filter(with_standing(query["standing"]))
         if "source" in query:
             rows = rows.filter(key__in=query["source"])
         return self.page(rows.order_by("-id"))
 
     @operation(name="set_standing", tag=TAG, body=StandingIn, reply=ChangedOut, needs=MODERATE)
     def post(self, body: dict[str, Any]) -> dict[str, bool]:
-        """Ban, unban, vouch for or stop vouching for sources, on every topic."""
-        entry = ACTIONS[body["action"]](*body["sources"], by=self.me, reason=body["reason"])
+        """Ban, vouch for or mark sources, or take that back, on every topic.
+
+        `mark_fake` bans them too. Marks teach which other accounts are fake, and bans do not.
+        """
+        entry = STANDING_ACTIONS[body["action"]](*body["sources"], by=self.me, reason=body["reason"])
         return {"changed": entry is not None}

@@ -8,15 +8,17 @@ from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
 from tribe_trust.common.admin.base import ServiceAdmin, anchor, badge, person_names
-from tribe_trust.models import Source
+from tribe_trust.models import Marked, Source
 
 NAME_LENGTH = 60
 
 
 def standing_badge(source: Source) -> str:
     if source.banned:
-        return badge(_("Banned"), "bad")
-    return badge(_("Vouched for"), "good") if source.vouched else ""
+        return badge(_("Marked fake") if source.marked == Marked.FAKE else _("Banned"), "bad")
+    if source.vouched:
+        return badge(_("Vouched for"), "good")
+    return badge(_("Marked genuine"), "good") if source.marked else ""
 
 
 def source_links(page: ServiceAdmin, request: HttpRequest, sources: Iterable[Source]) -> dict[int, str]:

@@ -22,10 +22,10 @@ from tribe_trust.queries.breakdown import Breakdown, breakdown
 WEIGHED_AT_ONCE = 1000
 SHOWN_ANSWERS = 10
 # The reasons that other pages put names to.
-NAMING = ("banned", "ring", "duplicate", "burst", "trading", "campaign", "farm", "own")
+NAMING = ("banned", "ring", "duplicate", "burst", "trading", "campaign", "farm", "own", "risk", "linked")
 
 
-def findings(page: ServiceAdmin, request: HttpRequest, proposition: Proposition) -> dict[str, Any]:
+def result_context(page: ServiceAdmin, request: HttpRequest, proposition: Proposition) -> dict[str, Any]:
     topic = proposition.topic
     result = queries.with_staleness(Result.objects.filter(pk=proposition.pk)).first()
     host = host_objects(topic, [proposition.key]).get(proposition.key)

@@ -1,0 +1,50 @@
+"""A finding's pages, and marks in the admin."""
+
+from tribe_trust import services
+from tribe_trust.models import Source
+
+
+def test_a_swing_is_shown_everywhere_and_accuses_nobody(find, admin_client, url):
+    (swing,) = find(("swing", [], [1]))
+    dashboard = admin_client.get(url("dashboard_changelist")).text
+    assert "swung suddenly on 1 proposition." in dashboard
+    assert "suspect group needs" not in dashboard
+    assert "Sudden swing: p1" in admin_client.get(url("group_changelist"), {"status": "swings"}).text
+    proposition = admin_client.get(url("proposition_change", swing.propositions.get().pk)).text
+    assert url("group_change", swing.pk) in proposition
+    page = admin_client.post(url("group_change", swing.pk), {"reason": "Ban them"}).text
+    assert all(words in page for words in ("nobody is accused", ">p1<", "Opinions in the swing: 9"))
+    assert not any(words in page for words in (">Ban", ">Members<", "flagged"))
+    find()
+    assert "swung" not in admin_client.get(url("dashboard_changelist")).text
+
+
+def test_an_ended_group_shows_its_history_to_those_who_may_read_it(find, admin_client, staff, url):
+    (group,) = find(("ring", range(5)))
+    address = url("group_change", group.pk)
+    form = {"members": admin_client.get(address).context["digest"], "reason": "One laptop", "mark_fake": ""}
+    entry = admin_client.post(address, form | {"spare": Source.objects.get(key="s0").pk}).url
+    assert Source.objects.filter(marked="fake", banned=True).count() == 4
+    admin_client.post(entry)
+    find()
+    page, bare = admin_client.get(address).text, staff("view_group").get(address).text
+    for words in ("has not been found since", "First found", "Marked fake", "Undone", "No longer found"):
+        assert words in page
+        assert words in bare
+    assert ("One laptop" in page, "One laptop" in bare) == (True, False)
+    assert "suspect group needs" not in admin_client.get(url("dashboard_changelist")).text
+    listed = [admin_client.get(url("group_changelist"), {"status": each}) for each in ("open", "ended")]
+    assert [each.context["cl"].result_list for each in listed] == [[], [group]]
+
+
+def test_marking_on_a_sources_page_and_in_bulk(spam, staff, url):
+    moderator, eve = staff("view_source", "moderate_source"), Source.objects.get(key="eve")
+    address, form = url("source_change", eve.pk), {"act": "mark_fake", "reason": "A bot"}
+    assert staff("view_source").post(address, form).status_code == 403
+    moderator.post(address, form)
+    assert "Remove the mark" in moderator.get(address).text
+    assert moderator.get(url("source_changelist"), {"standing": "fake"}).context["cl"].result_list == [eve]
+    everyone = {"_selected_action": list(Source.objects.values_list("pk", flat=True)), "confirmed": "1"}
+    moderator.post(url("source_changelist"), everyone | {"action": "mark_genuine", "reason": "Met them"})
+    assert set(Source.objects.values_list("marked", "banned")) == {("genuine", False)}
+    assert services.unmark("eve").action == "unmark"
