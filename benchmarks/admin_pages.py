@@ -134,7 +134,7 @@ def pages() -> dict[str, str]:
         "banned sources": "source/?standing=banned",
         "source search": "source/?q=s42",
         "busiest source": f"source/{busiest}/change/",
-        "ring member": f"source/{ring.anchor}/change/",
+        "ring member": f"source/{ring.members.earliest('pk').pk}/change/",
         "suspect groups": "group/",
         "ring": f"group/{ring.pk}/change/",
         "appeals": "appeal/",
