@@ -11,7 +11,6 @@ from tribe_trust.binding.declarations.declaration import ModelName
 from tribe_trust.binding.declarations.paths import InvalidBinding
 from tribe_trust.binding.declarations.registry import DECLARED, Declared, in_force
 from tribe_trust.binding.scores import ranking, results
-from tribe_trust.binding.scores.results import Ranking
 from tribe_trust.binding.sync import full_sync
 from tribe_trust.binding.sync.faults import logger
 from tribe_trust.binding.sync.full_sync import Synced
@@ -37,7 +36,7 @@ class Binding(Declared):
         """Sets `annotate`'s attributes on objects that are loaded already, from any database."""
         return results.attach(self.topic, objects, prefix)
 
-    def top(self, queryset: QuerySet[M], count: int = 20, by: Ranking = "low") -> list[M]:
+    def top(self, queryset: QuerySet[M], count: int = 20, by: str = "low") -> list[M]:
         """The best objects, with `annotate`'s attributes, from any database."""
         return ranking.top(self.field_map, queryset, count, by)
 

@@ -7,6 +7,7 @@ from rest_framework import serializers
 
 from tribe_trust.binding.binder import Binding
 from tribe_trust.binding.scores.results import Trust, carried, filled, key_of, load
+from tribe_trust.models.results import KIND_COLUMNS, KIND_NUMBERS
 
 
 class FieldOptions(TypedDict, total=False):
@@ -29,16 +30,20 @@ class TrustField(serializers.Serializer):  # type: ignore[type-arg]
     score = serializers.FloatField(allow_null=True)
     low = serializers.FloatField(allow_null=True)
     high = serializers.FloatField(allow_null=True)
-    points = serializers.FloatField(required=False)
-    common_ground = serializers.FloatField(required=False)
-    hot = serializers.FloatField(required=False)
-    hidden = serializers.BooleanField(required=False)
 
     def __init__(self, topic: Binding | str, **options: Unpack[FieldOptions]) -> None:
         self.topic = topic.topic if isinstance(topic, Binding) else topic
         self.loaded: dict[str, Trust] = {}
         given: FieldOptions = {"source": "*", **options, "read_only": True}
         super().__init__(**given)
+
+    def get_fields(self) -> dict[str, Any]:
+        return super().get_fields() | {
+            name: (serializers.FloatField if name in KIND_NUMBERS else serializers.BooleanField)(
+                required=False
+            )
+            for name in KIND_COLUMNS
+        }
 
     def to_representation(self, value: Any) -> dict[str, Any]:
         if (trust := carried(self.topic, value)) is None:

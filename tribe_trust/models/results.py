@@ -23,8 +23,36 @@ def ranking(table: str, column: str, key: str) -> models.Index:
     )
 
 
-class Figures(models.Model):
-    """A column that the topic's kind does not have is null, or false."""
+class KindFigures(models.Model):
+    """The columns that only some kinds of topic have, and that members may read. Others have null, or false.
+
+    A field here is all that a kind's new column needs. Storage, exports, REST and bindings follow from it,
+    and each number gets an index to rank by. A column that is only for moderators belongs in `Result`.
+    """
+
+    points = models.FloatField(
+        _("points"), null=True, help_text=_("On a vote topic: the net count of honest votes.")
+    )
+    common_ground = models.FloatField(
+        _("common ground"), null=True, help_text=_("The support in the camp that gives least.")
+    )
+    hot = models.FloatField(_("hot"), null=True, help_text=_("Orders by points that fade with time."))
+    hidden = models.BooleanField(
+        _("hidden"), db_default=False, help_text=_("On a flag topic: upheld, or likely enough to be.")
+    )
+
+    class Meta:
+        abstract = True
+
+
+KIND_COLUMNS = {field.name: field for field in KindFigures._meta.fields}
+KIND_NUMBERS = tuple(name for name, field in KIND_COLUMNS.items() if isinstance(field, models.FloatField))
+# The columns to rank by. Each has an index on (topic, column, proposition).
+RANKINGS = ("low", "score", *KIND_NUMBERS)
+
+
+class Figures(KindFigures):
+    """A result's columns that members may read."""
 
     answer = models.CharField(_("answer"), max_length=limits.KEY_LENGTH, blank=True)
     probability = models.FloatField(_("probability"), null=True)
@@ -34,10 +62,6 @@ class Figures(models.Model):
     score = models.FloatField(_("score"), null=True)
     low = models.FloatField(_("low"), null=True)
     high = models.FloatField(_("high"), null=True)
-    points = models.FloatField(_("points"), null=True)
-    common_ground = models.FloatField(_("common ground"), null=True)
-    hot = models.FloatField(_("hot"), null=True)
-    hidden = models.BooleanField(_("hidden"), db_default=False)
     revised_at = models.DateTimeField(_("as of"))
     # Of the opinions behind these figures, where there is an author or a secret: see `core.fingerprints`.
     fingerprint = models.BinaryField(db_default=b"")
@@ -85,10 +109,7 @@ class Result(Figures):
                 # SQLite can match OR against a query, but not IN.
                 condition=Q(status="contested") | Q(status="insufficient"),
             ),
-            *(
-                ranking("result", name, "proposition")
-                for name in ("low", "score", "points", "common_ground", "hot")
-            ),
+            *(ranking("result", name, "proposition") for name in RANKINGS),
             models.Index(name="tribe_trust_result_hidden", fields=["topic", "key"], condition=Q(hidden=True)),
             models.Index(
                 name="tribe_trust_result_priority",
@@ -118,9 +139,7 @@ class Disclosure(Figures):
 
     class Meta:
         default_permissions = ()
-        indexes = [
-            ranking("shown", name, "result") for name in ("low", "score", "points", "common_ground", "hot")
-        ]
+        indexes = [ranking("shown", name, "result") for name in RANKINGS]
 
     def __str__(self) -> str:
         return str(self.result)

@@ -6,7 +6,6 @@ from typing import Any
 from django.db import connections, router
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models import (
-    BooleanField,
     CharField,
     F,
     FloatField,
@@ -21,6 +20,7 @@ from django.db.models.sql.compiler import SQLCompiler
 
 from tribe_trust.common.db.transactions import alias
 from tribe_trust.models import Result, Status, Topic
+from tribe_trust.models.results import KIND_COLUMNS
 
 TIE_BREAK = "proposition_id"
 # The same rows as `scores.rated()`. Its parameter is the topic's name.
@@ -33,7 +33,7 @@ OUTPUTS = {
     "status": CharField,
     "answer": CharField,
     "opinions": IntegerField,
-    "hidden": BooleanField,
+    **{name: type(field) for name, field in KIND_COLUMNS.items()},
     TIE_BREAK: IntegerField,
 }
 UUID_GROUPS = ((1, 8), (9, 4), (13, 4), (17, 4), (21, 12))

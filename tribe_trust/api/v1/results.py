@@ -21,15 +21,13 @@ from tribe_trust.common.api.operations import operation
 from tribe_trust.common.clock import as_seconds
 from tribe_trust.exceptions import InvalidInput
 from tribe_trust.models import Status, Topic
+from tribe_trust.models.results import KIND_COLUMNS, KIND_NUMBERS
 from tribe_trust.services.stored import own_fields
 
 TAG = "Results"
 PUBLIC_SECONDS = 10
 NUMBERS = ("probability", "uncertainty", "score", "low", "high", "opinions")
 ORDERS = ("proposition", "score", "low", "probability", "uncertainty", "opinions")
-# Only some kinds of topic have these.
-OWN_ORDERS = ("points", "common_ground", "hot")
-OWN = (*OWN_ORDERS, "hidden")
 FILTERS = {
     "answer": "answer",
     "min_score": "score__gte",
@@ -38,11 +36,11 @@ FILTERS = {
     "max_uncertainty": "uncertainty__lte",
     "min_opinions": "opinions__gte",
     "min_low": "low__gte",
-    "min_points": "points__gte",
-    "max_points": "points__lte",
-    "min_common_ground": "common_ground__gte",
-    "min_hot": "hot__gte",
-    "hidden": "hidden",
+}
+KIND_FILTERS = {
+    **{f"min_{name}": f"{name}__gte" for name in KIND_NUMBERS},
+    **{f"max_{name}": f"{name}__lte" for name in KIND_NUMBERS},
+    **{name: name for name in KIND_COLUMNS if name not in KIND_NUMBERS},
 }
 
 
@@ -59,16 +57,17 @@ class ResultsQuery(MineQuery, PropositionsQuery):
     max_uncertainty = Number(required=False)
     min_opinions = Whole(required=False, min_value=0, max_value=2**31 - 1)
     min_low = Number(required=False)
-    min_points = Number(required=False)
-    max_points = Number(required=False)
-    min_common_ground = Number(required=False)
-    min_hot = Number(required=False)
-    hidden = Flag(required=False, allow_null=True)
     order = Choice(
-        [sign + name for name in (*ORDERS, *OWN_ORDERS) for sign in ("", "-")],
+        [sign + name for name in (*ORDERS, *KIND_NUMBERS) for sign in ("", "-")],
         default="proposition",
         help_text="A minus sign puts the highest first. `-low` ranks by trusted score.",
     )
+
+    def get_fields(self) -> dict[str, Any]:
+        return super().get_fields() | {
+            name: Flag(required=False, allow_null=True) if name == lookup else Number(required=False)
+            for name, lookup in KIND_FILTERS.items()
+        }
 
 
 class ResultOut(Out):
@@ -80,22 +79,20 @@ class ResultOut(Out):
     score = Number(allow_null=True, help_text="The rating, or on a yes/no topic the probability of yes.")
     low = Number(allow_null=True, help_text="With `high`, the range in which the score plausibly lies.")
     high = Number(allow_null=True)
-    points = Number(
-        required=False, allow_null=True, help_text="On a vote topic: the net count of honest votes."
-    )
-    common_ground = Number(
-        required=False, allow_null=True, help_text="The support in the camp that gives least."
-    )
-    hot = Number(required=False, allow_null=True, help_text="Orders by points that fade with time.")
-    hidden = Flag(
-        required=False, allow_null=True, help_text="On a flag topic: upheld, or likely enough to be."
-    )
     opinions = serializers.IntegerField(allow_null=True)
     as_of = Time(allow_null=True)
     age_seconds = Number(allow_null=True)
     stale = Flag(help_text="A newer vote, a verdict or a refit is still to be counted.")
     withheld = Flag(help_text="Too few have voted to keep their votes secret, so the figures are null.")
     my_opinion = StatementOut(required=False, allow_null=True, help_text="Only with `mine=true`.")
+
+    def get_fields(self) -> dict[str, Any]:
+        return super().get_fields() | {
+            name: (Number if name in KIND_NUMBERS else Flag)(
+                required=False, allow_null=True, help_text=column.help_text
+            )
+            for name, column in KIND_COLUMNS.items()
+        }
 
     def to_representation(self, instance: dict[str, Any]) -> dict[str, Any]:
         return instance
@@ -174,11 +171,10 @@ class Results(ResultView):
             self.results(found, query.get("proposition")),
             "disclosure__" * bool(self.least_voters(found)),
         )
-        given = [name for name in FILTERS if query.get(name) is not None]
-        for name in given:
-            if (column := FILTERS[name].partition("__")[0]) in OWN:
-                _check_column(found, column, name)
-        figures = {FILTERS[name]: query[name] for name in given}
+        given = {name: value for name, value in query.items() if value is not None}
+        for name in sorted(given.keys() & KIND_FILTERS.keys()):
+            _check_column(found, KIND_FILTERS[name].partition("__")[0], name)
+        figures = {lookup: given[name] for name, lookup in (FILTERS | KIND_FILTERS).items() if name in given}
         name = query["order"].lstrip("-")
         sign = query["order"].removesuffix(name)
         if name != "proposition":
@@ -212,7 +208,7 @@ class OneResult(ResultView):
 
 
 def _own_columns(topic: Topic) -> list[str]:
-    return [name for name in own_fields(topic) if name in OWN]
+    return [name for name in own_fields(topic) if name in KIND_COLUMNS]
 
 
 def _unknown(topic: Topic, proposition: str) -> dict[str, Any]:

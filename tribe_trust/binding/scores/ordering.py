@@ -13,9 +13,9 @@ from django.db.models import F, OrderBy, Q, QuerySet
 from django.db.models.sql import Query
 from django.db.models.sql.compiler import SQLCompiler
 
-from tribe_trust.binding.scores.results import RANKINGS
 from tribe_trust.common.db import bulk
 from tribe_trust.common.people import parsed
+from tribe_trust.models.results import RANKINGS
 from tribe_trust.storage.rankings import (
     TIE_BREAK,
     ReputationColumn,

@@ -8,11 +8,12 @@ from django.db.models import Model, QuerySet, Value
 
 from tribe_trust.binding.declarations.field_map import FieldMap
 from tribe_trust.binding.scores.ordering import leaders, rank
-from tribe_trust.binding.scores.results import RANKINGS, attach, check_subject, filled, rated, unrated
+from tribe_trust.binding.scores.results import attach, check_subject, filled, rated, unrated
 from tribe_trust.common.db import bulk
 from tribe_trust.common.people import parsed
 from tribe_trust.exceptions import InvalidInput
 from tribe_trust.models import Result
+from tribe_trust.models.results import RANKINGS
 from tribe_trust.storage.rankings import TIE_BREAK, obstacle, result_column
 
 M = TypeVar("M", bound=Model)

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar, get_args
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any, TypeVar
 from uuid import UUID
 
 from django.db.models import Model, Q, QuerySet, Subquery
@@ -11,6 +12,7 @@ from tribe_trust.binding.declarations.registry import declared_for
 from tribe_trust.common.db import bulk
 from tribe_trust.exceptions import InvalidInput
 from tribe_trust.models import Result, Status, Topic
+from tribe_trust.models.results import KIND_COLUMNS
 from tribe_trust.queries.scores import get_topic, proposition_key
 
 if TYPE_CHECKING:
@@ -19,34 +21,25 @@ if TYPE_CHECKING:
 M = TypeVar("M", bound=Model)
 # A host object, or its key.
 Subject = Model | str | int | UUID | None
+NOTHING_KNOWN = {
+    "status": Status.INSUFFICIENT.value,
+    "opinions": 0,
+    "answer": None,
+    "probability": None,
+    "uncertainty": 1.0,
+    **dict.fromkeys(("score", "low", "high", *KIND_COLUMNS)),
+}
 
 
-class Trust(NamedTuple):
-    """What is known about one object. Those from `points` on are None unless its topic's kind has them."""
+class Trust(SimpleNamespace):
+    """What is known about one object. Those of `KIND_COLUMNS` are None unless its topic's kind has them."""
 
-    status: str = Status.INSUFFICIENT.value
-    opinions: int = 0
-    answer: str | None = None
-    probability: float | None = None
-    uncertainty: float = 1.0
-    score: float | None = None
-    low: float | None = None
-    high: float | None = None
-    points: float | None = None
-    common_ground: float | None = None
-    hot: float | None = None
-    hidden: bool | None = None
+    def __init__(self, **columns: Any) -> None:
+        super().__init__(**(NOTHING_KNOWN | columns))
 
     @property
     def rated(self) -> bool:
-        return self.opinions > 0 or self.status == Status.SETTLED
-
-
-OPTIONAL = ("points", "common_ground", "hot", "hidden")
-# The columns to rank by. Each has an index on (topic, column, proposition). An unrated object sorts as its
-# value from `unrated` does, and last where that is None.
-Ranking = Literal["low", "score", "points", "common_ground", "hot"]
-RANKINGS: tuple[str, ...] = get_args(Ranking)
+        return bool(self.opinions > 0 or self.status == Status.SETTLED)
 
 
 def unrated(topic: str) -> Trust:
@@ -59,14 +52,14 @@ def unrated(topic: str) -> Trust:
 
 @lru_cache
 def _unrated(kind: "Kind") -> Trust:
-    numbers: dict[str, Any] = {name: value for name, value in kind.unrated.items() if name in Trust._fields}
+    numbers: dict[str, Any] = {name: value for name, value in kind.unrated.items() if name in NOTHING_KNOWN}
     return Trust(**numbers, hidden=False if kind.hides else None)
 
 
 def filled(trust: Trust) -> dict[str, Any]:
     """Without the columns that its topic's kind lacks."""
     return {
-        name: value for name, value in trust._asdict().items() if value is not None or name not in OPTIONAL
+        name: value for name, value in vars(trust).items() if value is not None or name not in KIND_COLUMNS
     }
 
 
@@ -102,8 +95,8 @@ def load(topic: str, keys: Iterable[str]) -> dict[str, Trust]:
     found, names = dict.fromkeys(keys, blank), list(filled(blank))
     for chunk in bulk.chunks(list(found)):
         for key, *values in rated(topic).filter(key__in=chunk).values_list("key", *names):
-            trust = Trust(**dict(zip(names, values, strict=True)))
-            found[key] = trust._replace(answer=trust.answer or None)
+            columns = dict(zip(names, values, strict=True))
+            found[key] = Trust(**columns | {"answer": columns["answer"] or None})
     return found
 
 
@@ -122,8 +115,8 @@ def carried(topic: str, subject: Subject) -> Trust | None:
     attributes = getattr(subject, "__dict__", {})
     for name, value in attributes.items():
         if name.endswith("_topic") and isinstance(value, str) and value == topic:
-            names = {field: name.removesuffix("topic") + field for field in Trust._fields}
-            if all(each in attributes or field in OPTIONAL for field, each in names.items()):
+            names = {field: name.removesuffix("topic") + field for field in NOTHING_KNOWN}
+            if all(each in attributes or field in KIND_COLUMNS for field, each in names.items()):
                 return Trust(
                     **{field: attributes[each] for field, each in names.items() if each in attributes}
                 )
