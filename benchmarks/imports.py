@@ -43,11 +43,11 @@ def votes_file(folder: Path, count: int) -> Path:
 
 
 def empty_site() -> None:
-    from tribe_trust.common.jobs.embedded import embedded
+    from tribe_trust.common import jobs
 
     # The worker may still be refitting the last import.
-    with embedded.busy:
-        call_command("flush", interactive=False)
+    jobs.drain()
+    call_command("flush", interactive=False)
     with connection.cursor() as cursor:
         # Autovacuum leaves a new site with these statistics, which mislead the planner during an import.
         cursor.execute("ANALYZE")

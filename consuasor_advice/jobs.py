@@ -17,7 +17,13 @@ SERVICES = "consuasor_advice.services"
 
 register(Job(name=LEARN, run=f"{SERVICES}.learning.learn", batch=50))
 register(
-    Job(name=REFIT, run=f"{SERVICES}.refitting.refit", schedule=f"{SERVICES}.upkeep.schedule", atomic=False)
+    Job(
+        name=REFIT,
+        run=f"{SERVICES}.refitting.refit",
+        schedule=f"{SERVICES}.upkeep.schedule",
+        size="consuasor_advice.queries.domains.count_experiences",
+        atomic=False,
+    )
 )
 
 # A script expects to read what it has written. For each domain, how many rows it has changed since it read.

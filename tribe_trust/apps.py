@@ -20,8 +20,11 @@ class TribeTrustConfig(AppConfig):
         from tribe_trust.services.personal import erase_deleted_user
 
         binding.activate()
+        dispatch.note_celery_app()
         connection_created.connect(_connected)
+        request_started.connect(_request_started)
         request_started.connect(dispatch.request_started)
+        request_finished.connect(_request_finished)
         request_finished.connect(dispatch.request_finished)
         post_migrate.connect(_migrated, sender=self)
         # A delete through a proxy model is announced by the proxy.
@@ -35,6 +38,20 @@ def _connected(connection: BaseDatabaseWrapper, **kwargs: Any) -> None:
 
     if connection.vendor == "sqlite" and connection.alias == transactions.alias():
         sqlite.share_politely(connection)
+
+
+def _request_started(environ: Any = None, scope: Any = None, **kwargs: Any) -> None:
+    from tribe_trust.common.db import sqlite, transactions
+
+    method = (environ or {}).get("REQUEST_METHOD") or (scope or {}).get("method")
+    if method in ("GET", "HEAD", "OPTIONS"):
+        sqlite.READING.add(transactions.connection())
+
+
+def _request_finished(**kwargs: Any) -> None:
+    from tribe_trust.common.db import sqlite, transactions
+
+    sqlite.READING.discard(transactions.connection())
 
 
 def _migrated(using: str, plan: Any = None, **kwargs: Any) -> None:

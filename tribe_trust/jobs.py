@@ -6,13 +6,22 @@ PROPOSITION = "proposition"
 REFIT = "refit"
 SYNC = "sync"
 
-register(Job(name=PROPOSITION, run="tribe_trust.services.live.revise_propositions", batch=250, atomic=False))
+register(
+    Job(
+        name=PROPOSITION,
+        run="tribe_trust.services.live.revise_propositions",
+        size="tribe_trust.queries.sizes.of_propositions",
+        batch=250,
+        atomic=False,
+    )
+)
 register(
     Job(
         name=REFIT,
         run="tribe_trust.services.refit.refit_topics",
         schedule="tribe_trust.services.scheduling.schedule_refits",
         check="tribe_trust.services.scheduling.check_changed_topics",
+        size="tribe_trust.queries.sizes.of_topics",
         atomic=False,
     )
 )
@@ -21,6 +30,8 @@ register(
         name=SYNC,
         run="tribe_trust.binding.sync.schedule.sync_topics",
         schedule="tribe_trust.binding.sync.schedule.schedule_syncs",
+        size="tribe_trust.binding.sync.schedule.rows_to_sync",
+        declared="tribe_trust.binding.sync.schedule.bound_topics",
         routine=True,
         atomic=False,
     )

@@ -1,5 +1,6 @@
 """Signals for host sites."""
 
+from django.apps import apps
 from django.dispatch import Signal
 
 # After commit, with `topic` (its name), `proposition` (its key), `old` and `new`: an answer, a score or None.
@@ -16,3 +17,19 @@ group_found = Signal()
 exporting_person = Signal()
 # With `key`, inside the transaction that erases that person.
 erasing_person = Signal()
+
+# Those that are stored with their change, and delivered by the worker. A stored name must never change.
+STORED = {
+    "answer_changed": answer_changed,
+    "trust_changed": trust_changed,
+    "tier_changed": tier_changed,
+    "hidden_changed": hidden_changed,
+    "group_found": group_found,
+}
+# In a child process of the worker, the names of those that have receivers in its parent.
+HEARD_BY_PARENT: set[str] = set()
+
+
+def is_heard(name: str) -> bool:
+    """A signal that has no receiver is not stored."""
+    return name in HEARD_BY_PARENT or STORED[name].has_listeners(apps.get_model("tribe_trust", "Topic"))

@@ -1,7 +1,6 @@
 """Earth mover's distance between distributions of outcomes, by POT, with cost 1 − similarity."""
 
 import math
-import warnings
 from collections.abc import Mapping
 from numbers import Real
 
@@ -38,10 +37,7 @@ def emd(first: Floats, second: Floats, cost: Floats) -> float:
     cost = np.ascontiguousarray(cost[np.ix_(rows, columns)])
     if not (cost.size and all(np.isfinite(x).all() and (x >= 0).all() for x in (first, second, cost))):
         raise InvalidInput("a distance needs some weight on each side, and no negative or infinite number")
-    with warnings.catch_warnings(action="ignore", category=UserWarning):
-        value, log = ot.emd2(
-            _unit(first[rows]), _unit(second[columns]), cost, numItermax=ITERATIONS, log=True
-        )
+    value, log = ot.emd2(_unit(first[rows]), _unit(second[columns]), cost, numItermax=ITERATIONS, log=True)
     if log["result_code"] != OPTIMAL:
         raise TrustError(f"the earth mover's distance was not found: {log['warning']}")
     return min(max(float(value), 0), 1)

@@ -1,11 +1,13 @@
 """Finds domains and ontologies by name."""
 
+from collections.abc import Sequence
 from typing import TypeVar
 
 from django.db.models import QuerySet
 
-from consuasor_advice.models import Adviser, Domain, Ontology
+from consuasor_advice.models import Adviser, Domain, Experience, Ontology
 from consuasor_advice.offers import Key, party_key
+from tribe_trust.common.db.transactions import alias
 from tribe_trust.common.keys import key_fault
 from tribe_trust.exceptions import NotFound
 
@@ -40,3 +42,8 @@ def _named(rows: QuerySet[Named], name: str, kind: str) -> Named:
         for found in rows.filter(name=name):
             return found
     raise NotFound(f"There is no {kind} {name!r:.300}")
+
+
+def count_experiences(domain_ids: Sequence[int], most: int) -> int:
+    """Counting stops at `most`."""
+    return Experience.objects.using(alias()).filter(domain__in=domain_ids)[:most].count()

@@ -23,6 +23,25 @@ class Site:
 
     def __init__(self, stack, settings, folder):
         self.stack, self.settings, self.folder = stack, settings, folder
+        self.more_settings = ""
+
+    def configure(self, code):
+        """Adds to the settings of the processes that start from now on."""
+        self.more_settings += textwrap.dedent(code) + "\n"
+
+    def app(self, code):
+        """Installs an app that runs this code in each process, as a host's `ready()` would."""
+        (self.folder / "host_code.py").write_text(textwrap.dedent(code))
+        (self.folder / "host_app.py").write_text(
+            "from django.apps import AppConfig\n"
+            "class Host(AppConfig):\n    name = 'host_app'\n    def ready(self): import host_code\n"
+        )
+        self.configure("INSTALLED_APPS += ['host_app.Host']")
+
+    def lines(self, name):
+        """Of a file that the site's processes write."""
+        path = self.folder / name
+        return path.read_text().splitlines() if path.exists() else []
 
     def start(self, *command, **options):
         database = connection.settings_dict
@@ -32,13 +51,13 @@ class Site:
             url = "postgres://{USER}:{PASSWORD}@{HOST}:{PORT}/{NAME}".format(**database)
         (self.folder / "site_settings.py").write_text(
             f"from config.settings import *\nTRIBE_TRUST = {self.settings.TRIBE_TRUST!r}\n"
-            "CELERY_BEAT_SCHEDULE['trust']['schedule'] = 0.3\n"
+            "CELERY_BEAT_SCHEDULE['trust']['schedule'] = 0.3\n" + self.more_settings
         )
         env = os.environ | {
             "DATABASE_URL": url,
             "DJANGO_SETTINGS_MODULE": "site_settings",
             "C_FORCE_ROOT": "1",
-            "PYTHONPATH": os.pathsep.join([str(self.folder), os.getcwd()]),
+            "PYTHONPATH": os.pathsep.join([str(self.folder), os.getcwd(), *sys.path]),
         }
         return self.stack.enter_context(servers.running(list(command), env=env, **options))
 

@@ -63,7 +63,7 @@ def test_the_broker_accepts_and_never_answers(site, broker_port, same_as, caplog
     publishers, publish = [], waking.publish
     monkeypatch.setattr(waking, "QUIET_SECONDS", 600)
     monkeypatch.setattr(
-        waking, "publish", lambda tasks: (publishers.append(threading.current_thread()), publish(tasks))
+        waking, "publish", lambda *given: (publishers.append(threading.current_thread()), publish(*given))
     )
     with socket.create_server(("127.0.0.1", broker_port)):
         vote(1, "first")
@@ -147,7 +147,7 @@ def test_a_task_that_the_time_limit_kills_is_counted_and_set_aside(site, broker,
 def test_the_waker_fails_over_to_the_second_broker(broker, monkeypatch):
     dead = servers.redis_url(servers.free_port())
     monkeypatch.setenv("CELERY_BROKER_URL", f"{dead};{broker}")
-    waking.publish(2)
+    waking.publish(current_app, 2)
     assert redis.from_url(broker).llen("celery") == 2
 
 

@@ -1,5 +1,7 @@
 """Has the worker sync each bound topic now and then, to repair what no signal announced."""
 
+from collections.abc import Sequence
+
 from django.utils import timezone
 
 from tribe_trust.binding.declarations.field_map import FieldMap
@@ -12,6 +14,7 @@ from tribe_trust.common.jobs.queue import marks
 from tribe_trust.conf import settings
 from tribe_trust.jobs import SYNC
 from tribe_trust.models import Sync, Topic
+from tribe_trust.queries import sizes
 
 # A topic rests this many times as long as its last sync took, and at least this many seconds.
 REST = 100
@@ -43,6 +46,15 @@ def sync_topics(topic_ids: list[int]) -> None:
     for pk, field_map in _followed().items():
         if pk in topic_ids:
             sync(field_map)
+
+
+def rows_to_sync(topic_ids: Sequence[int], most: int) -> int:
+    tables = [field_map.counted() for pk, field_map in _followed().items() if pk in topic_ids]
+    return max(sum(rows[:most].count() for rows in tables), sizes.of_topics(topic_ids, most))
+
+
+def bound_topics() -> list[str]:
+    return sorted(binding.topic for binding in in_force())
 
 
 def _followed() -> dict[int, FieldMap]:

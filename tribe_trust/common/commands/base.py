@@ -1,5 +1,6 @@
 """What the commands of both apps share."""
 
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -13,6 +14,12 @@ class TrustCommand(BaseCommand):
     """Reports our errors as messages, without a traceback."""
 
     verbosity = 1
+
+    def run_from_argv(self, argv: list[str]) -> None:
+        # Warning filters hold for a whole process, so only a command, which has its own, sets one.
+        # These are about a workbook's styles and extensions, which are not read.
+        warnings.filterwarnings("ignore", module="openpyxl")
+        super().run_from_argv(argv)
 
     def execute(self, *args: Any, **options: Any) -> Any:
         self.verbosity = options["verbosity"]

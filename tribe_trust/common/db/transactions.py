@@ -11,7 +11,7 @@ from weakref import WeakKeyDictionary
 from django.db import OperationalError, connections, router, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
 
-from tribe_trust.common.db import sqlite
+from tribe_trust.common.db import forks, sqlite
 from tribe_trust.conf import settings
 from tribe_trust.models import Mark
 
@@ -61,6 +61,7 @@ def write(*, lazily: bool = False) -> Iterator[None]:
             del callbacks[before:]
             raise
         return
+    forks.gate.let_fork_pass()
     WRITING[database] = writing = Writing(guest=database.in_atomic_block)
     try:
         with _begun(database), ExitStack() as stack:
@@ -81,12 +82,12 @@ def _begun(database: BaseDatabaseWrapper) -> ExitStack:
         try:
             with ExitStack() as stack:
                 stack.enter_context(transaction.atomic(database.alias))
-                if database.vendor == "sqlite" and not sqlite.begins_locked(database):
+                if database.vendor == "sqlite" and not sqlite.has_lock(database):
                     with database.cursor() as cursor:
                         cursor.execute(f"DELETE FROM {Mark._meta.db_table} WHERE 0")
                 return stack.pop_all()
         except OperationalError as error:
-            if "database is locked" not in str(error) or time.monotonic() > deadline:
+            if not sqlite.is_locked(error) or time.monotonic() > deadline:
                 raise
             time.sleep(0.01)
 

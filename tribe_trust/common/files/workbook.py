@@ -1,6 +1,5 @@
 """Reads one sheet of an xlsx workbook."""
 
-import warnings
 import zipfile
 from collections.abc import Iterator
 from datetime import date
@@ -88,10 +87,7 @@ def _rows(file: IO[bytes], headers: Headers) -> Iterator[Row]:
 
 def sheet_rows(file: IO[bytes], headers: Headers) -> Iterator[Row]:
     try:
-        with warnings.catch_warnings():
-            # They are about styles and extensions, which are not read.
-            warnings.filterwarnings("ignore", module="openpyxl")
-            yield from _rows(file, headers)
+        yield from _rows(file, headers)
     except InvalidInput:
         raise
     except Exception as error:  # openpyxl lets through whatever a damaged part provokes.

@@ -1,19 +1,20 @@
 """Stores marks, and tells the site's worker of them after the commit."""
 
 import logging
+import sys
 import time
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from django.core import mail
-from django.db.backends.base.creation import TEST_DATABASE_PREFIX
+from django.core.exceptions import ImproperlyConfigured
 
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import after_commit, connection
 from tribe_trust.common.jobs.embedded import embedded
 from tribe_trust.common.jobs.queue import JOBS, drain, is_postponed, work
-from tribe_trust.common.jobs.waking import celery_is_eager, waker
+from tribe_trust.common.jobs.waking import waker
 from tribe_trust.conf import settings
 from tribe_trust.models import Mark
 
@@ -44,12 +45,19 @@ def works_at_once() -> bool:
 def wake(tasks: int = 1) -> None:
     """Have the marks drained after the commit, by up to this many workers."""
     worker = settings().WORKER
-    if worker == "celery" and not celery_is_eager():
+    if worker == "celery" and not waker.is_eager():
         after_commit(partial(waker.wake, tasks))
     elif worker == "inline" and not (is_postponed.get() or _is_under_test()):
         after_commit(partial(_contained, embedded.wake))
     elif worker != "cron" and not is_postponed.get():
         after_commit(partial(_contained, drain))
+
+
+def note_celery_app() -> None:
+    """On the thread that loads the site, which is where the host has made its Celery app."""
+    with suppress(ImproperlyConfigured):  # The system checks report that.
+        if settings().WORKER == "celery":
+            waker.celery_app()
 
 
 def request_started(**kwargs: Any) -> None:
@@ -66,12 +74,11 @@ def request_finished(**kwargs: Any) -> None:
 def _is_under_test() -> bool:
     """A thread would race with the test runner, and could not see a database that lives in memory."""
     database: Any = connection()
-    name = str(database.settings_dict["NAME"])
     if database.vendor == "sqlite" and database.is_in_memory_db():
         return True
-    named = name == str(database.settings_dict["TEST"]["NAME"]) or name.startswith(TEST_DATABASE_PREFIX)
-    # Only Django's test environment has an outbox.
-    return named and hasattr(mail, "outbox")
+    # The database's name is no guide: a run whose tests need no database keeps the real one. Nor is the
+    # mail outbox, which a live site has too if it uses that backend. This is set by `setup_test_environment`.
+    return hasattr(getattr(sys.modules.get("django.test.utils"), "_TestState", None), "saved_data")
 
 
 def _contained(step: Callable[[], object]) -> None:

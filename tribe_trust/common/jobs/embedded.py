@@ -1,19 +1,22 @@
-"""The default worker: one thread in each process that writes or serves requests."""
+"""The default worker: one thread in each process that writes or serves requests.
+
+It delivers signals and does the small runs. It gives large ones to `children`.
+"""
 
 import atexit
-import gc
+import concurrent.futures.thread  # noqa: F401  (see `_before_exit`)
 import logging
 import os
-import sys
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 
-from django.db import connections
 from django.utils.module_loading import import_string
 
+from tribe_trust.common.db.forks import gate
 from tribe_trust.common.jobs import queue
+from tribe_trust.common.jobs.children import Children
 
 logger = logging.getLogger(__name__)
 
@@ -22,24 +25,10 @@ TICK_SECONDS = 10.0
 GATHER_SECONDS = 0.1
 # After working, it rests this many times as long, within these bounds.
 REST, SHORTEST_REST_SECONDS, LONGEST_REST_SECONDS = 4, 0.5, 2.0
-# A request waits this long for the interpreter after each query, where Python's default is 5 ms.
-SWITCH_SECONDS = 0.0002
-# With Python's default of 700, passing rows grow old and set off full collections, which stop all requests.
-YOUNG_OBJECTS = 20_000
-# A process that ends does the work that would fall due within this time.
+# A script that ends does the work that would fall due within this time.
 PARTING_SECONDS = 60
-
-
-@contextmanager
-def _yielding_to_requests() -> Iterator[None]:
-    interval, (young, *older) = sys.getswitchinterval(), gc.get_threshold()
-    sys.setswitchinterval(min(interval, SWITCH_SECONDS))
-    gc.set_threshold(young and max(young, YOUNG_OBJECTS), *older)
-    try:
-        yield
-    finally:
-        sys.setswitchinterval(interval)
-        gc.set_threshold(young, *older)
+# A server that ends waits this long for the run in hand, and otherwise leaves it to its successor.
+EXIT_WAIT_SECONDS = 0.1
 
 
 class Embedded:
@@ -47,52 +36,57 @@ class Embedded:
         self.reset()
 
     def reset(self) -> None:
-        self.guard, self.busy = threading.Lock(), threading.RLock()
+        self.guard = threading.Lock()
         self.woken, self.ending = threading.Event(), threading.Event()
         self.thread: threading.Thread | None = None
+        self.children = Children(on_exit=self.woken.set)
         # Whether this process has had a request.
         self.serving = False
 
     def wake(self) -> None:
-        with self.guard:
-            if self.thread is None:
-                # Two threads that first import one package at once may each get half of it.
-                for job in queue.JOBS.values():
-                    import_string(job.run)
-                thread = threading.Thread(target=self._run, name="tribe-trust-worker", daemon=True)
-                try:
-                    thread.start()
-                    self.thread = thread
-                    if not self.serving:
-                        threading.Thread(target=self._finish_after_main, daemon=False).start()
-                except RuntimeError as error:
-                    logger.warning("The worker could not start, so scores wait for another: %r", error)
+        if self.ending.is_set():
+            # Another of the script's threads has outlived ours.
+            if not self.serving:
+                queue.drain(wait=False)
+            return
+        if self.thread is None:
+            self._start()
         self.woken.set()
+
+    def _start(self) -> None:
+        # Two threads that first import one package at once may each get half of it.
+        for job in queue.JOBS.values():
+            import_string(job.run)
+        with self.guard:
+            if self.thread:
+                return
+            self.thread = threading.Thread(target=self._run, name="tribe-trust-worker", daemon=True)
+        try:
+            self.thread.start()
+        except RuntimeError as error:
+            self.thread = None
+            logger.warning("The worker could not start, so scores wait for another: %r", error)
 
     def finish(self) -> None:
         """At exit. A command or script does what is pending; a server leaves that to its successor."""
         self.ending.set()
         self.woken.set()
-        if self.thread:
-            self.thread.join()
-
-    def _finish_after_main(self) -> None:
-        """A child of `multiprocessing` waits for its threads, but runs nothing from `atexit`."""
-        threading.main_thread().join()
-        self.finish()
+        if self.thread and self.thread.is_alive():
+            self.thread.join(EXIT_WAIT_SECONDS if self.serving else None)
 
     def _run(self) -> None:
         tick = time.monotonic() + (0 if self.serving else TICK_SECONDS)
         while not self.ending.wait(GATHER_SECONDS):
             self.woken.clear()
             began, due, worked = time.monotonic(), TICK_SECONDS, 0
-            with self._round():
+            with _round():
                 if began >= tick:
                     tick = began + TICK_SECONDS
                     queue.schedule()
-                worked = queue.drain(LONGEST_REST_SECONDS, wait=False)
+                worked = queue.drain(LONGEST_REST_SECONDS, wait=False, hand_over=self.children.take)
                 # What is due even now is in another worker's hands, and that worker may die.
-                due = max(queue.next_due(), 0 if worked else SHORTEST_REST_SECONDS)
+                due = queue.next_due()
+                due = due if due > 0 else 0 if worked else LONGEST_REST_SECONDS
             took = time.monotonic() - began
             # A drain that ran out of time has a backlog before it, and goes straight on.
             if worked and (took < LONGEST_REST_SECONDS or due):
@@ -100,28 +94,34 @@ class Embedded:
             if not self.ending.is_set():
                 self.woken.wait(min(due, tick - time.monotonic()))
         if not self.serving:
-            with self._round():
+            self.children.wait()
+            with _round():
                 queue.drain(wait=False)
                 queue.hurry(PARTING_SECONDS)
                 queue.drain(wait=False)
 
-    @contextmanager
-    def _round(self) -> Iterator[None]:
-        with self.busy, queue.postponed(), _yielding_to_requests():
-            try:
-                yield
-            except Exception:
-                logger.exception("Pending work could not be run")
-            finally:
-                connections.close_all()
+
+@contextmanager
+def _round() -> Iterator[None]:
+    try:
+        with gate.working(), queue.postponed():
+            yield
+    # Nothing else would start the thread again, so not even SystemExit may end it.
+    except (Exception, SystemExit):
+        logger.exception("Pending work could not be run")
+
+
+def _before_exit(function: Callable[[], object]) -> None:
+    """Have it run while executors still take work, which async receivers need.
+
+    `atexit` is too late for that, and a child of `multiprocessing` skips it. The hook that executors use
+    themselves runs its functions last first, and theirs is registered by the import above.
+    """
+    with suppress(RuntimeError):
+        getattr(threading, "_register_atexit", atexit.register)(function)
 
 
 embedded = Embedded()
-atexit.register(embedded.finish)
+_before_exit(embedded.finish)
 if hasattr(os, "register_at_fork"):
-    # A child that was forked in the middle of a round would inherit that round's database locks.
-    os.register_at_fork(
-        before=lambda: embedded.busy.acquire(),
-        after_in_parent=lambda: embedded.busy.release(),
-        after_in_child=embedded.reset,
-    )
+    os.register_at_fork(after_in_child=embedded.reset)

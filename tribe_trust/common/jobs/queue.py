@@ -1,14 +1,14 @@
 """Runs the jobs that marks ask for.
 
 A worker holds a lock, notes on the marks that it has started, runs the job, and deletes those marks. If it
-dies, the lock ends with it, and the next worker finds the note and counts a failure.
+dies, the lock ends with it, and the next worker finds the note and starts again.
 """
 
 import logging
 import math
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -37,12 +37,18 @@ INTERRUPTED = "The worker died, or was stopped by a time limit"
 
 @dataclass(frozen=True, kw_only=True)
 class Job:
-    """`run`, `schedule` and `check` are dotted paths, so that their heavy imports wait until there is work.
+    """Its functions are given as dotted paths, so that their heavy imports wait until there is work.
 
     `run(targets)` gets up to `batch` ids, which no other worker has meanwhile. A target may have been
-    deleted, and may come twice. An `atomic` job runs in one transaction, which locks nothing until its first
-    write; any other opens its own. `schedule()` marks what time alone has made due, on each tick;
-    `check()` marks what writes have added up to, during each drain.
+    deleted, and may come twice. If it raises, its targets are tried again; it may instead return an error's
+    text for each target that failed. An `atomic` job runs in one transaction, which locks nothing until its
+    first write; any other opens its own.
+
+    `schedule()` marks what time alone has made due, on each tick; `check()` marks what writes have added up
+    to, during each drain. `size(targets, most)` counts the rows that a run would read, up to `most`, and lets
+    the default worker give a large run to a child process. `declared()` gives what the host's code has
+    declared for the job, which that child must know too.
+
     A job with a batch of 1 is heavy: it runs after the others. A `routine` one does not mean that scores
     are behind.
     """
@@ -52,6 +58,8 @@ class Job:
     batch: int = 1
     schedule: str | None = None
     check: str | None = None
+    size: str | None = None
+    declared: str | None = None
     atomic: bool = True
     routine: bool = False
 
@@ -61,8 +69,11 @@ class Job:
         return 0 if connection().vendor == "sqlite" else target // self.batch % LANES
 
     def hold(self, lane: int, *, wait: bool) -> AbstractContextManager[bool]:
-        return hold(self.name, lane, wait=wait)
+        return hold(self.name, lane, seconds=math.inf if wait else 0)
 
+
+# Takes a batch off a worker's hands, and says whether it did.
+HandOver = Callable[[Job, Sequence[int]], bool]
 
 JOBS: dict[str, Job] = {}
 is_postponed = ContextVar("is_postponed", default=False)
@@ -147,7 +158,7 @@ def batches_due(most: int = 8) -> int:
     )
 
 
-def drain(seconds: float = math.inf, *, wait: bool = True) -> int:
+def drain(seconds: float = math.inf, *, wait: bool = True, hand_over: HandOver | None = None) -> int:
     """Work until nothing is due, starting no batch after `seconds`. Returns the targets handled.
 
     With `wait`, that includes waiting for what other workers have in hand.
@@ -157,7 +168,7 @@ def drain(seconds: float = math.inf, *, wait: bool = True) -> int:
         _call_each(job.check for job in JOBS.values())
         if not (due := due_jobs()):
             break
-        count = sum(work(job) for job in due if time.monotonic() < deadline)
+        count = sum(work(job, hand_over=hand_over) for job in due if time.monotonic() < deadline)
         handled += count
         if not count:
             if not wait or is_working.get():
@@ -166,7 +177,7 @@ def drain(seconds: float = math.inf, *, wait: bool = True) -> int:
     return handled
 
 
-def work(job: Job, targets: Sequence[int] | None = None) -> int:
+def work(job: Job, targets: Sequence[int] | None = None, *, hand_over: HandOver | None = None) -> int:
     """Run these targets, once they are free. Without any, run one batch of the oldest that are free now."""
     lanes = defaultdict(list)
     for target in _oldest(job) if targets is None else targets:
@@ -174,9 +185,13 @@ def work(job: Job, targets: Sequence[int] | None = None) -> int:
     handled = 0
     for lane, members in lanes.items():
         with job.hold(lane, wait=targets is not None and not is_working.get()) as held:
-            if held and targets is not None:
+            if not held:
+                continue
+            if targets is not None:
                 handled += sum(_attempt(job, batch) for batch in bulk.chunks(members, job.batch))
-            elif held and (count := _attempt(job, members[: job.batch], only_due=True)):
+            elif hand_over and hand_over(job, members[: job.batch]):
+                continue
+            elif count := _attempt(job, members[: job.batch], only_due=True):
                 return count
     return handled
 
@@ -198,7 +213,7 @@ def _attempt(job: Job, targets: Sequence[int], *, only_due: bool = False) -> int
     interrupted = {target for target, _, started, _ in found if started} & wanted
     suspects = {target for target, *_, failures in found if failures} & wanted
     for target in sorted(interrupted):
-        logger.error("The %s job did not finish target %s", job.name, target)
+        logger.warning("The %s job did not finish target %s", job.name, target)
         _back_off(job, target, INTERRUPTED)
     # What has failed before runs alone, so that it cannot take others down with it again.
     for batch in [sorted(wanted - suspects - interrupted), *([each] for each in suspects - interrupted)]:
@@ -213,7 +228,8 @@ def _run(job: Job, targets: Sequence[int]) -> None:
         pending.update(started=True)
     try:
         with postponed(), _flagged(is_working), write(lazily=True) if job.atomic else nullcontext():
-            import_string(job.run)(list(targets))
+            for target, text in (import_string(job.run)(list(targets)) or {}).items():
+                _back_off(job, target, text)
             pending.filter(started=True).delete()
     except Exception as error:
         if len(targets) == 1:
@@ -228,16 +244,19 @@ def _run(job: Job, targets: Sequence[int]) -> None:
 def _back_off(job: Job, target: int, error: str) -> None:
     with write():
         tried = marks(job.name).filter(target=target, started=True)
-        past = tried.aggregate(failures=Max("failures"), created=Min("created"))
+        past = tried.aggregate(failures=Max("failures"), created=Min("created"), error=Max("error"))
         if past["created"] is None:
             return
         tried.delete()
+        # A server that restarts leaves its work unfinished. That is a failure only if it happens again.
+        excused = error == INTERRUPTED and not past["error"]
+        wait = min(2 ** min(past["failures"], 20), LONGEST_RETRY_SECONDS)
         Mark.objects.create(
             job=job.name,
             target=target,
             created=past["created"],
-            due=time.time() + min(2 ** min(past["failures"], 20), LONGEST_RETRY_SECONDS),
-            failures=past["failures"] + 1,
+            due=0 if excused else time.time() + wait,
+            failures=0 if excused else past["failures"] + 1,
             error=error[:1000],
         )
 
