@@ -5,6 +5,8 @@ from tribe_trust.common.jobs.queue import Job, register
 PROPOSITION = "proposition"
 REFIT = "refit"
 SYNC = "sync"
+# Its targets are the streams of `Event`.
+SIGNAL = "signal"
 
 register(
     Job(
@@ -36,3 +38,4 @@ register(
         atomic=False,
     )
 )
+register(Job(name=SIGNAL, run="tribe_trust.services.events.deliver", batch=100, routine=True, atomic=False))

@@ -1,17 +1,20 @@
-"""Signals for host sites."""
+"""Signals for host sites.
+
+Those in `STORED` reach their receivers after the commit, at least once, and in order for each object.
+"""
 
 from django.apps import apps
 from django.dispatch import Signal
 
-# After commit, with `topic` (its name), `proposition` (its key), `old` and `new`: an answer, a score or None.
+# With `topic` (its name), `proposition` (its key), `old` and `new`: an answer, a score or None.
 answer_changed = Signal()
-# After commit, with `topic`, `source`, `old` (None at first) and `new`, when trust has moved by 0.01 or more.
+# With `topic`, `source`, `old` (None at first) and `new`, when trust has moved by 0.01 or more.
 trust_changed = Signal()
-# After commit, with `topic`, `source`, `old` and `new`, when a refit has moved a source to another tier.
+# With `topic`, `source`, `old` and `new`, when a refit has moved a source to another tier.
 tier_changed = Signal()
-# After commit, with `topic`, `proposition`, `old` and `new` (True or False), when a case is hidden or shown.
+# With `topic`, `proposition`, `old` and `new` (True or False), when a case is hidden or shown.
 hidden_changed = Signal()
-# After commit, with `topic` and `group` (a `Group`), when a refit has found sources that act together.
+# With `topic` and `group` (a `Group`), when a refit has found sources that act together.
 group_found = Signal()
 # With `key`. A receiver returns a dict of what it holds about that person; a long list may be an iterator.
 exporting_person = Signal()

@@ -170,3 +170,40 @@ def test_a_large_import_does_not_shut_readers_out():
     with jobs.postponed(), write():
         services.record_opinions("t", table | {"answer": ["a"] * 10_000})
         assert elsewhere(Opinion.objects.count).result(10) == 0
+
+
+@pytest.mark.parametrize("action", [services.ban, services.erase_person])
+def test_a_change_of_kind_does_not_deadlock_with_a_hosts_transaction(postgres, action):
+    with jobs.postponed():
+        services.create_topic("t", kind="flag")
+        services.record_opinions(
+            "t", {"source": ["s", "other"], "proposition": ["p"] * 2, "answer": ["yes"] * 2}
+        )
+        services.revise()
+
+    def change_kind():
+        with transaction.atomic():
+            services.configure_topic("t", kind="vote")
+
+    with transaction.atomic():
+        action("s")
+        other = elsewhere(change_kind)
+        servers.wait_until(lambda: other.done() or locks("NOT granted"), "the change to wait")
+    other.result()
+    jobs.drain()
+    assert queries.result("t", "p").opinions == 1
+
+
+@pytest.mark.parametrize("unban_first", [True, False])
+@pytest.mark.parametrize(
+    "remove",
+    [lambda: services.delete_topic("t"), lambda: services.delete_propositions(Proposition.objects.all())],
+    ids=["topic", "proposition"],
+)
+def test_an_unban_races_a_delete(race, remove, unban_first):
+    services.create_topic("t", answers=["a", "b"])
+    services.cast("t", "s", "p", "a")
+    services.ban("s")
+    steps = [remove, lambda: services.unban("s")]
+    assert race(*steps[:: -1 if unban_first else 1]) is None
+    assert not Source.objects.get().banned

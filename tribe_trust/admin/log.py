@@ -21,7 +21,7 @@ from tribe_trust.common.admin.sources import source_links
 from tribe_trust.common.charts import count
 from tribe_trust.common.people import person_key
 from tribe_trust.common.permissions import MODERATE, SETTLE, VIEW_LOG, VIEW_OPINIONS
-from tribe_trust.models import Appeal, AuditEntry, Effect, Proposition
+from tribe_trust.models import Appeal, AuditEntry, Effect, PendingEffects, Proposition
 from tribe_trust.queries.overview import MOST_COUNTED, count_of
 from tribe_trust.queries.previews import NOTICEABLE
 
@@ -136,7 +136,8 @@ class AuditEntryAdmin(DetailAdmin):
             "sees_effects": True,
             "page": shown,
             "flips": flips,
-            "pending": effects.filter(final=False).exists(),
+            "pending": effects.filter(final=False).exists()
+            or PendingEffects.objects.filter(entry=lead).exists(),
         }
 
     def prepare(self, request: HttpRequest, rows: list[Any]) -> None:

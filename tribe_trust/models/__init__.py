@@ -14,9 +14,9 @@ from tribe_trust.models.facts import (
     Verdict,
 )
 from tribe_trust.models.groups import Group, GroupEvent
-from tribe_trust.models.moderation import Appeal, AuditEntry, Clearance, Effect
+from tribe_trust.models.moderation import Appeal, AuditEntry, Clearance, Effect, PendingEffects
 from tribe_trust.models.results import Disclosure, Result, Status
-from tribe_trust.models.work import Mark, Sync
+from tribe_trust.models.work import Event, Mark, Sync
 
 __all__ = [
     "AccountTrait",
@@ -28,6 +28,7 @@ __all__ = [
     "Disclosure",
     "Effect",
     "Erasure",
+    "Event",
     "Fit",
     "Group",
     "GroupEvent",
@@ -37,6 +38,7 @@ __all__ = [
     "Opinion",
     "OpinionTrait",
     "PastOpinion",
+    "PendingEffects",
     "Proposition",
     "Reputation",
     "Result",

@@ -100,6 +100,19 @@ class AuditEntry(models.Model):
         return f"{self.get_action_display()}: {self.proposition or self.source}"
 
 
+class PendingEffects(models.Model):
+    """An action that bears on too many results to note them in its request. The topic's next refit does."""
+
+    entry = models.ForeignKey(AuditEntry, models.CASCADE, related_name="pending_effects")
+    topic = models.ForeignKey(Topic, models.CASCADE, related_name="+")
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"{self.entry} on {self.topic}"
+
+
 class Effect(models.Model):
     """A result just before a change in its voters' standing, and after the refit that followed.
 

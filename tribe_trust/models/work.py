@@ -31,6 +31,28 @@ class Mark(models.Model):
         return f"{self.job} {self.target}"
 
 
+class Event(models.Model):
+    """A signal that is still to be delivered. It is stored in the transaction of its change."""
+
+    # Its name in `signals.STORED`.
+    signal = models.CharField(max_length=50)
+    # Names and not foreign keys, because it may outlive what it is about.
+    topic = models.CharField(max_length=limits.KEY_LENGTH)
+    # The argument that names the object, such as "proposition", and the object's key.
+    subject = models.CharField(max_length=20)
+    key = models.CharField(max_length=limits.KEY_LENGTH)
+    # A hash of those three. The events of one stream are delivered in the order of their ids.
+    stream = models.BigIntegerField(db_index=True)
+    arguments = models.JSONField()
+    created = models.FloatField()
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"{self.signal} on {self.topic!r}"
+
+
 class Sync(models.Model):
     """How far `trust_sync` has got with a bound topic, and what went wrong in following its host."""
 

@@ -7,8 +7,8 @@ from typing import TypedDict
 from django.db.models import Count, Min, Q
 
 from tribe_trust.conf import settings
-from tribe_trust.jobs import REFIT
-from tribe_trust.models import Fit, Mark, Sync
+from tribe_trust.jobs import REFIT, SIGNAL
+from tribe_trust.models import Event, Fit, Mark, Sync
 
 # Work that has been due for this long means that no worker is draining it.
 OVERDUE_SECONDS = 600
@@ -43,6 +43,8 @@ class Health(TypedDict):
     backlog: int
     backlog_by_job: dict[str, int]
     oldest_stale_seconds: float | None
+    undelivered_signals: int
+    oldest_undelivered_seconds: float | None
     failing: int
     failures: list[Failure]
     bindings: list[BindingHealth]
@@ -50,7 +52,7 @@ class Health(TypedDict):
 
 
 def health() -> Health:
-    """Backlog, the age of the oldest stale result, each topic's last refit, and failures, for both apps."""
+    """Backlog, the oldest stale result, undelivered signals, last refits and failures, for both apps."""
     now = time.time()
     waiting = Q(due__lte=now) | Q(failures__gt=0)
     jobs = list(
@@ -62,7 +64,11 @@ def health() -> Health:
     failing = Mark.objects.filter(failures__gt=0).order_by("-failures")
     failures = list(failing.values("job", "target", "failures", "error")[:SHOWN_FAILURES])
     syncs = list(Sync.objects.order_by("topic").values("topic", "finished_at", "bad_rows", "fault"))
-    overdue = any(now - max(job["due"], job["created"]) > OVERDUE_SECONDS for job in jobs)
+    events = Event.objects.aggregate(count=Count("id"), created=Min("created"))
+    undelivered_for = max(now - events["created"], 0) if events["count"] else None
+    waits = [undelivered_for or 0, *(now - max(job["due"], job["created"]) for job in jobs)]
+    overdue = max(waits) > OVERDUE_SECONDS
+    stale = [job for job in jobs if job["job"] != SIGNAL]
     fits = Fit.objects.order_by("topic__name").values_list(
         "topic__name", "finished_at", "seconds", "opinions", "topic"
     )
@@ -72,7 +78,9 @@ def health() -> Health:
         "worker": settings().WORKER,
         "backlog": sum(job["targets"] for job in jobs),
         "backlog_by_job": {job["job"]: job["targets"] for job in jobs},
-        "oldest_stale_seconds": max((max(now - job["created"], 0) for job in jobs), default=None),
+        "oldest_stale_seconds": max((max(now - job["created"], 0) for job in stale), default=None),
+        "undelivered_signals": events["count"],
+        "oldest_undelivered_seconds": undelivered_for,
         "failing": failing.count() if len(failures) == SHOWN_FAILURES else len(failures),
         "failures": failures,
         "bindings": syncs,

@@ -11,13 +11,13 @@ from typing import Any
 from django.db.models import Model
 from django.utils import timezone
 
-from tribe_trust import signals
 from tribe_trust.common.columns import Ints
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import after_commit, alias, lock
 from tribe_trust.core import model
 from tribe_trust.models import Group, GroupEvent, Proposition, Source, Topic
 from tribe_trust.queries.loading import Loaded
+from tribe_trust.services import events
 
 # Hosts are told to listen to this name.
 logger = logging.getLogger("tribe_trust.services.trust")
@@ -122,7 +122,8 @@ def _store(
     if change:
         _note(group, change)
     if change in (What.FOUND, What.RETURNED):
-        after_commit(partial(_announce, topic.name, group))
+        events.record("group_found", topic, "group", [(str(group.pk), {})])
+        after_commit(partial(_warn, topic.name, group))
     return group
 
 
@@ -147,7 +148,7 @@ def _note(group: Group, what: str) -> None:
     GroupEvent.objects.create(group=group, what=what, size=group.size)
 
 
-def _announce(topic: str, group: Group) -> None:
+def _warn(topic: str, group: Group) -> None:
     logger.warning(
         "Found on %r: group %d, kind %s, size %d, strength %.1f",
         topic,
@@ -156,4 +157,3 @@ def _announce(topic: str, group: Group) -> None:
         group.size,
         group.strength,
     )
-    signals.group_found.send_robust(Topic, topic=topic, group=group)

@@ -11,10 +11,11 @@ from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import alias, is_guest, write
 from tribe_trust.jobs import PROPOSITION, REFIT
 from tribe_trust.models import Fit, Proposition, Topic
-from tribe_trust.queries.fitted import Fitted
+from tribe_trust.queries.fitted import Fitted, signature
 from tribe_trust.queries.loading import Outdated, TooMany
 from tribe_trust.services import results
 from tribe_trust.services.stored import as_rows, read_stored
+from tribe_trust.storage.topics import locked_topic
 
 logger = logging.getLogger(__name__)
 
@@ -69,4 +70,7 @@ def _revise(topic: Topic, ids: list[int]) -> None:
         return
     rows = as_rows(topic, fitted.conclude()[0])
     with write():
-        jobs.mark(PROPOSITION, results.write_unless_revised(topic, rows, seen, live=True))
+        now = locked_topic(topic.name, "keep")
+        if now and signature(now) == signature(topic):
+            ids = results.write_unless_revised(topic, rows, seen, live=True)
+        jobs.mark(PROPOSITION, ids)

@@ -17,6 +17,7 @@ from tribe_trust.common.people import Person, person_key, user_key
 from tribe_trust.jobs import REFIT
 from tribe_trust.models import AuditEntry, Erasure, Group, Source
 from tribe_trust.queries.personal import held_about
+from tribe_trust.services import events
 from tribe_trust.services.audit import pass_lead
 from tribe_trust.services.staleness import Said
 from tribe_trust.services.standing import source_ids
@@ -50,6 +51,7 @@ def erase_person(person: Person) -> None:
         source.delete()
         said.changed()
     note_erasure(Erasure, key)
+    events.discard("source", [key])
     AuditEntry.objects.filter(actor=key).update(actor="", reason="")
     signals.erasing_person.send(Source, key=key)
 

@@ -13,7 +13,7 @@ from django.utils import timezone
 from tribe_trust.common import jobs
 from tribe_trust.common.columns import Bools
 from tribe_trust.common.db import blobs, bulk
-from tribe_trust.common.db.transactions import alias, connection, write
+from tribe_trust.common.db.transactions import alias, short_write
 from tribe_trust.core.facts import Roster
 from tribe_trust.core.fingerprints import SLOTS, differing
 from tribe_trust.core.model import Arrays
@@ -63,14 +63,10 @@ class Publication:
 
     @contextmanager
     def _step(self) -> Iterator[None]:
-        began = time.monotonic()
-        with write():
+        with short_write(pause=not self.exact):
             if signature(kept(self.topic)) != self.signature:
                 raise Outdated
             yield
-        # SQLite keeps no queue: a writer only gets in if it finds the lock free when it next looks.
-        if connection().vendor == "sqlite" and not (self.exact or connection().in_atomic_block):
-            time.sleep(time.monotonic() - began)
 
     def _tolerance(self, rows: int) -> float:
         return 1e-12 if self.exact or rows <= EXACT_ROWS else TOLERANCE

@@ -37,12 +37,15 @@ def refit(
 
 def _refit(topic: Topic, progress: Callable[[int], object], exact: bool) -> Fit:
     publication = Publication(topic, exact=exact)
+    effects.note_pending(topic)
     moderated = effects.latest_open(topic)
     loaded = load_whole(topic, progress)
     learned = model_of(topic).fit(loaded.facts)
     if not learned.converged:
         logger.info("The fit of %r stopped at its cap on rounds, before it converged", topic.name)
     results, _ = Fitted(topic=topic, loaded=loaded, state=learned.state).conclude()
+    # The facts may include an action that came after the start.
+    effects.note_pending(topic)
     fit = publication.publish(loaded, learned, results)
     if moderated:
         effects.close(topic, moderated)

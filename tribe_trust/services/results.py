@@ -1,30 +1,17 @@
 """Writes the results of propositions."""
 
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Iterator
 from typing import Any
 
-from django.dispatch import Signal
 from django.utils import timezone
 
-from tribe_trust import signals
 from tribe_trust.common.db import bulk
-from tribe_trust.common.db.transactions import after_commit
 from tribe_trust.models import Change, Result, Topic
-from tribe_trust.services import disclosing, reputations
+from tribe_trust.services import disclosing, events, reputations
 from tribe_trust.services.stored import Rows, Stored, read_stored, result_fields
 
 # A score that moves by less than this share of its scale has not changed for the host.
 SCORE_STEP = 1e-3
-
-
-def announce(signal: Signal, topic: Topic, subject: str, changes: Sequence[tuple[str, Any, Any]]) -> None:
-    def send(name: str) -> None:
-        for key, old, new in changes:
-            signal.send_robust(Topic, topic=name, old=old, new=new, **{subject: key})
-
-    if changes:
-        after_commit(partial(send, topic.name))
 
 
 def write_unless_revised(
@@ -63,14 +50,13 @@ def write_results(topic: Topic, rows: Rows, old: Stored, *, live: bool, relearne
         names = ("proposition", "opinions", "old_status", "new_status")
         bulk.insert(Change, bulk.as_columns(names, changes), {"topic": topic.pk})
         reputations.shift(topic, rows, old)
-    if signals.answer_changed.has_listeners(Topic):
-        announce(signals.answer_changed, topic, "proposition", _changes(topic, rows, old))
-    passed = [
+    events.record_changes("answer_changed", topic, "proposition", _changes(topic, rows, old))
+    passed = (
         (old.keys[each], not row["hidden"], row["hidden"])
         for each, row in rows.items()
         if "hidden" in row and row["hidden"] != bool(before[each].get("hidden"))
-    ]
-    announce(signals.hidden_changed, topic, "proposition", passed)
+    )
+    events.record_changes("hidden_changed", topic, "proposition", passed)
 
 
 def _store(topic: Topic, rows: Rows, old: Stored, *, flipped: bool) -> None:
@@ -91,11 +77,10 @@ def _store(topic: Topic, rows: Rows, old: Stored, *, flipped: bool) -> None:
     bulk.insert(Result, columns, constants, unique=["proposition"], update=True)
 
 
-def _changes(topic: Topic, rows: Rows, old: Stored) -> list[tuple[str, Any, Any]]:
-    kind, changes = topic.rules, []
+def _changes(topic: Topic, rows: Rows, old: Stored) -> Iterator[tuple[str, Any, Any]]:
+    kind = topic.rules
     for each, row in rows.items():
         values = old.results.get(each, {}).get(kind.main), row[kind.main]
         before, now = (None if value == "" else value for value in values)
         if before != now and kind.distance(before, now) >= SCORE_STEP:
-            changes.append((old.keys[each], before, now))
-    return changes
+            yield old.keys[each], before, now

@@ -6,7 +6,7 @@ from tribe_trust.common import jobs
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import alias
 from tribe_trust.common.jobs.queue import JOBS, discard, failing, is_working, marks, work
-from tribe_trust.jobs import PROPOSITION, REFIT
+from tribe_trust.jobs import PROPOSITION, REFIT, SIGNAL
 from tribe_trust.models import Fit, Topic
 from tribe_trust.queries.scores import get_topic
 
@@ -36,6 +36,7 @@ def _revise(topic: Topic, progress: Callable[[int], object]) -> Fit:
     # Results that were revised meanwhile have been marked again.
     if stale.exists():
         jobs.wake()
+    jobs.resume(SIGNAL)
     return fit
 
 

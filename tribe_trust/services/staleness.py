@@ -8,6 +8,7 @@ from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import alias
 from tribe_trust.jobs import PROPOSITION, REFIT
 from tribe_trust.models import Fit, Opinion, Topic
+from tribe_trust.services.topics import keep_topics
 
 # A write revises at most this many propositions itself. Where it touches more, and a tenth of their topic,
 # a refit is cheaper than revising each.
@@ -53,6 +54,7 @@ class Said:
             self.topic_ids = list(said.values_list("proposition__topic", flat=True).distinct())
         if len(rows) > FEW_PROPOSITIONS or len(self.few) > FEW_TOPICS:
             self.few.clear()
+        self.topic_ids = keep_topics(self.topic_ids)
 
     def changed(self) -> None:
         if jobs.works_at_once():

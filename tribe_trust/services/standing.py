@@ -104,9 +104,10 @@ def changing_standing(ids: list[int], audit: Audit) -> Iterator[None]:
     yield
     changes = AuditEntry.objects.using(alias()).filter(batch=audit.batch, action__in=ACTIONS.values())
     if (entry := audit.entry()) and (changed := sorted(set(changes.values_list("source", flat=True)))):
-        with effects.noted(entry, changes):
-            for chunk in bulk.chunks(changed):
-                Said(chunk).changed()
+        said = [Said(chunk) for chunk in bulk.chunks(changed)]
+        with effects.noted(entry, changes, said):
+            for each in said:
+                each.changed()
         # A mark teaches also where its source has only written.
         marked = changes.filter(action__in=MARKINGS).values("source")
         written = Proposition.objects.using(alias()).filter(author__in=marked)

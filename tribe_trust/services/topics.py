@@ -1,6 +1,6 @@
 """Topics and their propositions."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 from django.db.models import Q, QuerySet
@@ -26,6 +26,7 @@ from tribe_trust.models import (
 )
 from tribe_trust.models.facts import BLANK
 from tribe_trust.queries.scores import declared_topic, get_topic
+from tribe_trust.services import events
 from tribe_trust.services.audit import pass_lead
 from tribe_trust.services.stored import own_fields
 from tribe_trust.storage.topics import locked_topic
@@ -104,6 +105,9 @@ def configure_topic(topic: Topic | str, **changes: Unpack[TopicSettings]) -> Top
 
 def _forget(topic: Topic, fields: list[str]) -> None:
     """Figures that mean nothing now, and that a refit would not replace."""
+    if "hidden" in fields:
+        hidden = topic.results.using(alias()).filter(hidden=True).values_list("key", flat=True)
+        events.record_changes("hidden_changed", topic, "proposition", ((key, True, False) for key in hidden))
     for model, more in ((Result, {}), (Disclosure, {"status": ""})):
         blank = {
             each.name: None if each.null else False for each in model._meta.fields if each.name in fields
@@ -116,6 +120,15 @@ def _forget(topic: Topic, fields: list[str]) -> None:
 def kept(topic: Topic | str) -> Topic:
     """The topic as it is now. It cannot be reconfigured or deleted until the transaction ends."""
     return locked(topic, "keep")
+
+
+def keep_topics(ids: Iterable[int]) -> list[int]:
+    """`kept`, for those of these ids that still exist.
+
+    A change of settings locks a topic and then its results. Whoever writes results keeps their topics first,
+    or the two would deadlock.
+    """
+    return [pk for (pk,) in bulk.lookup(Topic, {"id": sorted(ids)}, ["id"], lock="keep")]
 
 
 def check_writable(topic: Topic, what: str, *, by_host: bool = False) -> None:
@@ -208,12 +221,31 @@ def delete_topic(topic: Topic | str) -> None:
 
 
 @writer
-def delete_propositions(propositions: QuerySet[Proposition]) -> int:
-    """With their opinions, verdicts and audit entries. Returns how many there were."""
+def delete_propositions(propositions: QuerySet[Proposition], *, by_host: bool = False) -> int:
+    """With their opinions, verdicts and audit entries. Returns how many there were.
+
+    A binding passes `by_host` when the host has deleted the objects, and so has nothing left to hear of them.
+    """
     rows = list(propositions.using(alias()).values_list("id", "topic"))
+    topics = Topic.objects.using(alias()).in_bulk(keep_topics({row[1] for row in rows}))
     for chunk in bulk.chunks(rows):
-        held = bulk.lookup(Proposition, {"id": sorted(row[0] for row in chunk)}, ["id"], lock="delete")
+        wanted = {"id": sorted(row[0] for row in chunk)}
+        held = bulk.lookup(Proposition, wanted, ["id", "topic", "key"], lock="delete")
+        for topic in topics.values():
+            if by_host:
+                events.discard("proposition", [row[2] for row in held if row[1] == topic.pk], topic.name)
+            else:
+                _record_loss(topic, [row[0] for row in held if row[1] == topic.pk])
         pass_lead(AuditEntry.objects.using(alias()).filter(proposition__in=[row[0] for row in held]))
         Proposition.objects.filter(id__in=[row[0] for row in held]).delete()
-    jobs.mark(REFIT, {row[1] for row in rows})
+    jobs.mark(REFIT, topics)
     return len(rows)
+
+
+def _record_loss(topic: Topic, ids: list[int]) -> None:
+    """Tells the host that these propositions no longer have an answer, and are not hidden."""
+    results = bulk.lookup(Result, {"proposition": ids}, ["key", topic.rules.main, "hidden"])
+    answered = ((key, value, None) for key, value, _ in results if value not in (None, ""))
+    events.record_changes("answer_changed", topic, "proposition", answered)
+    shown = ((key, True, False) for key, _, hidden in results if hidden)
+    events.record_changes("hidden_changed", topic, "proposition", shown)

@@ -9,14 +9,13 @@ import numpy as np
 from numpy.lib.recfunctions import structured_to_unstructured
 from numpy.typing import NDArray
 
-from tribe_trust import signals
 from tribe_trust.common.columns import Ints
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import alias
 from tribe_trust.core import model
 from tribe_trust.models import Source, SourceScore, Tier, Topic, TrustSnapshot
 from tribe_trust.queries.loading import Loaded
-from tribe_trust.services.results import announce
+from tribe_trust.services import events
 from tribe_trust.storage.fits import score_rows
 
 SCORE_FIELDS = ("trust", "uncertainty", "opinions", "hits", "misses")
@@ -89,16 +88,15 @@ class Scores:
             unique=["source", "topic", "day"],
             update=True,
         )
-        if signals.trust_changed.has_listeners(Topic):
-            changes = zip(sources, old, new, strict=True)
-            told = [(keys[each], None if was == np.inf else was, now) for each, was, now in changes]
-            announce(signals.trust_changed, self.topic, "source", told)
+        changes = zip(sources, old, new, strict=True)
+        told = ((keys[each], None if was == np.inf else was, now) for each, was, now in changes)
+        events.record_changes("trust_changed", self.topic, "source", told)
         tiers = zip(ids.tolist(), self.old_tier[rows].tolist(), self.tier[rows].tolist(), strict=True)
         self._announce_tiers([(keys[each], was, now) for each, was, now in tiers])
 
     def _announce_tiers(self, tiers: list[tuple[str, int, int]]) -> None:
-        changes = [(key, Tier(was), Tier(now)) for key, was, now in tiers if was != now]
-        announce(signals.tier_changed, self.topic, "source", changes)
+        changes = [(key, was, now) for key, was, now in tiers if was != now]
+        events.record_changes("tier_changed", self.topic, "source", changes)
 
     def departed(self) -> list[int]:
         """The sources that are stored, and no longer have an opinion here. Ask after the writes."""

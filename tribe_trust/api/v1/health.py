@@ -34,11 +34,15 @@ class BindingOut(Out):
 
 
 class HealthOut(Out):
-    healthy = Flag(help_text="False if a job or a binding is failing, or no worker drains the backlog.")
+    healthy = Flag(
+        help_text="False if a job, a receiver or a binding is failing, or no worker drains the backlog."
+    )
     worker = Text()
     backlog = serializers.IntegerField()
     backlog_by_job = serializers.DictField(child=serializers.IntegerField())
     oldest_stale_seconds = Number(allow_null=True)
+    undelivered_signals = serializers.IntegerField()
+    oldest_undelivered_seconds = Number(allow_null=True)
     failing = serializers.IntegerField()
     failures = FailureOut(many=True, help_text="The worst of them.")
     bindings = BindingOut(many=True)

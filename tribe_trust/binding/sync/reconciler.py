@@ -117,7 +117,7 @@ class Reconciler:
         tally = self.run(list, [found[pk] for pk in kept]) if kept else Tally()
         dropped = list(found.keys() - kept)
         for chunk in () if self.dry_run else bulk.chunks(dropped):
-            services.delete_propositions(Proposition.objects.filter(pk__in=chunk))
+            services.delete_propositions(Proposition.objects.filter(pk__in=chunk), by_host=True)
         return gone, replace(tally, deleted=len(dropped))
 
     def _erased(self, new: Said) -> list[Pair]:

@@ -76,6 +76,20 @@ def write(*, lazily: bool = False) -> Iterator[None]:
         callback()
 
 
+@contextmanager
+def short_write(*, pause: bool = True) -> Iterator[None]:
+    """One of a worker's many writes in a row.
+
+    SQLite keeps no queue: another writer only gets in if it finds the lock free when it next looks. So there
+    a `pause` follows, as long as the write took.
+    """
+    began = time.monotonic()
+    with write():
+        yield
+    if pause and connection().vendor == "sqlite" and not connection().in_atomic_block:
+        time.sleep(time.monotonic() - began)
+
+
 def _begun(database: BaseDatabaseWrapper) -> ExitStack:
     deadline = time.monotonic() + (0 if database.in_atomic_block else SQLITE_PATIENCE_SECONDS)
     while True:

@@ -4,7 +4,7 @@
 site's worker of them: the thread in `embedded` with its `children`, or Celery through `waking`.
 """
 
-from tribe_trust.common.jobs.dispatch import mark, wake, works_at_once
+from tribe_trust.common.jobs.dispatch import mark, resume, wake, works_at_once
 from tribe_trust.common.jobs.queue import Job, batches_due, drain, is_behind, postponed, register, schedule
 
 __all__ = [
@@ -15,6 +15,7 @@ __all__ = [
     "mark",
     "postponed",
     "register",
+    "resume",
     "schedule",
     "wake",
     "works_at_once",

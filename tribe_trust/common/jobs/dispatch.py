@@ -13,7 +13,7 @@ from django.core.exceptions import ImproperlyConfigured
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import after_commit, connection
 from tribe_trust.common.jobs.embedded import embedded
-from tribe_trust.common.jobs.queue import JOBS, drain, is_postponed, work
+from tribe_trust.common.jobs.queue import JOBS, Job, drain, is_postponed, marks, work
 from tribe_trust.common.jobs.waking import waker
 from tribe_trust.conf import settings
 from tribe_trust.models import Mark
@@ -30,11 +30,23 @@ def mark(name: str, targets: Collection[int], *, delay: float = 0) -> None:
     # Work that is due at once has no time, so no clock can hold it back.
     due = now + delay if delay else 0
     bulk.insert(Mark, {"target": distinct}, {"job": name, "created": now, "due": due})
-    # Nobody waits for a script but itself, and it expects to read what it has just written.
-    if not (delay or embedded.serving) and job.batch >= len(distinct) and job.batch > 1 and works_at_once():
-        after_commit(partial(_contained, partial(work, job, distinct)))
+    if not delay and job.batch >= len(distinct) and job.batch > 1:
+        _work_if_script(job, distinct)
     if not (delay and settings().WORKER == "celery"):
         wake(-(-len(distinct) // job.batch))
+
+
+def resume(name: str) -> None:
+    """After a `postponed` block: have a light job's due marks worked off, as if they had just been made."""
+    if targets := sorted(set(marks(name).filter(due__lte=time.time()).values_list("target", flat=True))):
+        _work_if_script(JOBS[name], targets)
+        wake()
+
+
+def _work_if_script(job: Job, targets: list[int]) -> None:
+    """Nobody waits for a script but itself, and it expects to read what it has just written."""
+    if works_at_once() and not embedded.serving:
+        after_commit(partial(_contained, partial(work, job, targets)))
 
 
 def works_at_once() -> bool:

@@ -28,12 +28,14 @@ class Command(TrustCommand):
 
 
 def describe(health: Health) -> list[str]:
-    oldest = health["oldest_stale_seconds"]
+    oldest, undelivered = health["oldest_stale_seconds"], health["oldest_undelivered_seconds"]
     lines = [
         f"Worker: {health['worker']}",
         f"Backlog: {health['backlog']:,}",
         *(f"  {job}: {count:,}" for job, count in health["backlog_by_job"].items()),
         f"Oldest stale result: {'none' if oldest is None else f'{oldest:,.0f} s'}",
+        f"Undelivered signals: {health['undelivered_signals']:,}"
+        + ("" if undelivered is None else f", the oldest for {undelivered:,.0f} s"),
         f"Failures: {health['failing']:,}",
         *("  {job} {target}, {failures} times: {error}".format(**failure) for failure in health["failures"]),
         "Last refit:" if health["topics"] else "Last refit: there are no topics",
