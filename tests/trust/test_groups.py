@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from tribe_trust import queries, services, signals
+from tribe_trust.common import jobs
 from tribe_trust.core import model
 from tribe_trust.core.detectors import WORDINGS
 from tribe_trust.exceptions import InvalidInput
@@ -40,7 +41,7 @@ def test_the_larger_part_keeps_the_id_in_a_split_and_in_a_merger(find):
     assert story(small) == [("found", 4), ("ended", 4)]
 
 
-def test_a_group_ends_and_returns_and_hosts_hear_of_each_arrival(find, django_capture_on_commit_callbacks):
+def test_a_group_ends_and_returns_and_hosts_hear_of_each_arrival(find):
     heard = []
 
     def hear(group, **kwargs):
@@ -48,8 +49,8 @@ def test_a_group_ends_and_returns_and_hosts_hear_of_each_arrival(find, django_ca
 
     signals.group_found.connect(hear)
     for groups in ([("ring", range(5))], [("ring", range(6))], [], [], [("ring", range(7))]):
-        with django_capture_on_commit_callbacks(execute=True):
-            find(*groups)
+        find(*groups)
+        jobs.queue.work(jobs.queue.JOBS["signal"])
     signals.group_found.disconnect(hear)
     group = Group.objects.current().get()
     assert story(group) == [("found", 5), ("grew", 6), ("ended", 6), ("returned", 7)]
