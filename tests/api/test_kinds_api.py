@@ -110,9 +110,10 @@ def test_a_tier_gates_a_view(spam, member):
         force_authenticate(request, user)
         return Gated.as_view()(request).status_code
 
-    assert (status("spam", member.user), member.read("topics/spam/my-tier/")) == (403, {"tier": 0})
+    assert (status("spam", member.user), member.read("topics/spam/my-tier/")["tier"]) == (403, 0)
     services.vouch(member.user)
-    assert (status("spam", member.user), member.read("topics/spam/my-tier/")) == (200, {"tier": 3})
+    top = {"tier": 3, "good_days": 0, "next_tier": None, "days_to_next_tier": None}
+    assert (status("spam", member.user), member.read("topics/spam/my-tier/")) == (200, top)
     assert status("spam", None) == 403
     with pytest.raises(NotFound, match="'misspelt'"):
         status("misspelt", member.user)

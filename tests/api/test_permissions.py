@@ -23,6 +23,7 @@ GUARDED = [
     ("put", "topics/spam/verdicts/busy/", {"answer": "no"}, "settle_proposition"),
     ("delete", "topics/spam/verdicts/busy/", None, "settle_proposition"),
     ("get", "topics/spam/sources/", None, "view_sourcescore"),
+    ("get", "topics/spam/risks/", None, "view_risk"),
     ("get", "topics/spam/groups/", None, "view_group"),
     ("get", "topics/spam/groups/999/members/", None, "view_group"),
     ("get", "topics/spam/groups/999/", None, "view_group"),

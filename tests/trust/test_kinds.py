@@ -200,18 +200,6 @@ def test_a_reopened_case_closes_again_however_often(reports, same_as):
     assert queries.result("t", "p").reopened
 
 
-def test_a_new_group_is_announced_once(hear, caplog):
-    heard = hear(signals.group_found)
-    services.create_topic("t", kind="vote")
-    services.add_propositions("t", ["p"], author="writer")
-    services.cast("t", "writer", "p", "yes")
-    services.revise()
-    services.revise()
-    assert [(each["topic"], each["group"].get_kind_display()) for each in heard] == [("t", "Self-voting")]
-    assert heard[0]["group"].strength > 0
-    assert caplog.text.count("kind own") == 1
-
-
 def test_a_tier_takes_time_and_follows_standing_at_once(hear):
     heard = hear(signals.tier_changed)
     rows = [

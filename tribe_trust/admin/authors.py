@@ -9,7 +9,7 @@ from django.utils.translation import gettext_lazy as _
 
 from tribe_trust.admin import figures, links, wording
 from tribe_trust.admin.filters import TopicFilter, people_named
-from tribe_trust.admin.records import group_links
+from tribe_trust.admin.records import group_links, scores
 from tribe_trust.common import charts
 from tribe_trust.common.admin.base import (
     DetailAdmin,
@@ -62,6 +62,7 @@ class ReputationAdmin(DetailAdmin):
     def detail(self, request: HttpRequest, row: Reputation) -> HttpResponse:
         require(request.method != "POST")
         topic, source = row.topic, row.source
+        score = None if source.banned else scores().filter(topic=topic, source=source).first()
         low, high = topic.rules.bounds
         share, least, most = ((each - low) / (high - low) for each in (row.score, row.low, row.high))
         return self.page(
@@ -74,6 +75,7 @@ class ReputationAdmin(DetailAdmin):
             source=source,
             source_url=self.url(request, Source, "change", source.pk),
             groups=group_links(self, request, source, topic=topic),
+            tier=score and wording.tier(score),
             headline=wording.reputation(row),
             meter=charts.meter(share, least, most),
             usual=figures.concluded(topic, float(low + row.prior_mean * (high - low))),

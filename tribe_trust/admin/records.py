@@ -13,7 +13,7 @@ from tribe_trust.admin import links, wording
 from tribe_trust.admin.displays import display
 from tribe_trust.common import charts
 from tribe_trust.common.admin.base import ServiceAdmin, anchor, may
-from tribe_trust.common.permissions import VIEW_OPINIONS
+from tribe_trust.common.permissions import VIEW_OPINIONS, VIEW_RISK
 from tribe_trust.models import Clearance, Group, Source, SourceScore
 from tribe_trust.queries.weighing import weigh_recent
 
@@ -23,7 +23,7 @@ SHOWN_GROUPS = 10
 
 def scores() -> QuerySet[SourceScore]:
     """Busiest first."""
-    return SourceScore.objects.select_related("topic").defer("state").order_by("-opinions")
+    return SourceScore.objects.select_related("topic", "source").defer("state").order_by("-opinions")
 
 
 def records(page: ServiceAdmin, request: HttpRequest, source: Source, **only: Any) -> list[dict[str, Any]]:
@@ -37,10 +37,11 @@ def records(page: ServiceAdmin, request: HttpRequest, source: Source, **only: An
             "score": score,
             "link": links.topic_link(page, request, score.topic),
             "counts": score.cleared or not source.banned,
+            "risk": score.risk is not None and may(request, VIEW_RISK) and charts.percent(score.risk),
             "unit": display(score.topic).unit,
             "sees_hits": may(request, VIEW_OPINIONS) and display(score.topic).reviewed,
             **_trust(score, [(day, trust) for topic, day, trust in snapshots if topic == score.topic_id]),
-            **(_weight(score, asked=bool(asked)) if score is (asked or found)[0] else {}),
+            **(_weight(score, asked=bool(asked)) if score is (asked or found)[0] and score.voted else {}),
         }
         for score in found
     ]

@@ -32,7 +32,7 @@ class LeastTrustedFilter(TopicFilter):
     title = _("topic, least trusted first")
 
     def narrow(self, rows: QuerySet[Any], value: str) -> QuerySet[Any]:
-        return rows.filter(scores__topic=value).order_by("scores__trust")
+        return rows.filter(scores__topic=value, scores__voted=True).order_by("scores__trust")
 
 
 class StandingFilter(ChoiceFilter):

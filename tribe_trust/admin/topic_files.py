@@ -167,6 +167,7 @@ DOWNLOADS = (
             ("sources", _("Source trust"), "source", "opinion"),
             ("opinions", _("Opinions and weights"), "opinion"),
             ("authors", _("Reputations"), "reputation"),
+            ("risks", _("Risks"), "risk"),
         )
     ),
     Download(name="backup", label=_("Backup"), permissions=[], run=_backup, formats=["jsonl"]),

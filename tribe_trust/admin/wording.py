@@ -13,6 +13,7 @@ from tribe_trust.common.admin.base import badge
 from tribe_trust.common.charts import percent
 from tribe_trust.models import AuditEntry, Reputation, Result, SourceScore, Status, Tier, Topic
 from tribe_trust.models.facts import Statement
+from tribe_trust.queries.people import progress_of
 from tribe_trust.reasons import REASONS
 
 # With more uncertainty than this, trust is mostly the guess made for any newcomer.
@@ -88,21 +89,27 @@ def trust_level(trust: float) -> tuple[Any, str]:
 def is_earned(score: SourceScore) -> bool:
     """A newcomer's trust is mostly a guess, and a high one may have been rushed."""
     rushed = score.details.get("tier") == Tier.NEW and score.trust >= FAIR
-    return score.uncertainty <= UNPROVEN and not rushed
+    return score.voted and score.uncertainty <= UNPROVEN and not rushed
 
 
 def trust(score: SourceScore) -> str:
     """A badge, with the figure if it has been earned."""
     if score.was_banned:
         return badge(_("Does not count"), "quiet")
+    if not score.voted:
+        return badge(_("Has only written"), "quiet")
     if not is_earned(score):
         return badge(_("Too new to judge"), "quiet")
     return format_html("{} {}", badge(*trust_level(score.trust)), percent(score.trust))
 
 
-def tier(score: SourceScore) -> tuple[Any, Any] | None:
-    """Its name and its meaning. TRIBE has no tiers."""
-    return (Tier(score.tier).label, TIER_MEANINGS[Tier(score.tier)]) if "tier" in score.details else None
+def tier(score: SourceScore) -> dict[str, Any] | None:
+    """Its name, its meaning and what the next one takes. TRIBE has no tiers."""
+    if "tier" not in score.details:
+        return None
+    held = Tier.PROVEN if score.source.vouched else Tier(score.tier)
+    progress = progress_of(score.topic, held, score.details)
+    return {"name": held.label, "meaning": TIER_MEANINGS[held], "progress": progress}
 
 
 def trust_range(score: SourceScore) -> tuple[float, float]:

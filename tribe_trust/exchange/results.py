@@ -49,7 +49,18 @@ def _authors(topic: Topic) -> Rows:
     return ["source", *fields], rows.iterator(PIECE_ROWS)
 
 
-TABLES = {"propositions": _propositions, "sources": _sources, "opinions": _opinions, "authors": _authors}
+def _risks(topic: Topic) -> Rows:
+    rows = queries.risks(topic).values_list("source__key", "risk", "source__marked").iterator(PIECE_ROWS)
+    return ["source", "risk", "marked"], ((key, risk, marked or None) for key, risk, marked in rows)
+
+
+TABLES = {
+    "propositions": _propositions,
+    "sources": _sources,
+    "opinions": _opinions,
+    "authors": _authors,
+    "risks": _risks,
+}
 
 
 def export_results(table: str, topic: Topic | str, form: str = "csv") -> Iterator[str]:

@@ -3,14 +3,16 @@
 from tribe_trust.queries.explaining import Explanation, explain, facts, opinion_weights, preview_ban
 from tribe_trust.queries.health import health
 from tribe_trust.queries.members import OwnVote, appeals, own_votes
-from tribe_trust.queries.people import reputation, reputations, tier
+from tribe_trust.queries.people import TierProgress, reputation, reputations, tier, tier_progress
 from tribe_trust.queries.personal import held_about
 from tribe_trust.queries.reporters import discounted_sources
+from tribe_trust.queries.risks import risk, risks
 from tribe_trust.queries.scores import get_topic, is_refitting, result, results, source_scores, with_staleness
 
 __all__ = [
     "Explanation",
     "OwnVote",
+    "TierProgress",
     "appeals",
     "discounted_sources",
     "explain",
@@ -26,7 +28,10 @@ __all__ = [
     "reputations",
     "result",
     "results",
+    "risk",
+    "risks",
     "source_scores",
     "tier",
+    "tier_progress",
     "with_staleness",
 ]

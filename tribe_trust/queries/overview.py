@@ -91,7 +91,9 @@ def totals(topics: Iterable[Topic]) -> dict[int, Totals]:
         found[pk].statuses[new] += size
     for each in found.values():
         del each.statuses[""]
-    scored = SourceScore.objects.filter(source=OuterRef("source"), topic=OuterRef("proposition__topic"))
+    scored = SourceScore.objects.filter(
+        source=OuterRef("source"), topic=OuterRef("proposition__topic"), voted=True
+    )
     said = Opinion.objects.stated().filter(~Exists(scored), proposition__in=changes.values("proposition"))
     for pk, newcomers in said.values_list("proposition__topic").annotate(Count("source", distinct=True)):
         found[pk].sources += newcomers

@@ -1,13 +1,26 @@
 """Authors' reputations, and members' tiers."""
 
+import math
 from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
 
 from django.db.models import Case, Exists, IntegerField, Model, OuterRef, Q, QuerySet, Subquery, Value, When
 from django.db.models.functions import Coalesce
 
 from tribe_trust.common.people import Person, key_prefix, person_key
 from tribe_trust.models import Clearance, Marked, Reputation, Source, SourceScore, Tier, Topic
-from tribe_trust.queries.scores import get_topic
+from tribe_trust.queries.scores import banned_on, get_topic
+
+
+@dataclass(frozen=True, kw_only=True)
+class TierProgress:
+    """`next_tier` and the days that it takes are None at the top, for the banned, and under TRIBE."""
+
+    tier: Tier
+    good_days: float = 0
+    next_tier: Tier | None = None
+    days_to_next_tier: int | None = None
 
 
 def author_key(author: Person) -> str:
@@ -50,6 +63,27 @@ def tier(topic: Topic | str, source: Person) -> Tier:
     if getattr(source, "is_anonymous", False):
         return Tier.NEW
     return Tier(Source.objects.filter(key=author_key(source)).values_list(level, flat=True).first() or 0)
+
+
+def tier_progress(topic: Topic | str, source: Person) -> TierProgress:
+    """Their tier, and how many more days of good participation the next one takes."""
+    topic = get_topic(topic)
+    if getattr(source, "is_anonymous", False):
+        return TierProgress(tier=Tier.NEW)
+    key = author_key(source)
+    if banned_on(topic).filter(key=key).exists():
+        return TierProgress(tier=Tier.NEW)
+    details = topic.source_scores.filter(source__key=key).values_list("details", flat=True).first()
+    return progress_of(topic, tier(topic, source), details or {})
+
+
+def progress_of(topic: Topic, held: Tier, details: dict[str, Any]) -> TierProgress:
+    """From a `SourceScore`'s details, which are empty until a refit has seen the source."""
+    good_days = round(details.get("good_days", 0.0), 1)
+    if held == Tier.PROVEN or "days_to_next_tier" not in details:
+        return TierProgress(tier=held, good_days=good_days)
+    days = math.ceil(details["days_to_next_tier"])
+    return TierProgress(tier=held, good_days=good_days, next_tier=Tier(held + 1), days_to_next_tier=days)
 
 
 def with_standing(name: str) -> Q:

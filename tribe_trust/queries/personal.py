@@ -4,7 +4,7 @@ from array import array
 from collections.abc import Iterator
 from typing import Any, cast
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from tribe_trust import signals
 from tribe_trust.common.clock import as_datetime
@@ -30,7 +30,7 @@ PAGE_ROWS = 5000
 
 
 def held_about(key: str, *, for_themselves: bool = False) -> dict[str, Any]:
-    """It names no one else. A part that may be long is an iterator of rows."""
+    """It names no one else, and leaves out risk. A part that may be long is an iterator of rows."""
 
     def said(model: type[Opinion] | type[PastOpinion]) -> Iterator[dict[str, Any]]:
         # In pages, because on SQLite a query that a slow download keeps open would block every write.
@@ -46,10 +46,11 @@ def held_about(key: str, *, for_themselves: bool = False) -> dict[str, Any]:
                     "time": as_datetime(seconds),
                 }
 
-    def scored(model: type[SourceScore] | type[TrustSnapshot], *fields: str) -> list[dict[str, Any]]:
-        rows = model.objects.filter(source__key=key).order_by("id").values_list("topic__name", *fields)
+    def scored(found: QuerySet[Any], *fields: str) -> list[dict[str, Any]]:
+        rows = found.filter(source__key=key).order_by("id").values_list("topic__name", *fields)
         return [dict(zip(("topic", *fields), row, strict=True)) for row in rows]
 
+    voting = SourceScore.objects.filter(voted=True)
     entries = AuditEntry.objects.filter(Q(source__in=Source.objects.filter(key=key)) | Q(actor=key))
     data: dict[str, Any] = {
         "key": key,
@@ -61,7 +62,8 @@ def held_about(key: str, *, for_themselves: bool = False) -> dict[str, Any]:
         ],
         "opinions": said(Opinion),
         "past_opinions": said(PastOpinion),
-        "trust": scored(SourceScore, "trust", "uncertainty", "opinions", "hits", "misses", "tier"),
+        "trust": scored(voting, "trust", "uncertainty", "opinions", "hits", "misses", "tier"),
+        "tiers": scored(SourceScore.objects.all(), "tier"),
         "authored": [
             {"topic": topic, "proposition": proposition}
             for topic, proposition in Proposition.objects.filter(author__key=key)
@@ -72,7 +74,7 @@ def held_about(key: str, *, for_themselves: bool = False) -> dict[str, Any]:
             {"topic": each.topic.name} | readable(each, shown=for_themselves and least_voters(each.topic) > 0)
             for each in Reputation.objects.filter(source__key=key).select_related("topic").order_by("id")
         ],
-        "trust_history": scored(TrustSnapshot, "day", "trust"),
+        "trust_history": scored(TrustSnapshot.objects.all(), "day", "trust"),
         "audit_entries": [
             {
                 "action": action,

@@ -39,7 +39,7 @@ class Preview:
 
 def topics_of(group: Group) -> QuerySet[Topic]:
     """Every topic on which a member has a say, as a ban holds on all of them."""
-    scores = SourceScore.objects.filter(source__in=members_of(group))
+    scores = SourceScore.objects.filter(source__in=members_of(group), voted=True)
     return Topic.objects.filter(pk__in=scores.values("topic"))
 
 

@@ -74,7 +74,8 @@ def is_refitting(topic: Topic | str) -> bool:
 
 
 def source_scores(topic: Topic | str, sources: Iterable[Person] | None = None) -> QuerySet[SourceScore]:
-    found = SourceScore.objects.filter(topic=get_topic(topic)).select_related("source")
+    """Of those who have voted there."""
+    found = SourceScore.objects.filter(topic=get_topic(topic), voted=True).select_related("source")
     return found if sources is None else found.filter(source__key__in=map(person_key, sources))
 
 

@@ -11,7 +11,6 @@ from django.db.models import F
 from django.utils import timezone
 
 from tribe_trust.common import jobs
-from tribe_trust.common.columns import Bools
 from tribe_trust.common.db import blobs, bulk
 from tribe_trust.common.db.transactions import alias, short_write
 from tribe_trust.core.facts import Roster
@@ -34,10 +33,8 @@ STEP_ROWS = 400
 NEWCOMER_OPINIONS = 5
 
 
-def borrowed_digest(roster: Roster, rows: Bools | slice = slice(None)) -> str:
-    return hashlib.sha256(
-        roster.hits_elsewhere[rows].tobytes() + roster.misses_elsewhere[rows].tobytes()
-    ).hexdigest()
+def borrowed_digest(roster: Roster) -> str:
+    return hashlib.sha256(roster.hits_elsewhere.tobytes() + roster.misses_elsewhere.tobytes()).hexdigest()
 
 
 class Publication:
@@ -155,7 +152,7 @@ class Publication:
                 jobs.mark(REFIT, [self.topic.pk])
             self.fits.update(
                 version=F("version") + 1,
-                borrowed=borrowed_digest(loaded.facts.roster, speakers),
+                borrowed=borrowed_digest(loaded.facts.roster),
                 started=self.started,
                 finished_at=timezone.now(),
                 seconds=time.monotonic() - self.clock,

@@ -14,7 +14,11 @@ from tribe_trust.common import permissions
 from tribe_trust.common.api.fields import Answer, Key, Number, Out, Text
 from tribe_trust.common.api.operations import operation
 from tribe_trust.common.api.paging import ListPagination, PageQuery
-from tribe_trust.reasons import REASONS
+from tribe_trust.reasons import REASONS, gettext_noop
+
+# A member could tell from these that an account is thought to be fake, or how it was found.
+RISK_REASONS = ("risk", "linked")
+SENTENCES = REASONS | {"pattern": gettext_noop("It resembles a pattern that is used to manipulate results.")}
 
 
 class DiscountOut(Out):
@@ -64,11 +68,13 @@ class Explanation(ResultView):
             distribution = dict(zip(found.answers, stored.disclosure.distribution, strict=False))
             if stored.stale or stored.fingerprint != stored.disclosure.fingerprint:
                 reasons = Counter()
+        if not self.can(permissions.VIEW_RISK):
+            reasons = Counter("pattern" if each in RISK_REASONS else each for each in reasons.elements())
         return {
             "result": result,
             "distribution": distribution,
             "discounts": [
-                {"reason": reason, "about": REASONS.get(reason, ""), "opinions": count}
+                {"reason": reason, "about": SENTENCES.get(reason, ""), "opinions": count}
                 for reason, count in reasons.most_common()
                 if reason and count >= least
             ],

@@ -19,12 +19,21 @@ from tribe_trust.services.marks import STANDING_ACTIONS
 
 TAG = "Sources"
 RECORD = ("trust", "uncertainty", "opinions", "hits", "misses")
+STANDING = ("key", "vouched", "banned", "marked")
+TIERS = "0 new, 1 unproven, 2 established, 3 proven."
 HELD_TIER = held_tier("source", topic=OuterRef("topic"))
 
 
 class TierOut(Out):
-    tier = serializers.IntegerField(
-        source="held_tier", help_text="0 new, 1 unproven, 2 established, 3 proven."
+    tier = serializers.IntegerField(source="held_tier", help_text=TIERS)
+
+
+class TierProgressOut(Out):
+    tier = serializers.IntegerField(help_text=TIERS)
+    good_days = Number(help_text="Days of good participation, writing included.")
+    next_tier = serializers.IntegerField(allow_null=True, help_text="Null if there is none to earn.")
+    days_to_next_tier = serializers.IntegerField(
+        allow_null=True, help_text="The good days that it still takes."
     )
 
 
@@ -88,7 +97,7 @@ class MyTrust(ApiView):
 
         Trust is rounded, and null until I have a few opinions there, as it reflects how others voted.
         """
-        rows = SourceScore.objects.filter(source__key=self.me).values(
+        rows = SourceScore.objects.filter(source__key=self.me, voted=True).values(
             "topic__name", *RECORD, held_tier=HELD_TIER
         )
         listed = self.page(rows.order_by("topic__name"))
@@ -98,10 +107,10 @@ class MyTrust(ApiView):
 class MyTier(TopicView):
     shows_scores = True
 
-    @operation(name="get_my_tier", tag=TAG, reply=TierOut)
-    def get(self, topic: str) -> dict[str, int]:
-        """Get my tier, by which a site can gate a feature."""
-        return {"held_tier": queries.tier(self.topic(topic), self.me)}
+    @operation(name="get_my_tier", tag=TAG, reply=TierProgressOut)
+    def get(self, topic: str) -> queries.TierProgress:
+        """Get my tier, by which a site can gate a feature, and what the next one takes."""
+        return queries.tier_progress(self.topic(topic), self.me)
 
 
 class Sources(TopicView):
@@ -125,7 +134,7 @@ class Sources(TopicView):
                 "id",
                 *RECORD,
                 held_tier=HELD_TIER,
-                **{name: F(f"source__{name}") for name in ("key", "vouched", "banned", "marked")},
+                **{name: F(f"source__{name}") for name in STANDING},
             )
         )
         listed = self.page(rows.order_by(query["order"], query["order"].replace("trust", "id")))

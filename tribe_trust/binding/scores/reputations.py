@@ -1,4 +1,4 @@
-"""Reputations and tiers of the host's users and sellers, as attributes."""
+"""Reputations, tiers and risks of the host's users and sellers, as attributes."""
 
 from typing import Any, NamedTuple, TypeVar
 
@@ -10,7 +10,7 @@ from tribe_trust.binding.scores.results import unrated
 from tribe_trust.common.people import Person, key_prefix
 from tribe_trust.exceptions import InvalidInput
 from tribe_trust.fields import REPUTATION
-from tribe_trust.models import Reputation, Source, Tier
+from tribe_trust.models import Reputation, Source, SourceScore, Tier
 from tribe_trust.queries.people import author_key, held_tier
 from tribe_trust.storage.rankings import KeyText, ReputationColumn, obstacle
 
@@ -39,7 +39,7 @@ def _key(model: type[Model]) -> Concat:
     if reason := obstacle(model):
         raise InvalidInput(
             f"SQL cannot join {model._meta.label} to its sources, because {reason}. "
-            "Use queries.reputations() or queries.tier()."
+            "Use queries.reputations(), queries.tier() or queries.risks()."
         )
     return Concat(Value(key_prefix(model)), KeyText(OuterRef("pk")), output_field=TextField())
 
@@ -60,6 +60,18 @@ def with_tier(queryset: QuerySet[M], topic: str, name: str = "tier") -> QuerySet
     unrated(topic)  # It refuses a misspelt name.
     held = Source.objects.filter(key=_key(queryset.model)).values_list(held_tier("pk", topic__name=topic))
     annotated: QuerySet[M] = queryset.annotate(**{name: Coalesce(Subquery(held), Tier.NEW.value)})
+    return annotated
+
+
+def with_risk(queryset: QuerySet[M], topic: str | None = None, name: str = "risk") -> QuerySet[M]:
+    """Adds each user's `risk`, as `queries.risk` gives it. Those who have none yet sort last."""
+    scores = SourceScore.objects.filter(source__key=_key(queryset.model), risk__isnull=False)
+    if topic is not None:
+        unrated(topic)  # It refuses a misspelt name.
+        scores = scores.filter(topic__name=topic)
+    highest = ReputationColumn(scores.order_by("-risk").values("risk")[:1])
+    annotated: QuerySet[M] = queryset.annotate(**{name: highest})
+    rank(annotated)
     return annotated
 
 
