@@ -2,12 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from ipaddress import ip_network
 from typing import Any, ClassVar
 
 from tribe_trust.common.settings import load, require
 
 WORKERS = ("inline", "celery", "cron", "eager")
 RATES = {"write": 120, "costly": 120, "export": 3, "backend": 12_000}
+MOST_IDENTIFIER_DAYS = 3650
+SHORTEST_KEY = 32
+
+
+def _names_proxies(given: object) -> bool:
+    if not isinstance(given, list | tuple):
+        return type(given) is int and given >= 0
+    try:
+        return all(isinstance(each, str) and ip_network(each).prefixlen > 0 for each in given)
+    except ValueError:
+        return False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,6 +32,9 @@ class Settings:
     MIN_VOTERS: int = 5
     RATES: dict[str, int | None] = field(default_factory=dict)
     HOST_PARAMETERS: Sequence[str] = ()
+    IDENTIFIER_DAYS: float = 90
+    IDENTIFIER_KEY: str | None = field(default=None, repr=False)
+    TRUSTED_PROXIES: int | Sequence[str] | None = None
 
     REMOVED: ClassVar = ("SHARD_OPINIONS",)
 
@@ -48,6 +63,19 @@ class Settings:
             isinstance(self.HOST_PARAMETERS, list | tuple)
             and all(isinstance(name, str) for name in self.HOST_PARAMETERS),
             "HOST_PARAMETERS must be a list of names",
+        )
+        require(
+            type(self.IDENTIFIER_DAYS) in (int, float) and 0 <= self.IDENTIFIER_DAYS <= MOST_IDENTIFIER_DAYS,
+            f"IDENTIFIER_DAYS must be a number from 0 to {MOST_IDENTIFIER_DAYS}",
+        )
+        require(
+            self.IDENTIFIER_KEY is None
+            or (isinstance(self.IDENTIFIER_KEY, str) and len(self.IDENTIFIER_KEY) >= SHORTEST_KEY),
+            f"IDENTIFIER_KEY must be a secret text of at least {SHORTEST_KEY} characters",
+        )
+        require(
+            self.TRUSTED_PROXIES is None or _names_proxies(self.TRUSTED_PROXIES),
+            "TRUSTED_PROXIES must be the number of proxies in front of the site, or a list of their networks",
         )
 
     def rate(self, name: str) -> int | None:

@@ -5,6 +5,7 @@ from tribe_trust.common.jobs.queue import Job, register
 PROPOSITION = "proposition"
 REFIT = "refit"
 SYNC = "sync"
+EXPIRY = "expiry"
 # Its targets are the streams of `Event`.
 SIGNAL = "signal"
 
@@ -39,3 +40,12 @@ register(
     )
 )
 register(Job(name=SIGNAL, run="tribe_trust.services.events.deliver", batch=100, routine=True, atomic=False))
+register(
+    Job(
+        name=EXPIRY,
+        run="tribe_trust.services.identifiers.delete_expired",
+        schedule="tribe_trust.services.identifiers.schedule_expiry",
+        routine=True,
+        atomic=False,
+    )
+)

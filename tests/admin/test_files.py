@@ -111,3 +111,12 @@ def test_each_sample_file_imports(admin_client, spam, url, kind):
 
 def test_the_page_offers_every_format_of_ontology():
     assert [name for name, _ in FORMAT.choices if name] == list(FORMATS)
+
+
+def test_evidence_needs_its_permission_and_no_topic(upload, staff):
+    files = {"traits": "source,age\neve,3\n", "identifiers": "source,identifier\neve,device:1\n"}
+    for kind, text in files.items():
+        assert "kind" in upload(staff("view", "write_for_others"), text, kind=kind).context["form"].errors
+        upload(staff("view", "record_evidence"), text, kind=kind, target="")
+    held = services.export_person("eve")
+    assert (held["traits"], held["identifiers"][0]["type"]) == ({"age": 3}, "device")

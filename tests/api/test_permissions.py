@@ -28,6 +28,8 @@ GUARDED = [
     ("get", "topics/spam/groups/999/members/", None, "view_group"),
     ("get", "topics/spam/groups/999/", None, "view_group"),
     ("post", "topics/spam/groups/999/decisions/", {"decision": "ban"}, "moderate_source"),
+    ("post", "traits/", {"traits": [{"source": "a", "verified": True}]}, "record_evidence"),
+    ("post", "identifiers/", {"identifiers": [{"source": "a", "identifier": "card:1"}]}, "record_evidence"),
     ("get", "standing/", None, "moderate_source"),
     ("post", "standing/", {"action": "ban", "sources": ["voter0"]}, "moderate_source"),
     ("get", "people/voter0/", None, "export_person"),

@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from tribe_trust.admin.displays import DISPLAYS
 from tribe_trust.common import limits
 from tribe_trust.common.admin.files import Column, Download, Upload
-from tribe_trust.common.permissions import ADD_TOPIC, SETTLE, WRITE_FOR_OTHERS
+from tribe_trust.common.permissions import ADD_TOPIC, RECORD_EVIDENCE, SETTLE, WRITE_FOR_OTHERS
 from tribe_trust.exceptions import InvalidInput
 from tribe_trust.models import Topic
 
@@ -58,6 +58,18 @@ def _restore(file: Any, topic: object, user: object, *, options: object, dry_run
     return import_facts(file, dry_run=dry_run)
 
 
+def _traits(file: Any, topic: Topic | None, user: object, **how: Any) -> Any:
+    from tribe_trust.exchange.evidence import import_traits
+
+    return import_traits(file, topic, **how)
+
+
+def _identifiers(file: Any, topic: object, user: object, **how: Any) -> Any:
+    from tribe_trust.exchange.evidence import import_identifiers
+
+    return import_identifiers(file, **how)
+
+
 def _results(table: str, topic: Topic, form: str) -> Iterator[str]:
     from tribe_trust.exchange.results import export_results
 
@@ -73,6 +85,7 @@ def _backup(topic: Topic, form: str) -> Iterator[str]:
 PROPOSITION = Column(
     "proposition", _("What is judged: any key, such as a post's number."), ["post-1", "post-1", "post-2"]
 )
+ACCOUNT = Column("source", _("The key that the account votes under."), ["rater-1", "rater-2", "rater-1"])
 TIME = Column(
     "time",
     _("Optional. When it was said, in UTC unless a zone is given."),
@@ -144,6 +157,36 @@ UPLOADS = (
         ],
         permissions=[WRITE_FOR_OTHERS],
         run=partial(_statements, authors=True),
+    ),
+    Upload(
+        name="traits",
+        label=_("Traits"),
+        about=_("What you know of accounts, or of opinions. Only those of opinions need a topic."),
+        columns=[
+            ACCOUNT,
+            Column("proposition", _("Optional. With it, the row is about one opinion."), ["", "", "post-1"]),
+            Column(
+                "verified",
+                _("Any further columns: numbers, yes or no, dates or categories. Empty is unknown."),
+                ["yes", "no", "yes"],
+            ),
+        ],
+        permissions=[RECORD_EVIDENCE],
+        needs_target=False,
+        run=_traits,
+    ),
+    Upload(
+        name="identifiers",
+        label=_("Identifiers"),
+        about=_("What accounts may share, on every topic. Only hashes are stored, and they expire."),
+        columns=[
+            ACCOUNT,
+            Column("identifier", _("Its type, a colon and its value."), ["device:41", "device:41", "card:7"]),
+            Column("time", _("Optional. When it was seen; by default, now."), ["", "", ""]),
+        ],
+        permissions=[RECORD_EVIDENCE],
+        needs_target=False,
+        run=_identifiers,
     ),
     Upload(
         name="backup",

@@ -1,7 +1,7 @@
 """`bind`, and what it returns."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from typing import Literal, Self, TypeVar
+from typing import Any, Literal, Self, TypeVar
 
 from django.apps import apps
 from django.db.models import Expression, Model, Q, QuerySet, Subquery
@@ -14,11 +14,14 @@ from tribe_trust.binding.scores import ranking, results
 from tribe_trust.binding.sync import full_sync
 from tribe_trust.binding.sync.faults import logger
 from tribe_trust.binding.sync.full_sync import Synced
+from tribe_trust.identifiers import SimilarText
 from tribe_trust.models import Topic
 from tribe_trust.services import revise
 
 M = TypeVar("M", bound=Model)
 Stored = TypeVar("Stored", bound=Hashable)
+# A field path, or an expression.
+Column = str | Expression | Subquery
 
 
 class Binding(Declared):
@@ -64,13 +67,16 @@ def bind(
     answers: Sequence[str | int] | Mapping[Stored, str | float] | None = None,
     where: Q | None = None,
     time: str | None = None,
-    author: str | Expression | Subquery | None = None,
+    author: Column | None = None,
+    traits: Mapping[str, Column] | None = None,
+    account_traits: Mapping[str, Column] | None = None,
+    identifiers: Mapping[str, Column | SimilarText] | None = None,
     anonymous: Literal["shared", "ignore"] = "shared",
     subject_model: ModelName | None = None,
     source_model: ModelName | None = None,
     author_model: ModelName | None = None,
     method: Literal["adaptive", "tribe"] | None = None,
-    options: dict[str, float | None] | None = None,
+    options: dict[str, Any] | None = None,
     public: bool | None = None,
     secret: bool | None = None,
     wrongly_hidden: float | None = None,
@@ -80,6 +86,7 @@ def bind(
     Call it in `models.py`, or in a module that `AppConfig.ready()` imports.
     `source`, `subject`, `answer`, `time` and `author` are field paths such as "review__user".
     `answers` lists the answers, or maps the host's values to them and leaves out rows with other values.
+    `traits` of each opinion, `account_traits` and `identifiers` map names to paths or expressions.
     The three models say what a generic key, a plain column or an expression points to.
     `method` and the rest are the topic's; those left out can be changed in the admin.
     """
@@ -102,6 +109,9 @@ def bind(
         where=where,
         time=time,
         author=author,
+        traits=traits,
+        account_traits=account_traits,
+        identifiers=identifiers,
         anonymous=anonymous,
         subject_type=subject_model,
         source_type=source_model,

@@ -1,7 +1,8 @@
 """System checks for bindings. They need no database."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 from django.core.checks import CheckMessage, Error, Warning, register
@@ -66,11 +67,14 @@ def _check_topic(binding: Declared) -> None:
 
 def _check_query(field_map: FieldMap) -> None:
     rows = field_map.model._default_manager.all()
-    for argument, check, build in (
+    builders: list[tuple[str, str, Callable[[], object]]] = [
         ("where", paths.BAD_WHERE, lambda: rows.filter(field_map.where)),
         ("answer", paths.BAD_PATH, lambda: rows.values_list(field_map.answer)),
         ("author", paths.BAD_PATH, lambda: rows.values_list(field_map.author or "pk")),
-    ):
+    ]
+    for each in field_map.evidence:
+        builders.append((each.argument, paths.BAD_PATH, partial(rows.values_list, each.column)))
+    for argument, check, build in builders:
         try:
             build()
         except (FieldError, ValidationError, TypeError, ValueError) as error:

@@ -10,6 +10,7 @@ REASON_LENGTH = 2_000
 # The names of traits in use, for accounts and for opinions each.
 TRAIT_NAMES = 50
 TRAIT_NAME_LENGTH = 50
+TRAIT_NUMBER = 1e100
 # Past this many, an account's oldest identifiers are dropped.
 IDENTIFIERS = 2_000
 # Seconds since 1970, up to the year 2286: a larger number is milliseconds by mistake.

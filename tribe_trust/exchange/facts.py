@@ -25,19 +25,23 @@ from tribe_trust.common.files.streams import opened
 from tribe_trust.common.files.writer import PIECE_ROWS
 from tribe_trust.fields import PAIRED
 from tribe_trust.models import (
+    AccountTrait,
     Appeal,
     AuditEntry,
     Clearance,
     Erasure,
     Opinion,
+    OpinionTrait,
     PastOpinion,
     Proposition,
     Source,
     Topic,
     Verdict,
 )
+from tribe_trust.models.evidence import TRAIT_FIELDS
 from tribe_trust.queries import get_topic
-from tribe_trust.services import restoring, restoring_moderation
+from tribe_trust.queries.evidence import trait_value, unexpired_identifiers
+from tribe_trust.services import restoring, restoring_evidence, restoring_moderation
 from tribe_trust.services.topics import SETTABLE
 
 APP = "tribe_trust"
@@ -67,6 +71,9 @@ def _facts(only: Topic | None) -> Iterator[Record]:
     yield from typed("source", ("source", "vouched", "banned", "marked"), standing)
     if not only or only.bound_to:
         yield from typed("erasure", ("digest", "time"), _rows(Erasure.objects.all(), "digest", "timestamp"))
+    yield from _traits(AccountTrait.objects.filter(source__in=sources), ["source"])
+    seen = _rows(unexpired_identifiers().filter(source__in=sources), "source__key", "digest", "seen")
+    yield from typed("identifier", ("source", "digest", "time"), seen)
     for topic in topics.order_by("pk"):
         yield {"type": "topic", "name": topic.name, **{name: getattr(topic, name) for name in SETTABLE}}
         keys = _rows(Proposition.objects.filter(topic=topic), "key", "author__key")
@@ -75,6 +82,8 @@ def _facts(only: Topic | None) -> Iterator[Record]:
         # An older opinion that arrives later becomes history again.
         yield from _statements("opinion", PastOpinion, topic, source="source__key")
         yield from _statements("verdict", Verdict, topic, recorded="recorded")
+        said = OpinionTrait.objects.filter(proposition__topic=topic)
+        yield from _traits(said, ["source", "proposition"], of=topic.name)
         cleared = _rows(Clearance.objects.filter(topic=topic), "source__key")
         yield from typed("clearance", ["source"], cleared, of=topic.name)
         appeals = _rows(Appeal.objects.filter(topic=topic), "source__key", "message", "status", "created")
@@ -89,6 +98,12 @@ def _facts(only: Topic | None) -> Iterator[Record]:
     )
     names = ("topic", "proposition", "source", *AUDIT_FIELDS, "time")
     yield from typed("audit", names, _timed(rows))
+
+
+def _traits(found: QuerySet[Any], owner: list[str], **shared: str) -> Iterator[Record]:
+    rows = _rows(found, *(f"{name}__key" for name in owner), "name", *TRAIT_FIELDS)
+    values = ((*cells, trait_value(flag, number, category)) for *cells, flag, number, category in rows)
+    return typed("trait", [*owner, "name", "value"], values, **shared)
 
 
 def _timed(rows: Iterator[tuple[Any, ...]]) -> Iterator[tuple[Any, ...]]:
@@ -126,6 +141,8 @@ def import_facts(source: File, *, dry_run: bool = False, progress: Progress | No
     restorers: dict[str, Restorer] = {
         "source": counted(lambda _, table: restoring.restore_sources(table)),
         "erasure": counted(lambda _, table: restoring.restore_erasures(table)),
+        "trait": counted(restoring_evidence.restore_traits),
+        "identifier": counted(lambda _, table: restoring_evidence.restore_identifiers(table)),
         "topic": lambda _, table: each_record(table, topic),
         "proposition": counted(restoring.restore_propositions),
         "opinion": opinions,

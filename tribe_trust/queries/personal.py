@@ -12,10 +12,12 @@ from tribe_trust.common.db import bulk
 from tribe_trust.conf import settings
 from tribe_trust.fields import REPUTATION, VALUE_FIELDS
 from tribe_trust.models import (
+    AccountTrait,
     Appeal,
     AuditEntry,
     Clearance,
     Opinion,
+    OpinionTrait,
     PastOpinion,
     Proposition,
     Reputation,
@@ -23,7 +25,9 @@ from tribe_trust.models import (
     SourceScore,
     TrustSnapshot,
 )
+from tribe_trust.models.evidence import TRAIT_FIELDS
 from tribe_trust.models.facts import stated_value
+from tribe_trust.queries.evidence import trait_value, unexpired_identifiers
 from tribe_trust.queries.scores import least_voters
 
 PAGE_ROWS = 5000
@@ -87,6 +91,7 @@ def held_about(key: str, *, for_themselves: bool = False) -> dict[str, Any]:
             )
         ],
     }
+    data |= _evidence_counts(key) if for_themselves else _evidence(key)
     if for_themselves:
         opinions = {row["topic"]: row["opinions"] for row in data["trust"]}
         for name in ("trust", "trust_history"):
@@ -94,6 +99,33 @@ def held_about(key: str, *, for_themselves: bool = False) -> dict[str, Any]:
     for _, held in signals.exporting_person.send(Source, key=key):
         data |= cast("dict[str, Any]", held)
     return data
+
+
+def _evidence(key: str) -> dict[str, Any]:
+    own = AccountTrait.objects.filter(source__key=key).order_by("name").values_list("name", *TRAIT_FIELDS)
+    said = OpinionTrait.objects.filter(source__key=key).order_by("id")
+    seen = unexpired_identifiers().filter(source__key=key).order_by("id").values_list("digest", "seen")
+    return {
+        "traits": {name: trait_value(*value) for name, *value in own},
+        "opinion_traits": [
+            {"topic": topic, "proposition": proposition, "name": name, "value": trait_value(*value)}
+            for topic, proposition, name, *value in said.values_list(
+                "proposition__topic__name", "proposition__key", "name", *TRAIT_FIELDS
+            )
+        ],
+        # A hash would show two people who compare their exports that they are linked.
+        "identifiers": [
+            {"type": digest.rpartition(":")[0], "seen": as_datetime(when)} for digest, when in seen
+        ],
+    }
+
+
+def _evidence_counts(key: str) -> dict[str, Any]:
+    """A spam filter's score, or a list of what is compared, would show a member how to get round it."""
+    traits = sum(model.objects.filter(source__key=key).count() for model in (AccountTrait, OpinionTrait))
+    return {
+        "evidence": {"traits": traits, "identifiers": unexpired_identifiers().filter(source__key=key).count()}
+    }
 
 
 def readable(reputation: Reputation, *, shown: bool) -> dict[str, float | None]:

@@ -4,6 +4,7 @@ from tribe_trust.common.recording import Recorded
 from tribe_trust.services.appeals import accept_appeal, appeal, decline_appeal
 from tribe_trust.services.authors import add_propositions, record_authors
 from tribe_trust.services.group_decisions import decide_group
+from tribe_trust.services.identifiers import identify, record_identifiers
 from tribe_trust.services.marks import mark_fake, mark_genuine, unmark
 from tribe_trust.services.opinions import cast, record_opinions, withdraw, withdraw_opinions
 from tribe_trust.services.personal import erase_person, export_person
@@ -17,6 +18,7 @@ from tribe_trust.services.topics import (
     delete_topic,
     ensure_topic,
 )
+from tribe_trust.services.traits import record_traits
 from tribe_trust.services.undoing import undo
 from tribe_trust.services.verdicts import record_verdicts, settle, unsettle, unsettle_propositions
 
@@ -37,10 +39,13 @@ __all__ = [
     "ensure_topic",
     "erase_person",
     "export_person",
+    "identify",
     "mark_fake",
     "mark_genuine",
     "record_authors",
+    "record_identifiers",
     "record_opinions",
+    "record_traits",
     "record_verdicts",
     "request_refit",
     "revise",

@@ -3,6 +3,7 @@
 import math
 import time as clock
 from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import Any, Unpack
 
@@ -15,13 +16,15 @@ from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import alias, writer
 from tribe_trust.common.people import Person, person_key, user_exists
 from tribe_trust.common.recording import Recorded, one_row
-from tribe_trust.exceptions import NotFound
+from tribe_trust.exceptions import InvalidInput, NotFound
 from tribe_trust.fields import VALUE_FIELDS
 from tribe_trust.models import Opinion, PastOpinion, Proposition, Source, Topic, Verdict
 from tribe_trust.queries.scores import PropositionLike, get_topic, proposition_key
+from tribe_trust.services.identifiers import identify
 from tribe_trust.services.staleness import ACTION_OPINIONS, VOTE_OPINIONS, propositions_changed
 from tribe_trust.services.statements import Answer, Numbers, Table, stored_columns, value_table
 from tribe_trust.services.topics import check_writable, kept
+from tribe_trust.services.traits import checked_name, record_trait_rows
 
 PAIR = ("proposition", "source")
 FIELDS = (*PAIR, "timestamp", *VALUE_FIELDS)
@@ -37,11 +40,14 @@ def cast(
     answer: Answer = None,
     *,
     time: datetime | float | None = None,
+    traits: Mapping[str, object] | None = None,
+    identifiers: Iterable[str] = (),
     **numbers: Unpack[Numbers],
 ) -> Recorded:
     """Record what a source, a user or a key, says now. Saying the same again changes nothing.
 
     Instead of an answer or a rating, give `positive` and `negative`, or `belief` and `disbelief`.
+    `traits` are this opinion's, and `identifiers` those that its source was seen with.
     """
     table = {
         "source": [person_key(source)],
@@ -50,11 +56,23 @@ def cast(
         **value_table(answer, numbers),
     }
     with one_row():
+        # First, so that the vote is weighed with them.
+        if traits:
+            record_trait_rows([_with_traits(traits, table)], topic)
+        if identifiers:
+            identify(source, identifiers, time=time)
         recorded = _record(topic, table, replace=time is None, by_host=False)
     # The user may have been deleted, and so erased, since this request loaded them.
     if recorded.new and isinstance(source, get_user_model()) and not user_exists(source):
         raise NotFound("That user no longer exists")
     return recorded
+
+
+def _with_traits(traits: Mapping[str, object], vote: dict[str, Any]) -> dict[str, object]:
+    if not isinstance(traits, Mapping):
+        raise InvalidInput("traits must map names to values", "traits")
+    named = {checked_name(name): value for name, value in traits.items()}
+    return named | {name: vote[name][0] for name in PAIR}
 
 
 @writer

@@ -43,6 +43,9 @@ class Review(models.Model):
     score = models.FloatField(null=True)
     approved = models.BooleanField(default=True)
     views = models.IntegerField(default=0)
+    bought = models.BooleanField(null=True)
+    device = models.CharField(max_length=50, blank=True)
+    body = models.TextField(blank=True)
     written = models.DateTimeField(default=timezone.now)
 
 

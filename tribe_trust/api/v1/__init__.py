@@ -5,6 +5,7 @@ from django.urls import path
 from tribe_trust.api.v1 import (
     appeals,
     authors,
+    evidence,
     explanations,
     groups,
     health,
@@ -50,6 +51,8 @@ urlpatterns = documented(
         path(f"{TOPIC}groups/<int:group>/decisions/", groups.Decisions.as_view(), name="group-decisions"),
         path(f"{TOPIC}groups/<int:group>/members/", groups.Members.as_view(), name="members"),
         path("standing/", sources.Standing.as_view(), name="standing"),
+        path("traits/", evidence.Traits.as_view(), name="traits"),
+        path("identifiers/", evidence.Identifiers.as_view(), name="identifiers"),
         *people.routes(held_about, erase_person),
         path("health/", health.Health.as_view(), name="health"),
     ],

@@ -23,6 +23,9 @@ class Declaration:
     where: Q | None
     time: str | None
     author: str | Expression | Subquery | None
+    traits: Mapping[str, Any] | None
+    account_traits: Mapping[str, Any] | None
+    identifiers: Mapping[str, Any] | None
     anonymous: str
     subject_type: ModelName | None
     source_type: ModelName | None

@@ -21,6 +21,7 @@ from django.db.models.constants import LOOKUP_SEP
 
 from tribe_trust.binding.declarations import paths
 from tribe_trust.binding.declarations.declaration import Declaration
+from tribe_trust.binding.declarations.evidence import Selected, evidence_columns
 from tribe_trust.binding.declarations.paths import InvalidBinding, Reference, Step
 from tribe_trust.common.keys import ANONYMOUS
 from tribe_trust.common.people import key_prefix, parsed
@@ -51,6 +52,7 @@ class FieldMap:
         self.time = self._time()
         self.answer, self.mapping, self.answers = self._answer()
         self.where = self._where()
+        self.evidence = list(evidence_columns(binding, self._column))
         if binding.anonymous not in ("shared", "ignore"):
             raise InvalidBinding("anonymous must be 'shared' or 'ignore'", paths.BAD_OPTION)
 
@@ -200,6 +202,14 @@ class FieldMap:
             raise InvalidBinding("where must be a Q object", paths.BAD_WHERE)
         self._note(where)
         return where or Q()
+
+    def _column(self, given: object, argument: str) -> Selected:
+        if isinstance(given, F | Expression | Subquery):
+            self._note(given)
+            return given
+        if (step := self._walk(given, argument)).is_generic:
+            raise InvalidBinding(f"{argument}: {step.path!r} is a generic key")
+        return F(step.path)
 
     def _note(self, expression: object) -> None:
         for path in paths.paths_in(expression):

@@ -17,7 +17,7 @@ from tribe_trust.common.db import bulk
 from tribe_trust.common.keys import ANONYMOUS, key_fault
 from tribe_trust.common.people import parsed
 
-# The primary key, subject, source, answer, time and author, as the host stores them.
+# The primary key, subject, source, answer, time, author and evidence, as the host stores them.
 Row = tuple[Any, ...]
 # Reads some rows as they are now.
 Fetch = Callable[[], list[Row]]
@@ -34,6 +34,8 @@ class Reading(NamedTuple):
     problems: dict[str, str]
     # Empty if the binding names no author.
     authors: Authors
+    # The cells under `FieldMap.evidence`, for each opinion of a signed-in source.
+    evidence: dict[Pair, list[Any]]
 
 
 def as_rows(field_map: FieldMap, rows: QuerySet[Any]) -> "QuerySet[Any, Row]":
@@ -44,7 +46,8 @@ def as_rows(field_map: FieldMap, rows: QuerySet[Any]) -> "QuerySet[Any, Row]":
     who = ("pk", field_map.subject.path, field_map.source.path)
     # Few times are ever used, and making each one aware would take a third of a sync.
     when = ExpressionWrapper(F(field_map.time), Field()) if field_map.time else Value("")
-    return ordered.values_list(*map(F, who), field_map.answer, when, field_map.author or Value(""))
+    evidence = [each.column for each in field_map.evidence]
+    return ordered.values_list(*map(F, who), field_map.answer, when, field_map.author or Value(""), *evidence)
 
 
 def fetcher(field_map: FieldMap, rows: QuerySet[Any]) -> Fetch:
@@ -79,12 +82,13 @@ def read(field_map: FieldMap, rows: list[Row]) -> Reading:
     unsigned = defaultdict(list)
     problems: dict[str, str] = {}
     authors: Authors = {}
+    evidence: dict[Pair, list[Any]] = {}
 
     @lru_cache(maxsize=None, typed=True)
     def answer_to(value: Any) -> float | str | None:
         return answer_of(field_map, value if mapping is None else mapping.get(value))
 
-    for pk, subject, source, value, when, author in rows:
+    for pk, subject, source, value, when, author, *cells in rows:
         if subject not in subjects or source not in sources:
             continue
         pair = subjects[subject], sources[source]
@@ -108,12 +112,15 @@ def read(field_map: FieldMap, rows: list[Row]) -> Reading:
                 unsigned[pair].append((answer, when))
         elif answer is None:
             latest.pop(pair, None)
+            evidence.pop(pair, None)
         else:
             latest[pair] = answer, when
+            if cells:
+                evidence[pair] = cells
     for pair, said in unsigned.items():
         latest[pair] = _pooled([answer for answer, _ in said]), said[-1][1]
     authors |= {subject: None for subject, key in authors.items() if key and key_fault(key)}
-    return Reading(latest, problems, authors)
+    return Reading(latest, problems, authors, evidence)
 
 
 def answer_of(field_map: FieldMap, value: Any) -> float | str | None:

@@ -11,6 +11,7 @@ from typing import Any
 from tribe_trust import services
 from tribe_trust.binding.declarations.field_map import FieldMap
 from tribe_trust.binding.sync.authors import changed_authors
+from tribe_trust.binding.sync.evidence import Brought, store_evidence
 from tribe_trust.binding.sync.host_rows import Fetch, Pair, existing, read, seconds_reader
 from tribe_trust.binding.sync.stored_opinions import Stored, propositions, settled, stored_on
 from tribe_trust.common.clock import UNKNOWN_TIME
@@ -68,7 +69,7 @@ class Reconciler:
         # A second report says the same as the first, but may reopen a case.
         repeated = self.created if self.field_map.kind.reopenable else ()
         for _ in range(TRIES):
-            wanted, tally.problems, named = read(self.field_map, fetched)
+            wanted, tally.problems, named, evidence = read(self.field_map, fetched)
             tally.rows = len(fetched)
             covered.update(map(str, {row[1] for row in fetched}))
             stored = stored or stored_on(self.topic, self.field_map, covered, sources)
@@ -88,7 +89,9 @@ class Reconciler:
             tally.new += len(changes) - replaced
             tally.changed += replaced + len(dated) + len(authors.keys() - spoken_of)
             tally.withdrawn += len(withdrawn)
-            if self.dry_run or not (changes or withdrawn or authors or dated):
+            # First, so that a vote is weighed with its evidence.
+            informed = 0 if self.dry_run else self._store_evidence(evidence, wanted, stored, changes)
+            if self.dry_run or not (changes or withdrawn or authors or dated or informed):
                 break
             if authors:
                 table = {"proposition": list(authors), "source": list(authors.values())}
@@ -101,7 +104,7 @@ class Reconciler:
             before, fetched, stored = fetched, fetch(), None
             if fetched == before:
                 break
-            self._undo_revivals(changes)
+            self._undo_revivals([*changes, *(evidence if informed else ())])
         return tally
 
     def drop_deleted(self, keys: Collection[str]) -> tuple[set[str], Tally]:
@@ -119,6 +122,19 @@ class Reconciler:
         for chunk in () if self.dry_run else bulk.chunks(dropped):
             services.delete_propositions(Proposition.objects.filter(pk__in=chunk), by_host=True)
         return gone, replace(tally, deleted=len(dropped))
+
+    def _store_evidence(
+        self, evidence: dict[Pair, list[Any]], wanted: Said, stored: Stored, changes: Said
+    ) -> int:
+        """An identifier dates from its row or its opinion, so that no sync makes it last longer."""
+        now, rows = time.time(), []
+        seconds = seconds_reader(self.field_map, now)
+        for pair, cells in evidence.items():
+            # A pair that is in neither belongs to someone who was erased.
+            if (held := stored.opinions.get(pair)) or pair in changes:
+                said = held[1] if held and pair not in changes else now
+                rows.append(Brought(pair, cells, seconds(wanted[pair][1]) or said, is_new=held is None))
+        return store_evidence(self.field_map, self.topic, rows) if rows else 0
 
     def _erased(self, new: Said) -> list[Pair]:
         """The pairs whose source has been erased, unless their row is known to be newer than that."""

@@ -62,6 +62,7 @@ class Upload(Transfer):
 
     about: Any
     run: Callable[..., Any]
+    needs_target: bool = True
     columns: Sequence[Column] = ()
     fields: Mapping[str, forms.Field] = field(default_factory=dict)
 

@@ -118,7 +118,7 @@ class UploadForm(forms.Form):
     def clean(self) -> None:
         kind = self.kinds.get(self.cleaned_data.get("kind", ""))
         target = kind and (self.cleaned_data.get("target") or self.cleaned_data.get(f"{kind.name}_new"))
-        if kind and kind.permissions and not target:
+        if kind and kind.permissions and kind.needs_target and not target:
             self.add_error("target", _("Choose where the file goes."))
 
     def run(self, user: object, dry_run: bool) -> str:

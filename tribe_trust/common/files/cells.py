@@ -14,6 +14,7 @@ from tribe_trust.common.files.headers import Headers
 from tribe_trust.common.files.layout import CellType, Problems
 from tribe_trust.common.files.numbers import read_numbers
 from tribe_trust.common.files.times import Times
+from tribe_trust.common.files.values import read_values
 from tribe_trust.common.files.writer import undefused
 from tribe_trust.common.spellings import NOT_YET, SPREADSHEET_ERRORS, folded, is_missing, may_be_missing
 from tribe_trust.exceptions import InvalidInput, Problem
@@ -40,7 +41,8 @@ class Column:
     def __init__(self, name: str, headers: Headers, problems: Problems, mark: str) -> None:
         """`mark` is the file's delimiter, or "{" for JSON, whose text no spreadsheet has touched."""
         layout, options = headers.layout, headers.options
-        self.name, self.kind, self.notes, self.problems = name, layout.columns[name], headers.notes, problems
+        self.name, self.notes, self.problems = name, headers.notes, problems
+        self.kind = layout.columns.get(name, layout.others or CellType.KEY)
         self.missing = set(map(folded, options.missing))
         self.literal = set(map(folded, (*options.literal, *layout.answers)))
         self.numeric, self.saved = self.kind in (CellType.NUMBER, CellType.TIME), mark != "{"
@@ -51,6 +53,7 @@ class Column:
         converters: dict[CellType, Converter] = {
             CellType.ANSWER: Answers(layout.answers),
             CellType.NUMBER: numbers,
+            CellType.VALUE: partial(read_values, numbers=numbers),
             CellType.TIME: Times(options.dates, numbers),
         }
         self.convert: Converter = converters.get(self.kind, _rounded if self.saved else lambda _: {})

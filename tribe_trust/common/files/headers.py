@@ -81,6 +81,8 @@ class Headers:
                 f"with --header. {self.layout.hint}".strip(),
                 missing[0],
             )
+        if self.layout.others:
+            self._take_others(names, have)
         for column, index in self.positions.items():
             if have[index] and have.count(have[index]) > 1:
                 raise InvalidInput(f"{where} has two columns named {have[index]!r}", column)
@@ -97,6 +99,13 @@ class Headers:
         if unused := ", ".join(repr(names[at]) for at in others if at not in self.spread):
             self.notes["unused"] = f"Columns that were not used: {unused:.300}."
         return self.positions
+
+    def _take_others(self, names: Sequence[str], have: list[str]) -> None:
+        """Not those that are ignored, or a data frame's column of row numbers."""
+        taken = set(self.positions.values())
+        for at, name in enumerate(have):
+            if at not in taken and name and name not in self.layout.columns and name != "unnamed:_0":
+                self.positions[names[at].strip()] = at
 
     def batches(self, rows: Iterable[Row], size: int) -> Iterator[Batch]:
         """Takes rows whose cells are in the header's order."""

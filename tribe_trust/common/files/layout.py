@@ -22,6 +22,7 @@ class CellType(Enum):
     ANSWER = auto()
     NUMBER = auto()
     TIME = auto()
+    VALUE = auto()  # A number, yes or no, or a category. It may be missing.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,6 +32,7 @@ class Layout:
     `answers` are the spellings already in use. `short_rows` lets a row stop before its last
     needed cell, which is otherwise taken for a file that was cut off. `rename` gives our names
     to a header's usual other ones, and `hint` ends the message about a missing column.
+    With `others`, every further column is read too, as that type and under its own name.
     """
 
     columns: Mapping[str, CellType]
@@ -40,6 +42,7 @@ class Layout:
     short_rows: bool = False
     rename: Callable[[list[str]], list[str]] = list
     hint: str = ""
+    others: CellType | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

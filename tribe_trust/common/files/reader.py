@@ -45,6 +45,7 @@ def read_batches(
         columns = {name: Column(name, headers, problems, mark) for name in layout.columns}
         for raw in batches:
             cells = raw.table | {name: [value] * len(raw.lines) for name, value in options.fill.items()}
+            columns |= {name: Column(name, headers, problems, mark) for name in cells.keys() - columns.keys()}
             batch = Batch({name: columns[name].read(cells[name], raw.lines) for name in cells}, raw.lines)
             if bad := {problem.row for problem in problems.found}:
                 batch = batch.where([line not in bad for line in batch.lines])

@@ -1,11 +1,14 @@
 from argparse import ArgumentParser
+from functools import partial
 from typing import Any
 
 from django.core.management.base import CommandError
 
 from tribe_trust.common.commands.files import ImportCommand
+from tribe_trust.common.files.importing import Imported
 from tribe_trust.conf import settings
 from tribe_trust.core.kinds import KINDS
+from tribe_trust.exchange.evidence import import_identifiers, import_traits
 from tribe_trust.exchange.facts import import_facts
 from tribe_trust.exchange.statements import import_statements
 from tribe_trust.models import Topic
@@ -13,7 +16,7 @@ from tribe_trust.models import Topic
 
 class Command(ImportCommand):
     help = (
-        "Import opinions, verdicts or authors from CSV, TSV, JSON Lines or xlsx. "
+        "Import opinions, verdicts, authors, traits or identifiers from CSV, TSV, JSON Lines or xlsx. "
         "All or nothing, and safe to repeat."
     )
 
@@ -25,6 +28,14 @@ class Command(ImportCommand):
         parser.add_argument("--verdicts", action="store_true", help="the rows are established truths")
         parser.add_argument(
             "--authors", action="store_true", help="the rows say which source wrote each proposition"
+        )
+        parser.add_argument(
+            "--traits",
+            action="store_true",
+            help="the columns are traits of accounts, or with --topic of opinions",
+        )
+        parser.add_argument(
+            "--identifiers", action="store_true", help="the rows say what each source was seen with"
         )
         parser.add_argument(
             "--kind", choices=list(KINDS), help="by default a choice, or with --scale a rating"
@@ -41,12 +52,23 @@ class Command(ImportCommand):
 
     def handle(self, *args: Any, topic: str | None, **options: Any) -> None:
         given = {name: options[name] for name in ("verdicts", "authors", "kind", "scale", "method")}
-        if topic is None and any(given.values()):
-            raise CommandError("Name the topic with --topic.")
-        if topic is None:
+        if options["traits"] or options["identifiers"]:
+            done = self.import_evidence(topic, options, [name for name, value in given.items() if value])
+        elif topic is None:
+            if any(given.values()):
+                raise CommandError("Name the topic with --topic.")
             done = self.run_import(import_facts, options)
         else:
             reading = self.read_options(options)
             done = self.run_import(import_statements, options, topic=topic, options=reading, **given)
         if self.verbosity and done.new + done.changed and not done.dry_run and settings().WORKER == "cron":
             self.stdout.write("Run trust_revise to update the results.")
+
+    def import_evidence(self, topic: str | None, options: dict[str, Any], others: list[str]) -> Imported:
+        what = "traits" if options["traits"] else "identifiers"
+        if options["traits"] and options["identifiers"]:
+            others = ["identifiers"]
+        if others:
+            raise CommandError(f"--{what} does not go with --{others[0]}.")
+        importer = partial(import_traits, topic=topic) if options["traits"] else import_identifiers
+        return self.run_import(importer, options, options=self.read_options(options))
