@@ -144,9 +144,7 @@ def service(given: Inputs) -> Cases:
         "leaderboard": partial(advice_queries.leaderboard, "coaching"),
         "sync a binding again": bound.sync,
         "revise it": partial(services.revise, bound.topic),
-        "top 20 host objects": lambda: list(
-            bound.annotate(bound.subject_model.objects.all()).order_by("-trust_low")[:20]
-        ),
+        "top 20 host objects": partial(bound.top, bound.subject_model.objects.all()),
     }
 
 

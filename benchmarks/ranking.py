@@ -42,7 +42,7 @@ def compare(binding: Any, objects: Any, page: slice, repeats: int) -> tuple[floa
     """Median seconds of each, taken in turns. Ours includes building the queryset."""
     theirs = by_subquery(binding, objects)
     ways: list[Callable[[], list[Any]]] = [
-        lambda: list(binding.annotate(objects).order_by("-trust_low")[page]),
+        lambda: binding.top(objects, page.stop - (page.start or 0), offset=page.start or 0),
         lambda: list(theirs.all()[page]),
     ]
     first, second = ([each.trust_low for each in way()] for way in ways)
@@ -66,7 +66,7 @@ def compare_votes(database: str, objects: int, repeats: int) -> None:
     ]
     ways: list[Callable[[], object]] = [
         *(lambda each=each: list(each.all()[:20]) for each in plain),
-        *(lambda by=by: list(binding.annotate(posts).order_by(f"-trust_{by}")[:20]) for by in orders),
+        *(lambda by=by: binding.top(posts, by=by) for by in orders),
     ]
     times = [[seconds(way) for way in ways] for _ in range(repeats)]
     count, total, *ours = map(statistics.median, zip(*times, strict=True))

@@ -59,7 +59,9 @@ def _migrated(using: str, plan: Any = None, **kwargs: Any) -> None:
     from tribe_trust.common import jobs
     from tribe_trust.common.db.transactions import alias, is_migrated
     from tribe_trust.models import Topic
+    from tribe_trust.services.erasures import adopt_erasures
 
     if plan and using == alias() and is_migrated() and Topic.objects.using(using).exists():
+        adopt_erasures()
         jobs.schedule()
         jobs.wake()

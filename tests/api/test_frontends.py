@@ -1,12 +1,15 @@
 """What a page in a browser needs: its own votes, caching, and docs that work."""
 
 import pytest
+from django.contrib.auth.models import User
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from rest_framework.authentication import SessionAuthentication
 
 from consuasor_advice import services as advice
 from tribe_trust import services
 from tribe_trust.common import jobs
+from tribe_trust.models import Mark
 
 RESULTS = "topics/spam/results/"
 
@@ -55,6 +58,32 @@ def test_only_what_a_stranger_is_shown_may_be_shared(spam, stranger, boss):
     assert not shared.cookies
     assert "private" in boss.get(RESULTS)["Cache-Control"]
     assert stranger.get(RESULTS, {"mine": "true"}).status_code == 403
+
+
+def test_a_cached_reply_is_replaced_when_the_scores_catch_up(spam, member):
+    Mark.objects.create(job="refit", target=spam.pk, created=0, due=0)
+    behind = member.get(RESULTS)
+    Mark.objects.all().delete()
+    again = member.get(RESULTS, headers={"If-None-Match": behind["ETag"]})
+    assert (behind["Scores-Stale"], again.status_code, "Scores-Stale" in again) == ("true", 200, False)
+
+
+class ByKey(SessionAuthentication):
+    def authenticate(self, request):
+        return request.headers.get("X-Key") and (User.objects.get(username=request.headers["X-Key"]), None)
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("REST_FRAMEWORK", {"DEFAULT_AUTHENTICATION_CLASSES": [f"{__name__}.ByKey"]}),
+        ("AUTHENTICATION_BACKENDS", ["django.contrib.auth.backends.RemoteUserBackend"]),
+    ],
+)
+def test_nothing_is_shared_where_members_sign_in_by_another_header(spam, stranger, settings, name, value):
+    services.configure_topic(spam, public=True)
+    setattr(settings, name, value)
+    assert stranger.get(RESULTS)["Cache-Control"] == "private, no-cache"
 
 
 def test_the_docs_pages_link_to_each_other_and_to_the_sign_in(stranger, member, settings):

@@ -39,9 +39,9 @@ class Binding(Declared):
         """Sets `annotate`'s attributes on objects that are loaded already, from any database."""
         return results.attach(self.topic, objects, prefix)
 
-    def top(self, queryset: QuerySet[M], count: int = 20, by: str = "low") -> list[M]:
-        """The best objects, with `annotate`'s attributes, from any database."""
-        return ranking.top(self.field_map, queryset, count, by)
+    def top(self, queryset: QuerySet[M], count: int = 20, by: str = "low", *, offset: int = 0) -> list[M]:
+        """The best objects past the first `offset`, with `annotate`'s attributes, from any database."""
+        return ranking.top(self.field_map, queryset, count, by, offset)
 
     def sync(self) -> Synced:
         """Bring the topic in line with the host's table and revise it, as `trust_sync` does."""

@@ -3,6 +3,7 @@
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
+from tribe_trust.common.db.primary import Table
 from tribe_trust.models.facts import Source, Topic
 
 
@@ -15,7 +16,7 @@ class Tier(models.IntegerChoices):
     PROVEN = 3, _("Proven")
 
 
-class Fit(models.Model):
+class Fit(Table):
     """A topic's last refit."""
 
     topic = models.OneToOneField(Topic, models.CASCADE, primary_key=True, related_name="fit")
@@ -40,7 +41,7 @@ class Fit(models.Model):
         return f"{self.topic} {self.version}"
 
 
-class Change(models.Model):
+class Change(Table):
     """A result that was revised since its topic's last refit, and what that did to the topic's totals.
 
     Writers only add these, so they never wait for each other as they would for a counter.
@@ -60,7 +61,7 @@ class Change(models.Model):
         return f"{self.proposition} on {self.topic}"
 
 
-class SourceScore(models.Model):
+class SourceScore(Table):
     """How far a source is trusted on one topic. `hits` and `misses` count against verdicts."""
 
     topic = models.ForeignKey(Topic, models.CASCADE, related_name="source_scores", db_index=False)
@@ -100,7 +101,7 @@ class SourceScore(models.Model):
         return f"{self.source} on {self.topic}"
 
 
-class Reputation(models.Model):
+class Reputation(Table):
     """What is said of one author's propositions on a topic. With a `weight` of 0, it is only the prior."""
 
     topic = models.ForeignKey(Topic, models.CASCADE, related_name="reputations", db_index=False)
@@ -138,7 +139,7 @@ class Reputation(models.Model):
         return f"{self.source} on {self.topic}"
 
 
-class TrustSnapshot(models.Model):
+class TrustSnapshot(Table):
     """A source's trust at the end of a day on which it moved."""
 
     topic = models.ForeignKey(Topic, models.CASCADE, related_name="+", db_index=False)

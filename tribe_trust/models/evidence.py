@@ -4,12 +4,13 @@ from django.db import models
 from django.db.models import Q
 
 from tribe_trust.common import limits
+from tribe_trust.common.db.primary import Table
 from tribe_trust.models.facts import Proposition, Source, finite
 
 TRAIT_FIELDS = ("flag", "number", "category")
 
 
-class Trait(models.Model):
+class Trait(Table):
     """One of `TRAIT_FIELDS` holds its value. A trait that is unknown has no row."""
 
     name = models.CharField(max_length=limits.TRAIT_NAME_LENGTH)
@@ -61,7 +62,7 @@ class OpinionTrait(Trait):
         ]
 
 
-class Identifier(models.Model):
+class Identifier(Table):
     """Something that accounts can share, such as a device. It is deleted some time after it was last seen."""
 
     source = models.ForeignKey(Source, models.CASCADE, related_name="identifiers", db_index=False)

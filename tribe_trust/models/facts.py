@@ -13,6 +13,7 @@ from tribe_trust.common import limits
 from tribe_trust.common.clock import UNKNOWN_TIME, as_datetime
 from tribe_trust.common.constraints import between
 from tribe_trust.common.db.erasures import BaseErasure
+from tribe_trust.common.db.primary import Rows, Table
 from tribe_trust.fields import BELIEF, EVIDENCE, NUMBER_FIELDS, VALUE_FIELDS
 
 if TYPE_CHECKING:
@@ -36,7 +37,7 @@ def stated_value(cells: Sequence[Any]) -> dict[str, Any]:
 BLANK = only()
 
 
-class Topic(models.Model):
+class Topic(Table):
     """A family of propositions with the same answers and its own source trust."""
 
     class Method(models.TextChoices):
@@ -113,7 +114,7 @@ class Marked(models.TextChoices):
     GENUINE = "genuine", _("Marked genuine")
 
 
-class Source(models.Model):
+class Source(Table):
     """Whoever gives opinions. A user's key is `user:` and their primary key."""
 
     key = models.CharField(_("key"), max_length=limits.KEY_LENGTH, unique=True)
@@ -150,7 +151,7 @@ class Erasure(BaseErasure):
     """That a person was erased, so that a binding does not bring back what the host's rows still say."""
 
 
-class Proposition(models.Model):
+class Proposition(Table):
     topic = models.ForeignKey(Topic, models.CASCADE, related_name="propositions", db_index=False)
     key = models.CharField(_("key"), max_length=limits.KEY_LENGTH)
     author = models.ForeignKey(
@@ -187,7 +188,7 @@ class Proposition(models.Model):
         return self.key
 
 
-class Statement(models.Model):
+class Statement(Table):
     """One of: an answer, a rating, evidence, or belief and disbelief. With none, it is an abstention."""
 
     answer = models.CharField(_("answer"), max_length=limits.KEY_LENGTH, blank=True, db_default="")
@@ -230,7 +231,7 @@ class Statement(models.Model):
         return stated_value([getattr(self, name) for name in VALUE_FIELDS])
 
 
-class OpinionQuerySet(models.QuerySet["Opinion"]):
+class OpinionQuerySet(Rows["Opinion"]):
     def stated(self) -> "OpinionQuerySet":
         """Without abstentions and withdrawals."""
         return self.exclude(BLANK)
@@ -242,7 +243,7 @@ class Opinion(Statement):
     proposition = models.ForeignKey(Proposition, models.CASCADE, related_name="opinions", db_index=False)
     source = models.ForeignKey(Source, models.CASCADE, related_name="opinions", db_index=False)
 
-    objects = OpinionQuerySet.as_manager()
+    objects = OpinionQuerySet.as_manager()  # type: ignore[misc]
 
     class Meta(Statement.Meta):
         verbose_name = _("opinion")

@@ -8,19 +8,20 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
+from tribe_trust.common.db.primary import Rows, Table
 from tribe_trust.models.facts import Proposition, Source, Topic
 
 if TYPE_CHECKING:
     from tribe_trust.core.detectors.wording import Wording
 
 
-class GroupQuerySet(models.QuerySet["Group"]):
+class GroupQuerySet(Rows["Group"]):
     def current(self) -> "GroupQuerySet":
         """Those that the last refit found."""
         return self.filter(ended_at=None)
 
 
-class Group(models.Model):
+class Group(Table):
     """Sources that act together or, with no members, a proposition that needs attention.
 
     It keeps its id from one refit to the next. Once it has ended, it stays as it was last found.
@@ -39,7 +40,7 @@ class Group(models.Model):
     found_at = models.DateTimeField(_("first found"), auto_now_add=True)
     ended_at = models.DateTimeField(_("ended"), null=True)
 
-    objects = GroupQuerySet.as_manager()
+    objects = GroupQuerySet.as_manager()  # type: ignore[misc]
 
     class Meta:
         verbose_name = _("suspect group")
@@ -63,7 +64,7 @@ class Group(models.Model):
         return WORDINGS.get(self.kind, plain)
 
 
-class GroupEvent(models.Model):
+class GroupEvent(Table):
     """A change that a refit saw in a group. What moderators decided is in the group's `audit_entries`."""
 
     class What(models.TextChoices):

@@ -6,11 +6,12 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from tribe_trust.common import limits
+from tribe_trust.common.db.primary import Table
 from tribe_trust.models.facts import Proposition, Source, Topic
 from tribe_trust.models.groups import Group
 
 
-class Clearance(models.Model):
+class Clearance(Table):
     """A moderator found no fault with a source on one topic. There, it is neither suspected nor banned."""
 
     topic = models.ForeignKey(Topic, models.CASCADE, related_name="clearances")
@@ -24,7 +25,7 @@ class Clearance(models.Model):
         return f"{self.source} on {self.topic}"
 
 
-class Appeal(models.Model):
+class Appeal(Table):
     """A member's latest request to count in full on one topic. The moderator's reason is in the log."""
 
     class Status(models.TextChoices):
@@ -49,7 +50,7 @@ class Appeal(models.Model):
         return f"{self.source} on {self.topic}"
 
 
-class AuditEntry(models.Model):
+class AuditEntry(Table):
     """Who changed a verdict or a source's standing, when and why. One action's entries share a `batch`."""
 
     class Action(models.TextChoices):
@@ -100,7 +101,7 @@ class AuditEntry(models.Model):
         return f"{self.get_action_display()}: {self.proposition or self.source}"
 
 
-class PendingEffects(models.Model):
+class PendingEffects(Table):
     """An action that bears on too many results to note them in its request. The topic's next refit does."""
 
     entry = models.ForeignKey(AuditEntry, models.CASCADE, related_name="pending_effects")
@@ -113,7 +114,7 @@ class PendingEffects(models.Model):
         return f"{self.entry} on {self.topic}"
 
 
-class Effect(models.Model):
+class Effect(Table):
     """A result just before a change in its voters' standing, and after the refit that followed.
 
     Once `final`, only those that changed are kept.

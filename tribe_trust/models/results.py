@@ -5,6 +5,7 @@ from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
 from tribe_trust.common import limits
+from tribe_trust.common.db.primary import Table
 from tribe_trust.models.facts import Proposition, Topic
 
 
@@ -23,7 +24,7 @@ def ranking(table: str, column: str, key: str) -> models.Index:
     )
 
 
-class KindFigures(models.Model):
+class KindFigures(Table):
     """The columns that only some kinds of topic have, and that members may read. Others have null, or false.
 
     A field here is all that a kind's new column needs. Storage, exports, REST and bindings follow from it,

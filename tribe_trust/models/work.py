@@ -3,9 +3,10 @@
 from django.db import models
 
 from tribe_trust.common import limits
+from tribe_trust.common.db.primary import Table
 
 
-class Mark(models.Model):
+class Mark(Table):
     """Says that a job's target is stale. Writers only add marks, so they never wait for each other."""
 
     job = models.CharField(max_length=50)
@@ -31,7 +32,7 @@ class Mark(models.Model):
         return f"{self.job} {self.target}"
 
 
-class Event(models.Model):
+class Event(Table):
     """A signal that is still to be delivered. It is stored in the transaction of its change."""
 
     # Its name in `signals.STORED`.
@@ -53,7 +54,7 @@ class Event(models.Model):
         return f"{self.signal} on {self.topic!r}"
 
 
-class Sync(models.Model):
+class Sync(Table):
     """How far `trust_sync` has got with a bound topic, and what went wrong in following its host."""
 
     # A name and not a foreign key, because a fault may come before the topic exists.

@@ -5,6 +5,7 @@ from datetime import timedelta
 from django.utils import timezone
 
 from tribe_trust.common.db import bulk
+from tribe_trust.common.db.primary import on_primary
 from tribe_trust.common.db.transactions import alias, writer
 from tribe_trust.common.people import Person, person_key
 from tribe_trust.exceptions import Conflict, InvalidInput, NotFound
@@ -23,6 +24,7 @@ ACTIONS = {
 }
 
 
+@on_primary()
 def appeal(topic: Topic | str, source: Person, message: str) -> Appeal:
     """Appeal against a ban or a reduced weight. While an appeal waits, another only replaces its message."""
     topic, key = get_topic(topic, using=alias()), person_key(source)

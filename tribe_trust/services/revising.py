@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from tribe_trust.common import jobs
 from tribe_trust.common.db import bulk
+from tribe_trust.common.db.primary import on_primary
 from tribe_trust.common.db.transactions import alias
 from tribe_trust.common.jobs.queue import JOBS, discard, failing, is_working, marks, work
 from tribe_trust.jobs import PROPOSITION, REFIT, SIGNAL
@@ -11,6 +12,7 @@ from tribe_trust.models import Fit, Topic
 from tribe_trust.queries.scores import get_topic
 
 
+@on_primary()
 def revise(
     topic: Topic | str | None = None, *, progress: Callable[[int], object] = lambda opinions: None
 ) -> list[Fit]:

@@ -23,12 +23,6 @@ from tribe_trust.models import Result, Status, Topic
 from tribe_trust.models.results import KIND_COLUMNS
 
 TIE_BREAK = "proposition_id"
-# The same rows as `scores.rated()`. Its parameter is the topic's name.
-RATED = (
-    f"{Result._meta.db_table} fused"
-    f" WHERE fused.topic_id = (SELECT named.id FROM {Topic._meta.db_table} named WHERE named.name = %s)"
-    f" AND (fused.opinions > 0 OR fused.status = '{Status.SETTLED}')"
-)
 OUTPUTS = {
     "status": CharField,
     "answer": CharField,
@@ -37,6 +31,31 @@ OUTPUTS = {
     TIE_BREAK: IntegerField,
 }
 UUID_GROUPS = ((1, 8), (9, 4), (13, 4), (17, 4), (21, 12))
+
+
+def _rated(topic: str, connection: BaseDatabaseWrapper) -> str:
+    """The same rows as `scores.results.rated()`."""
+    name = _literal(topic, connection)
+    return (
+        f"{Result._meta.db_table} fused WHERE fused.topic_id = "
+        f"(SELECT named.id FROM {Topic._meta.db_table} named WHERE named.name = {name})"
+        f" AND (fused.opinions > 0 OR fused.status = '{Status.SETTLED}')"
+    )
+
+
+def _literal(value: Any, connection: BaseDatabaseWrapper) -> str:
+    """A value as SQL. Text is spelt in hexadecimal, so that none of it can be read as SQL.
+
+    With parameters that are bound on the server, PostgreSQL cannot tell that an expression in ORDER BY is the
+    one in the select list, and refuses DISTINCT.
+    """
+    if isinstance(value, bool):
+        return "TRUE" if value else "FALSE"
+    if not isinstance(value, str):
+        return repr(value if isinstance(value, int) else float(value))
+    if connection.vendor == "sqlite":
+        return f"CAST(X'{value.encode().hex()}' AS text)"
+    return f"convert_from(decode('{value.encode().hex()}', 'hex'), 'UTF8')"
 
 
 def key_field(field: Any) -> Any:
@@ -99,10 +118,10 @@ class ResultColumn(Func):
     ) -> tuple[str, tuple[Any, ...]]:
         key, parameters = _key_sql(self, compiler, connection)
         value = "NULLIF(fused.answer, '')" if self.column == "answer" else f"fused.{self.column}"
-        sql = f"(SELECT {value} FROM {RATED} AND fused.key = {key})"
+        sql = f"(SELECT {value} FROM {_rated(self.topic, connection)} AND fused.key = {key})"
         if self.unrated is None:
-            return sql, (self.topic, *parameters)
-        return f"COALESCE({sql}, %s)", (self.topic, *parameters, self.unrated)
+            return sql, parameters
+        return f"COALESCE({sql}, {_literal(self.unrated, connection)})", parameters
 
 
 class ReputationColumn(Subquery):
@@ -115,15 +134,14 @@ def result_column(topic: str, column: str, unrated: object = None) -> ResultColu
     return ResultColumn(topic, column, unrated)
 
 
-def leading_results(using: str, by: ResultColumn, descending: bool, count: int) -> list[tuple[str, float]]:
-    """The first keys and values, as the column's index holds them, up to where unrated objects belong."""
-    way, before = ("DESC", ">") if descending else ("ASC", "<")
-    ahead = "IS NOT NULL" if by.unrated is None else f"{before} %s"
-    parameters: list[Any] = [by.topic, count] if by.unrated is None else [by.topic, by.unrated, count]
+def leading_keys(using: str, by: ResultColumn, count: int) -> list[str]:
+    """The best, as the column's index holds them, down to where unrated objects belong."""
+    ahead = "IS NOT NULL" if by.unrated is None else "> %s"
+    parameters: list[Any] = [count] if by.unrated is None else [by.unrated, count]
     with connections[using].cursor() as cursor:
         cursor.execute(
-            f"SELECT fused.key, fused.{by.column} FROM {RATED} AND fused.{by.column} {ahead}"
-            f" ORDER BY fused.{by.column} {way}, fused.{TIE_BREAK} {way} LIMIT %s",
+            f"SELECT fused.key FROM {_rated(by.topic, connections[using])} AND fused.{by.column} {ahead}"
+            f" ORDER BY fused.{by.column} DESC, fused.{TIE_BREAK} DESC LIMIT %s",
             parameters,
         )
-        return list(cursor.fetchall())
+        return [key for (key,) in cursor.fetchall()]

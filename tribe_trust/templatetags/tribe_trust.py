@@ -1,9 +1,10 @@
 """Tags for the host's own pages: `{% load tribe_trust %}`."""
 
-from collections.abc import Iterable
+from typing import Any
 
 from django import template
-from django.db.models import Manager, Model
+from django.core.paginator import Page
+from django.db.models import Manager, QuerySet
 
 from tribe_trust.binding.scores import reputations, results
 from tribe_trust.binding.scores.reputations import Repute
@@ -21,11 +22,14 @@ def trust_of(subject: Subject, topic: str) -> Trust:
 
 
 @register.simple_tag
-def with_trust(objects: Iterable[Model], topic: str) -> list[Model]:
-    """`{% with_trust products "stars" as products %}` loads a list's results at once, for the other tags."""
-    return results.attach(
-        topic, objects.all() if isinstance(objects, Manager) else objects or (), f"_{topic}"
-    )
+def with_trust(objects: Any, topic: str) -> Any:
+    """`{% with_trust products "stars" as products %}` loads a list's results at once, for the other tags.
+
+    A page stays a page, and a queryset a queryset: both keep the rows that they have loaded.
+    """
+    objects = objects.all() if isinstance(objects, Manager) else objects
+    listed = results.attach(topic, () if objects in (None, "") else objects, f"_{topic}")
+    return objects if isinstance(objects, Page | QuerySet) else listed
 
 
 @register.inclusion_tag("tribe_trust/badge.html")

@@ -8,6 +8,7 @@ from django.db import connection, transaction
 from django.db.models import F, Q, Value
 from django.utils import timezone
 
+from consuasor_advice.models import Erasure
 from tests.binding.market.models import (
     Book,
     Page,
@@ -344,6 +345,32 @@ def test_what_was_erased_stays_erased_but_new_rows_count(product, users, said, p
     Thumb.objects.create(user=users[0], target=(new := Stall.objects.create()))
     assert stars.sync().differences == stalls.sync().differences == 0
     assert (said("stars"), said("stalls")) == ({pair(other, users[0]): 2}, {pair(new, users[0]): "yes"})
+
+
+def test_loading_a_dump_does_not_bring_an_erased_person_back(product, users, said, pair, command, tmp_path):
+    for user in users[:2]:
+        rate(product=product, user=user, score=4)
+    services.erase_person(users[0])
+    command("dumpdata", "market.Review", "--output", tmp_path / "dump.json")
+    Review.objects.all().delete()
+    command("loaddata", tmp_path / "dump.json")
+    assert said("stars") == {pair(product, users[1]): 4}
+
+
+@pytest.mark.parametrize("brought_back", [False, True])
+def test_an_erasure_that_only_the_advice_app_noted_holds(product, users, said, pair, brought_back):
+    written = "2024-01-01T00:00Z"
+    Review.objects.bulk_create(
+        Review(product=product, user=each, score=4, written=written) for each in users[:3]
+    )
+    if brought_back:
+        stars.sync()
+    for user in users[:2]:
+        Erasure.objects.create(digest=Erasure.digest_of(f"user:{user.pk}"), timestamp=1.71e9)
+    rate(product=(other := Product.objects.create()), user=users[1], score=2)
+    stars.sync()
+    assert said("stars") == {pair(product, users[2]): 4, pair(other, users[1]): 2}
+    assert not Source.objects.filter(key=f"user:{users[0].pk}").exists()
 
 
 def test_the_eager_worker_follows_rows_that_are_never_committed(product, users, settings):

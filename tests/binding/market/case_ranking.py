@@ -4,9 +4,12 @@ import statistics
 
 import pytest
 from django.core.paginator import Paginator
+from django.db import connection
 from django.db.models import Avg, Count, F, Q, Window
 from django.db.models.functions import RowNumber
 from django.db.models.sql import Query
+from rest_framework.pagination import CursorPagination
+from rest_framework.request import Request
 
 from tests.binding.market.models import (
     Book,
@@ -60,6 +63,9 @@ def test_every_slice_is_that_of_the_whole_order(order, sign, lows):
         assert [each.trust_low for each in whole] == [lows[pk] for pk in expected]
         for page in (slice(1), slice(20), slice(20, 40), slice(200, 260), slice(290, 400)):
             assert list(annotated.order_by(order)[page]) == whole[page]
+            if sign < 0:
+                start = page.start or 0
+                assert stars.top(shown, page.stop - start, offset=start) == whole[page]
             assert [each.pk for each in annotated.order_by(order, "-pk")[page]] == expected[page]
 
 
@@ -73,6 +79,60 @@ def test_the_first_page_visits_only_the_leaders(lows, django_assert_num_queries)
 def test_pages_hold_each_object_once(lows):
     paginator = Paginator(stars.annotate(Product.objects.all()).order_by("-trust_score"), 35)
     assert sorted(each.pk for page in paginator for each in page) == sorted(lows)
+
+
+def test_the_latest_and_the_earliest_are_rated(lows):
+    rated, annotated = (
+        [low for low in lows.values() if low is not None],
+        stars.annotate(Product.objects.all()),
+    )
+    assert annotated.latest("trust_low").trust_low == annotated.earliest("-trust_low").trust_low == max(rated)
+    assert annotated.earliest("trust_low").trust_low == annotated.latest("-trust_low").trust_low == min(rated)
+
+
+def test_building_the_sql_runs_no_query_and_binds_nothing_in_the_order(lows, django_assert_num_queries):
+    ranked = stars.annotate(Product.objects.all()).order_by("-trust_low").distinct()[:5]
+    with django_assert_num_queries(0):
+        sql, _ = ranked.query.sql_with_params()
+    assert "%s" not in sql.partition("ORDER BY")[2]
+
+
+def test_distinct_works_with_server_side_binding(lows, monkeypatch):
+    if connection.vendor != "postgresql" or connection.Database.__name__ != "psycopg":
+        pytest.skip("only psycopg 3 binds on the server")
+    from django.db.backends.postgresql.base import ServerBindingCursor
+
+    monkeypatch.setattr(connection.connection, "cursor_factory", ServerBindingCursor)
+    ranked = stars.annotate(Product.objects.all()).order_by("-trust_low")
+    assert list(ranked.distinct()[:5]) == list(ranked.annotate(n=Count("reviews"))[:5]) == list(ranked[:5])
+    assert len(ranked.values("shelf").distinct()[:5]) == 5
+
+
+@pytest.mark.parametrize("order", [("-trust_low",), ("-trust_low", "-pk")])
+def test_cursor_pages_hold_each_object_once(lows, rf, order):
+    class Pages(CursorPagination):
+        ordering, page_size = order, 35
+
+    def fetch(address):
+        paginator = Pages()
+        page = paginator.paginate_queryset(stars.annotate(Product.objects.all()), Request(rf.get(address)))
+        return page, paginator.get_previous_link(), paginator.get_next_link()
+
+    pages = [fetch("/")]
+    while pages[-1][2]:
+        pages.append(fetch(pages[-1][2]))
+    assert [each for page, *_ in pages for each in page] == list(
+        stars.annotate(Product.objects).order_by(*order)
+    )
+    first_with_unrated = next(place for place, page in enumerate(pages) if page[0][0].trust_low is None)
+    assert fetch(pages[first_with_unrated][1])[0]
+
+
+def test_a_topics_name_is_never_read_as_sql(db):
+    name = "it's 100%s \\ é"
+    services.create_topic(name, scale=(1, 5))
+    services.cast(name, "someone", Product.objects.create(), 4)
+    assert Product.objects.annotate(n=rankings.result_column(name, "opinions", 0)).get().n == 1
 
 
 def test_it_stays_an_ordinary_queryset(lows):
@@ -153,7 +213,7 @@ def test_the_hosts_classes_and_row_shapes_are_kept(lows):
             return Query.get_compiler(listed, *args, **kwargs)
 
     ranked = stars.annotate(ProductQuerySet(Product, ListedOnly(Product))).order_by("-trust_low")
-    assert type(ranked) is ProductQuerySet
+    assert (isinstance(ranked, ProductQuerySet), type(ranked.query)) == (True, ListedOnly)
     assert [each.shelf for each in ranked[:5]] == [1] * 5
     assert isinstance(stars.annotate(Product.objects.values_list("pk"))[0], tuple)
 

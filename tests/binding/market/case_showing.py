@@ -1,4 +1,5 @@
 import pytest
+from django.core.paginator import Paginator
 from django.template import Context, Template
 from django.utils.html import strip_tags
 from rest_framework import serializers
@@ -7,7 +8,7 @@ from tests.binding.market.models import Product, Review, stars
 from tribe_trust import queries, services
 from tribe_trust.binding import host_objects
 from tribe_trust.binding.serializers import TrustField
-from tribe_trust.exceptions import NotFound
+from tribe_trust.exceptions import InvalidInput, NotFound
 
 pytestmark = pytest.mark.django_db
 BADGES = '{% for product in products %}{% trust_badge product "stars" %}|{% endfor %}'
@@ -44,6 +45,20 @@ def test_lists_of_badges_take_no_query_each(products, django_assert_num_queries)
         assert render(BADGES, products=stars.annotate(products, prefix="stars")) == expected
     with django_assert_num_queries(2):
         assert render('{% with_trust products "stars" as products %}' + BADGES, products=products) == expected
+
+
+def test_with_trust_keeps_a_page_and_takes_rows_of_values(products, django_assert_num_queries):
+    loaded, expected = (
+        '{% with_trust products "stars" as products %}',
+        render(BADGES, products=products.all()),
+    )
+    page = Paginator(products.all(), 1).page(1)
+    assert render(loaded + "{{ products.next_page_number }}", products=page) == "2"
+    for rows in (products.values(), products.values("pk"), Paginator(products.all(), 99).page(1)):
+        with django_assert_num_queries(2):
+            assert render(loaded + BADGES, products=rows) == expected
+    with pytest.raises(InvalidInput, match="add 'id' to values"):
+        render(loaded, products=products.values("shelf"))
 
 
 def test_a_badge_is_of_its_own_topic_and_escapes_the_answer(products):

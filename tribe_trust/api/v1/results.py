@@ -18,6 +18,7 @@ from tribe_trust.api.v1.opinions import stated
 from tribe_trust.api.v1.shared import PropositionsQuery, StatementOut, TopicView
 from tribe_trust.common.api.fields import Choice, Flag, In, Key, Many, Number, Out, Time, Whole, iso_time
 from tribe_trust.common.api.operations import operation
+from tribe_trust.common.api.permissions import signs_in_by_usual_headers
 from tribe_trust.common.clock import as_seconds
 from tribe_trust.exceptions import InvalidInput
 from tribe_trust.models import Status, Topic
@@ -152,9 +153,15 @@ class ResultView(TopicView):
 
         It is weak, as it leaves out the age. A stranger gets here only on a public topic.
         """
-        shown = [response.data.get("next"), *(each | {"age_seconds": None} for each in results)]
+        # A cache keeps the headers that a 304 leaves out, so a change in Scores-Stale needs a whole reply.
+        shown = [
+            response.data.get("next"),
+            self.is_stale,
+            *(each | {"age_seconds": None} for each in results),
+        ]
         response["ETag"] = f'W/"{hashlib.sha256(json.dumps(shown).encode()).hexdigest()[:32]}"'
-        response["Cache-Control"] = "private, no-cache" if self.user else f"public, max-age={PUBLIC_SECONDS}"
+        shared = self.user is None and signs_in_by_usual_headers()
+        response["Cache-Control"] = f"public, max-age={PUBLIC_SECONDS}" if shared else "private, no-cache"
         patch_vary_headers(response, ["Authorization", "Cookie"])
         return get_conditional_response(self.request, response["ETag"], response=response) or response
 

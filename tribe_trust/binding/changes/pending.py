@@ -10,7 +10,6 @@ from weakref import WeakKeyDictionary
 from django.db import connections
 from django.db.backends.base.base import BaseDatabaseWrapper
 
-from tribe_trust.binding.changes.prepared import pair_rows, row_ends
 from tribe_trust.binding.declarations import paths
 from tribe_trust.binding.declarations.field_map import FieldMap
 from tribe_trust.binding.sync import faults
@@ -65,14 +64,11 @@ def touch(
 def locate(field_map: FieldMap, route: str, pks: Collection[Any]) -> dict[Any, Pair]:
     """The pair of each row that reaches these objects, whether the row counts or not."""
     rows: list[Row] = []
-    if not route and len(pks) == 1 and paths.is_plain(field_map.model._base_manager):
-        rows = row_ends(field_map, *pks)
-    else:
-        for chunk in bulk.chunks(list(pks)):
-            reaching = field_map.about_subjects(paths.every(field_map.model)).filter(
-                (paths.joined(route, "pk__in"), chunk)
-            )
-            rows += reaching.values_list("pk", field_map.subject.path, field_map.source.path)
+    for chunk in bulk.chunks(list(pks)):
+        reaching = field_map.about_subjects(paths.every(field_map.model)).filter(
+            (paths.joined(route, "pk__in"), chunk)
+        )
+        rows += reaching.values_list("pk", field_map.subject.path, field_map.source.path)
     return {
         pk: (str(subject), field_map.source_key(source))
         for pk, subject, source in rows
@@ -110,6 +106,6 @@ def _reconcile_one(field_map: FieldMap, pair: Pair, created: Collection[Pair]) -
     """The usual save."""
     subjects, sources = [pair[0]], [pair[1]]
     topic, stored = topic_and_pair(field_map, pair)
-    fetch = pair_rows(field_map, pair) or fetcher(field_map, field_map.among(subjects, sources))
+    fetch = fetcher(field_map, field_map.among(subjects, sources))
     tally = Reconciler(field_map, topic, created=created).run(fetch, subjects, sources, stored)
     faults.report_bad_rows(field_map, tally.problems)

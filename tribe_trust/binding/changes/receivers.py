@@ -105,7 +105,13 @@ class Rows(Follower):
             vars(instance._state)[self.note] = self.located(pk)
 
     def saved(
-        self, instance: Model, using: str, created: bool, update_fields: frozenset[str] | None, **_: Any
+        self,
+        instance: Model,
+        using: str,
+        created: bool,
+        raw: bool,
+        update_fields: frozenset[str] | None,
+        **_: Any,
     ) -> None:
         before = vars(instance._state).pop(self.note, {})
         if self.watch.concerns(update_fields):
@@ -113,7 +119,9 @@ class Rows(Follower):
             pk = primary_key(self.watch.model, instance)
             now = [pair] if pair else list(self.located(pk).values()) if created else []
             rows = [] if now else [("", pk)]
-            touch(self.field_map, using, pairs=[*before.values(), *now], objects=rows, created=now * created)
+            # `loaddata` saves raw. Its rows are new to this database, but they are not newly said.
+            new = now if created and not raw else []
+            touch(self.field_map, using, pairs=[*before.values(), *now], objects=rows, created=new)
 
     def deleting(self, instance: Model, origin: object = None, **_: Any) -> None:
         # A cascade has just loaded its rows, but the object that it starts from may be out of date.

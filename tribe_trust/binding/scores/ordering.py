@@ -1,150 +1,93 @@
-"""What ordering by a result's column means in SQL: unrated objects last, fixed ties, and a quick first page.
+"""What ordering by a result's column means: unrated objects last, and ties in a fixed order."""
 
-A sliced query is narrowed to the topic's leading results, which an index hands over in order, if those fill
-the page: no other object can then belong on it. If they do not, the query runs as it stands.
-"""
-
-from collections.abc import Iterator
 from functools import cache
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, Self
 
-from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models import F, OrderBy, Q, QuerySet
-from django.db.models.sql import Query
-from django.db.models.sql.compiler import SQLCompiler
 
-from tribe_trust.common.db import bulk
-from tribe_trust.common.people import parsed
 from tribe_trust.models.results import RANKINGS
-from tribe_trust.storage.rankings import (
-    TIE_BREAK,
-    ReputationColumn,
-    ResultColumn,
-    leading_results,
-    result_column,
-)
-
-SPARE = 10
-GROWTH = 12
+from tribe_trust.storage.rankings import TIE_BREAK, ReputationColumn, ResultColumn, result_column
 
 
 def rank(queryset: QuerySet[Any]) -> None:
-    """Gives the queryset a `RankedQuery`. Its own class, and so the host's methods, stay as they are."""
-    if isinstance(queryset.query, RankedQuery):
-        return
-    base: type = type(queryset.query)
-    query = queryset.query.chain(_ranked(base))
-    # Given a query that names its columns, the setter would turn `values_list()` into `values()`.
-    columns, query.values_select = query.values_select, ()
-    queryset.query = query
-    query.values_select = columns
+    """Adds `Ranked` to the class of a queryset that has just been made. The host's own methods stay."""
+    if not isinstance(queryset, Ranked):
+        base: type = type(queryset)
+        queryset.__class__ = _ranked(base)
 
 
-def leaders(
-    using: str, by: ResultColumn, wanted: int, *, descending: bool, ties_ordered: bool
-) -> Iterator[list[str]]:
-    """Ever longer lists of the keys that come before all others."""
-    size = wanted + SPARE
-    while size <= bulk.IN_LIST_ROWS:
-        rows = leading_results(using, by, descending, size)
-        # The last value may be shared by results that were cut off, and that the site's order prefers.
-        cut = rows[-1][1] if len(rows) == size and not ties_ordered else None
-        if len(keys := [key for key, value in rows if value != cut]) >= wanted:
-            yield keys
-        if len(rows) < size:
-            return
-        size *= GROWTH
+class Ranked(QuerySet[Any] if TYPE_CHECKING else QuerySet):  # type: ignore[misc]
+    """It only rewrites the arguments of public methods."""
 
-
-class RankedQuery(Query):
-    def add_ordering(self, *ordering: Any) -> None:
-        terms = [self._unrated_last(field) for field in ordering]
-        plain = not (self.combinator or self.distinct_fields or self.selected)
-        if plain and len(terms) == 1 and (column := self._indexed(terms[0])):
+    def order_by(self, *fields: Any) -> Self:
+        terms = [self._with_unrated(field, last=True) for field in fields]
+        column = self._column(terms[0]) if len(terms) == 1 else None
+        if isinstance(column, ResultColumn) and column.column in RANKINGS and self._takes_tie_break():
             # Pages need one fixed order, and this is the one that the index holds.
-            tie = result_column(column.topic, TIE_BREAK)
-            terms += [OrderBy(tie, descending=terms[0].descending, nulls_last=True), "pk"]
-        super().add_ordering(*terms)
+            descending = terms[0].descending
+            tie = OrderBy(result_column(column.topic, TIE_BREAK), descending=descending, nulls_last=True)
+            terms += [tie, "pk" if descending else "-pk"]
+        ordered: Self = super().order_by(*terms)
+        return ordered
 
-    def get_compiler(
-        self,
-        using: str | None = None,
-        connection: BaseDatabaseWrapper | None = None,
-        elide_empty: bool = True,
-    ) -> SQLCompiler:
-        query = (self._among_leaders(using) if using else None) or self
-        compiler: SQLCompiler = super(RankedQuery, query).get_compiler(using, connection, elide_empty)
-        return compiler
+    def earliest(self, *fields: Any) -> Any:
+        return super().earliest(*(self._with_unrated(field, last=True) for field in fields))
 
-    def _unrated_last(self, field: Any) -> Any:
+    def latest(self, *fields: Any) -> Any:
+        # Django reads this order backwards.
+        return super().latest(*(self._with_unrated(field, last=False) for field in fields))
+
+    def filter(self, *conditions: Any, **lookups: Any) -> Self:
+        if len(lookups) == 1 and not conditions and (past := self._past_cursor(*next(iter(lookups.items())))):
+            conditions, lookups = (past,), {}
+        filtered: Self = super().filter(*conditions, **lookups)
+        return filtered
+
+    def _past_cursor(self, lookup: str, position: Any) -> Q | None:
+        """A cursor paginator orders by a column, and then filters it by the text of a value that it showed.
+
+        SQL would leave the unrated out of every later page. To a cursor, they are below all others.
+        """
+        name, _, comparison = lookup.rpartition("__")
+        first = next(iter(self.query.order_by), None)
+        if isinstance(position, str) and self._column(first) and _name(first) == name:
+            if position == str(None) and comparison in ("lt", "gt"):
+                return Q(pk__in=[]) if comparison == "lt" else Q((f"{name}__isnull", False))
+            if comparison == "lt":
+                return Q((lookup, position)) | Q((f"{name}__isnull", True))
+        return None
+
+    def _with_unrated(self, field: Any, *, last: bool) -> Any:
         """By itself, PostgreSQL puts NULL first when descending, and SQLite does when ascending."""
         term = field.asc() if isinstance(field, F) else field
         if isinstance(field, str):
             term = OrderBy(F(field.removeprefix("-")), descending=field.startswith("-"))
-        if self._column(term) is None or term.nulls_first:
+        if self._column(term) is None or term.nulls_first or term.nulls_last:
             return field
-        return OrderBy(term.expression, descending=term.descending, nulls_last=True)
+        place = {"nulls_last" if last else "nulls_first": True}
+        return OrderBy(term.expression, descending=term.descending, **place)
 
     def _column(self, term: Any) -> ResultColumn | ReputationColumn | None:
-        name = getattr(term.expression, "name", "") if isinstance(term, OrderBy) else ""
-        column = self.annotations.get(name)
+        column = self.query.annotations.get(_name(term))
         return column if isinstance(column, ResultColumn | ReputationColumn) else None
 
-    def _indexed(self, term: Any) -> ResultColumn | None:
-        column = self._column(term)
-        return (
-            column
-            if isinstance(column, ResultColumn) and column.column in RANKINGS and term.nulls_last
-            else None
-        )
-
-    def _among_leaders(self, using: str) -> "RankedQuery | None":
-        terms: list[Any] = list(self.order_by)
-        column = self._indexed(terms[0]) if terms else None
-        if not (column and self.high_mark and self.model and self._can_narrow()):
-            return None
-        tie = getattr(terms[1], "expression", None) if len(terms) > 1 else None
-        for keys in leaders(
-            using,
-            column,
-            self.high_mark,
-            descending=terms[0].descending,
-            ties_ordered=isinstance(tie, ResultColumn),
-        ):
-            narrowed = cast(RankedQuery, self.clone())
-            narrowed.add_q(Q(pk__in=parsed(self.model._meta.pk, keys)))
-            if _has_rows(narrowed, self.high_mark, using):
-                return narrowed
-            # A narrow filter leaves fewer objects to sort than there would be leaders to try.
-            if not _has_rows(self, len(keys) * GROWTH, using):
-                break
-        return None
-
-    def _can_narrow(self) -> bool:
-        """Whether leaving out later objects leaves the earlier rows as they are."""
-        parts: list[Any] = [self.where, *self.annotations.values()]
-        windowed = any(part.contains_over_clause for part in parts)
-        grouped = self.group_by is not None and self.selected
-        rearranged = self.combinator or self.distinct_fields or not self.standard_ordering
-        return not (windowed or grouped or rearranged or self.subquery or self.is_empty())
+    def _takes_tie_break(self) -> bool:
+        """After `values()`, `distinct(field)` or `union()`, more terms would change the rows or fail."""
+        return not (self.query.combinator or self.query.distinct_fields or self.query.selected)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _blank, (type(self).__bases__[1],), vars(self)
+        return _blank, (type(self).__bases__[0],), self.__getstate__()
 
 
-def _has_rows(query: Query, count: int, using: str) -> bool:
-    probe = query.clone()
-    probe.clear_limits()
-    probe.clear_ordering(force=True)
-    probe.set_limits(count - 1)
-    return probe.has_results(using)
+def _name(term: Any) -> str:
+    return getattr(term.expression, "name", "") if isinstance(term, OrderBy) else ""
 
 
 @cache
-def _ranked(base: type) -> type[Query]:
-    """The host may have a query class of its own, as soft-delete packages do."""
-    return type(base.__name__, (RankedQuery, base), {})
+def _ranked(base: type) -> type[Ranked]:
+    """The host's class comes first, since it may rewrite the same arguments, as translation packages do."""
+    return Ranked if base is QuerySet else type(base.__name__, (base, Ranked), {})
 
 
-def _blank(base: type) -> Query:
+def _blank(base: type) -> Ranked:
     return object.__new__(_ranked(base))

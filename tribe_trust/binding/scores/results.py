@@ -1,6 +1,6 @@
 """The stored results of host objects, as attributes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, MutableMapping
 from functools import lru_cache
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -19,8 +19,8 @@ if TYPE_CHECKING:
     from tribe_trust.core.kinds import Kind
 
 M = TypeVar("M", bound=Model)
-# A host object, or its key.
-Subject = Model | str | int | UUID | None
+# A host object, a row of `values()` that has its primary key, or that key.
+Subject = Model | Mapping[str, Any] | str | int | UUID | None
 NOTHING_KNOWN = {
     "status": Status.INSUFFICIENT.value,
     "opinions": 0,
@@ -74,7 +74,15 @@ def key_of(topic: str, subject: Subject) -> str:
     """Refuses an object of another model, whose primary key would name a stranger."""
     if isinstance(subject, Model):
         check_subject(topic, type(subject))
-    return proposition_key(subject)
+    return proposition_key(_primary_key(topic, subject) if isinstance(subject, Mapping) else subject)
+
+
+def _primary_key(topic: str, row: Mapping[str, Any]) -> Any:
+    binding = declared_for(topic)
+    own = binding.subject_model._meta.pk.attname if binding and binding.subject_model else "id"
+    if "pk" not in row and own not in row:
+        raise InvalidInput(f"A row needs its primary key to find its result: add {own!r} to values()")
+    return row["pk" if "pk" in row else own]
 
 
 def check_subject(topic: str, model: type[Model]) -> None:
@@ -105,14 +113,19 @@ def attach(topic: str, objects: Iterable[M], prefix: str) -> list[M]:
     keys = [key_of(topic, each) for each in listed]
     found = load(topic, keys)
     for each, key in zip(listed, keys, strict=True):
-        for name, value in (filled(found[key]) | {"topic": topic}).items():
-            setattr(each, f"{prefix}_{name}", value)
+        columns = filled(found[key]) | {"topic": topic}
+        _attributes(each).update({f"{prefix}_{name}": value for name, value in columns.items()})
     return listed
+
+
+def _attributes(subject: object) -> MutableMapping[str, Any]:
+    """A bare key has nowhere to carry a result."""
+    return subject if isinstance(subject, MutableMapping) else getattr(subject, "__dict__", {})
 
 
 def carried(topic: str, subject: Subject) -> Trust | None:
     """What `annotate` or `attach` has put on this object, under any prefix."""
-    attributes = getattr(subject, "__dict__", {})
+    attributes = _attributes(subject)
     for name, value in attributes.items():
         if name.endswith("_topic") and isinstance(value, str) and value == topic:
             names = {field: name.removesuffix("topic") + field for field in NOTHING_KNOWN}

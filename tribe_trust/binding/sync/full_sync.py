@@ -19,6 +19,7 @@ from tribe_trust.binding.sync.stored_opinions import bound_topic, stored_topic
 from tribe_trust.common import jobs
 from tribe_trust.common.db.transactions import alias, writer
 from tribe_trust.models import Proposition, Sync, Topic
+from tribe_trust.services.erasures import adopt_erasures
 
 # Small enough that on SQLite the site's own writes never wait long for the lock.
 BATCH_ROWS = 5_000
@@ -67,6 +68,7 @@ def sync(
             topic = stored_topic(field_map, adopt=adopt) or Topic(pk=0)
         else:
             topic = bound_topic(field_map, adopt=adopt)
+            adopt_erasures()
         state = Sync.objects.using(alias()).filter(topic=field_map.topic).first() or Sync()
         signature = _signature(field_map, topic)
         if state.cursor.get("signature") == signature and not (restart or dry_run):

@@ -33,7 +33,8 @@ NAMED_IN_DELETION = 50
 
 
 def may(request: HttpRequest, *permissions: str) -> bool:
-    return request.user.has_perms(permissions)
+    # A user model need not have `has_perms`.
+    return all(map(request.user.has_perm, permissions))
 
 
 def require(allowed: bool) -> None:

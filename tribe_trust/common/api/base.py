@@ -1,6 +1,7 @@
 """The view that both apps build on. Of the host's DRF defaults, only its authentication applies."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 from django.db import connections, transaction
@@ -92,6 +93,11 @@ class ApiView(GenericAPIView[Any]):
     def is_behind(self) -> bool:
         return jobs.is_behind(type(self).__module__.partition(".")[0], only_heavy=True)
 
+    @cached_property
+    def is_stale(self) -> bool:
+        """Asked once, so that a reply's tag and its header agree."""
+        return self.shows_scores and self.is_behind()
+
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         # Before authentication, whose CSRF check reads the body.
         media.check_length(request)
@@ -101,6 +107,6 @@ class ApiView(GenericAPIView[Any]):
         # A site-wide cache knows nothing of tokens, and would hand one caller's reply to the next.
         if not response.has_header("Cache-Control"):
             patch_cache_control(response, private=True, no_store=True)
-        if self.shows_scores and response.status_code in (200, 304) and self.is_behind():
+        if response.status_code in (200, 304) and self.is_stale:
             response["Scores-Stale"] = "true"
         return super().finalize_response(request, response, *args, **kwargs)

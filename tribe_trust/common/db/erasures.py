@@ -4,8 +4,10 @@ from hashlib import sha256
 
 from django.db import models
 
+from tribe_trust.common.db.primary import Table
 
-class BaseErasure(models.Model):
+
+class BaseErasure(Table):
     """It holds a digest and the time, and not the person's key."""
 
     digest = models.CharField(max_length=64, primary_key=True)

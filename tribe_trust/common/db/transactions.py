@@ -12,6 +12,7 @@ from django.db import OperationalError, connections, router, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
 
 from tribe_trust.common.db import forks, sqlite
+from tribe_trust.common.db.primary import on_primary
 from tribe_trust.conf import settings
 from tribe_trust.models import Mark
 
@@ -64,7 +65,7 @@ def write(*, lazily: bool = False) -> Iterator[None]:
     forks.gate.let_fork_pass()
     WRITING[database] = writing = Writing(guest=database.in_atomic_block)
     try:
-        with _begun(database), ExitStack() as stack:
+        with on_primary(), _begun(database), ExitStack() as stack:
             if lazily and database.vendor == "sqlite" and not writing.guest:
                 stack.enter_context(sqlite.unlocked_until_write(database))
             yield

@@ -19,6 +19,7 @@ from django.utils.module_loading import import_string
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.locks import hold
 from tribe_trust.common.db.marks import jobs_due
+from tribe_trust.common.db.primary import on_primary
 from tribe_trust.common.db.transactions import alias, connection, write
 from tribe_trust.models import Mark
 
@@ -110,7 +111,7 @@ def schedule() -> None:
 def _call_each(paths: Iterable[str | None]) -> None:
     for path in filter(None, paths):
         try:
-            with postponed():
+            with postponed(), on_primary():
                 import_string(path)()
         except Exception:
             logger.exception("%s failed, and the other jobs go on", path)
@@ -227,7 +228,12 @@ def _run(job: Job, targets: Sequence[int]) -> None:
     with write():
         pending.update(started=True)
     try:
-        with postponed(), _flagged(is_working), write(lazily=True) if job.atomic else nullcontext():
+        with (
+            postponed(),
+            _flagged(is_working),
+            on_primary(),
+            write(lazily=True) if job.atomic else nullcontext(),
+        ):
             for target, text in (import_string(job.run)(list(targets)) or {}).items():
                 _back_off(job, target, text)
             pending.filter(started=True).delete()
