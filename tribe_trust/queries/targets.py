@@ -65,7 +65,7 @@ def footprint(group: Group) -> Footprint:
 def groups_on(proposition: Proposition) -> QuerySet[Any]:
     """Those of which several members voted on it. `present` is how many."""
     voted = Opinion.objects.stated().filter(proposition=proposition, source=OuterRef("members"))
-    groups = Group.objects.current().filter(topic=proposition.topic_id)
+    groups: QuerySet[Any] = Group.objects.current().filter(topic=proposition.topic_id)
     groups = groups.annotate(present=Count("members", filter=Exists(voted)))
     return groups.filter(present__gt=1).order_by("-present", "id")
 
