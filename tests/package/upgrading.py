@@ -1,14 +1,20 @@
 """The steps of `test_upgrade`. Each runs in a process of its own, on a database that nothing else uses."""
 
 import json
+import os
 import sys
 from pathlib import Path
 
 import django
 import pytest
 
-RELEASE = Path(__file__).parent / "release_4ee6c99"
-APPS = ("tribe_trust", "consuasor_advice")
+# The last migration that each release had of each app.
+MIGRATIONS = {
+    "4ee6c99": [("tribe_trust", "0001_initial"), ("consuasor_advice", "0001_initial")],
+    "8b89788": [("tribe_trust", "0006_result_without_voters"), ("consuasor_advice", "0002_regressions")],
+}
+NAME = os.environ["RELEASE"]
+RELEASE = Path(__file__).parent / f"release_{NAME}"
 
 
 def records(text):
@@ -21,7 +27,7 @@ def load():
     from django.db import connection, transaction
     from django.db.migrations.executor import MigrationExecutor
 
-    apps = MigrationExecutor(connection).migrate([(app, "0001_initial") for app in APPS]).apps
+    apps = MigrationExecutor(connection).migrate(MIGRATIONS[NAME]).apps
     with transaction.atomic(), connection.cursor() as cursor:
         for record in records((RELEASE / "database.jsonl").read_text()):
             model = apps.get_model(record["model"])
@@ -49,8 +55,8 @@ def check_facts():
         new = records("".join(export()))
         assert len(new) == len(old), (name, len(new), len(old))
         for record in old:
-            # A dump keeps an audit entry's time to the millisecond.
-            if record["type"] == "audit":
+            # A dump keeps the time of an audit entry or an appeal to the millisecond.
+            if record["type"] in ("audit", "appeal"):
                 record["time"] = pytest.approx(record["time"], abs=1e-3)
             assert any(all(each.get(key) == cell for key, cell in record.items()) for each in new), record
 
@@ -71,6 +77,22 @@ def check():
         for column in ("opinions", "status", "answer"):
             assert [getattr(each, column) or None for each in stored] == list(fused[column]), (topic, column)
     assert advice_queries.funnel("coach").advised == 13
+
+
+def check_moderation():
+    """Release 8b89788 had groups, clearances and appeals too."""
+    from tribe_trust import queries
+    from tribe_trust.models import Group, Source
+
+    rows = records((RELEASE / "database.jsonl").read_text())
+    old = {each["pk"]: each["fields"] for each in rows if each["model"] == "tribe_trust.group"}
+    (burst,), (own,) = ([pk for pk in old if old[pk]["kind"] == kind] for kind in ("burst", "own"))
+    first = Group.objects.get(kind="burst").events.earliest("id")
+    assert (first.group_id, first.what, first.size) == (burst, "found", old[burst]["size"])
+    assert not Group.objects.filter(pk=own).exists()
+    # No stored ban turns into a mark, so none of them teaches anything.
+    assert (Source.objects.filter(banned=True).count(), Source.objects.exclude(marked="").count()) == (3, 0)
+    assert [(each.status, each.reply) for each in queries.appeals("s0")] == [("cleared", "fair enough")]
 
 
 def check_tokens():
