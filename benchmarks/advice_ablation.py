@@ -41,7 +41,7 @@ CHANGES = {
     "their start weighs 10": [changed(regression, START_WEIGHT=10)],
     "one simulation": [changed(regression, SIMULATIONS=1)],
     "steps of variances do not lengthen": [changed(regression, SPEEDUP=1)],
-    "a tolerance of 0.03": [changed(regression, TOLERANCE=0.03)],
+    "a tolerance of 0.03": [changed(learning, TOLERANCE=0.03)],
     "the intercept starts at -1": started_at(**{"everyone: any": -1}),
     "the prior's slope starts at 0": started_at(prior=0, place=0),
     "the order counts in full at once": [changed(priors, FIRST_REPORTS=1e-9)],

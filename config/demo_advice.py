@@ -3,6 +3,7 @@
 import random
 import time
 
+from config import demo_shop
 from consuasor_advice import queries, services
 from consuasor_advice.core.changes import WINDOW_SECONDS
 from consuasor_advice.queries.recorded import PARTS
@@ -65,7 +66,8 @@ def populate() -> str:
     services.set_promise(DOMAIN, "influencer", "lose weight", {"lose weight": 0.95})
     services.set_promise(DOMAIN, "clinic guide", "lose weight", {"lose weight": 0.4})
     services.catch_up()
-    return _report(next(member for member, disliked in dislikes.items() if disliked == "cardio"))
+    avoids_cardio = next(member for member, disliked in dislikes.items() if disliked == "cardio")
+    return f"{_report(avoids_cardio)}\n{demo_shop.populate()}"
 
 
 def _ontology(below: dict[str, list[str]]) -> dict[str, list[str]]:

@@ -32,11 +32,17 @@ PUBLISHED_SETS_REPLAYED = 300
 BACKTEST_ROWS = 10_000_000
 SIMULATED_RUNS = 1_000
 SIMULATED_STEPS = 10_000
-# The numbers that `rerank` logs about an offer, with the least and the most that each may be.
+# Totals and squares of values must stay finite.
+VALUE = 1e15
+# The numbers that are logged about an offer, with the least and the most that each may be.
 LOGGED: dict[str, tuple[float, float]] = {
     "prior": (-1e300, 1e300),
     "place": (1, 1e9),
     "rank": (1, 1e9),
     "position": (1, 1e9),
     "chance": (1e-12, 1),
+    "value": (-VALUE, VALUE),
+    "earned": (-VALUE, VALUE),
+    "merit": (-VALUE, VALUE),
+    "forgone": (-VALUE, VALUE),
 }

@@ -5,26 +5,32 @@ from decimal import Decimal
 from functools import lru_cache
 from itertools import islice
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 from uuid import UUID
 
 from django.db.models import Model
+from django.http import HttpRequest
 
 from consuasor_advice import limits
+from consuasor_advice.guests import visitor
 from consuasor_advice.models.facts import OFFER_FIELDS, Keyed
 from consuasor_advice.sets import NOTHING, SEPARATOR, canonical, set_fault, term_fault
-from tribe_trust.common.people import person_key
+from tribe_trust.common.people import Person, person_key
 from tribe_trust.exceptions import InvalidInput, InvalidRows, Problem
 
 Table = Mapping[str, Any]
 # A key, or a user or other host object.
 Key = str | int | UUID | Model
+# Whoever gets advice. A request stands for its user or its guest.
+Visitor: TypeAlias = "Person | HttpRequest"
 # "a|b", one term, or a collection of terms.
 Terms = Key | Collection[Key]
 # A table, or a list of mappings or of plans.
 Offers = Table | Iterable[Terms | Mapping[str, Terms | float | None]]
+Numbers = dict[str, list[float | None]]
 
-FIELDS = (*OFFER_FIELDS, "prior")
+NUMBERS = ("prior", "value")
+FIELDS = (*OFFER_FIELDS, *NUMBERS)
 
 
 class Offer(NamedTuple):
@@ -64,7 +70,9 @@ def _spelled(text: str, field: str) -> str:
 
 
 def party_key(party: object, field: str) -> str:
-    """The key of an adviser or advisee: a user, a stored row or a key."""
+    """The key of an adviser or advisee: a user, a stored row or a key. An advisee may be a guest."""
+    if field == "advisee" and not isinstance(party, str):
+        party = visitor(party)
     return party.key if isinstance(party, Keyed) else person_key(party, field)
 
 
@@ -81,35 +89,39 @@ def read_offer(adviser: object, advisee: object, goal: object, plan: object) -> 
     return offer
 
 
-def read_prior(prior: object) -> float | None:
-    if prior is None or prior != prior:
+def read_number(number: object, field: str) -> float | None:
+    """One of the NUMBERS, which may be left out."""
+    if number is None or number != number:
         return None
-    low, high = limits.LOGGED["prior"]
-    if isinstance(prior, bool) or not isinstance(prior, Real | Decimal) or not low <= prior <= high:  # type: ignore[operator]
-        raise InvalidInput("prior must be a finite number", "prior")
-    return float(prior)
+    low, high = limits.LOGGED[field]
+    if isinstance(number, bool) or not isinstance(number, Real | Decimal) or not low <= number <= high:  # type: ignore[operator]
+        raise InvalidInput(f"{field} must be a finite number, from {low:g} to {high:g}", field)
+    return float(number)
 
 
-def read_offers(offers: Offers, shared: Mapping[str, object]) -> tuple[list[Offer], list[float | None]]:
-    """The offers and their priors. `shared` fills the columns that they lack."""
+def read_offers(offers: Offers, shared: Mapping[str, object]) -> tuple[list[Offer], Numbers]:
+    """The offers and their NUMBERS. `shared` fills the columns that they lack."""
     if isinstance(offers, str | bytes) or not isinstance(offers, Iterable):
         raise InvalidInput("offers must be a table or a list", "offers")
     rows = list(islice(_rows(offers) if hasattr(offers, "keys") else offers, limits.OFFERS + 1))
     if len(rows) > limits.OFFERS:
         raise InvalidInput(f"there are more than {limits.OFFERS:,} offers", "offers")
-    read, priors, problems = [], [], []
+    shared = {**shared, "advisee": visitor(shared.get("advisee"))}
+    read, problems = [], []
+    numbers: Numbers = {field: [] for field in NUMBERS}
     for number, row in enumerate(rows, 1):
         given = {**shared, **row} if isinstance(row, Mapping) else {**shared, "plan": row}
         try:
             _refuse_unknown(given)
             read.append(read_offer(*map(given.get, OFFER_FIELDS)))
-            priors.append(read_prior(given.get("prior")))
+            for field, column in numbers.items():
+                column.append(read_number(given.get(field), field))
         except InvalidInput as error:
             field = str(error.field)
             problems.append(Problem(number, field, str(error).removeprefix(f"{field} ")))
     if problems:
         raise InvalidRows(problems)
-    return read, priors
+    return read, numbers
 
 
 def _refuse_unknown(names: Iterable[object]) -> None:

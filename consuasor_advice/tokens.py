@@ -2,9 +2,11 @@
 
 import hmac
 import json
+import math
 import re
 import struct
 from collections.abc import Iterable, Sequence
+from operator import attrgetter
 from typing import NamedTuple
 
 from django.core import signing
@@ -16,13 +18,18 @@ from tribe_trust.common.db.transactions import alias
 from tribe_trust.exceptions import NotFound
 
 SHAPE = re.compile(r"([0-9]{1,18})\.([A-Za-z0-9_:-]+)")
-PRIOR = struct.Struct("<d")
+# The key of a token that stands for no advice, and records nothing.
+NO_ADVICE = ""
+# The numbers that a token hides from its holder. One digest masks four.
+PRIVATE = ("prior", "value", "merit", "forgone")
+PUBLIC = ("place", "rank", "position", "chance", "arm", "team")
 # What `sign_object` writes, without making an encoder for each token.
 _json = json.JSONEncoder(separators=(",", ":")).encode
+_private, _public = attrgetter(*PRIVATE), attrgetter(*PUBLIC)
 
 
 class Log(NamedTuple):
-    """How an offer came to be shown. `Experience` explains the fields."""
+    """How an offer came to be shown. `Experience` explains the fields. No token holds `earned`."""
 
     prior: float | None = None
     place: int | None = None
@@ -30,6 +37,11 @@ class Log(NamedTuple):
     position: int | None = None
     chance: float | None = None
     arm: str | None = None
+    team: str | None = None
+    value: float | None = None
+    merit: float | None = None
+    forgone: float | None = None
+    earned: float | None = None
 
 
 class Ticket(NamedTuple):
@@ -50,8 +62,8 @@ def ticket_of(experience: Experience) -> Ticket:
 def issue(domain: Domain, tickets: Iterable[Ticket]) -> list[str]:
     signer, texts = _signer(domain), []
     for key, offer, time, log in tickets:
-        prior = None if log.prior is None else _masked(domain, key, PRIOR.pack(log.prior)).hex()
-        texts.append(_json([key, *offer, time, *((prior, *log[1:]) if log != Log() else ())]))
+        logged = (_hidden(domain, key, _private(log)), *_public(log)) if log != Log() else ()
+        texts.append(_json([key, *offer, time, *logged]))
     return [f"{domain.pk}.{signer.sign(signing.b64_encode(text.encode()).decode())}" for text in texts]
 
 
@@ -72,9 +84,11 @@ def redeem(tokens: Sequence[str]) -> list[tuple[Domain, Ticket]]:
             key, adviser, advisee, goal, plan, time, *log = _signer(domains[pk]).unsign_object(signed)
         except (KeyError, signing.BadSignature):
             raise unknown_token() from None
-        if log and log[0] is not None:
-            [log[0]] = PRIOR.unpack(_masked(domains[pk], key, bytes.fromhex(log[0])))
-        found.append((domains[pk], Ticket(key, Offer(adviser, advisee, goal, plan), time, Log(*log))))
+        # A token holds only as many of each as it needs, or as its release knew.
+        fields = dict(zip(PUBLIC, log[1:], strict=False))
+        if log and log[0]:
+            fields |= zip(PRIVATE, _revealed(domains[pk], key, log[0]), strict=False)
+        found.append((domains[pk], Ticket(key, Offer(adviser, advisee, goal, plan), time, Log(**fields))))
     return found
 
 
@@ -82,8 +96,22 @@ def unknown_token() -> NotFound:
     return NotFound("There is no advice with this token")
 
 
+def _hidden(domain: Domain, key: str, numbers: Sequence[float | None]) -> str | None:
+    if all(number is None for number in numbers):
+        return None
+    known = [math.nan if number is None else number for number in numbers]
+    while math.isnan(known[-1]):
+        known.pop()
+    return _masked(domain, key, struct.pack(f"<{len(known)}d", *known)).hex()
+
+
+def _revealed(domain: Domain, key: str, hidden: str) -> list[float | None]:
+    numbers = struct.iter_unpack("<d", _masked(domain, key, bytes.fromhex(hidden)))
+    return [None if math.isnan(number) else number for (number,) in numbers]
+
+
 def _masked(domain: Domain, key: str, data: bytes) -> bytes:
-    """Hides the site's own score from the token's holder, or reveals it. No two priors share a `key`."""
+    """Hides the data from the token's holder, or reveals it. No two sets of numbers share a `key`."""
     pad = hmac.digest(domain.secret.encode(), f"prior:{key}".encode(), "sha256")
     return (int.from_bytes(data) ^ int.from_bytes(pad[: len(data)])).to_bytes(len(data))
 

@@ -79,7 +79,7 @@ class AdviserAdmin(DetailAdmin):
             funnel_chart=wording.funnel_chart(record.funnel),
             factors=wording.factors_chart(record),
             outcomes=wording.outcomes_chart(_lately(windows), domain.goals),
-            **_drift(windows),
+            **_drift(windows if record.causality is not None else []),
             promises=[(wording.terms(each.goal, named), each) for each in promises],
             source=adviser.source and source_links(self, request, [adviser.source])[adviser.source.pk],
             form=may_link and form,

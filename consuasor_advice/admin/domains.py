@@ -9,23 +9,28 @@ from django.urls import URLPattern
 from django.utils.translation import gettext_lazy as _
 
 from consuasor_advice import queries, services
-from consuasor_advice.admin import wording
+from consuasor_advice.admin import trials, wording
 from consuasor_advice.admin.files import DOMAIN_DOWNLOADS, DOMAIN_UPLOADS
 from consuasor_advice.admin.scoring import score_page, score_url
-from consuasor_advice.models import Adviser, Domain, Experience, Ontology
-from consuasor_advice.queries.trials import StageGain
-from tribe_trust.common.admin.base import ServiceAdmin, anchor, badge, may, page_of, person_names, require
+from consuasor_advice.models import Adviser, Domain, Experience, Ontology, Trial
+from tribe_trust.common.admin.base import ServiceAdmin, anchor, may, page_of, person_names, require
 from tribe_trust.common.admin.files import files_page
 from tribe_trust.common.admin.forms import ServiceForm
 
+NEW_TRIAL = _("A change starts a new trial, and ends any fallback. The present result is kept.")
+SHOWN_TRIALS = 20
+
 
 class DomainForm(ServiceForm):
-    OPTIONAL = ("mode", "holdout", "exploration")
+    OPTIONAL = ("mode", "rank_by", "holdout", "exploration")
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         for name in self.fields.keys() & self.OPTIONAL:
             self.fields[name].required = False
+        if self.instance.is_measured:
+            for name in self.fields.keys() & Trial.SETTINGS:
+                self.fields[name].help_text = f"{self.fields[name].help_text} {NEW_TRIAL}"
 
     def write(self) -> Domain:
         settings = dict(self.cleaned_data)
@@ -36,7 +41,17 @@ class DomainForm(ServiceForm):
 @admin.register(Domain)
 class DomainAdmin(ServiceAdmin):
     form = DomainForm
-    fields = ("name", "actions", "goals", "method", "expiry_days", "mode", "holdout", "exploration")
+    fields = (
+        "name",
+        "actions",
+        "goals",
+        "method",
+        "expiry_days",
+        "mode",
+        "rank_by",
+        "holdout",
+        "exploration",
+    )
     about = _("A domain is one field of advice, such as fitness plans. Open one to see whose advice works.")
     when_empty = _("Add a domain, and then upload past advice or record it from your site.")
     list_display = ("overview", "score", "settings")
@@ -70,17 +85,17 @@ class DomainAdmin(ServiceAdmin):
             require(may_restart)
             services.restart_trial(domain)
             self.log_change(request, domain, [{"changed": {"fields": ["trial"]}}])
-            self.message_user(request, _("A new trial has started."))
+            self.message_user(request, _("A new trial has started. The last one is among the past trials."))
             return HttpResponseRedirect(request.path)
-        funnel, holdout = queries.funnel(domain), queries.holdout(domain)
+        funnel = queries.funnel(domain)
         ontologies = [(_("Actions"), domain.actions), (_("Goals"), domain.goals)]
         return self.page(
             request,
             "consuasor_advice/domain",
             domain.name,
             domain=domain,
-            holdout=holdout,
-            gains=[_gain(each) for each in holdout.stages],
+            trial=trials.shown(queries.holdout(domain)),
+            past_trials=list(map(trials.shown, queries.past_trials(domain)[:SHOWN_TRIALS])),
             may_restart=may_restart,
             funnel=funnel,
             funnel_chart=wording.funnel_chart(funnel),
@@ -105,7 +120,11 @@ class DomainAdmin(ServiceAdmin):
             (place, anchor(urls.get(each.adviser, ""), names[each.adviser]), each, wording.trend(each))
             for place, each in enumerate(shown, shown.start_index())
         ]
-        return {"page": shown, "leaderboard": rows}
+        return {
+            "page": shown,
+            "leaderboard": rows,
+            "lacks_news": any(each.causality is None for each in shown),
+        }
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Domain]:
         return Domain.objects.select_related("actions", "goals")
@@ -137,12 +156,3 @@ class DomainAdmin(ServiceAdmin):
     def remove(self, rows: QuerySet[Domain]) -> None:
         for domain in rows:
             services.delete_domain(domain)
-
-
-def _gain(each: StageGain) -> list[str]:
-    """A row of the holdout's table. Rates of a few percent need a decimal."""
-    verdict = badge(_("Too close to call"), "quiet")
-    if each.low > 0 or each.high < 0:
-        verdict = badge(_("Better"), "good") if each.low > 0 else badge(_("Worse"), "bad")
-    gain = f"{100 * each.gain:+.1f} ({100 * each.low:+.1f} … {100 * each.high:+.1f})"
-    return [wording.stage_names()[each.stage], f"{each.reranked:.1%}", f"{each.site:.1%}", gain, verdict]

@@ -71,6 +71,7 @@ DOMAIN_UPLOADS = (
             Column("executed", _("Optional. What they did: yes, no or terms."), ["yes", "no"]),
             Column("outcome", _("Optional. What was achieved: yes, no or terms."), ["yes", ""]),
             Column("prior", _("Optional. Your recommender's own score, on any scale."), ["0.8", "0.3"]),
+            Column("value", _("Optional. What it earns if it succeeds, such as a margin."), ["12", "30"]),
             Column(
                 "time", _("Optional. When the advice was given."), ["2024-03-15 18:30", "2024-03-16 09:00"]
             ),

@@ -8,13 +8,14 @@ from django.utils.translation import gettext_lazy as _
 
 from consuasor_advice import queries
 from consuasor_advice.admin import pickers, wording
-from consuasor_advice.models import Advisee, Adviser, Domain, Experience, Goal, Plan
+from consuasor_advice.models import Adviser, Domain, Experience, Goal, Plan
 from consuasor_advice.models.facts import OFFER_FIELDS
 from consuasor_advice.queries.ontologies import labels
 from consuasor_advice.queries.recorded import NAMED_IN
 from consuasor_advice.queries.scoring import ExplainedScore
 from tribe_trust.common.admin.base import ServiceAdmin, anchor, person_names, require
 from tribe_trust.common.admin.forms import refuse
+from tribe_trust.common.charts import percent
 from tribe_trust.common.limits import KEY_LENGTH
 from tribe_trust.exceptions import TrustError
 
@@ -22,6 +23,13 @@ FACTORS = {
     "compliance": _("Taking it on"),
     "honour": _("Following through"),
     "causality": _("Reaching the goal"),
+}
+# A mistyped key gets a score like any newcomer's, which would pass for knowledge.
+UNKNOWN = {
+    "adviser": _("This domain has no adviser “%s”, so the score is for a new adviser."),
+    "advisee": _("This domain has no record of “%s”, so the score is for a new person."),
+    "goal": _("This domain has no record of the goal “%s”, so the score is for a new goal."),
+    "plan": _("This domain has no record of the plan “%s”, so the score is for a new plan."),
 }
 
 
@@ -80,33 +88,31 @@ def score_page(page: ServiceAdmin, request: HttpRequest, pk: int) -> HttpRespons
     )
 
 
-def _unknown(domain: Domain, score: ExplainedScore) -> list[str]:
-    """A mistyped key gets a score like any newcomer's, which would pass for knowledge."""
-    notes = (
-        (Adviser, score.adviser, _("This domain has no adviser “%s”, so the score is for a new adviser.")),
-        (Advisee, score.advisee, _("This domain has no record of “%s”, so the score is for a new person.")),
-    )
-    return [
-        note % key for model, key, note in notes if not model.objects.filter(domain=domain, key=key).exists()
-    ]
-
-
 def _explained(domain: Domain, score: ExplainedScore) -> dict[str, Any]:
-    goals = labels(domain.goals, [score.goal, *(each.outcome for each in score.evidence)])
+    goals = labels(
+        domain.goals,
+        [score.goal, *(getattr(each, part) for each in score.evidence for part in NAMED_IN[Goal])],
+    )
     plans = labels(
-        domain.actions, (getattr(each, part) for each in score.evidence for part in NAMED_IN[Plan])
+        domain.actions,
+        [score.plan, *(getattr(each, part) for each in score.evidence for part in NAMED_IN[Plan])],
     )
     names = person_names(each.advisee for each in score.evidence)
+    shown = vars(score) | {"goal": wording.terms(score.goal, goals), "plan": wording.terms(score.plan, plans)}
+    reached = score.outcomes.get(score.goal, 0)
     return {
         "score": score,
-        "unknown": _unknown(domain, score),
-        "goal": wording.terms(score.goal, goals),
-        "factors": wording.factors_chart(score),
+        "unknown": [UNKNOWN[part] % shown[part] for part in score.unknown],
+        "reached": reached,
+        "counts_in_part": percent(reached) != percent(score.trust),
+        "goal": shown["goal"],
+        "factors": wording.factors_chart(score, score.unreported),
         "outcomes": wording.outcomes_chart(score.outcomes, domain.goals),
         "evidence": [
             [
                 FACTORS[each.factor],
                 names[each.advisee],
+                wording.terms(each.goal, goals),
                 *(wording.terms(getattr(each, part), plans) for part in NAMED_IN[Plan]),
                 wording.terms(each.outcome, goals),
             ]

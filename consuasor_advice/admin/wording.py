@@ -1,6 +1,6 @@
 """Advice figures as words and charts."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from django.utils.translation import gettext as _
@@ -47,15 +47,17 @@ def funnel_chart(funnel: Funnel) -> str:
     return charts.bars(_("From advice to achievement"), rows)
 
 
-def factors_chart(scored: Any) -> str:
-    factors = (
-        (_("Taken on (compliance)"), scored.compliance),
-        (_("Followed through (honour)"), scored.honour),
-        (_("Goal reached (causality)"), scored.causality),
-    )
-    return charts.bars(
-        _("The three factors"), [Bar(label, share, percent(share)) for label, share in factors]
-    )
+def factors_chart(scored: Any, unreported: Collection[str] = ()) -> str:
+    labels = {
+        "compliance": _("Taken on (compliance)"),
+        "honour": _("Followed through (honour)"),
+        "causality": _("Goal reached (causality)"),
+    }
+    bars = []
+    for factor, label in labels.items():
+        share = None if factor in unreported else getattr(scored, factor)
+        bars.append(Bar(label, share or 0, _("too few reports") if share is None else percent(share)))
+    return charts.bars(_("The three factors"), bars)
 
 
 def outcomes_chart(outcomes: Mapping[str, float], goals: Ontology | None) -> str:

@@ -1,61 +1,19 @@
 """Each adviser's record: how far their advice got, how well it works now, and whether that has changed."""
 
-from collections import Counter, defaultdict
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from consuasor_advice.core.adaptive import HALF_LIFE_DAYS, Adaptive
 from consuasor_advice.core.adaptive.model import interval
-from consuasor_advice.core.arrays import distinct, named, totals
-from consuasor_advice.core.changes import WINDOW_SECONDS, find_changes
-from consuasor_advice.core.experiences import NONE, STAGES, Experiences, read_experiences
-from consuasor_advice.core.influence import BROAD, Reporters, bounded, credibility
-from consuasor_advice.core.silence import Silence, learn_silence, silence_weights
+from consuasor_advice.core.arrays import named, totals
+from consuasor_advice.core.changes import find_changes
+from consuasor_advice.core.experiences import Experiences, read_experiences
+from consuasor_advice.core.funnel import POOLING, Progress
+from consuasor_advice.core.influence import Reporters, say_on_advisers
+from consuasor_advice.core.silence import Silence, learn_silence
 from consuasor_advice.core.vocabulary import Terms
-from consuasor_advice.sets import terms_of
-from tribe_trust.common.columns import BLANK, Bools, Floats, Ints, Table
-
-# An adviser's own results are pooled with this many of everyone's.
-POOLING = 8
-
-
-class Steps(NamedTuple):
-    """The steps of the funnel that each experience counts towards."""
-
-    advised: Bools
-    committed: Bools
-    executed: Bools
-    achieved: Bools
-    waiting: Bools
-    expired: Bools
-
-
-def steps(past: Experiences) -> Steps:
-    """Achieved means carried out, with every term of the goal in the outcome."""
-    ended = past.completed()
-    pairs, pair = distinct(ended.goal * len(past.goals) + ended.outcome.clip(0), len(past.goals) ** 2)
-    goals, outcomes = (named(past.goals, codes) for codes in np.divmod(pairs, len(past.goals)))
-    covers = [set(terms_of(goal)) <= set(terms_of(came)) for goal, came in zip(goals, outcomes, strict=True)]
-    done = ended.executed > NONE
-    return Steps(
-        np.ones(len(past), bool),
-        done | (ended.committed > NONE),
-        done,
-        done & np.array(covers, bool)[pair],
-        ended.outcome == BLANK,
-        past.expired & (past.stages_known() < len(STAGES)),
-    )
-
-
-def outcome_counts(past: Experiences, *by: Ints) -> dict[tuple[int, ...], Counter[str]]:
-    """How often each outcome came, for each combination of these columns."""
-    outcome = past.completed().outcome
-    found: defaultdict[tuple[int, ...], Counter[str]] = defaultdict(Counter)
-    rows = zip(*(column[outcome != BLANK].tolist() for column in (*by, outcome)), strict=True)
-    for (*group, came), count in Counter(rows).items():
-        found[tuple(group)][past.goals[came]] = count
-    return dict(found)
+from tribe_trust.common.columns import Bools, Floats, Table
 
 
 def leaderboard(
@@ -77,42 +35,29 @@ def leaderboard(
 
 
 def records(adaptive: Adaptive, past: Experiences, silences: list[Silence], now: float) -> dict[str, Any]:
-    """A row for each of `past.advisers`. Trust is the mean success of their advice since it last changed."""
-    count, adviser, known = len(past.advisers), past.adviser, past.stages_known()
-    ended, reached = silence_weights(silences, past, now), steps(past)
-    credible = credibility(past, adaptive.reporters) * bounded(past.advisee, adviser, BROAD)
+    """A row for each of `past.advisers`. Trust is the mean success of their advice since it last changed.
 
-    def pooled(result: Floats | Bools, weight: Floats) -> Floats:
-        everyone = (weight @ result + 1 / 2) / (weight.sum() + 1)
-        own = totals(adviser, weight * result, count)
-        return np.asarray((own + POOLING * everyone) / (totals(adviser, weight, count) + POOLING))
+    A factor is NaN if none of their advice has news of it, or if the site has hardly reported its stage.
+    """
+    count, adviser = len(past.advisers), past.adviser
+    progress, say = Progress(past, adaptive.goals, silences, now), say_on_advisers(past, adaptive.reporters)
+    changes, completed = find_changes(progress, say), past.completed(np.ones(len(past), bool))
+    weight = say * past.weights(now, adaptive.half_life_days) * changes.relevance
 
-    def heard(stage: int) -> Floats:
-        return np.where(known > stage, 1, ended * (known == stage))
+    def factor(stage: int, result: Floats | Bools, due: Bools) -> Floats:
+        counted = weight * progress.heard(stage) * due
+        known = (totals(adviser, counted, count) > 0) & (silences[stage].share == 1)
+        return np.where(known, progress.pooled(result, counted), np.nan)
 
-    def expected(weight: Floats) -> Floats:
-        """Advice under way takes the usual success from its stage on.
-
-        Refusals are known sooner than successes, so the latest weeks would otherwise always look worse.
-        """
-        found = achieved
-        for stage, under_way in ((2, reached.executed), (1, reached.committed)):
-            usual = pooled(found, weight * heard(stage) * under_way)
-            found = np.where(known == stage, (1 - ended) * usual[adviser], found)
-        return found
-
-    achieved, completed = past.completed().success(adaptive.goals), past.completed(np.ones(len(past), bool))
-    window = np.nan_to_num(np.fmin(past.time, past.latest), nan=past.latest) // WINDOW_SECONDS
-    changes = find_changes(past, window.astype(np.intp), expected(credible), credible * heard(0))
-    weight = credible * past.weights(now, adaptive.half_life_days) * changes.relevance
-    trust, size = pooled(expected(weight), weight * heard(0)), totals(adviser, weight * ended, count)
+    answered = weight * progress.heard(0)
+    trust = progress.pooled(progress.expected(weight), answered)
+    size = totals(adviser, weight * progress.ended, count)
     low, high = interval(trust, trust * (1 - trust) / (size + min(POOLING, size.sum() + 1) + 1))
-    kept = completed.executed == completed.committed
     return {
-        "weight": totals(adviser, weight * heard(0), count),
-        "compliance": pooled(completed.committed == past.plan, weight * heard(0)),
-        "honour": pooled(kept, weight * heard(1) * reached.committed),
-        "causality": pooled(achieved, weight * heard(2) * reached.executed),
+        "weight": totals(adviser, answered, count),
+        "compliance": factor(0, completed.committed == past.plan, progress.reached.advised),
+        "honour": factor(1, completed.executed == completed.committed, progress.reached.committed),
+        "causality": factor(2, progress.success, progress.reached.executed),
         "trust": trust,
         "low": low,
         "high": high,

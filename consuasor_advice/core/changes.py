@@ -13,6 +13,7 @@ from scipy.special import chdtri, xlogy
 
 from consuasor_advice.core.arrays import totals
 from consuasor_advice.core.experiences import DAY, Experiences
+from consuasor_advice.core.funnel import Progress
 from tribe_trust.common.columns import Floats, Ints
 
 WINDOW_SECONDS = 30 * DAY
@@ -28,16 +29,22 @@ THRESHOLD = chdtri(1, FALSE_ALARMS / WINDOWS_A_YEAR**2)
 class Changes(NamedTuple):
     """For each adviser, "better", "worse" or "steady" in the last year, `since` when, and the rate `before`.
 
-    `relevance` is each experience's bearing on the present.
+    `relevance` is each experience's bearing on the present. `moments` has, for each adviser who has ever
+    changed, the time of the first advice after their last change.
     """
 
     trend: NDArray[np.str_]
     since: Floats
     before: Floats
     relevance: Floats
+    moments: dict[str, float]
 
 
-def find_changes(past: Experiences, window: Ints, success: Floats, weight: Floats) -> Changes:
+def find_changes(progress: Progress, say: Floats) -> Changes:
+    """`say` is each experience's weight, whatever its age."""
+    past, success, weight = progress.past, progress.expected(say), say * progress.heard(0)
+    time = np.nan_to_num(np.fmin(past.time, past.latest), nan=past.latest)
+    window = (time // WINDOW_SECONDS).astype(np.intp)
     count, first = len(past.advisers), int(window.max(initial=0)) - WINDOWS + 1
     column = np.maximum(window - first, 0)
     cell = past.adviser * WINDOWS + column
@@ -67,12 +74,27 @@ def find_changes(past: Experiences, window: Ints, success: Floats, weight: Float
     last = WINDOWS - 1 - (size[:, ::-1] > 0).argmax(1)
     # One who has changed lately may be changing still, so each window counts twice the one before it.
     halvings = recent[past.adviser] * np.maximum(last[past.adviser] - column, 0)
+    moments = {}
+    for adviser in np.flatnonzero(start).tolist():
+        own = np.flatnonzero(past.adviser == adviser)
+        above = np.sign(before[adviser] - after[adviser]) * (success[own] - (before + after)[adviser] / 2)
+        # The change may lie anywhere in the windows on either side of the boundary.
+        earlier = column[own][column[own] < start[adviser]].max()
+        near = (column[own] >= earlier) & (column[own] <= start[adviser])
+        moments[past.advisers[adviser]] = _turning_point(time[own][near], (weight[own] * above)[near])
     return Changes(
         np.where(recent, np.where(after > before, "better", "worse"), "steady"),
         np.where(recent, (start + first) * float(WINDOW_SECONDS), np.nan),
         np.where(recent, before, np.nan),
         (column >= start[past.adviser]) * 0.5**halvings,
+        moments,
     )
+
+
+def _turning_point(time: Floats, like_before: Floats) -> float:
+    """The time that has most of `like_before` before it, which is where its cumulative sum peaks."""
+    times, at = np.unique(time, return_inverse=True)
+    return float(times[1 + np.bincount(at, like_before).cumsum()[:-1].argmax()])
 
 
 def _design_effect(

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from consuasor_advice import limits
-from consuasor_advice.core.advisers import outcome_counts
 from consuasor_advice.core.experiences import DAY, read_experiences
+from consuasor_advice.core.funnel import outcome_counts
 from consuasor_advice.core.transport import distance
 from consuasor_advice.core.vocabulary import Terms, Vocabulary
 from tribe_trust.common.columns import BLANK, Table

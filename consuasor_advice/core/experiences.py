@@ -17,8 +17,9 @@ from tribe_trust.common.spellings import yes_or_no
 from tribe_trust.exceptions import InvalidInput
 
 OFFER_COLUMNS = ("adviser", "advisee", "goal", "plan")
+OFFER_NUMBERS = ("prior", "place", "value")
 STAGES = ("committed", "executed", "outcome")
-KNOWN_COLUMNS = (*OFFER_COLUMNS, *STAGES, *LOGGED, "arm", "expired", "time", "id")
+KNOWN_COLUMNS = (*OFFER_COLUMNS, *STAGES, *LOGGED, "arm", "team", "expired", "time", "id")
 LISTS = {
     "advisers": ["adviser"],
     "advisees": ["advisee"],
@@ -36,7 +37,8 @@ BARE = Vocabulary()
 class Offers:
     """Each array of codes holds places in the list of the same name. Sets start with NOTHING.
 
-    `prior` is the site's own score, and `place` the offer's place in the site's list. Either may be NaN.
+    `prior` is the site's own score, and `place` the offer's place in the site's list. `value` is what the
+    offer earns if it succeeds. Each may be NaN.
     """
 
     advisers: list[str]
@@ -49,6 +51,7 @@ class Offers:
     plan: Ints
     prior: Floats
     place: Floats
+    value: Floats
 
     def __len__(self) -> int:
         return len(self.plan)
@@ -60,13 +63,14 @@ class Offers:
 
 @dataclass(frozen=True)
 class Experiences(Offers):
-    """A stage that is not known yet is BLANK, and a time that is not known is NaN."""
+    """A stage that is not known yet is BLANK, and a `time` or an amount `earned` that is not is NaN."""
 
     committed: Ints
     executed: Ints
     outcome: Ints
     time: Floats
     expired: Bools
+    earned: Floats
 
     @property
     def latest(self) -> float:
@@ -135,20 +139,18 @@ def read_offers(
     adviser, advisee = columns.text("adviser"), columns.text("advisee")
     plans, (plan,) = _sets(columns, ["plan"], actions, strict)
     aims, (goal,) = _sets(columns, ["goal"], goals, strict)
-    priors = logged(columns, "prior"), logged(columns, "place")
+    numbers = [logged(columns, name) for name in OFFER_NUMBERS]
     columns.check()
     lists = adviser.labels, advisee.labels, aims, plans
-    return Offers(*lists, adviser.codes, advisee.codes, goal, plan, *priors)
+    return Offers(*lists, adviser.codes, advisee.codes, goal, plan, *numbers)
 
 
-def offers_of(
-    rows: Sequence[tuple[str, str, str, str]], priors: Sequence[float | None], listed: Sequence[int] | None
-) -> Offers:
-    """From rows of OFFER_COLUMNS that have been checked already."""
+def offers_of(rows: Sequence[tuple[str, str, str, str]], **given: Sequence[float | None]) -> Offers:
+    """From rows of OFFER_COLUMNS, and any of the OFFER_NUMBERS, that have been checked already."""
     names = [list(dict.fromkeys(cells)) for cells in zip(*rows, strict=True)]
     advisers, advisees, goals, plans = names = [*names[:2], *([NOTHING, *sets] for sets in names[2:])]
     adviser, advisee, goal, plan = map(places, names, zip(*rows, strict=True))
-    numbers = np.array(priors, float), np.array(listed or np.full(len(rows), math.nan), float)
+    numbers = [np.array(given.get(name, [None] * len(rows)), float) for name in OFFER_NUMBERS]
     return Offers(advisers, advisees, goals, plans, adviser, advisee, goal, plan, *numbers)
 
 
@@ -162,11 +164,11 @@ def read_experiences(
     plans, (plan, committed, executed) = _sets(columns, ["plan", "committed", "executed"], actions, strict)
     aims, (goal, outcome) = _sets(columns, ["goal", "outcome"], goals, strict)
     times = columns.times() if "time" in columns else np.full(len(plan), math.nan)
-    priors = logged(columns, "prior"), logged(columns, "place")
+    prior, place, value, earned = (logged(columns, name) for name in (*OFFER_NUMBERS, "earned"))
     expired = _flags(columns, "expired") if "expired" in columns else np.zeros(len(plan), bool)
     columns.check()
     offers = (adviser.labels, advisee.labels, aims, plans, adviser.codes, advisee.codes, goal, plan)
-    return Experiences(*offers, *priors, committed, executed, outcome, times, expired)
+    return Experiences(*offers, prior, place, value, committed, executed, outcome, times, expired, earned)
 
 
 def logged(columns: Columns, name: str) -> Floats:

@@ -8,7 +8,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtr, stdtrit
+from scipy.special import ndtr, ndtri, stdtrit
 
 from consuasor_advice.core.arrays import totals
 from tribe_trust.common.columns import Bools, Floats, Ints
@@ -17,13 +17,19 @@ from tribe_trust.common.columns import Bools, Floats, Ints
 ERROR_RATE = 0.05
 # The test for `losing` is sharpest from about this many people on the smaller side.
 PEOPLE = 50
+# The chance of a call that `more_people` allows for.
+POWER = 0.8
+# A call that would take more people than this is out of sight.
+MOST_PEOPLE = 10**9
 
 
 @dataclass(frozen=True, kw_only=True)
 class Gain:
-    """The success rate under each order, and `gain`, their difference, with its 95% interval.
+    """The mean result under each order, and `gain`, their difference, with its 95% interval.
 
-    `losing` needs more than an interval below 0, as it must stay right however often it is looked at.
+    `losing` and `winning` need more than an interval on one side of 0, as they must stay right however often
+    they are looked at. `more_people` is about how many more it will take for the interval to leave 0, if the
+    gain is as it seems. It is 0 once that has happened, and None if there is no telling.
     """
 
     reranked: float
@@ -31,29 +37,53 @@ class Gain:
     gain: float
     low: float
     high: float
-    losing: bool
+    losing: bool = False
+    winning: bool = False
+    more_people: int | None = None
 
 
 def gain(
-    person: Ints, success: Floats | Bools, reranked: Floats | Bools, site: Floats | Bools
+    person: Ints, result: Floats | Bools, reranked: Floats | Bools, site: Floats | Bools, span: float = 1
 ) -> Gain | None:
-    """`reranked` and `site` are each row's weight on that side. None until each side has two people."""
+    """`reranked` and `site` are each row's weight on that side. None until each side has two people.
+
+    `span` is how far results can lie apart.
+    """
     count, rates, parts, people, least = int(person.max(initial=0)) + 1, [], [], [], 0.0
     for weight in (np.asarray(reranked, float), np.asarray(site, float)):
-        size, hits = totals(person, weight, count), totals(person, weight * success, count)
+        size, hits = totals(person, weight, count), totals(person, weight * result, count)
         if np.count_nonzero(size) < 2:
             return None
         rates.append(float(hits.sum() / size.sum()))
         parts.append((hits - rates[-1] * size) / size.sum())
         people.append(size.sum() ** 2 / (size @ size))
         # A side with no success yet shows no variance, which is not the same as having none.
-        least += float((weight @ weight / size.sum() ** 2) ** 2)
+        least += float((span * weight @ weight / size.sum() ** 2) ** 2)
     fewest, difference = max(min(people), 2), rates[0] - rates[1]
     error = math.sqrt(((parts[0] - parts[1]) ** 2).sum() * fewest / (fewest - 1) + least)
     margin = float(stdtrit(fewest - 1, 1 - ERROR_RATE / 2)) * error
     # Robbins's (1970) normal mixture boundary, widened as a t distribution widens a normal one.
     grown = 1 + fewest / PEOPLE
     boundary = math.sqrt(grown / (grown - 1) * math.log(grown / (2 * ERROR_RATE) ** 2))
-    losing = bool(difference < stdtrit(fewest - 1, max(ndtr(-boundary), 1e-100)) * error)
-    low, high = max(difference - margin, -1), min(difference + margin, 1)
-    return Gain(reranked=rates[0], site=rates[1], gain=difference, low=low, high=high, losing=losing)
+    sure = -float(stdtrit(fewest - 1, max(ndtr(-boundary), 1e-100))) * error
+    so_far = int(np.count_nonzero(totals(person, np.add(reranked, site, dtype=float), count)))
+    return Gain(
+        reranked=rates[0],
+        site=rates[1],
+        gain=difference,
+        low=max(difference - margin, -span),
+        high=min(difference + margin, span),
+        losing=difference < -sure,
+        winning=difference > sure,
+        more_people=_more_people(so_far, abs(difference), margin, error),
+    )
+
+
+def _more_people(so_far: int, difference: float, margin: float, error: float) -> int | None:
+    """Errors shrink with the root of the number of people. Two digits are all that this deserves."""
+    if difference > margin:
+        return 0
+    needed = margin + float(ndtri(POWER)) * error
+    if so_far * needed**2 >= MOST_PEOPLE * difference**2:
+        return None
+    return math.ceil(float(f"{so_far * ((needed / difference) ** 2 - 1):.2g}"))

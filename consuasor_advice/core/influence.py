@@ -41,6 +41,11 @@ def bounded(person: Ints, subject: Ints, least: int = 1) -> Floats:
     return np.asarray(np.minimum(max(usual, least) / rows, 1)[pair])
 
 
+def say_on_advisers(past: Experiences, reporters: Reporters | None) -> Floats:
+    """How much each experience may say about its adviser."""
+    return credibility(past, reporters) * bounded(past.advisee, past.adviser, BROAD)
+
+
 def influence(past: Experiences) -> Floats:
     """The tightest of a person's bounds on the terms of the plan."""
     members = Sets.of(past.plans).members

@@ -29,10 +29,15 @@ def scores_of(
     priority: Floats | None = None,
 ) -> Scores:
     low, high = interval or (trust.copy(), trust.copy())
-    priority = (trust if priority is None else priority).round(DECIMALS)
-    rank = np.argsort(np.argsort(-priority, kind="stable")) + 1
     named = dict(zip(("compliance", "honour", "causality"), factors, strict=True))
-    return {"trust": trust, "low": low, "high": high, **named, "priority": priority, "rank": rank}
+    return {"trust": trust, "low": low, "high": high, **named} | ranked_by(
+        trust if priority is None else priority
+    )
+
+
+def ranked_by(priority: Floats) -> Scores:
+    priority = priority.round(DECIMALS)
+    return {"priority": priority, "rank": np.argsort(np.argsort(-priority, kind="stable")) + 1}
 
 
 def heaviest(factor: str, rows: Ints, weights: Floats, count: int) -> list[Evidence]:

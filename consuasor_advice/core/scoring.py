@@ -5,16 +5,20 @@ from dataclasses import replace
 import numpy as np
 
 from consuasor_advice.core.adaptive import HALF_LIFE_DAYS, Adaptive, Model, Parameters, explaining
+from consuasor_advice.core.adaptive.values import Values
 from consuasor_advice.core.arrays import counted_within, named, places
 from consuasor_advice.core.experiences import Experiences, Offers, read_experiences, read_offers
+from consuasor_advice.core.funnel import Progress
 from consuasor_advice.core.influence import Reporters
 from consuasor_advice.core.published import Published
 from consuasor_advice.core.scores import Scores
+from consuasor_advice.core.silence import learn_silence
 from consuasor_advice.core.vocabulary import Terms
 from tribe_trust.common.columns import Table
 from tribe_trust.exceptions import InvalidInput
 
 METHODS = ("adaptive", "consuasor")
+OBJECTIVES = ("trust", "value")
 
 
 def score(
@@ -30,12 +34,14 @@ def score(
     parameters: Parameters | None = None,
     reporters: Reporters | None = None,
     strict: bool = True,
+    rank_by: str = "trust",
 ) -> Scores:
     """A table with a row for each offer, in the order given.
 
     `trust` is the expected closeness of the outcome to the goal, `low` to `high` its 90% interval, and
     `compliance`, `honour` and `causality` its factors. `priority` adds a bonus for exploration, and `rank`
-    orders by it from 1. `explain` adds `outcomes` and `evidence`.
+    orders by it from 1. `explain` adds `outcomes` and `evidence`. With `rank_by="value"`, priority is
+    multiplied by the column `value`, and so is trust in `expected_value`.
 
     `actions` and `goals` are ontology tables or vocabularies; without one, terms are bare keys. A term
     that its ontology lacks is refused, or without `strict` is a bare key.
@@ -48,16 +54,22 @@ def score(
         actions, goals, half_life_days=half_life_days, parameters=parameters, reporters=reporters
     )
     checked_method(method)
+    if rank_by not in OBJECTIVES:
+        raise InvalidInput(f"rank_by must be one of {', '.join(OBJECTIVES)}", "rank_by")
     asked = read_offers(offers, adaptive.actions, adaptive.goals, strict=strict)
     past = read_experiences(experiences, adaptive.actions, adaptive.goals, strict=strict)
-    if method == "consuasor":
-        return Published(past, asked, adaptive.actions, adaptive.goals).score(explain)
     now = past.latest if now is None else now
-    model = adaptive.learn(past, now)
-    scores = score_with(adaptive, model, past, _placed(asked, past), now)
-    if explain:
-        scores["outcomes"] = explaining.outcomes(model, asked, scores["trust"], adaptive.goals)
-        scores["evidence"] = explaining.evidence(adaptive, model, past, asked, now)
+    if method == "consuasor":
+        scores = Published(past, asked, adaptive.actions, adaptive.goals).score(explain)
+    else:
+        model = adaptive.learn(past, now)
+        scores = score_with(adaptive, model, past, _placed(asked, past), now)
+        if explain:
+            scores["outcomes"] = explaining.outcomes(model, asked, scores, adaptive.goals)
+            scores["evidence"] = explaining.evidence(adaptive, model, past, asked, now)
+    if rank_by == "value":
+        progress = Progress(past, adaptive.goals, learn_silence(past, now), now)
+        return Values.of(progress, adaptive.weights(past, now)).rank(asked, scores)
     return scores
 
 

@@ -8,8 +8,13 @@ weight
     (1 − H) · F / (1 − H · F)
 
 holds the failures that are never reported to that same share, so rates are unbiased at every age.
+
+A site may report only the first stage, or begin to report a later one at any time. So silence about a later
+stage counts only for advice given since the first that has such news, and only as far as that news bears it
+out: after k reports, silence cannot take the stage's rate below (2/3)ᵏ.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -18,45 +23,73 @@ from scipy.optimize import isotonic_regression
 from consuasor_advice.core.experiences import DAY, NONE, STAGES, Experiences
 from tribe_trust.common.columns import BLANK, Bools, Floats
 
+# What is left, at least, of a later stage's rate after one more report of it.
+LEFT_BY_A_REPORT = 2 / 3
+
 
 class Silence(NamedTuple):
-    """The weight of silence about one stage: `weights` at `ages`, and `untimed` for a row without a time."""
+    """The weight of silence about one stage: `weights` at `ages`, and `untimed` for a row without a time.
+
+    It applies to advice given `since` a time, and is scaled by `share`, which is 0 if the stage is never
+    reported and 1 once it has been reported often enough.
+    """
 
     ages: Floats
     weights: Floats
     untimed: float
+    since: float = -math.inf
+    share: float = 1
+
+    def of(self, time: Floats, expired: Bools, now: float) -> Floats:
+        step = np.maximum(np.searchsorted(self.ages, now - time, "right") - 1, 0)
+        weights = np.where(expired, 1, np.where(np.isnan(time), self.untimed, self.weights[step]))
+        return np.asarray(weights * ~(time < self.since) * self.share)
 
 
 def learn_silence(past: Experiences, now: float, *, expires: bool = True) -> list[Silence]:
     """For each stage. If advice never `expires`, silence counts only where no failure is ever reported."""
-    implied, known, found = past.implied(), past.stages_known(), []
-    asked = np.ones(len(past), bool)
+    implied, known = past.implied(), past.stages_known()
+    asked, found = np.ones(len(past), bool), list[Silence]()
     for number, stage in enumerate(STAGES):
         reported = getattr(implied, stage)
-        due = asked & (known >= number)
+        due, heard = asked & (known >= number), asked & (known > number)
+        since = float(np.nan_to_num(past.time[heard], nan=0).min()) if number and heard.any() else -math.inf
+        due &= ~(past.time < since)
         # A site that skips this stage reports its failures at a later one.
         failed = np.where(getattr(past, stage) == BLANK, implied.outcome, reported) == NONE
         reports_failures = bool(failed[due].any())
-        age, heard = now - past.time[due], known[due] > number
-        timed = ~np.isnan(age) & (expires or not reports_failures)
-        ages, weights = _curve(age[timed], heard[timed])
+        timed = due & ~np.isnan(past.time) & (expires or not reports_failures)
+        ages, weights = _curve(now - past.time[timed], heard[timed])
         if reports_failures:
             # Here silence is more likely to be a wait, and ages within a day cannot show otherwise.
             weights[ages < ages[0] + DAY] = 0
-        found.append(Silence(ages, weights, float(heard.any() and not reports_failures)))
+        silence = Silence(ages, weights, float(heard.any() and not reports_failures), since)
+        if number and due.any():
+            silent = due & ~heard
+            failures = float(silence.of(past.time[silent], past.expired[silent], now).sum())
+            silence = silence._replace(share=_borne_out(failures, int(heard.sum())))
+        elif number and not found[-1].share:
+            silence = silence._replace(share=0)
+        found.append(silence)
         asked &= reported != NONE
     return found
 
 
 def silence_weights(silences: list[Silence], past: Experiences, now: float) -> Floats:
-    """How far each row counts as ended: 1 if it is complete or has expired."""
+    """How far each row counts as ended: 1 if it is complete."""
     weights, known = np.ones(len(past)), past.stages_known()
-    for number, (ages, curve, untimed) in enumerate(silences):
-        rows = (known == number) & ~past.expired
-        age = now - past.time[rows]
-        step = np.maximum(np.searchsorted(ages, age, "right") - 1, 0)
-        weights[rows] = np.where(np.isnan(age), untimed, curve[step])
+    for number, silence in enumerate(silences):
+        rows = known == number
+        weights[rows] = silence.of(past.time[rows], past.expired[rows], now)
     return weights
+
+
+def _borne_out(failures: float, reports: int) -> float:
+    """The share of so many silent failures that may count, beside so many reports."""
+    if not reports:
+        return 0
+    rate, least = (reports + 1) / (reports + 1 + failures), LEFT_BY_A_REPORT**reports
+    return 1 if rate >= least else (reports + 1) * (1 / least - 1) / failures
 
 
 def _curve(age: Floats, heard: Bools) -> tuple[Floats, Floats]:

@@ -53,6 +53,7 @@ def _facts(only: Domain | None) -> Iterator[Record]:
         yield {
             "type": "domain",
             **{name: getattr(domain, name) for name in ("name", *SETTABLE, "trial_started")},
+            "trials": list(domain.trials.using(alias()).order_by("started").values(*restoring.TRIAL_FIELDS)),
         }
         for kind, model in (("plan", Plan), ("goal", Goal)):
             keys = model.objects.using(alias()).filter(domain=domain).order_by("pk").values_list("key")
@@ -129,12 +130,12 @@ class _Restore:
             except InvalidRows as error:
                 raise OntologyFile(table).locate(error) from None
 
-    def domain(self, name: str, trial_started: float = 0, **settings: Any) -> None:
+    def domain(self, name: str, trial_started: float = 0, trials: object = None, **settings: Any) -> None:
         try:
             queries.get_domain(name, using=alias())
             self.count(1, 0)
         except NotFound:
-            restoring.restore_trial(services.save_domain(name, **settings), trial_started)
+            restoring.restore_trials(services.save_domain(name, **settings), trial_started, trials)
             self.count(1, 1)
 
     def keys(self, model: type[Adviser | Goal | Plan], domain: str, table: Table) -> None:

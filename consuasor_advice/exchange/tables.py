@@ -30,7 +30,7 @@ EXPERIENCES = Layout(
         **dict.fromkeys(("goal", "plan", *STAGES), CellType.TERMS),
         "time": CellType.TIME,
         **dict.fromkeys(limits.LOGGED, CellType.NUMBER),
-        "arm": CellType.NAME,
+        **dict.fromkeys(("arm", "team"), CellType.NAME),
     },
     required=OFFER_FIELDS,
     answers=[NOTHING],

@@ -1,7 +1,18 @@
 """Recorded facts, and what is derived from them. Only the services write them."""
 
 from consuasor_advice.models.derived import Fit, Neighbour, Profile, Record, Upload
-from consuasor_advice.models.facts import Advisee, Adviser, Domain, Erasure, Experience, Goal, Plan, Promise
+from consuasor_advice.models.facts import (
+    Advisee,
+    Adviser,
+    Domain,
+    Erasure,
+    Experience,
+    Goal,
+    Merge,
+    Plan,
+    Promise,
+    Trial,
+)
 from consuasor_advice.models.ontologies import Link, Ontology, Override, Term
 
 __all__ = [
@@ -13,6 +24,7 @@ __all__ = [
     "Fit",
     "Goal",
     "Link",
+    "Merge",
     "Neighbour",
     "Ontology",
     "Override",
@@ -21,5 +33,6 @@ __all__ = [
     "Promise",
     "Record",
     "Term",
+    "Trial",
     "Upload",
 ]

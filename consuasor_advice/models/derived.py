@@ -28,7 +28,7 @@ class Neighbour(models.Model):
 
 
 class Fit(models.Model):
-    """A domain's last refit: what everyone has in common, and the domain's funnel and holdout."""
+    """A domain's last refit: what everyone has in common, and the domain's funnel."""
 
     domain = models.OneToOneField(Domain, models.CASCADE, primary_key=True, related_name="fit")
     version = models.UUIDField()
@@ -38,8 +38,7 @@ class Fit(models.Model):
     started = models.FloatField()
     seconds = models.FloatField()
     funnel = models.JSONField()
-    holdout = models.JSONField()
-    # The start of the trial in which reranking is losing, if it is.
+    # The start of the trial that has fallen back, if it has. It saves each rerank a query.
     losing_trial = models.FloatField(null=True)
 
     class Meta:

@@ -21,7 +21,7 @@ from tribe_trust.models import Source
 
 OFFER_FIELDS = ("adviser", "advisee", "goal", "plan")
 STAGES = ("committed", "executed", "outcome")
-LOG_FIELDS = (*LOGGED, "arm")
+LOG_FIELDS = (*LOGGED, "arm", "team")
 
 
 def new_secret() -> str:
@@ -38,6 +38,11 @@ class Domain(models.Model):
     class Mode(models.TextChoices):
         ON = "on", _("Rerank")
         SHADOW = "shadow", _("Shadow: learn, and keep the site's order")
+        INTERLEAVE = "interleave", _("Interleave: mix both orders in each list, to see which is better")
+
+    class RankBy(models.TextChoices):
+        TRUST = "trust", _("The chance of success")
+        VALUE = "value", _("Expected value")
 
     name = models.CharField(_("name"), max_length=KEY_LENGTH, unique=True)
     actions = models.ForeignKey(
@@ -59,6 +64,7 @@ class Domain(models.Model):
         help_text=_("After this long, silence counts as failure. 0 is never; empty is the site's default."),
     )
     mode = models.CharField(_("mode"), max_length=20, choices=Mode, default=Mode.ON)
+    rank_by = models.CharField(_("rank by"), max_length=20, choices=RankBy, default=RankBy.TRUST)
     holdout = models.FloatField(
         _("holdout"),
         default=0,
@@ -71,7 +77,7 @@ class Domain(models.Model):
         default=0,
         help_text=_("The share of lists, such as 0.02, that are shuffled so that every offer gets tried."),
     )
-    # The holdout compares only advice given since the settings were last changed.
+    # When the settings that define a trial were last changed, or a new trial was asked for.
     trial_started = models.FloatField(default=0, editable=False)
     # Signs tokens. They are used weeks later, so they must outlive a change of SECRET_KEY.
     secret = models.CharField(max_length=64, default=new_secret, editable=False)
@@ -99,6 +105,40 @@ class Domain(models.Model):
     def expiry_seconds(self) -> float:
         days = settings().EXPIRY_DAYS if self.expiry_days is None else self.expiry_days
         return days * 86_400 if days else math.inf
+
+    @property
+    def is_measured(self) -> bool:
+        return self.mode != Domain.Mode.ON or self.holdout > 0
+
+
+class Trial(models.Model):
+    """A time in which reranking was compared with the site's order, under the same settings."""
+
+    SETTINGS = ("method", "mode", "rank_by", "holdout")
+
+    domain = models.ForeignKey(Domain, models.CASCADE, related_name="trials")
+    started = models.FloatField()
+    ended = models.FloatField(null=True, blank=True)
+    method = models.CharField(max_length=20, choices=Domain.Method)
+    mode = models.CharField(max_length=20, choices=Domain.Mode)
+    rank_by = models.CharField(max_length=20, choices=Domain.RankBy)
+    holdout = models.FloatField()
+    # When reranking was stopped, the measure on which it was losing, and when late news cleared it.
+    fell_back = models.FloatField(null=True, blank=True)
+    lost_at = models.CharField(max_length=20, blank=True)
+    resumed = models.FloatField(null=True, blank=True)
+    # Derived at each refit, since news of a trial's advice goes on after it has ended.
+    result = models.JSONField(default=dict, blank=True)
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"trial {self.pk}"
+
+    @property
+    def falls_back(self) -> bool:
+        return self.fell_back is not None and self.resumed is None and self.ended is None
 
 
 class Keyed(models.Model):
@@ -183,6 +223,14 @@ class Arm(models.TextChoices):
     HOLDOUT = "holdout"
     SHADOW = "shadow"
     FALLBACK = "fallback"
+    INTERLEAVED = "interleaved"
+
+
+class Team(models.TextChoices):
+    """Which order picked an offer for an interleaved list."""
+
+    RERANKED = "reranked"
+    SITE = "site"
 
 
 class Experience(models.Model):
@@ -206,7 +254,14 @@ class Experience(models.Model):
     rank = models.IntegerField(null=True, blank=True)
     position = models.IntegerField(null=True, blank=True)
     chance = models.FloatField(null=True, blank=True)
-    arm = models.CharField(max_length=10, choices=Arm, null=True, blank=True)  # noqa: DJ001
+    arm = models.CharField(max_length=20, choices=Arm, null=True, blank=True)  # noqa: DJ001
+    team = models.CharField(max_length=20, choices=Team, null=True, blank=True)  # noqa: DJ001
+    # What the offer earns if it succeeds, and what the site has said that it did earn.
+    value = models.FloatField(_("value"), null=True, blank=True)
+    earned = models.FloatField(_("earned"), null=True, blank=True)
+    # In shadow mode: the offer's trust or expected value, and that of the method's pick for its position.
+    merit = models.FloatField(null=True, blank=True)
+    forgone = models.FloatField(null=True, blank=True)
 
     objects = ExperienceQuerySet.as_manager()
 
@@ -266,6 +321,20 @@ class Promise(models.Model):
 
     def __str__(self) -> str:
         return f"{self.outcome}: {self.probability:g}"
+
+
+class Merge(models.Model):
+    """A guest's history became an advisee's. Tokens that the guest got until then are that advisee's too."""
+
+    guest = models.CharField(max_length=KEY_LENGTH, db_index=True)
+    advisee = models.CharField(max_length=KEY_LENGTH, db_index=True)
+    timestamp = models.FloatField()
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"{self.guest} is {self.advisee}"
 
 
 class Erasure(BaseErasure):

@@ -17,7 +17,7 @@ from consuasor_advice.queries.ontologies import (
 from consuasor_advice.queries.ranking import rank
 from consuasor_advice.queries.recorded import EXPERIENCE_COLUMNS, experience_rows, experiences, history
 from consuasor_advice.queries.scoring import score_advice
-from consuasor_advice.queries.trials import holdout
+from consuasor_advice.queries.trials import holdout, past_trials
 
 __all__ = [
     "EXPERIENCE_COLUMNS",
@@ -41,6 +41,7 @@ __all__ = [
     "ontology_rows",
     "override_rows",
     "parents",
+    "past_trials",
     "promise_rows",
     "promises",
     "rank",

@@ -16,7 +16,7 @@ from tribe_trust.common.clock import as_datetime
 from tribe_trust.exceptions import InvalidInput, NotFound
 
 # Of an adviser whose advice has not been learned yet.
-UNKNOWN = {"trust": 0.5, "low": 0.05, "high": 0.95, "compliance": 0.5, "honour": 0.5, "causality": 0.5}
+UNKNOWN = {"trust": 0.5, "low": 0.05, "high": 0.95}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,6 +35,8 @@ class Funnel:
 class AdviserRecord:
     """An adviser's record. `source` is the key of the linked source, if there is one.
 
+    A factor is None if none of their advice has news of it, or if the site has hardly reported its stage.
+
     If their success changed in the last year, `trend` says which way, and `before` is what it was until
     `since`. Trust then rests on their latest advice alone.
     """
@@ -44,9 +46,9 @@ class AdviserRecord:
     trust: float
     low: float
     high: float
-    compliance: float
-    honour: float
-    causality: float
+    compliance: float | None = None
+    honour: float | None = None
+    causality: float | None = None
     funnel: Funnel
     trend: Literal["better", "worse", "steady"] = "steady"
     since: datetime | None = None

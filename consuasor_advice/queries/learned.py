@@ -26,7 +26,7 @@ _kept: dict[int, tuple[object, "Model"]] = {}
 
 
 class Learned(NamedTuple):
-    """`falls_back` says that the domain's holdout shows reranking to be losing."""
+    """`falls_back` says that the domain's trial has shown reranking to be losing."""
 
     model: "Model"
     falls_back: bool

@@ -1,4 +1,4 @@
-"""Puts offers in order: the method's, the site's own, or for exploration a random one."""
+"""Puts offers in order: the method's, the site's own, a mix of both, or for exploration a random one."""
 
 import random
 from collections.abc import Mapping
@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from consuasor_advice.models import Domain
 from consuasor_advice.models.facts import Arm
-from consuasor_advice.offers import Key, Offer, Offers, Terms, read_offers
+from consuasor_advice.offers import Key, Offer, Offers, Terms, Visitor, read_offers
 from consuasor_advice.queries.domains import get_domain
 from consuasor_advice.queries.learned import WORTH_A_REFIT, learned_in, refreshed
 from consuasor_advice.queries.scoring import NUMBERS, Score, scored
@@ -18,15 +18,20 @@ from consuasor_advice.tokens import Log
 
 # A generator of its own, so that a site which seeds the global one does not make every worker explore alike.
 chance = random.SystemRandom()
-FIELDS = (*Offer._fields, *NUMBERS, "index", "prior", "arm")
+FIELDS = (*Offer._fields, *NUMBERS, "index", "prior", "value", "expected_value", "arm")
 
 
 @dataclass(frozen=True, kw_only=True)
 class RankedOffer(Score):
-    """`index` is the offer's place, from 0, among those given. `arm` says which order the list is in."""
+    """`index` is the offer's place, from 0, among those given. `arm` says which order the list is in.
+
+    `expected_value` is None unless the domain ranks by value.
+    """
 
     index: int
     prior: float | None
+    value: float | None
+    expected_value: float | None
     arm: str
 
 
@@ -42,7 +47,7 @@ def rank(
     domain: Domain | str,
     offers: Offers,
     *,
-    advisee: Key | None = None,
+    advisee: "Visitor | None" = None,
     goal: Terms | None = None,
     adviser: Key | None = None,
     method: str | None = None,
@@ -53,33 +58,44 @@ def rank(
 
 
 def ranked(domain: Domain, offers: Offers, shared: Mapping[str, object], method: str | None) -> list[Ranked]:
-    read, priors = read_offers(offers, shared)
+    read, numbers = read_offers(offers, shared)
     if not read:
         return []
-    read, learned, count = _by_keys(domain, read), learned_in(refreshed(domain, WORTH_A_REFIT)), len(read)
-    scores = scored(domain, learned, read, priors, range(1, count + 1), method)
+    read, learned, count = keyed_offers(domain, read), learned_in(refreshed(domain, WORTH_A_REFIT)), len(read)
+    scores = scored(domain, learned, read, method, explain=False, place=range(1, count + 1), **numbers)
     arm, ranks = _arm(domain, read[0].advisee, learned.falls_back), scores["rank"].tolist()
-    order = list(range(count))
-    if arm == Arm.RERANKED:
-        order.sort(key=ranks.__getitem__)
-    elif arm == Arm.EXPLORED:
-        chance.shuffle(order)
-    by_chance = arm not in (Arm.SHADOW, Arm.FALLBACK) and (domain.holdout or domain.exploration)
-    numbers, found = list(zip(*(scores[name].tolist() for name in NUMBERS), strict=True)), []
-    for position, index in enumerate(order, 1):
-        treated = (1 - domain.exploration) * (position == ranks[index]) + domain.exploration / count
-        likelihood = domain.holdout * (position == index + 1) + (1 - domain.holdout) * treated
-        log = Log(
-            priors[index],
-            index + 1,
-            ranks[index],
-            position,
-            max(likelihood, 1e-12) if by_chance else None,
-            arm,
-        )
-        fields = dict(zip(FIELDS, (*read[index], *numbers[index], index, priors[index], arm), strict=True))
-        found.append(Ranked(read[index], log, fields))
+    best = sorted(range(count), key=ranks.__getitem__)
+    values = scores["expected_value"].tolist() if "expected_value" in scores else [None] * count
+    merits = scores.get("expected_value", scores["trust"]).tolist()
+    factors, found = list(zip(*(scores[name].tolist() for name in NUMBERS), strict=True)), []
+    for position, (index, team) in enumerate(_order(arm, best).items(), 1):
+        prior, value, rank = numbers["prior"][index], numbers["value"][index], ranks[index]
+        likelihood = _likelihood(domain, arm, count, position == rank, position == index + 1)
+        log = Log(prior, index + 1, rank, position, likelihood, arm, team, value)
+        if arm == Arm.SHADOW:
+            log = log._replace(merit=merits[index], forgone=merits[best[position - 1]])
+        cells = (*read[index], *factors[index], index, prior, value, values[index], arm)
+        found.append(Ranked(read[index], log, dict(zip(FIELDS, cells, strict=True))))
     return found
+
+
+def _order(arm: str, best: list[int]) -> dict[int, str | None]:
+    """The offers in the order to show them, each with its team if the list is interleaved."""
+    from consuasor_advice.core.interleaving import team_draft
+
+    if arm == Arm.INTERLEAVED:
+        return team_draft(best, chance)
+    if arm == Arm.EXPLORED:
+        return dict.fromkeys(chance.sample(best, len(best)))
+    return dict.fromkeys(best if arm == Arm.RERANKED else range(len(best)))
+
+
+def _likelihood(domain: Domain, arm: str, count: int, as_reranked: bool, as_given: bool) -> float | None:
+    """The chance of an offer's position, if a holdout or exploration left it to chance."""
+    if not (domain.holdout or domain.exploration) or domain.mode != Domain.Mode.ON or arm == Arm.FALLBACK:
+        return None
+    treated = (1 - domain.exploration) * as_reranked + domain.exploration / count
+    return max(domain.holdout * as_given + (1 - domain.holdout) * treated, 1e-12)
 
 
 def _arm(domain: Domain, advisee: str, falls_back: bool) -> str:
@@ -91,10 +107,13 @@ def _arm(domain: Domain, advisee: str, falls_back: bool) -> str:
     draw = blake2b(advisee.encode(), key=domain.secret.encode(), digest_size=8).digest()
     if int.from_bytes(draw) < domain.holdout * 2**64:
         return Arm.HOLDOUT.value
-    return (Arm.EXPLORED if chance.random() < domain.exploration else Arm.RERANKED).value
+    if chance.random() < domain.exploration:
+        return Arm.EXPLORED.value
+    return (Arm.INTERLEAVED if domain.mode == Domain.Mode.INTERLEAVE else Arm.RERANKED).value
 
 
-def _by_keys(domain: Domain, offers: list[Offer]) -> list[Offer]:
+def keyed_offers(domain: Domain, offers: list[Offer]) -> list[Offer]:
+    """With labels replaced by keys."""
     actions, goals, found = vocabulary(domain.actions), vocabulary(domain.goals), []
     for offer in offers:
         sets = goals.keyed(offer.goal), actions.keyed(offer.plan)

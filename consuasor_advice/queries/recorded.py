@@ -11,7 +11,7 @@ from django.db.models import Count, QuerySet
 from consuasor_advice.conf import settings
 from consuasor_advice.models import Advisee, Adviser, Domain, Experience, Goal, Plan
 from consuasor_advice.models.facts import LOG_FIELDS, OFFER_FIELDS, STAGES, Keyed
-from consuasor_advice.offers import Key, party_key
+from consuasor_advice.offers import Key, Visitor, party_key
 from consuasor_advice.queries.domains import get_domain
 from consuasor_advice.queries.vocabularies import vocabulary
 from tribe_trust.common.db import bulk
@@ -39,7 +39,7 @@ class History(NamedTuple):
 
 
 def experiences(
-    domain: Domain | str, *, advisee: Key | None = None, adviser: Key | None = None
+    domain: Domain | str, *, advisee: "Visitor | None" = None, adviser: Key | None = None
 ) -> QuerySet[Experience]:
     """Newest first."""
     domain = get_domain(domain)
@@ -73,7 +73,7 @@ def as_table(domain: Domain, rows: QuerySet[Experience]) -> dict[str, list[Any]]
     keys: dict[str | None, str | None] = {}
     while chunk := list(islice(found, bulk.IN_LIST_ROWS)):
         for name, cells in bulk.as_columns(table, chunk).items():
-            table[name] += map(keys.setdefault, cells, cells) if name in (*PARTS, "arm") else cells
+            table[name] += map(keys.setdefault, cells, cells) if name in (*PARTS, "arm", "team") else cells
     cutoff = time.time() - domain.expiry_seconds
     return table | {"expired": [moment < cutoff for moment in table["time"]]}
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from django.db.models import Subquery
+from django.db.models import Exists, Subquery
 
 from consuasor_advice import limits
 from consuasor_advice.models import Advisee, Adviser, Domain, Experience, Goal, Plan
 from consuasor_advice.models.facts import OFFER_FIELDS
-from consuasor_advice.offers import Key, Offer, Terms, read_offer, read_prior
+from consuasor_advice.offers import Key, Offer, Terms, Visitor, read_number, read_offer
 from consuasor_advice.queries.domains import get_domain
 from consuasor_advice.queries.learned import (
     WORTH_A_REFIT,
@@ -22,7 +22,7 @@ from consuasor_advice.queries.learned import (
     refreshed,
 )
 from consuasor_advice.queries.ontologies import required
-from consuasor_advice.queries.recorded import PARTS, as_table, history
+from consuasor_advice.queries.recorded import NAMED_IN, PARTS, as_table, history
 from tribe_trust.common.clock import as_datetime
 from tribe_trust.common.db import bulk
 from tribe_trust.exceptions import InvalidInput
@@ -68,8 +68,14 @@ class Evidence:
 
 @dataclass(frozen=True, kw_only=True)
 class ExplainedScore(Score):
-    """`outcomes` maps each goal, and `-` for nothing, to its probability, likeliest first."""
+    """`outcomes` maps each goal, and `-` for nothing, to its probability, likeliest first.
 
+    `unknown` names the parts of the advice that the domain has no record of, as when a key is mistyped.
+    `unreported` names the factors whose stage the site has never reported, which count as 1.
+    """
+
+    unknown: list[str]
+    unreported: list[str]
     outcomes: dict[str, float]
     evidence: list[Evidence]
 
@@ -78,7 +84,7 @@ def score_advice(
     domain: Domain | str,
     *,
     adviser: Key,
-    advisee: Key,
+    advisee: Visitor,
     goal: Terms,
     plan: Terms,
     prior: float | None = None,
@@ -91,11 +97,13 @@ def score_advice(
         goal=required(domain.goals, offer.goal, "goal"), plan=required(domain.actions, offer.plan, "plan")
     )
     learned = learned_in(refreshed(domain, WORTH_A_REFIT))
-    scores = scored(domain, learned, [offer], [read_prior(prior)], None, method, explain=True)
+    scores = scored(domain, learned, [offer], method, explain=True, prior=[read_number(prior, "prior")])
     numbers: dict[str, Any] = {name: float(scores[name][0]) for name in NUMBERS}
     return ExplainedScore(
         **offer._asdict(),
         **numbers,
+        unknown=_unknown(domain, offer),
+        unreported=scores.get("unreported", []),
         outcomes=scores["outcomes"][0],
         evidence=_evidence(domain, learned, offer, own_evidence),
     )
@@ -105,28 +113,41 @@ def scored(
     domain: Domain,
     learned: Learned,
     offers: list[Offer],
-    priors: Sequence[float | None],
-    places: Sequence[int] | None,
     method: str | None,
     *,
-    explain: bool = False,
+    explain: bool,
+    **numbers: Sequence[float | None],
 ) -> dict[str, Any]:
-    """The core's table of scores."""
+    """The core's table of scores. `numbers` are any of the offers' `prior`, `place` and `value`."""
     from consuasor_advice.core.adaptive import explaining
+    from consuasor_advice.core.adaptive.parameters import FACTORS
     from consuasor_advice.core.experiences import offers_of
 
     method = method or domain.method
     if method not in Domain.Method.values:
         raise InvalidInput(f"method must be one of {', '.join(Domain.Method.values)}", "method")
+    model, asked = learned.model, offers_of(offers, **numbers)
     if method == Domain.Method.CONSUASOR:
-        return _published(domain, offers, explain)
-    adaptive, asked = adaptive_for(domain), offers_of(offers, priors, places)
-    scores = learned.model.score(
-        asked, personal_effects(domain, asked.advisees), adaptive.actions, adaptive.goals
-    )
-    if explain:
-        scores["outcomes"] = explaining.outcomes(learned.model, asked, scores["trust"], adaptive.goals)
-    return scores
+        scores = _published(domain, offers, explain)
+    else:
+        adaptive = adaptive_for(domain)
+        scores = model.score(
+            asked, personal_effects(domain, asked.advisees), adaptive.actions, adaptive.goals
+        )
+        if explain:
+            scores["outcomes"] = explaining.outcomes(model, asked, scores, adaptive.goals)
+            scores["unreported"] = [FACTORS[factor] for factor in model.unreported]
+    return model.values.rank(asked, scores) if domain.rank_by == Domain.RankBy.VALUE else scores
+
+
+def _unknown(domain: Domain, offer: Offer) -> list[str]:
+    """In one query."""
+    stored = {
+        part: Exists(model._default_manager.filter(domain=domain, key=getattr(offer, part)))
+        for model, (part, *_) in NAMED_IN.items()
+    }
+    known = Domain.objects.filter(pk=domain.pk).values_list(*stored.values()).first() or ()
+    return [part for part, is_known in zip(stored, known, strict=False) if not is_known]
 
 
 def _published(domain: Domain, offers: list[Offer], explain: bool) -> dict[str, Any]:
@@ -176,7 +197,7 @@ def _evidence(domain: Domain, learned: Learned, offer: Offer, own: bool) -> list
     table = _candidates(domain, offer, own)
     past = read_experiences(table)
     adaptive = adaptive_for(domain, discounted_sources(past.advisees))
-    [cited] = evidence(adaptive, learned.model, past, offers_of([offer], [None], None), time.time())
+    [cited] = evidence(adaptive, learned.model, past, offers_of([offer]), time.time())
     return [
         Evidence(
             factor=each["factor"],

@@ -6,10 +6,10 @@ from consuasor_advice.services.domains import (
     delete_domain,
     ensure_domain,
     register,
-    restart_trial,
     save_domain,
 )
 from consuasor_advice.services.experiences import ExperienceLoader, delete_experiences, record_experiences
+from consuasor_advice.services.guests import merge_guest
 from consuasor_advice.services.ontologies import (
     delete_ontology,
     ensure_ontology,
@@ -25,6 +25,7 @@ from consuasor_advice.services.stages import (
     rerank,
     token_for,
 )
+from consuasor_advice.services.trials import restart_trial
 from consuasor_advice.services.upkeep import catch_up, rebuild, request_rebuild
 from tribe_trust.common.recording import Recorded
 
@@ -42,6 +43,7 @@ __all__ = [
     "ensure_domain",
     "ensure_ontology",
     "link_adviser",
+    "merge_guest",
     "ontology_from_model",
     "rebuild",
     "record_experiences",

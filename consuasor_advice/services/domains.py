@@ -1,18 +1,19 @@
 """Domains, and the plans and goals that they know."""
 
-import time
 from collections.abc import Iterable
 from typing import Any, TypedDict, Unpack
 
 from consuasor_advice import limits
 from consuasor_advice.conf import is_days
 from consuasor_advice.jobs import refit_now
-from consuasor_advice.models import Domain, Goal, Ontology, Plan
+from consuasor_advice.models import Domain, Goal, Ontology, Plan, Trial
 from consuasor_advice.offers import Terms, set_key
 from consuasor_advice.queries.domains import domains, get_domain, get_ontology
 from consuasor_advice.queries.ontologies import required, unknown_terms
+from consuasor_advice.services.labels import replace_labels
+from consuasor_advice.services.trials import lock_settings, start_trial
 from tribe_trust.common.db import bulk
-from tribe_trust.common.db.transactions import alias, lock, writer
+from tribe_trust.common.db.transactions import alias, writer
 from tribe_trust.common.keys import checked_key
 from tribe_trust.exceptions import InvalidInput, NotFound
 
@@ -25,14 +26,13 @@ class DomainSettings(TypedDict, total=False):
     # 0 is never, and None is the site's default.
     expiry_days: float | None
     mode: str
+    rank_by: str
     holdout: float
     exploration: float
 
 
 SETTABLE = tuple(DomainSettings.__annotations__)
-# A change in any of these starts a new trial.
-TRIAL = {"method", "mode", "holdout", "exploration"}
-CHOICES = {"method": Domain.Method.values, "mode": Domain.Mode.values}
+CHOICES = {"method": Domain.Method.values, "mode": Domain.Mode.values, "rank_by": Domain.RankBy.values}
 
 
 def checked_name(name: object) -> str:
@@ -44,30 +44,27 @@ def checked_name(name: object) -> str:
 
 @writer
 def save_domain(name: Domain | str, **settings: Unpack[DomainSettings]) -> Domain:
-    """Create a domain, or change the settings that are given. Experiences are always kept."""
+    """Create a domain, or change the settings that are given. Experiences are always kept.
+
+    A change of `method`, `mode`, `rank_by` or `holdout` starts a new trial, and keeps the last as a past one.
+    """
     name = checked_name(name)
-    changes = {field: _checked(field, value) for field, value in settings.items()}
-    lock("advice-domains", [0])
+    changes = {field: checked_setting(field, value) for field, value in settings.items()}
+    lock_settings()
     domain = domains(alias()).filter(name=name).first() or Domain(name=name)
     changed = {field for field, value in changes.items() if getattr(domain, field) != value}
     is_new = domain.pk is None
     for field in changed:
         setattr(domain, field, changes[field])
-    if changed & TRIAL:
-        domain.trial_started = time.time()
     if is_new or changed:
         domain.save()
+    if changed.intersection(Trial.SETTINGS):
+        start_trial(domain)
+    if changed & {"actions", "goals"}:
+        replace_labels(domain)
     if changed and not is_new:
         refit_now([domain.pk])
     return domain
-
-
-@writer
-def restart_trial(domain: Domain | str) -> None:
-    """Measure the gain afresh from now. A domain that had fallen back to the site's order reranks again."""
-    pk = get_domain(domain, using=alias()).pk
-    Domain.objects.filter(pk=pk).update(trial_started=time.time())
-    refit_now([pk])
 
 
 def ensure_domain(domain: Domain | str) -> Domain:
@@ -102,7 +99,7 @@ def register(domain: Domain | str, *, plans: Iterable[Terms] = (), goals: Iterab
         bulk.ids_for(model, sorted({named.get(key, key) for key in keys}), {"domain": domain.pk})
 
 
-def _checked(field: str, value: Any) -> Any:
+def checked_setting(field: str, value: Any) -> Any:
     if field not in SETTABLE:
         raise InvalidInput(f"{field} is not one of a domain's settings: {', '.join(SETTABLE)}", field)
     if field in CHOICES and value not in CHOICES[field]:

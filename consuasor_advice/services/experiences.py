@@ -12,7 +12,7 @@ from django.db.models import Model, QuerySet
 from consuasor_advice import limits
 from consuasor_advice.jobs import refit_now
 from consuasor_advice.models import Domain, Experience
-from consuasor_advice.models.facts import LOG_FIELDS, STAGES, Arm
+from consuasor_advice.models.facts import LOG_FIELDS, STAGES, Arm, Team
 from consuasor_advice.offers import Table, party_key, set_key
 from consuasor_advice.queries.recorded import PARTS
 from consuasor_advice.services.domains import ensure_domain
@@ -35,9 +35,9 @@ PEOPLE = ("adviser", "advisee")
 def record_experiences(domain: Domain | str, table: Table) -> Recorded:
     """Record a table of experiences: all of it or none, and only once however often it is repeated.
 
-    The stages, `prior`, `time` and `id` are optional. A row that is known already gains the stages that it
-    brings. It is known by its `id`; without one, by its offer and time; with neither, by the whole
-    table up to that row.
+    The stages, `prior`, `value`, `earned`, `time` and `id` are optional. A row that is known already gains
+    the stages that it brings. It is known by its `id`; without one, by its offer and time; with neither, by
+    the whole table up to that row.
     """
     return ExperienceLoader(domain).add(table)
 
@@ -120,11 +120,12 @@ def _log(columns: "Columns", size: int) -> dict[str, list[Any]]:
             numbers = numbers.clip(*limits.LOGGED[name])
             columns.refuse(numbers % 1 > 0, name, "must be a whole number")
         log[name] = [None if math.isnan(each) else int(each) if whole else each for each in numbers.tolist()]
-    if "arm" in columns:
-        codes, arms = columns.text("arm", required=False)
-        unknown = np.array([*(arm not in Arm.values for arm in arms), False])[codes]
-        columns.refuse(unknown, "arm", f"must be one of {', '.join(Arm.values)}")
-        log["arm"] = np.array([*arms, None], object)[codes].tolist()
+    for name, allowed in (("arm", Arm.values), ("team", Team.values)):
+        if name in columns:
+            codes, labels = columns.text(name, required=False)
+            unknown = np.array([*(label not in allowed for label in labels), False])[codes]
+            columns.refuse(unknown, name, f"must be one of {', '.join(allowed)}")
+            log[name] = np.array([*labels, None], object)[codes].tolist()
     return log
 
 

@@ -17,31 +17,43 @@ from consuasor_advice.queries.recorded import as_table
 from tribe_trust.common import jobs
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import alias, write
+from tribe_trust.common.jobs.queue import marks
 from tribe_trust.queries import discounted_sources
 
 if TYPE_CHECKING:
     from consuasor_advice.core.adaptive import Adaptive, Model
     from consuasor_advice.core.experiences import Experiences
 
-# A write about more people than this is left to a refit.
-FEW_PEOPLE = 50
+# A write of more experiences than this asks for a refit. If they are about more people, it is left to that.
+FEW = 50
 PROFILES_AT_ONCE = 500
 # A domain rests this many times as long as its refit took, so it takes a tenth of one worker at most.
 REST = 9
 # A shorter rest is not worth a delay.
 SHORTEST_REST_SECONDS = 2
+# Single reports wait for a refit until they come to this share of the domain, or to so many, or for so long.
+REPORTS_SHARE, MOST_REPORTS, LONGEST_WAIT_SECONDS = 0.02, 1000, 600
+# A refit writes so many of the profiles that it moved most, and any other that it moved by more than this.
+MOST_MOVED, NOTICEABLE = 100, 0.02
 
 
-def experiences_changed(domain_id: int, advisee_ids: Collection[int]) -> None:
-    if len(advisee_ids) > FEW_PEOPLE:
+def experiences_changed(domain_id: int, advisee_ids: Collection[int], experiences: int) -> None:
+    if experiences > FEW:
         refit_when_rested(domain_id)
-    else:
+    if len(advisee_ids) <= FEW:
         jobs.mark(LEARN, advisee_ids)
 
 
-def refit_when_rested(domain_id: int) -> None:
-    last = bulk.lookup(Fit, {"domain": [domain_id]}, ["started", "seconds"])
-    delay = sum(started + (1 + REST) * seconds - time.time() for started, seconds in last)
+def refit_when_rested(domain_id: int, *, reports: int | None = None) -> None:
+    """With `reports`, it also waits until enough of them have come since the last refit."""
+    delay, last = 0.0, Fit.objects.using(alias()).filter(domain=domain_id)
+    for started, seconds, size in last.values_list("started", "seconds", "funnel__advised"):
+        delay = started + (1 + REST) * seconds - time.time()
+        if reports is not None:
+            # Each report since the last refit has left a mark.
+            enough = min(int(REPORTS_SHARE * size), MOST_REPORTS)
+            if marks(REFIT).filter(target=domain_id)[:enough].count() + reports < enough:
+                delay = max(delay, LONGEST_WAIT_SECONDS)
     jobs.mark(REFIT, [domain_id], delay=delay if delay > SHORTEST_REST_SECONDS else 0)
 
 
@@ -57,10 +69,10 @@ def learn(advisee_ids: list[int]) -> None:
             (pk, latest.filter(advisee=pk)[limits.PERSONAL_EXPERIENCES :].first()) for pk in ids.values()
         ]
         own = reduce(or_, (Q(advisee=pk, id__gt=before or 0) for pk, before in oldest), Q(pk__in=[]))
-        past = read_experiences(as_table(domain, stored.filter(own)))
         adaptive = adaptive_for(domain, discounted_sources(ids))
+        past = read_experiences(as_table(domain, stored.filter(own)), adaptive.actions, adaptive.goals)
         save_profiles(packed_effects(adaptive, learned_in(domain).model, past, now), ids, now)
-        refit_when_rested(domain.pk)
+        refit_when_rested(domain.pk, reports=len(ids))
 
 
 def packed_effects(adaptive: "Adaptive", model: "Model", past: "Experiences", now: float) -> dict[str, bytes]:
@@ -71,6 +83,19 @@ def packed_effects(adaptive: "Adaptive", model: "Model", past: "Experiences", no
     ends = np.bincount(owner, minlength=len(past.advisees)).cumsum()
     each = np.split(effects[np.argsort(owner, kind="stable")], ends)
     return {advisee: own.tobytes() for advisee, own in zip(past.advisees, each, strict=False)}
+
+
+def worth_writing(effects: dict[str, bytes], ids: dict[str, int]) -> dict[str, int]:
+    """Those of `ids` whose stored profile is out of date. A refit moves everyone's a little."""
+    from consuasor_advice.core.adaptive.model import movement
+
+    moved: dict[str, float] = {}
+    for chunk in bulk.chunks(list(ids), PROFILES_AT_ONCE):
+        wanted: bulk.Columns = {"advisee": [ids[key] for key in chunk]}
+        stored = dict(bulk.lookup(Profile, wanted, ["advisee", "effects"]))
+        moved |= {key: movement(stored.get(ids[key], b""), effects.get(key, b"")) for key in chunk}
+    most = enumerate(sorted(moved, key=moved.__getitem__, reverse=True))
+    return {key: ids[key] for place, key in most if moved[key] > (place >= MOST_MOVED) * NOTICEABLE}
 
 
 def save_profiles(effects: dict[str, bytes], ids: dict[str, int], as_of: float) -> None:

@@ -9,10 +9,11 @@ from consuasor_advice import limits
 from consuasor_advice.jobs import refit_now
 from consuasor_advice.models import Domain, Link, Neighbour, Ontology, Override, Term
 from consuasor_advice.offers import Key, Table, set_key
-from consuasor_advice.queries.domains import get_ontology
+from consuasor_advice.queries.domains import domains, get_ontology
 from consuasor_advice.queries.ontologies import ONTOLOGY_COLUMNS, key_of, links
 from consuasor_advice.queries.vocabularies import vocabulary
 from consuasor_advice.services.domains import checked_name
+from consuasor_advice.services.labels import replace_labels
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import alias, writer
 from tribe_trust.common.keys import UNSTORABLE
@@ -120,7 +121,7 @@ def _replace(name: str, rows: set[tuple[str, str, str]], hierarchy: "core.Ontolo
     )
     pairs = sorted(row[:2] for row in rows)
     if pairs == sorted(row[:2] for row in stored):
-        _changed(ontology)
+        _terms_changed(ontology)
         return ontology
     ontology.links.all().delete()
     bulk.insert(Link, bulk.as_columns(("term", "parent"), pairs), scope)
@@ -128,7 +129,7 @@ def _replace(name: str, rows: set[tuple[str, str, str]], hierarchy: "core.Ontolo
     for terms in bulk.chunks(hierarchy.terms, NEIGHBOUR_CHUNK):
         bulk.insert(Neighbour, nearest_terms(hierarchy, terms), scope)
     ontology.size = len(hierarchy.terms)
-    _changed(ontology)
+    _terms_changed(ontology)
     return ontology
 
 
@@ -167,6 +168,12 @@ def _checked_kind(kind: str) -> str:
 def _users(ontology: Ontology) -> dict[int, str]:
     using = Domain.objects.using(alias()).filter(Q(actions=ontology) | Q(goals=ontology))
     return dict(using.values_list("id", "name"))
+
+
+def _terms_changed(ontology: Ontology) -> None:
+    _changed(ontology)
+    for domain in domains(alias()).filter(pk__in=_users(ontology)):
+        replace_labels(domain)
 
 
 def _changed(ontology: Ontology) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 from django.db.models import Q, QuerySet
 
 from consuasor_advice.jobs import refit_now
-from consuasor_advice.models import Advisee, Adviser, Domain, Erasure, Experience, Promise
+from consuasor_advice.models import Advisee, Adviser, Domain, Erasure, Experience, Merge, Promise
 from consuasor_advice.queries.recorded import PARTS
 from consuasor_advice.services.experiences import delete_experiences
 from tribe_trust.common.clock import as_datetime
@@ -40,6 +40,10 @@ def erase_advice(key: str, **kwargs: Any) -> None:
     delete_experiences(Experience.objects.filter(advisee__in=advisees))
     advisees.delete()
     _void_tokens(key)
+    merges = Merge.objects.using(alias()).filter(Q(advisee=key) | Q(guest=key))
+    for guest in set(merges.values_list("guest", flat=True)):
+        _void_tokens(guest)
+    merges.delete()
     _anonymise(Adviser.objects.using(alias()).filter(_known_as(key)))
 
 

@@ -3,7 +3,6 @@
 import math
 import time
 import uuid
-from dataclasses import asdict
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,15 +11,15 @@ from consuasor_advice.core import advisers
 from consuasor_advice.core.adaptive import Adaptive, Model
 from consuasor_advice.core.changes import WINDOW_SECONDS
 from consuasor_advice.core.experiences import Experiences, read_experiences
-from consuasor_advice.core.gains import gain
-from consuasor_advice.core.influence import BROAD, bounded, credibility
+from consuasor_advice.core.funnel import Progress, Steps, outcome_counts
+from consuasor_advice.core.influence import credibility
 from consuasor_advice.models import Advisee, Adviser, Domain, Experience, Fit, Record
-from consuasor_advice.models.facts import Arm
 from consuasor_advice.queries.domains import domains
 from consuasor_advice.queries.learned import adaptive_for
 from consuasor_advice.queries.recorded import as_table
 from consuasor_advice.queries.scoring import NUMBERS
-from consuasor_advice.services.learning import packed_effects, save_profiles
+from consuasor_advice.services import judging
+from consuasor_advice.services.learning import packed_effects, save_profiles, worth_writing
 from consuasor_advice.services.upkeep import basis, reporters_in
 from tribe_trust.common.columns import Ints
 from tribe_trust.common.db import bulk
@@ -31,11 +30,12 @@ GROUP_EXPERIENCES = 50_000
 
 
 class Derived(NamedTuple):
-    """`profiles` are by advisee, and `records` by adviser."""
+    """`profiles` are by advisee, `records` by adviser, and `trials` by their primary keys."""
 
     fit: Fit
     profiles: dict[str, bytes]
     records: dict[str, tuple[Any, Any, Any]]
+    trials: dict[int, judging.Measured]
 
 
 def refit(domain_ids: list[int]) -> None:
@@ -49,22 +49,22 @@ def derive(domain: Domain) -> Derived:
     adaptive = adaptive_for(domain, reporters)
     fit = Fit(domain=domain, version=uuid.uuid4(), basis=basis(domain, reporters), started=now)
     table = as_table(domain, Experience.objects.using(alias()).latest_in(domain))
-    past, arms = read_experiences(table), np.array(table["arm"], object)
+    past, log = read_experiences(table, adaptive.actions, adaptive.goals), judging.log_of(table)
     del table
     model = adaptive.learn(past, now, expires=math.isfinite(domain.expiry_seconds))
     group = (np.bincount(past.advisee).cumsum() // GROUP_EXPERIENCES)[past.advisee]
     profiles: dict[str, bytes] = {}
     for number in np.unique(group):
         profiles |= packed_effects(adaptive, model, past.take(group == number).compacted(), now)
-    reached = advisers.steps(past)
+    progress = Progress(past, adaptive.goals, model.silences, now)
+    reached = progress.reached
     records = _records(adaptive, model, past, reached, now)
     fit.model, fit.funnel = (
         model.to_bytes(),
         {step: int(rows.sum()) for step, rows in reached._asdict().items()},
     )
-    fit.holdout = _holdout(domain, adaptive, past, reached, arms)
-    fit.losing_trial = domain.trial_started if fit.holdout["falls_back"] else None
-    return Derived(fit, profiles, records)
+    trials = judging.measure(list(domain.trials.using(alias())), progress, log, credibility(past, reporters))
+    return Derived(fit, profiles, records, trials)
 
 
 def save(domain: Domain, derived: Derived) -> None:
@@ -73,19 +73,23 @@ def save(domain: Domain, derived: Derived) -> None:
     def ids_of(model: type[Advisee | Adviser]) -> dict[str, int]:
         return dict(model.objects.using(alias()).filter(domain=domain).values_list("key", "pk"))
 
-    save_profiles(derived.profiles, ids_of(Advisee), derived.fit.started)
+    save_profiles(derived.profiles, worth_writing(derived.profiles, ids_of(Advisee)), derived.fit.started)
     with write():
         if Domain.objects.using(alias()).filter(pk=domain.pk).exists():
-            ids = ids_of(Adviser)
-            Record.objects.filter(adviser__domain=domain).delete()
-            rows = [(ids[key], *record) for key, record in derived.records.items() if key in ids]
-            bulk.insert(Record, bulk.as_columns(("adviser", "summary", "windows", "outcomes"), rows))
+            derived.fit.losing_trial = judging.judge(domain, derived.trials)
+            _save_records(domain, derived.records, ids_of(Adviser))
             derived.fit.seconds = time.time() - derived.fit.started
             derived.fit.save()
 
 
+def _save_records(domain: Domain, records: dict[str, tuple[Any, Any, Any]], ids: dict[str, int]) -> None:
+    Record.objects.filter(adviser__domain=domain).delete()
+    rows = [(ids[key], *record) for key, record in records.items() if key in ids]
+    bulk.insert(Record, bulk.as_columns(("adviser", "summary", "windows", "outcomes"), rows))
+
+
 def _records(
-    adaptive: Adaptive, model: Model, past: Experiences, reached: advisers.Steps, now: float
+    adaptive: Adaptive, model: Model, past: Experiences, reached: Steps, now: float
 ) -> dict[str, tuple[Any, Any, Any]]:
     def funnels(group: Ints) -> list[dict[str, int]]:
         counts = np.array([np.bincount(group, rows) for rows in reached], int).T.tolist()
@@ -103,34 +107,10 @@ def _records(
     window = (past.time // WINDOW_SECONDS).astype(np.intp)
     span = int(window.max(initial=0)) + 1
     cells, cell = np.unique(past.adviser * span + window, return_inverse=True)
-    outcomes = advisers.outcome_counts(past, cell)
+    outcomes = outcome_counts(past, cell)
     for at, funnel in enumerate(funnels(cell)):
         adviser, number = divmod(int(cells[at]), span)
         found[adviser][1].append([number * WINDOW_SECONDS, funnel, outcomes.get((at,), {})])
-    for (adviser, goal), counts in advisers.outcome_counts(past, past.adviser, past.goal).items():
+    for (adviser, goal), counts in outcome_counts(past, past.adviser, past.goal).items():
         found[adviser][2][past.goals[goal]] = counts
     return dict(zip(past.advisers, found, strict=True))
-
-
-def _holdout(
-    domain: Domain, adaptive: Adaptive, past: Experiences, reached: advisers.Steps, arms: Any
-) -> dict[str, Any]:
-    """A loss at one stage counts unless a later stage gains. Both sides wait for news alike."""
-    rows = (past.time >= domain.trial_started) & (domain.holdout > 0)
-    rows &= (arms == Arm.HOLDOUT) | (arms == Arm.RERANKED) | (arms == Arm.EXPLORED)
-    person, held = past.advisee[rows], arms[rows] == Arm.HOLDOUT
-    weight = credibility(past, adaptive.reporters)[rows] * bounded(person, np.zeros_like(person), BROAD)
-    stages, losing = [], False
-    for stage in ("committed", "executed", "achieved"):
-        success = getattr(reached, stage)[rows]
-        if found := gain(person, success, weight * ~held, weight * held):
-            stages.append({"stage": stage, **asdict(found)})
-            del stages[-1]["losing"]
-            losing = found.losing or (losing and found.gain <= 0)
-    return {
-        "started": domain.trial_started,
-        "falls_back": losing,
-        "reranked_people": len(np.unique(person[~held])),
-        "held_out_people": len(np.unique(person[held])),
-        "stages": stages,
-    }

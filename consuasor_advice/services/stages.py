@@ -10,14 +10,26 @@ from functools import partial
 from django.db.models import Model
 
 from consuasor_advice import tokens
+from consuasor_advice.guests import GUEST_PREFIX, is_anonymous
 from consuasor_advice.models import Domain, Erasure, Experience, Goal, Plan
-from consuasor_advice.models.facts import LOG_FIELDS, OFFER_FIELDS, STAGES
-from consuasor_advice.offers import Key, Offer, Offers, Terms, party_key, read_offer, read_prior, set_key
+from consuasor_advice.models.facts import OFFER_FIELDS, STAGES
+from consuasor_advice.offers import (
+    Key,
+    Offer,
+    Offers,
+    Terms,
+    Visitor,
+    party_key,
+    read_number,
+    read_offer,
+    set_key,
+)
 from consuasor_advice.queries.ontologies import keyed
-from consuasor_advice.queries.ranking import RankedOffer, ranked
-from consuasor_advice.queries.recorded import NAMED_IN
+from consuasor_advice.queries.ranking import RankedOffer, keyed_offers, ranked
+from consuasor_advice.queries.recorded import NAMED_IN, PART_KEYS
 from consuasor_advice.services.domains import ensure_domain
-from consuasor_advice.services.storing import by_keys, is_term, store, unregistered
+from consuasor_advice.services.guests import as_merged
+from consuasor_advice.services.storing import OFFER, by_keys, is_term, store, unregistered
 from consuasor_advice.sets import NOTHING, is_short, terms_of, yes_and_no
 from consuasor_advice.tokens import Log, Ticket
 from tribe_trust.common.db import bulk
@@ -39,7 +51,7 @@ def rerank(
     domain: Domain | str,
     offers: Offers,
     *,
-    advisee: Key | None = None,
+    advisee: "Visitor | None" = None,
     goal: Terms | None = None,
     adviser: Key | None = None,
     method: str | None = None,
@@ -49,8 +61,9 @@ def rerank(
 
     Give a table, a list of mappings or a list of plans; `advisee`, `goal` and `adviser` fill in
     what the offers leave out. An offer's `prior` is your own score for it; without one, the order of
-    the list stands in. An offer counts as advice only once it is shown: the first `show` are
-    recorded as such now, and any other by `record_shown` or its first stage.
+    the list stands in. Its `value` is what it earns if it succeeds. An offer counts as advice only once
+    it is shown: the first `show` are recorded as such now, and any other by `record_shown` or its
+    first stage.
     """
     if not isinstance(show, int) or show < 0:
         raise InvalidInput("show must be a whole number, 0 or more", "show")
@@ -67,27 +80,36 @@ def rerank(
 
 @writer
 def advise(
-    domain: Domain | str, *, adviser: Key, advisee: Key, goal: Terms, plan: Terms, prior: float | None = None
+    domain: Domain | str,
+    *,
+    adviser: Key,
+    advisee: Visitor,
+    goal: Terms,
+    plan: Terms,
+    prior: float | None = None,
+    value: float | None = None,
 ) -> str:
     """Record that one piece of advice was given now, and return its token."""
     domain, given = ensure_domain(domain), read_offer(adviser, advisee, goal, plan)
     with one_row():
         named = by_keys(domain, bulk.as_columns(OFFER_FIELDS, [given]))
     offer = Offer._make(named[field][0] for field in OFFER_FIELDS)
-    ticket = Ticket(secrets.token_hex(12), offer, round(clock.time(), 6), Log(read_prior(prior)))
+    log = Log(prior=read_number(prior, "prior"), value=read_number(value, "value"))
+    ticket = Ticket(secrets.token_hex(12), offer, round(clock.time(), 6), log)
     _record(domain, [ticket])
     return tokens.issue(domain, [ticket])[0]
 
 
 @writer
-def record_shown(shown: Iterable[str], *, advisee: Key | None = None) -> Recorded:
+def record_shown(shown: Iterable[str], *, advisee: "Visitor | None" = None) -> Recorded:
     """Say that the offers with these tokens were shown. With `advisee`, they must all be that person's."""
     if isinstance(shown, str):
         raise InvalidInput("give a list of tokens", "tokens")
     by_domain = defaultdict(list)
     for domain, ticket in _redeemed(list(shown), advisee):
         by_domain[domain].append(ticket)
-    return sum((_record(domain, tickets) for domain, tickets in by_domain.items()), Recorded())
+    done = (_record(domain, _by_keys(domain, tickets)) for domain, tickets in by_domain.items())
+    return sum(done, Recorded())
 
 
 @writer
@@ -97,15 +119,20 @@ def record_stages(
     committed: bool | Terms | None = None,
     executed: bool | Terms | None = None,
     outcome: bool | Terms | None = None,
-    advisee: Key | None = None,
+    value: float | None = None,
+    advisee: "Visitor | None" = None,
 ) -> Recorded:
     """Record what became of an offer, in any order and as often as you like. The latest word counts.
 
     A stage is True (as advised, or the goal reached), False (nothing), or the plan or goal that
-    came instead. Pass `advisee` when they report it themselves: the token must then be theirs, and
+    came instead. `value` is what the advice has earned in all, as of this report.
+
+    Pass `advisee` when they report it themselves: the token must then be theirs, and
     they can neither change a known stage nor name a plan or goal that the domain does not know.
     """
     [(domain, ticket)] = _redeemed([token], advisee)
+    [ticket] = _by_keys(domain, [ticket])
+    ticket = ticket._replace(log=ticket.log._replace(earned=read_number(value, "value")))
     goal, plan = ticket.offer.goal, ticket.offer.plan
     stages = (
         _stage(domain, committed, "committed", plan),
@@ -128,12 +155,27 @@ def token_for(experience: Experience) -> str:
 
 
 def _redeemed(given: list[str], advisee: object) -> list[tuple[Domain, Ticket]]:
+    """A guest who cannot be recognised may use any guest's token, as holding it is all the proof there is."""
     found = tokens.redeem(given)
-    if advisee is not None and {ticket.offer.advisee for _, ticket in found} - {
-        party_key(advisee, "advisee")
-    }:
+    tickets = as_merged([ticket for _, ticket in found])
+    owners = {ticket.offer.advisee for ticket in tickets}
+    if is_anonymous(advisee):
+        strangers = {owner for owner in owners if not owner.startswith(GUEST_PREFIX)}
+    else:
+        strangers = set() if advisee is None else owners - {party_key(advisee, "advisee")}
+    if strangers:
         raise tokens.unknown_token()
-    return found
+    return [(domain, ticket) for (domain, _), ticket in zip(found, tickets, strict=True)]
+
+
+def _by_keys(domain: Domain, tickets: list[Ticket]) -> list[Ticket]:
+    """The domain may have got its ontologies since the tokens were issued."""
+    goals = keyed(domain.goals, {ticket.offer.goal for ticket in tickets})
+    plans = keyed(domain.actions, {ticket.offer.plan for ticket in tickets})
+    return [
+        Ticket(key, Offer(adviser, advisee, goals.get(goal, goal), plans.get(plan, plan)), time, log)
+        for key, (adviser, advisee, goal, plan), time, log in tickets
+    ]
 
 
 def _stage(domain: Domain, value: object, field: str, expected: str) -> str:
@@ -164,6 +206,7 @@ def _record(
     domain: Domain, tickets: list[Ticket], stages: Stages = UNKNOWN, *, overwrite: bool = True
 ) -> Recorded:
     """Call it in a transaction."""
+    tickets = [ticket for ticket in tickets if ticket.key != tokens.NO_ADVICE]
     recorded = _recorded(domain, tickets)
     people = (key for ticket in tickets if ticket.key not in recorded for key in ticket.offer[:2])
     erased = erased_at(Erasure, people)
@@ -175,7 +218,7 @@ def _record(
         for key, offer, time, log in tickets
         if key in recorded or all(erased.get(person, -1) < time for person in offer[:2])
     ]
-    columns = bulk.as_columns(("id", *OFFER_FIELDS, *STAGES, "time", *LOG_FIELDS), rows)
+    columns = bulk.as_columns(("id", *OFFER_FIELDS, *STAGES, "time", *Log._fields), rows)
     return store(domain, columns, overwrite=overwrite)
 
 
@@ -183,8 +226,15 @@ def _recorded(domain: Domain, tickets: list[Ticket]) -> set[str]:
     """The keys of those that are stored already, which are then locked."""
     stored = Experience.objects.using(alias()).filter(domain=domain, key__in=[each.key for each in tickets])
     locked = stored.select_for_update(of=["self"], no_key=True).order_by("key")
-    offers = {row[0]: row[1:] for row in locked.values_list("key", "advisee__key", "goal__key", "plan__key")}
-    # An import may since have given the id to other advice.
-    if any(offers.get(each.key, each.offer[1:]) != each.offer[1:] for each in tickets):
-        raise tokens.unknown_token()
+    offers = {key: Offer(*parts) for key, *parts in locked.values_list("key", *PART_KEYS[OFFER])}
+    for ticket in tickets:
+        if (offer := offers.get(ticket.key, ticket.offer))[1:] != ticket.offer[1:]:
+            _refuse_other_advice(domain, offer, ticket)
     return set(offers)
+
+
+def _refuse_other_advice(domain: Domain, stored: Offer, ticket: Ticket) -> None:
+    """An import may have given the id to other advice. A label that has since become a key is no other."""
+    ours, theirs = keyed_offers(domain, [stored, ticket.offer])
+    if ours[1:] != theirs[1:]:
+        raise tokens.unknown_token()

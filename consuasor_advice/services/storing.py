@@ -91,7 +91,8 @@ def store(domain: Domain, columns: Columns, *, overwrite: bool = True) -> Record
                 _refuse_changed_stages(before, after)
             changed[key] = after
     write(changed, update=True)
-    experiences_changed(domain.pk, {stored[key][PARTS.index("advisee")] for key in (*missing, *changed)})
+    advisees = {stored[key][PARTS.index("advisee")] for key in (*missing, *changed)}
+    experiences_changed(domain.pk, advisees, new + len(changed))
     note_change(domain.pk, new + len(changed))
     return Recorded(rows=len(keys), new=new, changed=len(changed))
 

@@ -22,13 +22,13 @@ STALE_SECONDS_WHILE_WAITING = 3600
 
 
 @writer
-def request_rebuild(domain: Domain | str | None = None, *, retune: bool = True) -> None:
-    """Have one domain, or all, refitted in the background. Each refit retunes, whatever `retune` says."""
+def request_rebuild(domain: Domain | str | None = None) -> None:
+    """Have one domain, or all, refitted in the background."""
     chosen = domains(alias()) if domain is None else [get_domain(domain, using=alias())]
     jobs.mark(REFIT, [each.pk for each in chosen])
 
 
-def rebuild(domain: Domain | str | None = None, *, retune: bool = True) -> None:
+def rebuild(domain: Domain | str | None = None) -> None:
     """Refit now, in this process."""
     with jobs.postponed():
         request_rebuild(domain)

@@ -124,3 +124,18 @@ def test_what_is_uploaded_can_be_downloaded(domain, admin_client, url, page, kin
         == 302
     )
     assert expected in admin_client.get(address, {"download": kind, "of": target}).getvalue().decode()
+
+
+def test_a_mistyped_plan_is_named_and_stages_that_are_never_reported_get_no_figure(staff, url):
+    offer = {"adviser": "site", "advisee": "ann", "goal": "kept", "plan": "tent"}
+    services.record_stages(services.advise("clicks", **offer), committed=True)
+    services.catch_up()
+    client, pk = staff("view"), queries.get_domain("clicks").pk
+    address = url("domain_score", pk, app="consuasor_advice")
+    assert "has no record" not in client.get(address, offer).text
+    page = client.get(address, offer | {"plan": "tnet"}).text
+    assert "no record of the plan “tnet”" in page
+    assert ("chance that it is taken on" in page, page.count("too few reports")) == (True, 2)
+    [record] = queries.leaderboard("clicks")
+    assert (record.honour, record.causality) == (None, None)
+    assert "<td>–</td><td>–</td>" in client.get(url("domain_overview", pk, app="consuasor_advice")).text

@@ -72,7 +72,7 @@ class World:
             now=time.time(),
             strict=False,
         )
-        return pytest.approx(list(scores["trust"]), abs=1e-3)
+        return pytest.approx(list(scores["trust"]), abs=1e-5)
 
 
 @pytest.fixture

@@ -168,7 +168,7 @@ def test_ontologies_domains_and_overrides_are_managed():
         "goals": None,
         "method": "adaptive",
         "expiry_days": 7,
-    } | {"mode": "on", "holdout": 0, "exploration": 0}
+    } | {"mode": "on", "rank_by": "trust", "holdout": 0, "exploration": 0}
     assert boss.rows("domains/") == [saved]
 
     pair = {"term": "tea", "other": "7"}
@@ -208,6 +208,9 @@ def test_each_list_takes_a_constant_number_of_queries(coach):
         services.set_overrides(
             "actions", {"term": ["run"], "other": [["soup", "lift", "swim"][number]], "value": [0.5]}
         )
+        services.save_domain("coach", holdout=0.5)
+        services.rerank("coach", [OFFER], advisee="p0", show=1)
+        services.restart_trial("coach")
         jobs.drain()
 
     def count(path):

@@ -71,3 +71,31 @@ def test_rest_drops_terms_in_use_only_once_that_is_confirmed(admin_user):
     body = {"terms": [{"term": f"{IRI}0"}]}
     assert caller.put("ontologies/sport/terms/", body).status_code == 409
     assert caller.ok("put", "ontologies/sport/terms/", body | {"drop": True})["size"] == 1
+
+
+@pytest.mark.parametrize("labels_come_last", [False, True])
+def test_a_history_by_label_stays_attached_when_its_ontology_comes_later(labels_come_last):
+    table = {
+        "adviser": ["coach"] * 200,
+        "advisee": list(range(200)),
+        "goal": ["Sport", "sport"] * 100,
+        # Two spellings of one term, and one that is by key already.
+        "plan": ["Running"] * 60 + ["running"] * 40 + ["Swimming"] * 90 + [f"{IRI}2"] * 10,
+        "outcome": [n % 10 < (7 if n < 100 else 3) for n in range(200)],
+    }
+    services.record_experiences("late", table)
+    services.set_promise("late", "coach", "sport", {"Sport": 0.25, "sport": 0.5})
+    offer = WHO | {"goal": "Sport", "plan": "Running"}
+    shown, unshown = services.rerank("late", [offer, offer], show=1)
+    if labels_come_last:
+        services.save_ontology("sport", {name: TERMS[name] for name in ("term", "parent")})
+    services.save_domain("late", actions="sport", goals="sport")
+    services.save_ontology("sport", TERMS)
+    services.catch_up()
+    trust = [queries.score_advice("late", **offer | {"plan": plan}).trust for plan in ("Running", "Swimming")]
+    assert trust == pytest.approx([0.7, 0.3], abs=0.05)
+    assert services.record_experiences("late", table) == services.Recorded(rows=200)
+    assert [services.record_stages(each.token, committed=True).new for each in (shown, unshown)] == [0, 1]
+    assert set(Experience.objects.values_list("plan__key", flat=True)) == {f"{IRI}1", f"{IRI}2"}
+    [promise] = queries.promises("late", "coach")
+    assert (promise.promised, promise.count) == ({f"{IRI}0": 0.75, "-": 0.25}, 200)

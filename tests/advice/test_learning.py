@@ -1,6 +1,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from io import StringIO
 
+import numpy as np
 import pytest
 from django.core import checks
 from django.core.management import CommandError, call_command
@@ -10,7 +11,7 @@ from django.test.utils import CaptureQueriesContext
 from consuasor_advice import core, limits, queries, services, tasks
 from consuasor_advice.jobs import LEARN, REFIT
 from consuasor_advice.models import Experience, Fit, Profile, Record
-from consuasor_advice.services import refitting
+from consuasor_advice.services import learning, refitting
 from tribe_trust.common import jobs
 from tribe_trust.common.jobs import dispatch
 from tribe_trust.models import Group, Mark, Source, SourceScore, Topic
@@ -28,7 +29,7 @@ def settle():
 
 
 def close(trust):
-    return pytest.approx(trust, abs=1e-3)
+    return pytest.approx(trust, abs=1e-5)
 
 
 def test_stages_that_come_one_by_one_and_deletions_give_what_the_library_gives(world):
@@ -54,6 +55,30 @@ def test_a_person_is_learned_at_once_while_the_refit_rests(world):
     assert (Fit.objects.get().version, set(Mark.objects.values_list("job", flat=True))) == (version, {REFIT})
     settle()
     assert queries.funnel("coach").advised == 205
+
+
+def test_single_reports_wait_for_a_refit_which_writes_only_the_profiles_that_moved(db):
+    rng = np.random.default_rng(0)
+
+    def record(count):
+        person, plan = rng.integers(1000, size=count), rng.integers(500, size=count)
+        table = {"advisee": person, "plan": plan, "outcome": rng.random(count) < (person % 7 + plan % 3) / 10}
+        services.record_experiences("shop", table | {"adviser": ["site"] * count, "goal": ["kept"] * count})
+        jobs.drain()
+
+    def report(count):
+        for _ in range(count):
+            record(1)
+
+    record(5000)
+    Fit.objects.update(seconds=0)
+    fitted = Fit.objects.get().started
+    report(60)
+    assert Fit.objects.get().started == fitted
+    assert Profile.objects.filter(as_of__gt=fitted).count() <= 60
+    report(40)
+    assert Fit.objects.get().started > fitted
+    assert Profile.objects.filter(as_of__gt=fitted).count() <= 100 + learning.MOST_MOVED
 
 
 def test_what_is_stored_about_one_person_is_bounded(db, monkeypatch):

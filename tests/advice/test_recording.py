@@ -299,5 +299,5 @@ def test_the_how_to_runs():
     page = (Path(__file__).parents[2] / "docs/how-to/rerank-advice.md").read_text()
     names = {}
     exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
-    assert queries.funnel("shop").advised == 5
+    assert queries.funnel("shop").advised == 7
     assert names["score"].evidence

@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter
-from io import StringIO
+from io import BytesIO, StringIO
 
 import numpy as np
 import pytest
@@ -11,7 +11,8 @@ from django.core.management import call_command
 
 from consuasor_advice import queries, services
 from consuasor_advice.core.backtest import backtest
-from consuasor_advice.models import Domain, Experience
+from consuasor_advice.exchange.facts import export_facts, import_facts
+from consuasor_advice.models import Domain, Experience, Fit
 from consuasor_advice.queries import ranking
 from tests.advice.test_advice_api import Caller
 from tribe_trust.exceptions import InvalidInput
@@ -40,6 +41,10 @@ def visits(count, good):
         first, _ = offered(f"u{person}")
         services.record_stages(first.token, outcome=first.plan == good)
     services.catch_up()
+
+
+def overview(client):
+    return client.get(f"/admin/consuasor_advice/domain/{Domain.objects.get().pk}/overview/").text
 
 
 def printed(*arguments):
@@ -98,6 +103,19 @@ def test_shadow_mode_keeps_the_order_and_a_backtest_shows_what_it_would_gain():
     assert "each method's first" in printed("advice_backtest")
 
 
+def test_shadow_mode_estimates_the_gain_from_offers_that_were_not_shown_in_their_place(admin_client):
+    services.save_domain("shop", mode="shadow")
+    lists = [offered(f"u{person}", ("ab", "xab", "xb")[person % 3])[0] for person in range(90)]
+    for person, first in enumerate(lists):
+        services.record_stages(first.token, outcome=first.plan == "x" and person % 2 == 0)
+    services.catch_up()
+    achieved = queries.holdout("shop").stages[2]
+    # Reranking would always have shown b, which always works, in place of x, which does half the time, or a.
+    assert (achieved.site, achieved.call) == (pytest.approx(1 / 3), None)
+    assert 0 < achieved.low < achieved.gain < 2 / 3
+    assert "Estimate" in overview(admin_client)
+
+
 def test_the_holdout_keeps_its_share_of_people_on_the_sites_order():
     services.save_domain("shop", holdout=0.3)
     firsts = [next((each.plan, each.arm) for each in offered(f"u{person}")) for person in range(200)]
@@ -136,6 +154,101 @@ def test_a_losing_ranking_falls_back_and_says_so_until_a_new_trial(admin_client)
     admin_client.post(page)
     assert {offered(f"v{n}")[0].arm for n in range(20)} == {"holdout", "reranked"}
     assert queries.holdout("shop").stages == []
+    [past] = queries.past_trials("shop")
+    assert (past.stages[2].gain, past.lost_at, past.falls_back) == (-1, "achieved", False)
+    assert "-100.0 points" in admin_client.get(page).text
+    assert "-1.000" in printed("advice_holdout", "--past")
+
+
+def clicks_fall():
+    """The site's order gets twice the clicks, and it falls back. Returns the tokens clicked on each side."""
+    services.save_domain("shop", holdout=0.5)
+    firsts, clicked = [offered(f"u{person}")[0] for person in range(160)], {"a": [], "b": []}
+    for person, first in enumerate(firsts):
+        accepted = person % 10 < (8 if first.plan == "a" else 3)
+        services.record_stages(first.token, committed=accepted)
+        clicked[first.plan] += [first.token] * accepted
+    services.catch_up()
+    assert (queries.holdout("shop").lost_at, offered()[0].arm) == ("committed", "fallback")
+    return clicked["b"], clicked["a"]
+
+
+def test_one_later_order_does_not_end_a_fallback_and_many_do_and_say_so(admin_client, caplog):
+    ours, _ = clicks_fall()
+    services.record_stages(ours[0], executed=True)
+    services.catch_up()
+    assert (queries.holdout("shop").falls_back, offered()[0].arm) == (True, "fallback")
+    for token in ours:
+        services.record_stages(token, executed=True)
+    services.catch_up()
+    report = queries.holdout("shop")
+    assert (report.falls_back, report.resumed > report.fell_back) == (False, True)
+    assert offered()[0].arm != "fallback"
+    assert "reranks again" in caplog.text
+    assert "reranking resumed" in overview(admin_client)
+
+
+def test_a_fallback_outlasts_exploration_a_rebuild_a_backup_and_the_loss_of_its_evidence():
+    clicks_fall()
+    services.save_domain("shop", exploration=0.02)
+    assert (queries.holdout("shop").people, queries.past_trials("shop")) == (160, [])
+    services.delete_experiences(Experience.objects.filter(arm="holdout"))
+    Fit.objects.all().delete()
+    export = "".join(export_facts()).encode()
+    services.delete_domain("shop")
+    import_facts(BytesIO(export))
+    services.catch_up()
+    assert offered()[0].arm == "fallback"
+
+
+def test_a_change_of_settings_keeps_the_trial_and_its_late_news_but_no_empty_trial(admin_user):
+    _, theirs = clicks_fall()
+    for share in (0.2, 0.3, 0):
+        services.save_domain("shop", holdout=share)
+    for token in theirs:
+        services.record_stages(token, executed=True)
+    services.catch_up()
+    (caller := Caller()).force_authenticate(admin_user)
+    [past] = caller.rows("domains/shop/past-trials/")
+    assert (past["share"], past["people"], past["stages"][1]["call"]) == (0.5, 160, "worse")
+    assert (queries.holdout("shop").since, offered()[0].arm) == (None, "reranked")
+
+
+@pytest.mark.parametrize(("good", "call"), [("b", "better"), ("a", "worse")])
+def test_interleaving_shows_everyone_both_orders_and_calls_the_better(good, call, admin_client):
+    services.save_domain("shop", mode="interleave")
+    for each in [offer for person in range(20) for offer in offered(f"u{person}")]:
+        services.record_stages(each.token, outcome=each.plan == good)
+    services.catch_up()
+    logged = Experience.objects.filter(arm="interleaved").values_list("plan__key", "team", "position")
+    assert set(logged) == {("a", "site", 1), ("a", "site", 2), ("b", "reranked", 1), ("b", "reranked", 2)}
+    report = queries.holdout("shop")
+    assert (report.people, report.stages[2].call, report.falls_back) == (20, call, call == "worse")
+    assert call.title() in overview(admin_client)
+
+
+def test_a_close_trial_says_how_many_more_people_it_needs(admin_client):
+    services.save_domain("shop", holdout=0.5)
+    for person, first in enumerate([offered(f"u{person}")[0] for person in range(60)]):
+        services.record_stages(first.token, outcome=person % 10 < (5 if first.plan == "b" else 4))
+    services.catch_up()
+    achieved = queries.holdout("shop").stages[2]
+    assert (achieved.call, achieved.more_people > 60) == (None, True)
+    assert f"about {achieved.more_people:,} more people" in printed("advice_holdout")
+    assert "more people" in overview(admin_client)
+
+
+def test_ranking_by_value_reports_value_per_person_and_may_give_up_successes(admin_client):
+    services.save_domain("shop", holdout=0.5, rank_by="value")
+    offers = [{"plan": "b", "value": 1}, {"plan": "a", "value": 1000}]
+    lists = [services.rerank("shop", offers, advisee=n // 2, **ASKING) for n in range(200)]
+    for visit, (first, _) in enumerate(lists):
+        services.record_stages(first.token, outcome=first.plan == "b" or visit % 2 == 0)
+    services.catch_up()
+    report = queries.holdout("shop")
+    assert (report.value.reranked, report.value.site) == pytest.approx((1000, 2))
+    assert (report.value.call, report.stages[2].call, report.falls_back) == ("better", "worse", False)
+    assert "Value per person" in overview(admin_client)
 
 
 def test_logged_chances_are_true_and_give_the_gain_of_the_policy():

@@ -2,7 +2,7 @@
 
 from django.urls import path
 
-from consuasor_advice.api.v1 import advisers, domains, experiences, ontologies, scores
+from consuasor_advice.api.v1 import advisers, domains, experiences, ontologies, scores, trials
 from consuasor_advice.api.v1.examples import examples
 from tribe_trust.common.api import people
 from tribe_trust.common.api.docs import documented
@@ -21,10 +21,12 @@ urlpatterns = documented(
         path(f"{DOMAIN}rerank/", scores.Rerank.as_view(), name="rerank"),
         path("shown/", experiences.Shown.as_view(), name="shown"),
         path("stages/", experiences.Stages.as_view(), name="stages"),
+        path("guests/", experiences.Guests.as_view(), name="guests"),
         path(f"{DOMAIN}my-experiences/", experiences.MyExperiences.as_view(), name="my-experiences"),
         path(f"{DOMAIN}experiences/", experiences.Experiences.as_view(), name="experiences"),
         path(f"{DOMAIN}funnel/", advisers.Funnel.as_view(), name="funnel"),
-        path(f"{DOMAIN}holdout/", advisers.Holdout.as_view(), name="holdout"),
+        path(f"{DOMAIN}holdout/", trials.Holdout.as_view(), name="holdout"),
+        path(f"{DOMAIN}past-trials/", trials.PastTrials.as_view(), name="past-trials"),
         path(f"{DOMAIN}advisers/", advisers.Advisers.as_view(), name="advisers"),
         path(f"{DOMAIN}advisers/{ADVISER}", advisers.OneAdviser.as_view(), name="adviser"),
         path(f"{DOMAIN}drift/{ADVISER}", advisers.Drift.as_view(), name="drift"),

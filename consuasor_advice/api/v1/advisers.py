@@ -7,13 +7,14 @@ from rest_framework import serializers
 from consuasor_advice import limits, queries, services
 from consuasor_advice.api import permissions
 from consuasor_advice.api.v1.shared import AdviceView, FactorsOut
-from consuasor_advice.queries import advisers, trials
-from tribe_trust.common.api.fields import Choice, Flag, In, Key, Many, Number, Out, Time, Whole
+from consuasor_advice.queries import advisers
+from tribe_trust.common.api.fields import Choice, In, Key, Many, Number, Out, Time, Whole
 from tribe_trust.common.api.operations import operation
 from tribe_trust.common.api.paging import ListPagination, PageQuery, some_keys
 
 TAG = "Advisers"
 VIEW = permissions.VIEW_ADVISERS
+NO_NEWS = "Null with too few reports."
 
 
 def distribution(**options: Any) -> serializers.DictField:
@@ -32,11 +33,13 @@ class LinkIn(In):
     source: Any = Key(
         allow_null=True, help_text="The key of the trust API's source that this adviser is, or null."
     )
+    example = {"source": None}
 
 
 class PromiseIn(In):
     goal = Key()
     outcomes = distribution(allow_null=True)
+    example = {"goal": "fit", "outcomes": None}
 
 
 class FunnelOut(Out):
@@ -53,28 +56,13 @@ class FunnelOut(Out):
 class AdviserOut(FactorsOut):
     adviser = Key()
     source: Any = Key(allow_null=True)
+    compliance = Number(allow_null=True, help_text=f"The share of their advice that is accepted. {NO_NEWS}")
+    honour = Number(allow_null=True, help_text=f"The share of that which is carried out. {NO_NEWS}")
+    causality = Number(allow_null=True, help_text=f"Its mean success if it is carried out. {NO_NEWS}")
     funnel = FunnelOut()
     trend = Choice(["better", "worse", "steady"], help_text="How their success changed in the last year.")
     since = Time(allow_null=True, help_text="About when it changed.")
     before = Number(allow_null=True, help_text="Their success until then.")
-
-
-class StageGainOut(Out):
-    stage = Choice(["committed", "executed", "achieved"])
-    reranked = Number(help_text="The share of reranked advice that reached the stage.")
-    site = Number(help_text="The same for the people who kept the site's order.")
-    gain = Number(help_text="The first less the second.")
-    low = Number(help_text="With `high`, a 95% interval for `gain`.")
-    high = Number()
-
-
-class HoldoutOut(Out):
-    share = Number(help_text="Of people, who keep the site's order.")
-    since = Time(allow_null=True)
-    falls_back = Flag(help_text="Reranking was losing, so everyone gets the site's order.")
-    reranked_people = Whole()
-    held_out_people = Whole()
-    stages = StageGainOut(many=True)
 
 
 class WindowOut(Out):
@@ -108,20 +96,6 @@ class Funnel(AdviceView):
     def get(self, domain: str) -> advisers.Funnel:
         """Count the domain's advice at each stage."""
         return queries.funnel(domain)
-
-
-class Holdout(AdviceView):
-    shows_scores = True
-
-    @operation(name="get_holdout", tag=TAG, reply=HoldoutOut, needs=VIEW)
-    def get(self, domain: str) -> trials.Holdout:
-        """Get what reranking gains over the site's own order, at each stage."""
-        return queries.holdout(domain)
-
-    @operation(name="restart_trial", tag=TAG, needs=permissions.CHANGE_DOMAIN)
-    def delete(self, domain: str) -> None:
-        """Measure the gain afresh from now. A domain that had fallen back reranks again."""
-        services.restart_trial(domain)
 
 
 class Advisers(AdviceView):

@@ -26,12 +26,16 @@ class DomainIn(In):
         help_text="After this long, silence counts as failure. 0 is never; null is the site's default.",
     )
     mode = Choice(
-        Domain.Mode.values, required=False, help_text="`shadow` learns, and keeps the site's order."
+        Domain.Mode.values,
+        required=False,
+        help_text="`shadow` learns, and keeps the site's order. `interleave` mixes both orders.",
     )
+    rank_by = Choice(Domain.RankBy.values, required=False, help_text="`value` ranks by expected value.")
     holdout = Number(required=False, min_value=0, max_value=1, help_text="The share of people who keep it.")
     exploration = Number(
         required=False, min_value=0, max_value=1, help_text="The share of lists that are shuffled."
     )
+    example = {"expiry_days": None}
 
 
 class DomainOut(Out):
@@ -41,6 +45,7 @@ class DomainOut(Out):
     method = Choice(Domain.Method.values)
     expiry_days = Number(allow_null=True)
     mode = Choice(Domain.Mode.values)
+    rank_by = Choice(Domain.RankBy.values)
     holdout = Number()
     exploration = Number()
 

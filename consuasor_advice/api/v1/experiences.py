@@ -6,9 +6,9 @@ from django.db.models import QuerySet
 
 from consuasor_advice import limits, queries, services, tokens
 from consuasor_advice.api import permissions
-from consuasor_advice.api.v1.shared import PERSON, AdviceView, OfferOut, Prior, Stage
+from consuasor_advice.api.v1.shared import PERSON, AdviceView, OfferOut, Prior, Stage, Value
 from consuasor_advice.models import Experience
-from consuasor_advice.models.facts import Arm
+from consuasor_advice.models.facts import Arm, Team
 from tribe_trust.common.api.fields import (
     Choice,
     Flag,
@@ -17,6 +17,7 @@ from tribe_trust.common.api.fields import (
     Many,
     Mixed,
     Number,
+    Out,
     RecordedOut,
     Rows,
     Text,
@@ -29,6 +30,7 @@ from tribe_trust.common.recording import Recorded
 
 TAG = "Experiences"
 STAGE = "True or yes is as advised, false, no or `-` is nothing, and null is not known yet."
+EARNED = "What it did earn, if that is not its value times its success."
 
 
 class Report(Mixed):
@@ -40,6 +42,7 @@ class StagesIn(In):
     committed = Report(required=False, help_text="True if accepted, false if declined, or another plan.")
     executed = Report(required=False, help_text="True if done as advised, false if not, or another plan.")
     outcome = Report(required=False, help_text="True if the goal was reached, false if not, or another goal.")
+    value = Value("What the advice has earned in all. Only for trusted back ends.")
     example = {"token": "...", "committed": True}
 
 
@@ -59,10 +62,23 @@ class ExperienceIn(In):
     time = Time(required=False, allow_null=True, help_text="When the advice was given. By default, now.")
     id = Key(required=False, allow_null=True, help_text="Your own key for this experience.")
     prior = Prior()
+    value = Value()
+    earned = Value(EARNED)
 
 
 class ExperiencesIn(In):
     experiences = Rows(ExperienceIn())
+    example = {"experiences": [{"adviser": "coach", "advisee": "ann", "goal": "fit", "plan": "run"}]}
+
+
+class GuestIn(In):
+    guest = Key(help_text="The key under which they got advice before they signed in.")
+    advisee = Key(help_text=PERSON)
+    example = {"guest": "visitor-17", "advisee": "user:7"}
+
+
+class MergedOut(Out):
+    experiences = Whole(help_text="How many became the advisee's.")
 
 
 class MyExperiencesQuery(PageQuery):
@@ -90,6 +106,11 @@ class LoggedExperienceOut(ExperienceOut):
     position = Whole(allow_null=True, help_text="In the list that was returned.")
     chance = Number(allow_null=True, help_text="Of that position, if it was left to chance.")
     arm = Choice(Arm.values, allow_null=True)
+    team = Choice(Team.values, allow_null=True, help_text="Which order picked it for an interleaved list.")
+    value = Value()
+    earned = Value(EARNED)
+    merit = Number(allow_null=True, help_text="In shadow mode, its trust or expected value at the time.")
+    forgone = Number(allow_null=True, help_text="The same of the method's pick for its position.")
 
 
 class MyExperienceOut(ExperienceOut):
@@ -125,8 +146,21 @@ class Stages(TokenView):
 
         Without `consuasor_advice.advise_for_others`, the token must be the caller's own, a known stage
         cannot be changed, and another plan or goal must be one that the domain knows.
+
+        The token in this page's example stands for no advice, so it records nothing.
         """
+        if body.get("value") is not None:
+            self.require(permissions.ADVISE_FOR_OTHERS)
         return services.record_stages(**body, advisee=self.only_for)
+
+
+class Guests(AdviceView):
+    @operation(
+        name="merge_guest", tag=TAG, body=GuestIn, reply=MergedOut, needs=permissions.ADVISE_FOR_OTHERS
+    )
+    def post(self, body: dict[str, Any]) -> dict[str, int]:
+        """Make a guest's experiences and tokens an advisee's, in every domain."""
+        return {"experiences": services.merge_guest(**body)}
 
 
 class MyExperiences(AdviceView):

@@ -29,6 +29,7 @@ class TermIn(In):
 class TermsIn(In):
     terms = Rows(TermIn(), max_length=limits.PARENT_LINKS)
     drop = Flag(default=False, help_text="Confirms that terms may leave an ontology that a domain uses.")
+    example = {"terms": [{"term": "sport"}, {"term": "run", "parent": "sport", "label": "Running"}]}
 
 
 class TermsQuery(PageQuery):
@@ -55,6 +56,7 @@ class KindIn(In):
 
 class OverridesIn(KindIn):
     overrides = Rows(OverrideIn())
+    example = {"kind": "similarity", "overrides": [{"term": "run", "other": "run", "value": 1}]}
 
 
 class OverrideQuery(KindIn, PairQuery):

@@ -1,15 +1,16 @@
 """Scoring one piece of advice, and reranking many."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from rest_framework import serializers
 
 from consuasor_advice import limits, queries, services
 from consuasor_advice.api import permissions
-from consuasor_advice.api.v1.shared import PERSON, AdviceView, FactorsOut, OfferOut, Prior, Stage
+from consuasor_advice.api.v1.shared import PERSON, AdviceView, FactorsOut, OfferOut, Prior, Stage, Value
 from consuasor_advice.models import Domain
-from consuasor_advice.models.facts import Arm
+from consuasor_advice.models.facts import OFFER_FIELDS, Arm
 from consuasor_advice.queries.ranking import RankedOffer
 from consuasor_advice.queries.scoring import ExplainedScore
 from tribe_trust.common.api.fields import Choice, In, Key, Many, Number, Out, Text, Time, Whole
@@ -35,6 +36,7 @@ class OfferIn(In):
     adviser = Key(required=False)
     goal = Key(required=False)
     prior = Prior()
+    value = Value()
 
 
 class RerankIn(AskerIn):
@@ -58,12 +60,20 @@ class EvidenceOut(OfferOut):
 class ScoreOut(OfferOut, FactorsOut):
     outcomes = serializers.DictField(child=Number(), help_text="The probability of each outcome.")
     evidence = EvidenceOut(many=True)
+    unknown = serializers.ListField(
+        child=Choice(OFFER_FIELDS), help_text="The parts of the advice that the domain has no record of."
+    )
+    unreported = serializers.ListField(
+        child=Choice(["honour", "causality"]), help_text="The factors that count as 1, for lack of reports."
+    )
 
 
 class RankedOfferOut(OfferOut, FactorsOut):
     index = Whole(help_text="Its place among the offers given, counting from 0.")
     prior = Prior()
-    arm = Choice(Arm.values, help_text="The last three keep the site's order, and `explored` is shuffled.")
+    value = Value()
+    expected_value = Value("Only for trusted back ends, in a domain that ranks by value.")
+    arm = Choice(Arm.values, help_text="`holdout`, `shadow` and `fallback` keep the site's order.")
     token = Text(required=False, help_text="Only for trusted back ends.")
 
 
@@ -100,13 +110,14 @@ class Rerank(ScoringView):
     def post(self, domain: str, body: dict[str, Any]) -> dict[str, Sequence[RankedOffer]]:
         """Order offers, best first. No experience is recorded, and the domain must exist.
 
-        With `consuasor_advice.advise_for_others`, you may name any advisee or method, and get a token
-        for each offer, to hand to its advisee. Members get none, as they could otherwise make up advice
-        and blame any adviser for it.
+        With `consuasor_advice.advise_for_others`, you may name any advisee or method, give values, and get
+        a token for each offer, to hand to its advisee. Members get none, as they could otherwise make up
+        advice and blame any adviser for it.
         """
         asked = self.for_caller(body, permissions.ADVISE_FOR_OTHERS)
-        return {
-            "offers": (services.rerank if self.is_backend else queries.rank)(
-                queries.get_domain(domain), **asked
-            )
-        }
+        if self.is_backend:
+            return {"offers": services.rerank(queries.get_domain(domain), **asked)}
+        if any(offer.get("value") is not None for offer in body["offers"]):
+            # Where a value of their own is ranked would tell a member the site's values.
+            self.require(permissions.ADVISE_FOR_OTHERS)
+        return {"offers": [replace(each, expected_value=None) for each in queries.rank(domain, **asked)]}

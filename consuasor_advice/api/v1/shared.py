@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from consuasor_advice import limits
 from consuasor_advice.api import permissions
 from tribe_trust.common.api.base import ApiView
 from tribe_trust.common.api.fields import Key, Number, Out
@@ -31,6 +32,17 @@ class Prior(Number):
     def __init__(self, **options: Any) -> None:
         text = "The site's own score, on any scale. Higher is better."
         super().__init__(**{"required": False, "allow_null": True, "help_text": text, **options})
+
+
+class Value(Number):
+    def __init__(self, help_text: str = "What it earns if it succeeds, such as a margin.") -> None:
+        super().__init__(
+            required=False,
+            allow_null=True,
+            min_value=-limits.VALUE,
+            max_value=limits.VALUE,
+            help_text=help_text,
+        )
 
 
 class OfferOut(Out):

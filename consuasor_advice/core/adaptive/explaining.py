@@ -7,32 +7,36 @@ from scipy.special import softmax
 from consuasor_advice.core.adaptive import features as f
 from consuasor_advice.core.adaptive.learning import Adaptive
 from consuasor_advice.core.adaptive.model import Model
-from consuasor_advice.core.adaptive.outcomes import POOLING
 from consuasor_advice.core.adaptive.parameters import FACTORS, OTHERWISE
-from consuasor_advice.core.arrays import found_at, places, totals
+from consuasor_advice.core.arrays import found_at, named, places
 from consuasor_advice.core.experiences import Experiences, Offers
-from consuasor_advice.core.scores import SHOWN_EXPERIENCES, Evidence, distribution_of, heaviest
+from consuasor_advice.core.scores import SHOWN_EXPERIENCES, Evidence, Scores, distribution_of, heaviest
 from consuasor_advice.core.vocabulary import Vocabulary
 from consuasor_advice.sets import NOTHING
 from tribe_trust.common.columns import Floats
 
 STEEPEST = 1e4
+NEGLIGIBLE = 1e-9
 
 
-def outcomes(model: Model, offers: Offers, trust: Floats, goals: Vocabulary) -> list[dict[str, float]]:
-    """The outcomes that followed each plan, pooled with everyone's, and tilted to agree with its trust.
+def outcomes(model: Model, offers: Offers, scores: Scores, goals: Vocabulary) -> list[dict[str, float]]:
+    """The model's own mixture, of what comes when advice is carried out as given and what comes otherwise.
 
+    Each part has the endings seen for this goal, tilted to the success that the model expects of that part.
     So a distribution's distance from the goal is exactly 1 − trust.
     """
-    seen, found = model.outcomes, []
-    labels = sorted({*offers.goals, *seen.names})
-    at, similarity = places(labels, seen.names), goals.similarity(offers.goals, labels)
-    for goal, plan, success in zip(offers.goal, f.hashes(offers.plans)[offers.plan], trust, strict=True):
-        _, rows = seen.after(np.array([plan]))
-        weights = totals(at[seen.outcome[rows]], seen.weight[rows], len(labels))
-        weights[at] += POOLING * seen.usual
-        weights[places(labels, [offers.goals[goal], NOTHING])] += 1 / 2
-        found.append(distribution_of(labels, _tilted(weights, similarity[goal], success)))
+    followed, found = scores["compliance"] * scores["honour"], []
+    otherwise = (scores["trust"] - followed * scores["causality"]) / np.maximum(1 - followed, 1e-12)
+    asked = zip(named(offers.goals, offers.goal), named(offers.plans, offers.plan), strict=True)
+    for row, (goal, plan) in enumerate(asked):
+        parts = [each.after(goal, plan) for each in (model.carried_out, model.not_followed)]
+        labels = sorted({goal, NOTHING}.union(*parts))
+        weights = np.array([[part.get(label, 0) for label in labels] for part in parts], float)
+        weights[:, places(labels, [goal, NOTHING])] += 1 / 2
+        similarity = goals.similarity([goal], labels)[0]
+        chances = followed[row] * _tilted(weights[0], similarity, scores["causality"][row])
+        chances += (1 - followed[row]) * _tilted(weights[1], similarity, otherwise[row])
+        found.append(distribution_of(labels, np.where(chances > NEGLIGIBLE, chances, 0)))
     return found
 
 

@@ -1,10 +1,13 @@
 """The columns of the regressions: each of everyone, the goal and the person, with each trait of the advice.
 
+An adviser whose success has changed is one more side in each of two periods: before the change, and since.
+
 A column is known by a 64-bit hash, so that stored effects can be found without a dictionary of names.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from hashlib import blake2b
 from typing import NamedTuple
@@ -12,24 +15,24 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, hstack
 
 from consuasor_advice.core.arrays import distinct, named, spans
-from consuasor_advice.core.experiences import Offers
+from consuasor_advice.core.experiences import Experiences, Offers
 from consuasor_advice.core.vocabulary import Vocabulary
 from consuasor_advice.sets import terms_of
 from tribe_trust.common.columns import Ints
 
 Keys = NDArray[np.uint64]
 
-SIDES = ("everyone", "goal", "person")
+SIDES = ("everyone", "goal", "person", "period")
 TRAITS = ("any", "adviser", "plan", "term", "branch")
 EFFECTS = tuple(f"{side}: {trait}" for side in SIDES for trait in TRAITS)
 # The site's usual score for each of these tells more than one noisy score does (Mundlak 1978).
 AVERAGED = ("person: term", "person: branch")
 SLOPES = ("prior", "place", "other goals", *(f"usual prior of {name}" for name in AVERAGED))
 GROUPS = EFFECTS + SLOPES
-EVERYONE, GOAL, PERSON = range(len(SIDES))
+EVERYONE, GOAL, PERSON, PERIOD = range(len(SIDES))
 ANY, ADVISER, PLAN, TERM, BRANCH = range(len(TRAITS))
 PERSONAL = np.array([group.startswith("person") for group in GROUPS])
 SLOPE_KEYS = np.arange(len(EFFECTS), len(GROUPS), dtype=np.uint64)
@@ -79,14 +82,19 @@ def group_of(keys: Keys) -> Ints:
 
 
 def crossed(offers: Offers, actions: Vocabulary, sides: Sequence[int], *, advisers: bool) -> Design:
-    """Each of these sides with each trait of each offer."""
+    """Each of these sides with each trait of each offer. The side PERIOD goes by the offers' advisers."""
+    members = {
+        GOAL: (offers.goals, offers.goal),
+        PERSON: (offers.advisees, offers.advisee),
+        PERIOD: (offers.advisers, offers.adviser),
+    }
     traits, trait_keys = _traits(offers, actions, advisers=advisers)
     sizes, count = np.diff(traits.indptr), max(len(trait_keys), 1)
     columns, keys = np.empty((traits.nnz, len(sides)), np.int32), np.zeros(0, np.uint64)
     for at, side in enumerate(sides):
         trait, column, key = np.arange(len(trait_keys)), traits.indices, trait_keys
         if side != EVERYONE:
-            names, codes = (offers.goals, offers.goal) if side == GOAL else (offers.advisees, offers.advisee)
+            names, codes = members[side]
             pairs, column = distinct((codes * count).repeat(sizes) + column, len(names) * count)
             name, trait = np.divmod(pairs, count)
             key = paired(hashes(names)[name], trait_keys[trait])
@@ -94,6 +102,21 @@ def crossed(offers: Offers, actions: Vocabulary, sides: Sequence[int], *, advise
         keys = np.append(keys, key & ~GROUP_BITS | (trait_keys[trait] & GROUP_BITS) + side * len(TRAITS))
     parts = traits.data.repeat(len(sides)), columns.ravel(), traits.indptr * len(sides)
     return Design(csr_array(parts, (len(offers), len(keys))), keys)
+
+
+def with_periods(design: Design, offers: Offers, actions: Vocabulary, changes: Mapping[str, float]) -> Design:
+    """Adds the columns of the advisers who changed at these times. Advice without a time is given now."""
+    moment = np.array([changes.get(adviser, math.nan) for adviser in offers.advisers])[offers.adviser]
+    changed = ~np.isnan(moment)
+    if not changed.any():
+        return design
+    before = offers.time < moment if isinstance(offers, Experiences) else False
+    periods = [f"{adviser}\0{period}" for adviser in offers.advisers for period in ("since", "before")]
+    by_period = replace(offers, advisers=periods, adviser=2 * offers.adviser + before).take(changed)
+    own, keys = crossed(by_period, actions, [PERIOD], advisers=False)
+    ends = own.indptr[np.append(0, changed.cumsum())]
+    matrix = csr_array((own.data, own.indices, ends), (len(offers), len(keys)))
+    return Design(csr_array(hstack([design.matrix, matrix])), np.append(design.keys, keys))
 
 
 def trait_counts(offers: Offers, actions: Vocabulary) -> Ints:

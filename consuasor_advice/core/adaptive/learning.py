@@ -14,6 +14,7 @@ from scipy.sparse import csr_array, hstack
 
 from consuasor_advice import limits
 from consuasor_advice.core.adaptive import features as f
+from consuasor_advice.core.adaptive.endings import Endings
 from consuasor_advice.core.adaptive.model import NO_EFFECTS, Earlier, Effects, Model
 from consuasor_advice.core.adaptive.outcomes import Outcomes
 from consuasor_advice.core.adaptive.parameters import (
@@ -26,16 +27,21 @@ from consuasor_advice.core.adaptive.parameters import (
     Parameters,
 )
 from consuasor_advice.core.adaptive.priors import PriorScale
-from consuasor_advice.core.adaptive.regression import Components, Observations, regress
+from consuasor_advice.core.adaptive.regression import TOLERANCE, Columns, Components, Observations, regress
+from consuasor_advice.core.adaptive.values import Values
 from consuasor_advice.core.arrays import counted_within, distinct, sum_before, totals
+from consuasor_advice.core.changes import find_changes
 from consuasor_advice.core.experiences import NONE, Experiences, read_experiences
-from consuasor_advice.core.influence import Reporters, credibility, influence
+from consuasor_advice.core.funnel import Progress
+from consuasor_advice.core.influence import Reporters, credibility, influence, say_on_advisers
 from consuasor_advice.core.silence import Silence, learn_silence, silence_weights
 from consuasor_advice.core.vocabulary import Terms, Vocabulary
 from tribe_trust.common.columns import Bools, Floats, Ints, Table
 from tribe_trust.exceptions import InvalidInput
 
 HALF_LIFE_DAYS = 365
+# People are solved together, and must come out the same whoever else is in their batch.
+PERSONAL_TOLERANCE = 1e-5
 
 
 class Lessons(NamedTuple):
@@ -82,14 +88,33 @@ class Adaptive:
         """The first step. `now` is in seconds since 1970."""
         if not isinstance(now, int | float) or not math.isfinite(now):
             raise InvalidInput("now must be a number of seconds since 1970", "now")
+        credible = past.take(credibility(past, self.reporters) > 0)
+        silences = learn_silence(credible, now, expires=expires)
+        progress = Progress(credible, self.goals, silences, now)
+        changes = find_changes(progress, say_on_advisers(credible, self.reporters)).moments
+        values = Values.of(progress, self.weights(credible, now))
+        return self._shared(credible, now, silences, changes, values)
+
+    def weights(self, past: Experiences, now: float) -> Floats:
+        """By each experience's age and reporter."""
+        return past.weights(now, self.half_life_days) * credibility(past, self.reporters)
+
+    def _shared(
+        self,
+        past: Experiences,
+        now: float,
+        silences: list[Silence],
+        changes: dict[str, float],
+        values: Values,
+    ) -> Model:
+        """The regressions, on as much of the history as the limits allow."""
         past = past.take(self._learnable(past)[-limits.SHARED_EXPERIENCES :])
         traits = f.trait_counts(past, self.actions)
         past = past.take(traits[::-1].cumsum()[::-1] <= limits.SHARED_TRAITS)
         if self.parameters is None and len(past) > limits.PARAMETER_EXPERIENCES:
             tuned, latest = copy(self), past.take(slice(-limits.PARAMETER_EXPERIENCES, None))
-            tuned.parameters = self.learn(latest, now, expires=expires).parameters
-            return tuned.learn(past, now, expires=expires)
-        silences = learn_silence(past, now, expires=expires)
+            tuned.parameters = self._shared(latest, now, silences, changes, values).parameters
+            return tuned._shared(past, now, silences, changes, values)
         lessons = self.lessons(past, silences, now)
         for weight in lessons.weight:
             weight[weight > 0] *= influence(lessons.rows.take(weight > 0))
@@ -101,7 +126,11 @@ class Adaptive:
             outcomes=Outcomes.of(
                 lessons.rows.take(done), lessons.result[CAUSALITY, done], lessons.weight[CAUSALITY, done]
             ),
+            carried_out=Endings.of(lessons.rows, lessons.weight[CAUSALITY]),
+            not_followed=Endings.of(lessons.rows, lessons.weight[OTHERWISE]),
             silences=silences,
+            changes=changes,
+            values=values,
             by_goal=len(np.unique(past.goal)) > 1,
             by_adviser=len(np.unique(past.adviser)) > 1,
             succeeds_otherwise=bool(lessons.result[OTHERWISE] @ lessons.weight[OTHERWISE]),
@@ -109,7 +138,7 @@ class Adaptive:
         design = self._design(model, lessons)[0]
         effects = model.effects(design.keys, NO_EFFECTS)
         learned, offsets = LEARNED & (self.parameters is None), np.zeros_like(lessons.weight)
-        components = _fit(effects, design.matrix, offsets, lessons, model.parameters, learned)
+        components = _fit(effects, design.matrix, offsets, lessons, model.parameters, learned, TOLERANCE)
         shared = np.flatnonzero(~f.PERSONAL[f.group_of(design.keys)])
         shared = shared[np.argsort(design.keys[shared])]
         return replace(model, shared=effects.take(shared), parameters=Parameters.of(components))
@@ -125,7 +154,8 @@ class Adaptive:
         own = own[np.argsort(keys[own])]
         effects, design = model.unseen.take(f.group_of(keys[own])), matrix[:, own]
         effects["key"], effects["priors"], effects["rows"] = keys[own], priors[own], rows[own]
-        _fit(effects, design, (matrix @ shared).T, lessons, model.parameters, np.zeros_like(LEARNED))
+        offsets, learned = (matrix @ shared).T, np.zeros_like(LEARNED)
+        _fit(effects, design, offsets, lessons, model.parameters, learned, PERSONAL_TOLERANCE)
         owner = np.zeros(len(own), np.intp)
         owner[design.indices] = lessons.rows.advisee.repeat(np.diff(design.indptr))
         return effects, owner
@@ -133,7 +163,7 @@ class Adaptive:
     def lessons(self, past: Experiences, silences: list[Silence], now: float) -> Lessons:
         """Silence teaches the awaited stage, and `otherwise`, as a failure of less than full weight."""
         known, ended = past.stages_known(), past.completed(np.ones(len(past), bool))
-        weight = past.weights(now, self.half_life_days) * credibility(past, self.reporters)
+        weight = self.weights(past, now)
         awaited, success = weight * silence_weights(silences, past, now), ended.success(self.goals)
         accepted, kept = ended.committed == ended.plan, ended.executed == ended.committed
         plans = np.array([ended.plan, ended.committed, ended.executed, ended.plan])
@@ -175,7 +205,13 @@ class Adaptive:
 
 
 def _fit(
-    effects: Effects, design: csr_array, offsets: Floats, lessons: Lessons, start: Parameters, learned: Bools
+    effects: Effects,
+    design: csr_array,
+    offsets: Floats,
+    lessons: Lessons,
+    start: Parameters,
+    learned: Bools,
+    tolerance: float,
 ) -> list[Components]:
     """Fills in the mean and the variance of the effects, one factor at a time."""
     group, found = f.group_of(effects["key"]), []
@@ -185,7 +221,8 @@ def _fit(
             seen = Observations(
                 design[rows], *(x[factor, rows] for x in (offsets, lessons.result, lessons.weight))
             )
-            mean, variance, components = regress(seen, group, CENTRES[:, factor][group], components, learned)
+            columns = Columns(effects["key"], group, CENTRES[group, factor])
+            mean, variance, components = regress(seen, columns, components, learned, tolerance)
             effects["mean"][:, factor], effects["variance"][:, factor] = mean, variance
         found.append(components)
     return found

@@ -9,18 +9,20 @@ times covariates. docs/methods/consuasor.md explains them.
 
 import io
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import betaincinv, expit
 
 from consuasor_advice.core.adaptive import features as f
+from consuasor_advice.core.adaptive.endings import Endings
 from consuasor_advice.core.adaptive.outcomes import Outcomes
 from consuasor_advice.core.adaptive.parameters import CENTRES, FACTORS, OTHERWISE, Parameters
 from consuasor_advice.core.adaptive.priors import PriorScale
+from consuasor_advice.core.adaptive.values import Values
 from consuasor_advice.core.arrays import found_at, squared, totals
 from consuasor_advice.core.experiences import Offers
 from consuasor_advice.core.scores import Scores, scores_of
@@ -41,6 +43,8 @@ OPTIMISM = 0.25
 # A usual prior is pooled with this many average ones.
 PRIOR_POOLING = 2
 INTERVAL = (0.05, 0.95)
+# No key holds a NUL.
+ARRAY = "\0array"
 
 
 class Earlier(NamedTuple):
@@ -57,13 +61,18 @@ class Model:
     """What everyone has in common. A person's own effects are kept apart, and passed to `score`.
 
     With one goal, or one adviser, `by_goal` or `by_adviser` is off: the effects would repeat others.
+    `changes` says when an adviser's success last changed.
     """
 
     shared: Effects
     parameters: Parameters
     scale: PriorScale
     outcomes: Outcomes
+    carried_out: Endings
+    not_followed: Endings
     silences: list[Silence]
+    changes: dict[str, float]
+    values: Values
     by_goal: bool
     by_adviser: bool
     succeeds_otherwise: bool
@@ -87,7 +96,8 @@ class Model:
 
     def design(self, offers: Offers, actions: Vocabulary) -> f.Design:
         sides = [f.EVERYONE, f.PERSON, *[f.GOAL] * self.by_goal]
-        return f.crossed(offers, actions, sides, advisers=self.by_adviser)
+        design = f.crossed(offers, actions, sides, advisers=self.by_adviser)
+        return f.with_periods(design, offers, actions, self.changes) if self.changes else design
 
     def effects(self, keys: f.Keys, personal: Effects) -> Effects:
         """A row for each key. One that was never seen has its group's mean and variance."""
@@ -123,34 +133,39 @@ class Model:
         return rows
 
     def to_bytes(self) -> bytes:
-        arrays = [
-            self.shared,
-            *self.scale[:2],
-            *self.outcomes[1:],
-            *(a for s in self.silences for a in s[:2]),
-        ]
-        plain = {
-            "parameters": asdict(self.parameters),
-            "scale": self.scale[2:],
-            "outcomes": self.outcomes.names,
-            "untimed": [each.untimed for each in self.silences],
-            "flags": {name: value for name, value in vars(self).items() if isinstance(value, bool)},
-        }
-        np.savez(file := io.BytesIO(), np.array(json.dumps(plain)), *arrays)
+        """Arrays are stored as they are, and the rest as JSON in which each array stands as its name."""
+        arrays: dict[str, Any] = {}
+
+        def set_aside(array: NDArray[Any]) -> dict[str, str]:
+            arrays[name := str(len(arrays))] = array
+            return {ARRAY: name}
+
+        parts = {field.name: getattr(self, field.name) for field in fields(self)}
+        plain = json.dumps(parts | {"parameters": asdict(self.parameters)}, default=set_aside)
+        np.savez(file := io.BytesIO(), plain=np.frombuffer(plain.encode(), np.uint8), **arrays)
         return file.getvalue()
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Model":
-        arrays = iter(np.load(io.BytesIO(data)).values())
-        plain = json.loads(str(next(arrays)))
-        return cls(
-            shared=next(arrays),
-            parameters=Parameters(**plain["parameters"]),
-            scale=PriorScale(next(arrays), next(arrays), *plain["scale"]),
-            outcomes=Outcomes(plain["outcomes"], *(next(arrays) for _ in Outcomes._fields[1:])),
-            silences=[Silence(next(arrays), next(arrays), untimed) for untimed in plain["untimed"]],
-            **plain["flags"],
+        arrays = np.load(io.BytesIO(data))
+        parts = json.loads(
+            arrays["plain"].tobytes(), object_hook=lambda each: arrays[each[ARRAY]] if ARRAY in each else each
         )
+        parts |= {
+            "parameters": Parameters(**parts["parameters"]),
+            "scale": PriorScale(*parts["scale"]),
+            "outcomes": Outcomes(*parts["outcomes"]),
+            "carried_out": Endings(*parts["carried_out"]),
+            "not_followed": Endings(*parts["not_followed"]),
+            "values": Values(*parts["values"]),
+            "silences": [Silence(*each) for each in parts["silences"]],
+        }
+        return cls(**parts)
+
+    @cached_property
+    def unreported(self) -> list[int]:
+        """The factors whose stage advice has reached without the site ever reporting it. They count as 1."""
+        return [factor for factor, silence in enumerate(self.silences) if not silence.share]
 
     @cached_property
     def _keys(self) -> f.Keys:
@@ -159,8 +174,19 @@ class Model:
 
     def _factors(self, odds: Floats) -> Floats:
         factors: Floats = expit(odds.T)
+        factors[self.unreported] = 1
         factors[OTHERWISE] *= self.succeeds_otherwise
         return factors
+
+
+def movement(before: bytes, after: bytes) -> float:
+    """The most that any number differs between two stored sets of effects. Other keys are infinitely far."""
+    old, new = np.frombuffer(before, EFFECT), np.frombuffer(after, EFFECT)
+    if not np.array_equal(old["key"], new["key"]):
+        return np.inf
+    gaps = [np.subtract(old[name], new[name], dtype=float) for name in ("mean", "variance")]
+    usual = [each["priors"] / (each["rows"] + PRIOR_POOLING) for each in (old, new)]
+    return max(float(abs(gap).max(initial=0)) for gap in (*gaps, usual[0] - usual[1]))
 
 
 def interval(mean: Floats, variance: Floats) -> tuple[Floats, Floats]:

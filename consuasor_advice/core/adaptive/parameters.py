@@ -25,23 +25,27 @@ START[[GROUPS.index(name) for name in ("prior", "place", "other goals")]] = 0.05
 # A plan is advised for what it does for the goal, and who advises it usually changes little.
 START[[name.startswith("goal") for name in GROUPS]] = 0.5
 START[[name.endswith("adviser") for name in GROUPS]] = 0.05
-LEARNED = np.array([name in EFFECTS[1:] for name in GROUPS])
+# An adviser has periods only once they are known to differ.
+START[GROUPS.index("period: any")] = 4
+LEARNED = np.array([name in EFFECTS[1:] and name != "period: any" for name in GROUPS])
 
 
 @dataclass(frozen=True)
 class Parameters:
-    """For each factor, the variance of each group of effects, and the dispersion of results."""
+    """For each factor: the variance of each group of effects, and the regression's φ and γ."""
 
     variances: dict[str, dict[str, float]] = field(default_factory=dict)
     dispersions: dict[str, float] = field(default_factory=dict)
+    overlaps: dict[str, float] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         numbers = [
             *self.dispersions.values(),
+            *self.overlaps.values(),
             *(x for each in self.variances.values() for x in each.values()),
         ]
         if not all(isinstance(number, int | float) and 0 < number < np.inf for number in numbers):
-            raise InvalidInput("variances and dispersions must be numbers above 0", "parameters")
+            raise InvalidInput("variances, dispersions and overlaps must be numbers above 0", "parameters")
 
     @classmethod
     def of(cls, components: list[Components]) -> "Parameters":
@@ -49,9 +53,10 @@ class Parameters:
         return cls(
             {name: dict(zip(GROUPS, own.variances.tolist(), strict=True)) for name, own in each},
             {name: own.dispersion for name, own in each},
+            {name: own.overlap for name, own in each},
         )
 
     def components(self, factor: str) -> Components:
         learned = self.variances.get(factor, {})
         variances = [learned.get(group, start) for group, start in zip(GROUPS, START, strict=True)]
-        return Components(np.array(variances), self.dispersions.get(factor, 1))
+        return Components(np.array(variances), self.dispersions.get(factor, 1), self.overlaps.get(factor, 1))

@@ -19,16 +19,21 @@ other columns, X, solves
     Cᵢ = cᵢ / (1 + cᵢ sᵢ),    rᵢ = (wᵢ (yᵢ − pᵢ) / φ + cᵢ uᵢ) / (1 + cᵢ sᵢ)
 
 What is then left of the residual, a = r − C X Δ, gives uᵢ = sᵢ aᵢ and each lone βⱼ = mⱼ + τ xᵢⱼ aᵢ.
+
+An effect's variance is taken as 1 / (1 / τ + γ Σᵢ xᵢⱼ² cᵢ). The errors of effects that share rows partly
+cancel, so with γ = 1 these would add up to too much. γ makes their sum match the simulations' errors.
 """
 
 import logging
 from typing import NamedTuple
 
 import numpy as np
+from scipy.optimize import brentq
 from scipy.sparse import csc_array, csr_array
 from scipy.special import expit
 
-from consuasor_advice.core.arrays import squared, totals
+from consuasor_advice.core.adaptive.features import Keys
+from consuasor_advice.core.arrays import counted_within, squared, totals
 from tribe_trust.common.columns import Bools, Floats, Ints
 
 logger = logging.getLogger(__name__)
@@ -46,6 +51,7 @@ SIMULATIONS = 4
 SIMULATED_ENTRIES = 400_000
 # While a τ keeps moving one way, its steps lengthen by this factor, up to this many times.
 SPEEDUP, FASTEST = 1.5, 8
+MOST_OVERLAP = 10
 
 
 class Observations(NamedTuple):
@@ -55,11 +61,20 @@ class Observations(NamedTuple):
     weight: Floats
 
 
+class Columns(NamedTuple):
+    """For each column of the design, its key, its group and its mean m."""
+
+    key: Keys
+    group: Ints
+    centre: Floats
+
+
 class Components(NamedTuple):
-    """The variance components: τ for each group, and φ."""
+    """The variance components: τ for each group, φ and γ."""
 
     variances: Floats
     dispersion: float
+    overlap: float = 1
 
 
 class Posterior(NamedTuple):
@@ -68,19 +83,23 @@ class Posterior(NamedTuple):
     components: Components
 
 
-def regress(seen: Observations, group: Ints, centre: Floats, start: Components, learned: Bools) -> Posterior:
-    """`group` and `centre` (m) are for each column. Only the groups that are `learned` change their τ."""
+def regress(
+    seen: Observations, columns: Columns, start: Components, learned: Bools, tolerance: float = TOLERANCE
+) -> Posterior:
+    """Only the groups that are `learned` change their τ."""
+    keys, group, centre = columns
     whole, offset, result, weight = seen
-    (variances, dispersion), total = start, max(float(weight.sum()), 1)
+    (variances, dispersion, overlap), total = start, max(float(weight.sum()), 1)
     common, lone_squares = _split(whole, group, len(variances))
     design, kind = whole[:, common], group[common]
     across, squares = design.T, squared(design).T
     simulations = min(max(SIMULATED_ENTRIES // whole.nnz, 1), SIMULATIONS) if learned.any() else 0
-    signs, own_signs, noise = _draws(seen, len(common), simulations)
+    signs, own_signs, noise = _draws(seen, keys, common, simulations)
     # Here and below, the first row is for the real data, and the others are for the simulations.
     estimates = np.zeros((1 + simulations, len(common)))
     odds, own = offset + whole @ centre, np.zeros(len(result))
     pace, change = np.ones(len(variances)), np.zeros(len(variances))
+    unsure = None
     for _ in range(ROUNDS):
         chance, precision = expit(odds), 1 / variances[kind]
         own_variance = np.einsum("ig,g", lone_squares, variances)
@@ -99,7 +118,7 @@ def regress(seen: Observations, group: Ints, centre: Floats, start: Components, 
         for step in (steps[0], moves[0], own_step):
             step /= max(size, 1)
         estimates, own, odds = estimates + steps, own + own_step, odds + moves[0] + own_step
-        if size < TOLERANCE:
+        if size < tolerance:
             break
         if simulations and curvature.any():
             unsure = ((errors - moves[1:] - own_variance * residuals[1:]) ** 2).mean(0)
@@ -115,8 +134,22 @@ def regress(seen: Observations, group: Ints, centre: Floats, start: Components, 
         logger.info("A regression on %d rows was still moving by %.3f at its last round", len(odds), size)
     mean = variances[group] * (whole.T @ residuals[0])
     mean[common] = estimates[0]
-    variance = 1 / (1 / variances[group] + squared(whole).T @ curvature)
-    return Posterior(centre + mean, variance, Components(variances, dispersion))
+    information = squared(whole).T @ curvature
+    if unsure is not None:
+        overlap = _overlap(variances[group], information, squared(whole).T @ weight, _dot(weight, unsure))
+    variance = 1 / (1 / variances[group] + overlap * information)
+    return Posterior(centre + mean, variance, Components(variances, dispersion, overlap))
+
+
+def _overlap(prior: Floats, information: Floats, use: Floats, error: float) -> float:
+    """The γ at which the variances of the rows' effects add up to the squared `error` of the simulations."""
+
+    def excess(overlap: float) -> float:
+        return _dot(use, 1 / (1 / prior + overlap * information)) - error
+
+    if excess(1) <= 0:
+        return 1
+    return MOST_OVERLAP if excess(MOST_OVERLAP) >= 0 else float(brentq(excess, 1, MOST_OVERLAP, rtol=1e-6))
 
 
 def _split(design: csr_array, group: Ints, groups: int) -> tuple[Ints, Floats]:
@@ -128,14 +161,33 @@ def _split(design: csr_array, group: Ints, groups: int) -> tuple[Ints, Floats]:
     return np.flatnonzero(uses > 1), csr_array(parts, (design.shape[0], groups + 1)).toarray()[:, :-1]
 
 
-def _draws(seen: Observations, columns: int, simulations: int) -> tuple[Floats, Floats, Floats]:
-    """±1 for each column, and twice for each row. Rows get theirs by what they hold, not by their order."""
-    signs, by_row = np.zeros((simulations, columns)), np.zeros((2, simulations, len(seen.result)))
+def _draws(seen: Observations, keys: Keys, common: Ints, simulations: int) -> tuple[Floats, Floats, Floats]:
+    """±1 for each common column, and twice for each row.
+
+    Each gets its own by what it holds. So neither their order nor a few more rows draw everything anew, which
+    would move every τ, and with it everyone's effects.
+    """
+    design, keys = seen.design, _scrambled(keys)
+    content = np.zeros(design.shape[0], np.uint64)
     if simulations:
-        rng = np.random.default_rng(0)
-        order = np.lexsort((seen.weight, seen.result, seen.design @ rng.random(seen.design.shape[1])))
-        signs[:], by_row[..., order] = rng.choice([-1, 1], signs.shape), rng.choice([-1, 1], by_row.shape)
-    return signs, by_row[0], by_row[1]
+        running = np.append(np.uint64(0), keys[design.indices].cumsum())
+        content = np.diff(running[design.indptr]) + (seen.result > 1 / 2)
+        order = np.lexsort((-seen.weight, seen.result))
+        repeats = counted_within(np.unique(content, return_inverse=True)[1][order])
+        content[order] = _scrambled(_scrambled(content[order]) + repeats.astype(np.uint64))
+
+    def signs(bits: Keys, first: int) -> Floats:
+        places = np.arange(first, first + simulations, dtype=np.uint64)
+        return np.where(bits >> places[:, None] & np.uint64(1), 1.0, -1.0)
+
+    return signs(keys[common], 0), signs(content, 0), signs(content, simulations)
+
+
+def _scrambled(numbers: Keys) -> Keys:
+    """The last step of SplitMix64, after which each bit is as good as random."""
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
+        numbers = (numbers ^ numbers >> np.uint64(shift)) * np.uint64(factor)
+    return numbers
 
 
 def _log_ratio(scatter: Floats, grown: Floats) -> Floats:

@@ -125,7 +125,10 @@ class Command(ImportCommand):
                 "\nOf the offers shown together, the success of each method's first and of the site's first"
             )
             write(gain_table(result.picks))
-            write("Position helps whatever was shown higher, so in shadow mode this understates the gain.")
+            write(
+                "This leaves out the offers that were not shown, so it understates the gain. "
+                "In shadow mode, advice_holdout estimates the whole of it."
+            )
         if result.policy:
             write("\nSuccess per offer if everyone had had each order, from the logged chances")
             write(gain_table({"as logged": result.policy}))

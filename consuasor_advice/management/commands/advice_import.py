@@ -25,6 +25,7 @@ class Command(AdviceImportCommand):
         add("--method", choices=Domain.Method.values, help="a new domain's is adaptive")
         add("--expiry-days", type=float, metavar="DAYS", help="until silence counts as failure; 0 is never")
         add("--mode", choices=Domain.Mode.values, help="shadow learns, and keeps the site's order")
+        add("--rank-by", choices=Domain.RankBy.values, help="a new domain's is trust")
         add("--holdout", type=float, metavar="SHARE", help="of people, who keep the site's order")
         add("--exploration", type=float, metavar="SHARE", help="of lists, which are shuffled")
         add = parser.add_argument_group("similarity tables").add_argument

@@ -16,9 +16,6 @@ class Command(TrustCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--domain", help="Only this domain.")
-        parser.add_argument(
-            "--retune", action="store_true", help="Changes nothing: every refit chooses its parameters."
-        )
         parser.add_argument("--background", action="store_true", help="Leave the work to the workers.")
 
     def handle(self, *args: Any, domain: str | None, background: bool, **options: Any) -> None:

@@ -60,7 +60,7 @@ def put_in_basket(product, user, **kwargs):
 def ordered(order, **kwargs):
     for line in order.lines.exclude(product=None).select_related("product") if order.user else ():
         suggestions = waiting(order.user).filter(product=line.product.parent_id or line.product_id)
-        record(suggestions, committed=True, executed=True)
+        record(suggestions, committed=True, executed=True, value=line.line_price_excl_tax)
         suggestions.update(line=line)
 
 
@@ -69,7 +69,7 @@ def ordered(order, **kwargs):
 def sent_back(instance, **kwargs):
     if instance.status in ("Returned", "Cancelled"):
         suggestions = Suggestion.objects.filter(line=instance)
-        record(suggestions, executed=instance.status == "Returned", outcome=False)
+        record(suggestions, executed=instance.status == "Returned", outcome=False, value=0)
         suggestions.delete()
 
 

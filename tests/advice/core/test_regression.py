@@ -7,7 +7,7 @@ from scipy.special import expit
 from consuasor_advice import limits
 from consuasor_advice.core import Adaptive, score
 from consuasor_advice.core.adaptive import Model
-from consuasor_advice.core.adaptive.regression import Components, Observations, regress
+from consuasor_advice.core.adaptive.regression import Columns, Components, Observations, regress
 from consuasor_advice.core.experiences import read_experiences, read_offers
 from tests.advice.core.histories import done, random_domain, table
 
@@ -19,6 +19,10 @@ def crossed(rng, rows, sizes, variances):
     design, group = csr_array(hstack(blocks)), np.repeat(range(len(sizes)), sizes)
     result = rng.random(rows) < expit(design @ rng.normal(0, np.sqrt(variances)[group]))
     return design, group, result * 1.0
+
+
+def described(group, centre):
+    return Columns(np.arange(len(group), dtype=np.uint64), group, centre)
 
 
 @pytest.mark.parametrize("columns", [25, 200], ids=["common columns", "many that one row or none has"])
@@ -35,16 +39,32 @@ def test_the_effects_are_the_optimum_that_scipy_finds(columns):
         )
 
     seen = Observations(design, offset, result, weight)
-    found = regress(seen, group, centre, Components(variances, 1), np.zeros(2, bool))
-    assert found.mean == pytest.approx(minimize(loss, centre).x, abs=0.005)
+    found = regress(seen, described(group, centre), Components(variances, 1), np.zeros(2, bool), 1e-6)
+    assert found.mean == pytest.approx(minimize(loss, centre).x, abs=1e-4)
 
 
-@pytest.mark.parametrize("weight", [1, 0.3])
-def test_the_true_variances_are_found_whatever_the_rows_weigh(weight):
-    design, group, result = crossed(np.random.default_rng(1), 20_000, (400, 400, 400), np.array([1, 0.3, 0]))
-    seen = Observations(design, np.zeros(20_000), result, np.full(20_000, weight))
-    found = regress(seen, group, np.zeros(1200), Components(np.full(3, 0.2), 1), np.ones(3, bool))
-    assert found.components.variances == pytest.approx([1, 0.3, 0], rel=0.3, abs=0.04)
+@pytest.mark.parametrize(("weight", "error"), [(1, 0.1), (0.3, 0.25)])
+def test_the_true_variances_are_found_whatever_the_rows_weigh(weight, error):
+    """Light rows leave effects shrunk too far, where the curve is steeper, so variances come out low."""
+
+    def variances(seed):
+        design, group, result = crossed(np.random.default_rng(seed), 20_000, (400, 400, 400), true)
+        seen = Observations(design, np.zeros(20_000), result, np.full(20_000, weight))
+        start = Components(np.full(3, 0.2), 1)
+        return regress(seen, described(group, np.zeros(1200)), start, np.ones(3, bool)).components.variances
+
+    true = np.array([1, 0.3, 0])
+    assert np.mean([variances(seed) for seed in range(12)], 0) == pytest.approx(true, rel=error, abs=0.04)
+
+
+def test_one_more_experience_hardly_moves_the_variances():
+    rng = np.random.default_rng(0)
+    rows = [
+        done(f"p{plan}", "fit" if rng.random() < plan / 100 else "-", advisee=f"u{rng.integers(600)}")
+        for plan in rng.integers(50, size=3001)
+    ]
+    before, after = (Adaptive().fit(table(each)).variances["causality"] for each in (rows[:-1], rows))
+    assert after == pytest.approx(before, rel=0.05)
 
 
 def test_a_stored_model_scores_as_the_library_does():
@@ -55,7 +75,7 @@ def test_a_stored_model_scores_as_the_library_does():
     model = Model.from_bytes(adaptive.learn(past, past.latest).to_bytes())
     personal, _ = adaptive.personal(model, past, past.latest)
     stored = model.score(read_offers(asked), personal, adaptive.actions, adaptive.goals)
-    assert stored["priority"] == pytest.approx(score(known, asked, **vocabularies)["priority"], abs=1e-3)
+    assert stored["priority"] == pytest.approx(score(known, asked, **vocabularies)["priority"], abs=1e-5)
 
 
 def test_a_long_history_is_cut_to_the_limits_and_its_parameters_come_from_its_end(monkeypatch):

@@ -114,6 +114,8 @@ def test_the_advisers_record_speaks_for_a_new_plan():
 
 def test_old_experiences_fade():
     rows = [(*done("run", "-"), START)] * 20 + [(*done("run", "fit"), START + 2000 * DAY)] * 10
+    # Another plan goes the other way, so that the adviser as a whole has not changed.
+    rows += [(*done("swim", "fit"), START)] * 20 + [(*done("swim", "-"), START + 2000 * DAY)] * 10
     asked = for_ann("run")
     assert (
         scored(rows, asked, half_life_days=None)["causality"] < 0.4 < 0.8 < scored(rows, asked)["causality"]
@@ -141,7 +143,7 @@ def test_row_order_spelling_and_dataframes_change_nothing():
     ]
     frame = pd.DataFrame(table(respelled)).replace("", None)
     assert score(frame, pd.DataFrame(asked), **vocabularies)["trust"] == pytest.approx(
-        scored(rows, asked, **vocabularies)["trust"], abs=1e-4
+        scored(rows, asked, **vocabularies)["trust"], abs=1e-6
     )
 
 
@@ -184,9 +186,10 @@ def test_fitted_parameters_can_be_stored_and_follow_the_data():
 
 
 def test_beats_simpler_choices_with_honest_intervals_in_a_simulated_world():
-    result = measure(Shape(experiences=3_000, plans=40, people=15), seed=7)
+    runs = [measure(Shape(experiences=3_000, plans=40, people=15), seed) for seed in range(5)]
+    result = {name: np.mean([run[name] for run in runs]) for name in runs[0]}
     assert result["adaptive"] < min(result["consuasor"], result["record"], result["neighbours"])
-    assert 0.85 <= result["coverage"] <= 0.99
+    assert 0.85 <= result["coverage"] <= 0.95
 
 
 @pytest.mark.parametrize(

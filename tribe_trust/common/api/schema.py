@@ -8,7 +8,7 @@ import inspect
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 from django.urls import URLPattern
 from drf_spectacular.extensions import OpenApiSerializerFieldExtension
@@ -68,7 +68,7 @@ class OperationSchema(AutoSchema):
         super().__init__()
         self.declared: operation = handler.operation
         self.summary, _, self.more = (inspect.getdoc(handler) or "").partition("\n\n")
-        self.examples = examples
+        self.examples = {**examples, **cast(Json, examples.get(self.declared.name, {}))}
 
     def get_operation_id(self) -> str:
         return self.declared.name
@@ -129,7 +129,10 @@ class OperationSchema(AutoSchema):
 
 
 def document(info: Json, patterns: Sequence[URLPattern], server: str, examples: Mapping[str, object]) -> Json:
-    """`examples` are values that work for the reader, by the name of a field or parameter."""
+    """`examples` are values that work for the reader, by the name of a field or parameter.
+
+    Under the name of an operation, they may have further values for that operation alone.
+    """
     registry, paths = ComponentRegistry(), defaultdict[str, Json](dict)
     for pattern in patterns:
         route = str(pattern.pattern)
