@@ -16,8 +16,8 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
+from benchmarks.advice_lists import Lists, Reranker
 from benchmarks.harness import site
-from consuasor_advice.core import score
 
 CANDIDATES, SLOTS = 25, 3
 # Visits between one refit and the next.
@@ -58,23 +58,13 @@ def gain(visits: list[tuple[Any, ...]], shown: Any) -> float:
     return float(np.take_along_axis(chances, np.array(shown), 1).sum() / chances[:, :SLOTS].sum() - 1)
 
 
+def as_lists(visits: list[tuple[Any, ...]]) -> Lists:
+    return Lists(*map(np.array, zip(*visits, strict=True)))
+
+
 def library(shop: Shop, ontology: bool, priors: bool = True) -> list[float]:
-    past: dict[str, list[Any]] = {}
-    gains = []
-    for visits in stretches(shop):
-        people, products, scores, chances = map(np.array, zip(*visits, strict=True))
-        known = {"prior": scores} if priors else {"place": np.indices(scores.shape)[1] + 1}
-        columns = {"adviser": "site", "advisee": people[:, None], "goal": "click", "plan": products, **known}
-        offers = {name: np.broadcast_to(cells, scores.shape).ravel() for name, cells in columns.items()}
-        priority = score(past, offers, actions=shop.ontology if ontology else None)["priority"]
-        shown = np.argsort(-priority.reshape(scores.shape), 1, kind="stable")[:, :SLOTS]
-        gains.append(gain(visits, shown))
-        rows = np.ravel_multi_index((np.arange(len(visits))[:, None], shown), scores.shape).ravel()
-        clicked = shop.rng.random(len(rows)) < chances.ravel()[rows]
-        stages = dict.fromkeys(("committed", "executed", "outcome"), clicked)
-        for name, cells in ({name: cells[rows] for name, cells in offers.items()} | stages).items():
-            past.setdefault(name, []).extend(cells.tolist())
-    return gains
+    reranker = Reranker(shop.ontology if ontology else None, SLOTS, priors=priors)
+    return [gain(visits, reranker.serve(as_lists(visits))) for visits in stretches(shop)]
 
 
 def database(shop: Shop, ontology: bool, priors: bool = True) -> list[float]:
