@@ -108,8 +108,7 @@ def _report(member: str) -> str:
         f"The {DRIFTER} has got {drifter.trend}: {drifter.before:.0%} of its advice worked at first, "
         f"and {drifter.trust:.0%} lately."
     )
-    ranked = queries.rank(
-        DOMAIN, EFFECTS["more stamina"].keys(), adviser="clinic guide", advisee=member, goal="more stamina"
-    )
+    offers = [{"plan": plan, "prior": 0} for plan in EFFECTS["more stamina"]]
+    ranked = queries.rank(DOMAIN, offers, adviser="clinic guide", advisee=member, goal="more stamina")
     order = ", ".join(f"{each.plan} {each.trust:.2f}" for each in ranked)
     return "\n".join([*lines, f"For more stamina, {member}, who avoids cardio, gets: {order}."])

@@ -26,7 +26,7 @@ def shown(trial: TrialReport) -> dict[str, Any]:
 def _figures(each: StageGain) -> list[str]:
     """Rates of a few percent need a decimal."""
     if each.stage == "value":
-        sides = [number_format(side, 2, force_grouping=True) for side in (each.reranked, each.site)]
+        sides = [number_format(round(side, 2), 2, force_grouping=True) for side in (each.reranked, each.site)]
         return [*sides, f"{each.gain:+.2f} ({each.low:+.2f} … {each.high:+.2f})"]
     gain = _("%(gain)+.1f points (%(low)+.1f … %(high)+.1f)")
     points = {name: 100 * getattr(each, name) for name in ("gain", "low", "high")}
