@@ -43,6 +43,9 @@ SPEED = """
 -m benchmarks.vote
 -m benchmarks.vote --celery
 -m benchmarks.neighbour
+-m benchmarks.host
+-m benchmarks.host --database sqlite
+-m benchmarks.host --database sqlite --wal
 -m benchmarks.load
 -m benchmarks.revise
 -m benchmarks.rest

@@ -1,5 +1,13 @@
 """The advice screens. Importing them registers them, and loads none of the maths."""
 
-from consuasor_advice.admin import advisers, domains, experiences, ontologies
+from django.contrib.admin import AdminSite
 
-__all__ = ["advisers", "domains", "experiences", "ontologies"]
+from consuasor_advice.admin import advisers, domains, experiences, ontologies
+from tribe_trust.common.admin.base import register_pages
+
+__all__ = ["advisers", "domains", "experiences", "ontologies", "register"]
+
+
+def register(site: AdminSite) -> None:
+    """Put these screens on an `AdminSite` of your own."""
+    register_pages("consuasor_advice", site)

@@ -1,3 +1,4 @@
+import shutil
 from importlib.util import find_spec
 
 import pytest
@@ -16,3 +17,11 @@ def test_a_host_built_on_a_real_package(host, request, need):
 @pytest.mark.parametrize("host", ["unusual", "alone"])
 def test_a_host_with_uncommon_settings(host, request):
     run_host(request, f"tests/hosts/{host}")
+
+
+@pytest.mark.parametrize("theme", ["", "unfold", "grappelli"])
+def test_a_host_with_its_own_admin(theme, request, need, monkeypatch):
+    need(shutil.which("chromium") and find_spec("playwright"), "Chromium")
+    need(find_spec(theme or "django"), theme)
+    monkeypatch.setenv("HOST_THEME", theme)
+    run_host(request, "tests/hosts/themed", "--no-migrations")

@@ -48,10 +48,10 @@ class Links(HTMLParser):
             self.found.append(target)
 
 
-def browse_admin(client, moderator):
+def browse_admin(client, moderator, site="/admin/"):
     """Follows the links of our admin pages, one of each shape. Returns all the HTML."""
     client.force_login(moderator)
-    waiting, shapes, pages = ["/admin/"], set(), []
+    waiting, shapes, pages = [site], set(), []
     for url in waiting:
         response = client.get(url, follow=True)
         assert response.status_code == 200, url
@@ -59,7 +59,7 @@ def browse_admin(client, moderator):
         for link in Links(pages[-1]).found if "html" in response["Content-Type"] else ():
             link = urljoin(url, link)
             shape = "".join(letter for letter in urlsplit(link).path if not letter.isdigit())
-            if link.startswith(("/admin/tribe_trust/", "/admin/consuasor_advice/")) and shape not in shapes:
+            if link.startswith((f"{site}tribe_trust/", f"{site}consuasor_advice/")) and shape not in shapes:
                 shapes.add(shape)
                 waiting.append(link)
     assert len(pages) > 10

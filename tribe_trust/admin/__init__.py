@@ -1,5 +1,7 @@
 """The moderator's screens. Importing them registers them, and loads none of the maths."""
 
+from django.contrib.admin import AdminSite
+
 from tribe_trust.admin import (
     appeals,
     authors,
@@ -11,6 +13,7 @@ from tribe_trust.admin import (
     sources,
     topics,
 )
+from tribe_trust.common.admin.base import register_pages
 
 __all__ = [
     "appeals",
@@ -20,6 +23,12 @@ __all__ = [
     "log",
     "opinions",
     "propositions",
+    "register",
     "sources",
     "topics",
 ]
+
+
+def register(site: AdminSite) -> None:
+    """Put these screens on an `AdminSite` of your own."""
+    register_pages("tribe_trust", site)

@@ -28,7 +28,7 @@ NAMING = ("banned", "ring", "duplicate", "burst", "trading", "campaign", "farm",
 def result_context(page: ServiceAdmin, request: HttpRequest, proposition: Proposition) -> dict[str, Any]:
     topic = proposition.topic
     result = queries.with_staleness(Result.objects.filter(pk=proposition.pk)).first()
-    host = host_objects(topic, [proposition.key]).get(proposition.key)
+    host = host_objects(topic, [proposition.key], page.admin_site.name).get(proposition.key)
     verdict = getattr(proposition, "verdict", None)
     found = {
         "proposition": proposition,

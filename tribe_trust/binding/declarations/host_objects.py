@@ -31,8 +31,13 @@ def subject_model(topic: Topic | str) -> type[Model] | None:
         return None
 
 
-def host_objects(topic: Topic | str, keys: Iterable[str]) -> dict[str, HostObject]:
-    """For a topic or its name, in one query. Objects that are gone are left out."""
+def host_objects(
+    topic: Topic | str, keys: Iterable[str], admin_site: str | None = None
+) -> dict[str, HostObject]:
+    """For a topic or its name, in one query. Objects that are gone are left out.
+
+    `admin_site` names the `AdminSite` to link to.
+    """
     if (model := subject_model(topic)) is None:
         return {}
     # A label or a link often reads a related object, as a review's link does its product.
@@ -45,7 +50,8 @@ def host_objects(topic: Topic | str, keys: Iterable[str]) -> dict[str, HostObjec
     rows = model._base_manager.select_related(*related) if related else model._base_manager
     objects = rows.in_bulk(parsed(model._meta.pk, set(keys)))
     return {
-        str(pk): HostObject(each, str(each), _url(each), _admin_url(each)) for pk, each in objects.items()
+        str(pk): HostObject(each, str(each), _url(each), _admin_url(each, admin_site))
+        for pk, each in objects.items()
     }
 
 
@@ -56,11 +62,11 @@ def _url(instance: Model) -> str:
         return ""
 
 
-def _admin_url(instance: Model) -> str:
+def _admin_url(instance: Model, site: str | None) -> str:
     from django.contrib.admin.utils import quote
 
     try:
         name = f"admin:{instance._meta.app_label}_{instance._meta.model_name}_change"
-        return reverse(name, args=[quote(instance.pk)])
+        return reverse(name, args=[quote(instance.pk)], current_app=site)
     except NoReverseMatch:
         return ""

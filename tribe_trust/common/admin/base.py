@@ -1,8 +1,9 @@
 """What the admin pages of both apps share."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from django.apps import apps
 from django.contrib import admin, messages
 from django.contrib.admin.utils import unquote
 from django.core.exceptions import PermissionDenied
@@ -18,15 +19,11 @@ from django.utils.translation import gettext_lazy as _
 
 from tribe_trust.common import jobs
 from tribe_trust.common.admin.lists import BoundedList, BoundedPaginator
+from tribe_trust.common.admin.themes import THEME, ModelAdmin
 from tribe_trust.common.charts import count
 from tribe_trust.common.db.transactions import write
 from tribe_trust.common.people import people_by_key
 from tribe_trust.exceptions import TrustError
-
-if TYPE_CHECKING:
-    ModelAdmin = admin.ModelAdmin[Any]
-else:
-    ModelAdmin = admin.ModelAdmin
 
 PAGE_ROWS = 50
 NAMED_IN_DELETION = 50
@@ -68,6 +65,13 @@ def page_of(request: HttpRequest, rows: Any, size: int = PAGE_ROWS) -> "Page[Any
     return Paginator(rows, size).get_page(request.GET.get("page"))
 
 
+def register_pages(app_label: str, site: admin.AdminSite) -> None:
+    """Gives another site the pages that an app has on the default one."""
+    for model in apps.get_app_config(app_label).get_models():
+        if admin.site.is_registered(model) and not site.is_registered(model):
+            site.register(model, type(admin.site.get_model_admin(model)))
+
+
 class ServiceAdmin(ModelAdmin):
     """Reads only, until a subclass routes a write to the services."""
 
@@ -83,6 +87,7 @@ class ServiceAdmin(ModelAdmin):
     # A permission to act on rows also lets one see them, as Django's change permission does.
     acting_permission = ""
     in_index = True
+    theme = THEME
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return hasattr(self.form, "write") and super().has_add_permission(request)
@@ -220,6 +225,7 @@ class ServiceAdmin(ModelAdmin):
             "opts": self.opts,
             "title": title,
             "subtitle": None,
+            "admin_theme": self.theme,
             "behind": jobs.is_behind(self.opts.app_label),
         }
         return TemplateResponse(request, f"admin/{template}.html", {**shared, "crumbs": crumbs, **context})

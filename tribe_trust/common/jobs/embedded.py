@@ -76,23 +76,27 @@ class Embedded:
 
     def _run(self) -> None:
         tick = time.monotonic() + (0 if self.serving else TICK_SECONDS)
+        patience = GATHER_SECONDS
         while not self.ending.wait(GATHER_SECONDS):
             self.woken.clear()
-            began, due, worked = time.monotonic(), TICK_SECONDS, 0
+            began, due, worked, left = time.monotonic(), TICK_SECONDS, 0, False
             with _round():
                 if began >= tick:
                     tick = began + TICK_SECONDS
                     queue.schedule()
+                since = time.time()
                 worked = queue.drain(LONGEST_REST_SECONDS, wait=False, hand_over=self.children.take)
-                # What is due even now is in another worker's hands, and that worker may die.
-                due = queue.next_due()
-                due = due if due > 0 else 0 if worked else LONGEST_REST_SECONDS
+                due, left = queue.next_due(since), bool(queue.due_jobs())
             took = time.monotonic() - began
             # A drain that ran out of time has a backlog before it, and goes straight on.
-            if worked and (took < LONGEST_REST_SECONDS or due):
+            if worked and left and took >= LONGEST_REST_SECONDS:
+                continue
+            if worked:
                 self.ending.wait(min(max(REST * took, SHORTEST_REST_SECONDS), LONGEST_REST_SECONDS))
+            # What is left is in the hands of another worker, which may die. We look ever less often.
+            patience = min(REST * patience, TICK_SECONDS) if left and not worked else GATHER_SECONDS
             if not self.ending.is_set():
-                self.woken.wait(min(due, tick - time.monotonic()))
+                self.woken.wait(min(due, patience if left else TICK_SECONDS, tick - time.monotonic()))
         if not self.serving:
             self.children.wait()
             with _round():

@@ -136,10 +136,11 @@ def due_jobs() -> list[Job]:
     return sorted((JOBS[name] for name in jobs_due(JOBS, time.time())), key=lambda job: job.batch == 1)
 
 
-def next_due() -> float:
-    """Seconds until the first mark is due."""
-    first = [marks(name).aggregate(due=Min("due"))["due"] for name in JOBS]
-    return min((due - time.time() for due in first if due is not None), default=math.inf)
+def next_due(since: float) -> float:
+    """Seconds until the first mark that was not yet due at that time."""
+    later = Mark.objects.using(alias()).filter(job__in=list(JOBS), due__gt=since)
+    first: float | None = later.aggregate(due=Min("due"))["due"]
+    return math.inf if first is None else max(first - time.time(), 0)
 
 
 def hurry(seconds: float) -> None:

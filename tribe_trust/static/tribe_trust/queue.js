@@ -8,6 +8,8 @@ let timer;
 // While a page is on its way: the proposition that is being settled, and whether U was pressed meanwhile.
 let sending = null;
 
+// The part of the page with the messages and the content: in Django's admin, in Unfold and in Grappelli.
+const MAIN = "main, #main:not(:has(main)), #grp-content";
 const controls = () => [...document.querySelectorAll(".tt [data-key]")];
 
 function forget() {
@@ -52,13 +54,13 @@ async function swap(address, body) {
   if (sending) return;
   forget();
   const sent = (sending = { proposition: body?.get("proposition") });
-  const main = document.querySelector("main");
+  const main = document.querySelector(MAIN);
   main.ariaBusy = "true";
   try {
     const response = await fetch(address, body && { method: "POST", body });
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
     if (response.ok && !page.querySelector(".tt-queue")) return location.assign(response.url);
-    main.replaceChildren(...(page.querySelector("main") ?? page.body).childNodes);
+    main.replaceChildren(...(page.querySelector(MAIN) ?? page.body).childNodes);
     history.replaceState(null, "", response.url);
     main.focus({ preventScroll: true });
     scrollTo(0, 0);
