@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import textwrap
+from urllib.request import urlopen
 
 import pytest
 from django.db import connection
@@ -86,6 +87,23 @@ def test_a_refit_outlives_the_server_that_started_it(site, pending, slow_fits, s
     assert server.wait(30) == 0
     slow_fits.release()
     servers.wait_until(lambda: not Mark.objects.exists(), "the child")
+    same_as("t")
+
+
+@pytest.mark.parametrize("worker", ["sync", "gevent"])
+def test_gunicorn_recycles_its_worker_during_a_refit(site, pending, slow_fits, same_as, worker):
+    if worker == "gevent":
+        pytest.importorskip("gevent")
+    with (site.folder / "host_code.py").open("a") as code:
+        code.write("from tribe_trust.common.jobs import children\nchildren.LARGE_ROWS = 100\n")
+    address = site.server("--max-requests=3", f"--worker-class={worker}")
+    for turn in range(7):
+        assert urlopen(f"{address}/admin/login/", timeout=25).status == 200
+        if turn == 0:
+            slow_fits.processes()
+    slow_fits.release()
+    servers.wait_until(lambda: not Mark.objects.exists(), "the child")
+    assert len(slow_fits.processes()) == 1
     same_as("t")
 
 

@@ -151,6 +151,26 @@ def test_the_waker_fails_over_to_the_second_broker(broker, monkeypatch):
     assert redis.from_url(broker).llen("celery") == 2
 
 
+def test_the_waker_uses_the_hosts_celery_app_from_any_thread(site, broker):
+    site.configure("import os; CELERY_BROKER_URL = os.environ.pop('CELERY_BROKER_URL', None)")
+    script = site.script(
+        """
+        import threading
+        from config.celery import app
+        from tribe_trust.common.jobs.waking import waker
+
+        def wake():
+            # A blank app would publish to a default broker, so that is ruled out first.
+            if waker.celery_app() is app:
+                services.request_refit("t")
+
+        threading.Thread(target=wake).start()
+        """
+    )
+    assert script.wait() == 0
+    assert redis.from_url(broker).llen("celery") == 1
+
+
 def check_writers():
     assert votes("w") == WRITERS * ROUNDS
     assert votes("shared") == WRITERS + 1
