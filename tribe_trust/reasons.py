@@ -19,10 +19,13 @@ REASONS = {
         "The source resembles the members of a ring, in its votes or in being as new as they are."
     ),
     "duplicate": gettext_noop("Other sources gave exactly the same opinions, so together they count as one."),
-    "burst": gettext_noop("It is part of a rush of unproven accounts that oppose the established view."),
+    "burst": gettext_noop("It is part of a rush of far more unproven accounts than is usual."),
     "unproven": gettext_noop(
         "Sources that no verdict or long record has proven share a limited weight, however many there are."
     ),
+    "swing": gettext_noop("It is part of a sudden swing, which counts for more the longer it lasts."),
+    "linked": gettext_noop("The source shares an identifier with the author, or with others who said the same."),
+    "risk": gettext_noop("The source resembles accounts that moderators have found to be fake."),
     "own": gettext_noop("The source is the author."),
     "trading": gettext_noop("The source and the author belong to a circle that trades votes."),
     "campaign": gettext_noop("It is part of the source's campaign against this author."),
@@ -44,13 +47,14 @@ MEMBER_REASONS = {
     "own": gettext_noop("Votes on what is your own do not count."),
     "dismissed": gettext_noop("A moderator has looked at this report, and dismissed it."),
     "uncertain": gettext_noop("You said that you were unsure, or gave little evidence."),
+    "swing": gettext_noop("Many people said the same at once. It counts for more if others go on saying it."),
     "faded": gettext_noop("Old votes count for less than new ones."),
 }
 APPEALABLE = ("banned", "new", "pattern", "record")
 # "conflict" is left out. It is no judgment of the member, and would tell them what the others said.
 TOLD_AS = {
-    **{code: code for code in ("banned", "own", "dismissed", "uncertain", "faded")},
+    **{code: code for code in ("banned", "own", "dismissed", "uncertain", "faded", "swing")},
     **dict.fromkeys(("newcomer", "unproven", "burst"), "new"),
-    **dict.fromkeys(("ring", "suspect", "duplicate", "trading", "campaign", "farm"), "pattern"),
+    **dict.fromkeys(("ring", "suspect", "duplicate", "trading", "campaign", "farm", "linked", "risk"), "pattern"),
     **dict.fromkeys(("unreliable", "disreputable", "slight"), "record"),
 }

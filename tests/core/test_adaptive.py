@@ -26,10 +26,10 @@ def test_one_vote_gives_its_answer_with_real_doubt():
     assert found["uncertainty"] > 0.5
 
 
-@pytest.mark.parametrize("history", [[], proven(5)])
-def test_five_new_accounts_that_agree_decide(history):
+@pytest.mark.parametrize(("history", "status"), [([], "decided"), (proven(5), "insufficient")])
+def test_five_new_accounts_that_agree_decide_only_where_newcomers_are_usual(history, status):
     found = outcome(fused(history + accounts("a", 5, "y")))
-    assert (found["answer"], found["status"]) == ("y", "decided")
+    assert (found["answer"], found["status"]) == ("y", status)
 
 
 def test_new_accounts_are_still_heard_where_others_like_them_have_lied():

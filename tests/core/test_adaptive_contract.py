@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from tests.core.votes import World, accounts, encoded, fused, rulings, table
 from tribe_trust.core import Adaptive, fuse
-from tribe_trust.core.adaptive import ballots
+from tribe_trust.core.arrays import ballots
 from tribe_trust.core.attacks import attack
 from tribe_trust.core.facts import Claims, Facts, Roster
 from tribe_trust.core.model import State
@@ -110,7 +110,7 @@ def test_live_votes_meet_a_brigade_and_a_ban_that_the_fit_never_saw():
 @pytest.mark.parametrize("answers", [2, 10, 100])
 def test_a_source_s_stored_rows_are_small(answers):
     *_, fit = fitted(encoded(table([("a", str(item), str(item)) for item in range(answers)])))
-    assert sum(column.nbytes for column in vars(fit.state.sources).values()) < 128
+    assert sum(column.nbytes for column in vars(fit.state.sources).values()) < 256
 
 
 keys, times = st.sampled_from("abcdefgh"), st.none() | st.floats(0, 1e10)

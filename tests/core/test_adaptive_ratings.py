@@ -91,7 +91,10 @@ def test_verdicts_expose_a_rater_who_is_far_off():
 
 def test_recent_ratings_count_for_more():
     rows = [(*row, (850 + int(row[1])) * DAY) for row in market()[1]]
-    rows += [(f"r{rater}", "target", *((5, 0) if rater < 10 else (2, 1000 * DAY))) for rater in range(20)]
+    rows += [
+        (f"r{rater}", "target", *((5, 0) if rater < 10 else (2, (900 + 5 * rater) * DAY)))
+        for rater in range(20)
+    ]
     assert outcome(fused(rows, scale=STARS))["score"] < 2.7
 
 

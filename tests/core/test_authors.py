@@ -59,7 +59,7 @@ def test_an_author_s_own_vote_counts_for_nothing(options, said):
     )
     found = row_of(result.opinions, source="writer")
     assert (found["weight"], found["reason"]) == (0, "own")
-    assert named(result, "own") == ({"writer"} if options else set())
+    assert result.groups == []
 
 
 def test_friends_who_trade_votes_on_junk_gain_little_and_lose_trust():

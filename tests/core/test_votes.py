@@ -57,19 +57,20 @@ def test_without_camps_common_ground_follows_the_score():
     assert list(found["common_ground"]) == list(found["score"])
 
 
-def test_hot_orders_by_decayed_points():
+def test_hot_orders_by_points_that_halve_with_a_post_s_age():
     rng = np.random.default_rng(0)
     rows = [
         (f"m{voter}", f"p{post}", rng.choice(["yes", "no"], p=[0.7, 0.3]), END - rng.uniform(0, 5 * DAY))
         for post in range(30)
         for voter in range(rng.integers(1, 6))
     ]
-    decayed = Counter()
-    for _, post, answer, time in rows:
-        decayed[post] += (1 if answer == "yes" else -1) * 0.5 ** ((END - time) / (DAY / 2))
+    decayed = {}
+    for post in {row[1] for row in rows}:
+        net = sum(1 if row[2] == "yes" else -1 for row in rows if row[1] == post)
+        age = END - min(row[3] for row in rows if row[1] == post)
+        decayed[post] = (1 + net if net >= 0 else 0.5**-net) * 0.5 ** (age / (DAY / 2))
     hot = column(fused(rows, kind="vote").propositions, "proposition", "hot")
     assert sorted(hot, key=hot.get) == sorted(decayed, key=decayed.get)
-    assert all((hot[post] > 0) == (decayed[post] > 0) for post in hot)
 
 
 def popular(forum, count=3):

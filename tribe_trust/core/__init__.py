@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from tribe_trust.core.adaptive.method import Adaptive
+    from tribe_trust.core.adaptive import Adaptive
     from tribe_trust.core.fusion import Result, fuse
     from tribe_trust.core.tribe import Tribe
 

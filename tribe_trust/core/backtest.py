@@ -9,7 +9,7 @@ from scipy.special import stdtrit
 
 from tribe_trust.common.columns import Floats, Ints, Table
 from tribe_trust.core import attacks, baselines
-from tribe_trust.core.adaptive.method import Adaptive
+from tribe_trust.core.adaptive import Adaptive
 from tribe_trust.core.baselines import Estimator, estimator_of
 from tribe_trust.core.encoding import encode
 from tribe_trust.core.facts import Roster

@@ -25,6 +25,7 @@ class Claims:
     A plain vote has an `answer` index. Otherwise `answer` is BLANK and the row's `mass` is its
     (belief, disbelief, uncertainty); a rating at share x of its scale is (x, 1 - x, 0). Where
     `mass` is present it is filled for plain votes too. `time` is in seconds, NaN where unknown.
+    `vouched` marks the opinions for which one of the host's traits vouches.
     """
 
     source: Ints
@@ -32,6 +33,7 @@ class Claims:
     answer: Ints
     mass: Floats | None = None
     time: Floats | None = None
+    vouched: Bools | None = None
 
     @classmethod
     def empty(cls) -> "Claims":
@@ -40,8 +42,12 @@ class Claims:
 
     @classmethod
     def joined(cls, parts: Sequence["Claims"]) -> "Claims":
-        """End to end. A part that has no `mass` or `time` gets them if another has."""
-        mass, time = None, None
+        """End to end. A part that lacks an optional column gets it if another has it."""
+        mass, time, vouched = None, None, None
+        if any(part.vouched is not None for part in parts):
+            vouched = np.concatenate(
+                [np.zeros(len(x), bool) if x.vouched is None else x.vouched for x in parts]
+            )
         if any(part.mass is not None for part in parts):
             mass = np.concatenate([_plain(part.answer) if part.mass is None else part.mass for part in parts])
         if any(part.time is not None for part in parts):
@@ -52,6 +58,7 @@ class Claims:
             answer=np.concatenate([part.answer for part in parts]),
             mass=mass,
             time=time,
+            vouched=vouched,
         )
 
     def __len__(self) -> int:

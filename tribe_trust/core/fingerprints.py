@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tribe_trust.common.columns import BLANK, Bools, Floats, Ints
-from tribe_trust.core.adaptive import constants
+from tribe_trust.core import constants
 from tribe_trust.core.facts import Facts
 
 SLOTS = 64

@@ -16,6 +16,7 @@ from tribe_trust.core.model import Arrays
 class GroupFound(TypedDict):
     kind: str
     sources: list[str]
+    propositions: list[str]
     strength: float
     evidence: dict[str, float]
 
@@ -79,7 +80,11 @@ def fuse(
         writers = np.unique(facts.authors[facts.authors != BLANK])
     evidence = rules.author_evidence(facts, fit, rules.evidence(conclusion, columns))[writers]
     return Result(
-        authors={"source": sources[writers], **rules.reputations(evidence, rules.author_prior(evidence))},
+        authors={
+            "source": sources[writers],
+            **rules.reputations(evidence, rules.author_prior(evidence)),
+            **{name: fit.sources[name][writers] for name in {"tier"} & fit.sources.keys()},
+        },
         distribution=columns.pop("distribution", None),
         propositions={"proposition": propositions, **columns},
         sources={name: column[spoke] for name, column in {"source": sources, **fit.sources}.items()},
@@ -92,6 +97,7 @@ def fuse(
             GroupFound(
                 kind=each.kind,
                 sources=sources[each.sources].tolist(),
+                propositions=propositions[each.propositions].tolist(),
                 strength=each.strength,
                 evidence=each.evidence,
             )

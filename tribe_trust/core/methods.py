@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import fields
 
-from tribe_trust.core.adaptive.method import Adaptive
+from tribe_trust.core.adaptive import Adaptive
 from tribe_trust.core.tribe import Tribe
 from tribe_trust.exceptions import InvalidInput
 

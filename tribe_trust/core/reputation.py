@@ -9,8 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from tribe_trust.common.columns import Floats
-from tribe_trust.core.adaptive import constants
 from tribe_trust.core.model import Z
+
+# The ordinary opinions that an author starts with.
+AUTHOR_PRIOR = 4.0
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,7 @@ class Prior:
 
 def reputation(evidence: Floats, prior: Prior) -> Floats:
     """The rows score, low and high, as shares of the scale."""
-    assumed = constants.AUTHOR_PRIOR * np.array([1, prior.mean, prior.variance + prior.mean**2])
+    assumed = AUTHOR_PRIOR * np.array([1, prior.mean, prior.variance + prior.mean**2])
     weight, total, squares = (evidence.clip(0) + assumed).T
     score = total / weight
     margin = Z * np.sqrt((squares / weight - score**2).clip(0) / weight)

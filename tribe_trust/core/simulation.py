@@ -7,7 +7,7 @@ import numpy as np
 
 from tribe_trust.common.columns import BLANK, Floats, Ints
 from tribe_trust.core import baselines
-from tribe_trust.core.adaptive.method import Adaptive
+from tribe_trust.core.adaptive import Adaptive
 from tribe_trust.core.baselines import Estimator, estimator_of
 from tribe_trust.core.facts import YES_NO, Claims, Facts, Roster, masses
 from tribe_trust.core.kinds import kind_of

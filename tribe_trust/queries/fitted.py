@@ -24,7 +24,7 @@ from tribe_trust.queries.scores import least_voters
 from tribe_trust.storage.fits import state_rows
 
 # Raise it when a model's state changes shape or meaning. Older fits are then ignored, and made again.
-STATE_FORMAT = 3
+STATE_FORMAT = 4
 
 
 def method_options(topic: Topic) -> dict[str, Any]:

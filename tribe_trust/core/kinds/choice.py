@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 from tribe_trust.common import limits
 from tribe_trust.common.columns import BLANK, Coded, Columns, Floats, Ints, text_of
 from tribe_trust.common.keys import checked_key
-from tribe_trust.core.adaptive.ages import YEAR
-from tribe_trust.core.adaptive.choice_fit import ChoiceModel
+from tribe_trust.core.constants import YEAR
 from tribe_trust.core.facts import YES_NO, Claims, masses
 from tribe_trust.core.kinds.base import PAPER_BASELINES, Kind, Said
 from tribe_trust.core.methods import Method
 from tribe_trust.core.model import CONTESTED, DECIDED, SETTLED, AnyModel, Arrays, Conclusion
+from tribe_trust.core.models.choice.model import ChoiceModel
 from tribe_trust.core.statements import read_answers
 from tribe_trust.core.tribe import Tribe, TribeModel
 from tribe_trust.exceptions import InvalidInput

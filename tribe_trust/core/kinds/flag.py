@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from tribe_trust.common.columns import Bools, Floats, Ints
-from tribe_trust.core.adaptive.ages import YEAR
-from tribe_trust.core.adaptive.flags import FlagModel
+from tribe_trust.core.constants import YEAR
 from tribe_trust.core.facts import Facts
 from tribe_trust.core.kinds.base import scored
 from tribe_trust.core.kinds.yes_no import YesNo
 from tribe_trust.core.methods import Method
 from tribe_trust.core.model import CONTESTED, SETTLED, AnyModel, Arrays, Conclusion
+from tribe_trust.core.models.flag import FlagModel
 
 FEWEST_REPORTERS = 2
 
@@ -22,8 +22,8 @@ def hidden(forecast: Floats, reporters: Floats, wrongly: float, fewest: int = FE
 
 
 def _reopened(conclusion: Conclusion) -> Bools:
-    """Content is edited after approval. So new reports that would likely be upheld reopen a case."""
-    reopened: Bools = conclusion.columns["renewed"] & (conclusion.distribution[:, 0] > 0.5)
+    """Content is edited after approval. So tried reporters who would likely be upheld reopen a case."""
+    reopened: Bools = conclusion.columns["renewed"] & (conclusion.columns["forecast"] > 0.5)
     return reopened
 
 
@@ -34,7 +34,7 @@ class Flag(YesNo):
     hides, reopenable = True, "no"
 
     def model(self, method: Method) -> AnyModel:
-        return FlagModel(self._adaptive(method).half_life(auto=YEAR))
+        return FlagModel(self.width, self._adaptive(method).half_life(auto=YEAR))
 
     @property
     def columns(self) -> tuple[str, ...]:

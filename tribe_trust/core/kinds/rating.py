@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tribe_trust.common.columns import BLANK, Coded, Columns, Floats, Ints
-from tribe_trust.core.adaptive.rating_fit import RatingModel
 from tribe_trust.core.facts import Claims
 from tribe_trust.core.kinds.base import PAPER_BASELINES, Kind, Said, scored
 from tribe_trust.core.methods import Method
 from tribe_trust.core.model import AnyModel, Arrays, Conclusion
+from tribe_trust.core.models.rating.model import BANDS, RatingModel
 from tribe_trust.core.reputation import Prior
 from tribe_trust.core.statements import read_pairs
 from tribe_trust.core.tribe import Tribe, TribeModel
@@ -64,7 +64,7 @@ class Rating(Kind):
         return (
             TribeModel(method, 2, graded=True)
             if isinstance(method, Tribe)
-            else RatingModel(method.half_life(auto=math.nan))
+            else RatingModel(BANDS, method.half_life(auto=math.nan))
         )
 
     @property

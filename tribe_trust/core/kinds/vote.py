@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from tribe_trust.common.columns import Floats, Ints
-from tribe_trust.core.adaptive.votes import VoteModel, VoteTopic, share_of
 from tribe_trust.core.kinds.base import scored
 from tribe_trust.core.kinds.yes_no import YesNo
 from tribe_trust.core.methods import Method
 from tribe_trust.core.model import AnyModel, Arrays, Conclusion, Fit
+from tribe_trust.core.models.vote.model import VoteModel
+from tribe_trust.core.models.vote.shares import EVEN_PRIOR, share_of
 from tribe_trust.core.reputation import Prior
 
 
@@ -22,7 +23,7 @@ class Vote(YesNo):
     baselines, measures = ("mean", "bayesian mean"), ("RMS error", "mean error")
 
     def model(self, method: Method) -> AnyModel:
-        return VoteModel(self._adaptive(method).half_life(auto=inf))
+        return VoteModel(self.width, self._adaptive(method).half_life(auto=inf))
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -30,7 +31,7 @@ class Vote(YesNo):
 
     @property
     def unrated(self) -> dict[str, float]:
-        score, interval = share_of(np.zeros(1), np.zeros(1), VoteTopic())
+        score, interval = share_of(np.zeros(1), np.zeros(1), EVEN_PRIOR)
         low, high = interval[0].tolist()
         return dict.fromkeys(self.columns, float(score[0])) | {
             "low": low,
@@ -40,9 +41,8 @@ class Vote(YesNo):
         }
 
     def camps(self, fit: Fit[Any, Any]) -> list[int]:
-        voters = int(np.count_nonzero(fit.sources["opinions"]))
-        smaller = round(voters * float(fit.state.topic.smaller_camp))
-        return [voters - smaller, smaller] if smaller else []
+        sizes = [round(size) for size in fit.state.topic.camp_sizes]
+        return sizes if all(sizes) else []
 
     def _own_results(self, distribution: Floats, conclusion: Conclusion, shared: Arrays) -> Arrays:
         return scored(distribution, conclusion, shared) | conclusion.columns

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from tribe_trust.common.columns import text_of
-from tribe_trust.core.adaptive.method import Adaptive
+from tribe_trust.core.adaptive import Adaptive
 from tribe_trust.core.facts import YES_NO
 from tribe_trust.core.kinds.base import Said
 from tribe_trust.core.kinds.choice import Choice

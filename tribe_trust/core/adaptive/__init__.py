@@ -1,1 +1,0 @@
-"""The default method: a model for each kind of topic, and the stages that they share."""

@@ -1,0 +1,1 @@
+"""Opinions as arrays, and the sums that are taken over them."""

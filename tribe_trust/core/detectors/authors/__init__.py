@@ -1,0 +1,1 @@
+"""Who backs whom, and who hounds whom."""

@@ -1,0 +1,1 @@
+"""The model for a topic where one answer is right."""

@@ -1,0 +1,1 @@
+"""The model for up and down votes, and for likes."""

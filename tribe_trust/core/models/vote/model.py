@@ -1,0 +1,125 @@
+"""Each honest vote weighs 1, whichever way it goes. `up` and `down` are sums of weights.
+
+    points = up - down
+    score, low, high: see `shares`
+    support in a camp = (its up + CAMP_PRIOR * score) / (its votes + CAMP_PRIOR)
+    hot = (the time of the first vote) / HOT_HALF_LIFE + log2(1 + points), or + points if those are negative
+
+So `hot` orders propositions as points that halve with their age would, and is never rewritten as time passes.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tribe_trust.common.columns import Floats
+from tribe_trust.core.accounts.state import Accounts, Norms
+from tribe_trust.core.arrays.ballots import Ballots
+from tribe_trust.core.arrays.sums import joined, ratio
+from tribe_trust.core.constants import DAY
+from tribe_trust.core.facts import Claims, Facts, Roster
+from tribe_trust.core.model import CONTESTED, DECIDED, INSUFFICIENT, Conclusion, State
+from tribe_trust.core.models.pipeline import Lessons
+from tribe_trust.core.models.preferences import PreferenceModel, earned_trust, liking, moments
+from tribe_trust.core.models.vote.shares import EVEN_PRIOR, learn_prior, share_of
+from tribe_trust.core.models.vote.viewpoints import place_voters
+from tribe_trust.core.survey import Survey
+from tribe_trust.core.weights import Weights
+
+HOT_HALF_LIFE = DAY / 2
+# How soon a camp's own votes outweigh everyone's.
+CAMP_PRIOR = 6.0
+# The interval within which an even split is `contested`.
+WIDEST = 0.4
+
+
+@dataclass(frozen=True, kw_only=True)
+class VoteAccounts(Accounts):
+    camp: Floats  # the chance that it is in the smaller one
+
+
+@dataclass(frozen=True, kw_only=True)
+class VoteNorms(Norms):
+    prior: Floats  # the votes up and down that a proposition starts with
+    camp_sizes: Floats  # the voters that count in the larger and the smaller camp; 0 if there are no camps
+    division: float  # from 0, where there are no camps, to 1
+
+
+VoteState = State[VoteAccounts, VoteNorms]
+
+
+@dataclass(frozen=True)
+class VoteModel(PreferenceModel[VoteAccounts, VoteNorms]):
+    def prior(self) -> VoteNorms:
+        return VoteNorms(**vars(Norms.unknown()), prior=EVEN_PRIOR, camp_sizes=np.zeros(2), division=0.0)
+
+    def newcomers(self, roster: Roster, topic: VoteNorms) -> VoteAccounts:
+        camp = np.full(len(roster), ratio(topic.camp_sizes[1], topic.camp_sizes.sum()))
+        return VoteAccounts(**vars(Accounts.of_strangers(roster)), camp=camp)
+
+    def evidence_in(self, facts: Facts) -> Claims:
+        return facts.opinions
+
+    def reliability(self, block: Ballots, roster: Roster, state: VoteState) -> Floats:
+        return np.ones(len(block))
+
+    def learn(
+        self, survey: Survey, state: VoteState, weights: list[Weights]
+    ) -> Lessons[VoteAccounts, VoteNorms]:
+        for part in weights:
+            part.fade(self.half_life)
+        votes, value, accounts = joined(part.votes for part in weights), survey.value, state.sources
+        trust = earned_trust(survey.roster, accounts.credit, accounts.credit) * accounts.good_faith(
+            survey.roster
+        )
+        prior = learn_prior(survey.by_proposition(votes * value), survey.by_proposition(votes * (1 - value)))
+        camp, division = place_voters(survey, votes)
+        counted = ratio(survey.by_source(votes), survey.by_source(survey.eligible)) * (division > 0)
+        norms = replace(
+            state.topic, prior=prior, camp_sizes=np.array([1 - camp, camp]) @ counted, division=division
+        )
+        return Lessons(
+            state=State(replace(accounts, trust=trust, camp=camp), norms),
+            accuracy=trust,
+            observations=accounts.credit,
+            merit=votes,
+            merit_of_works=liking(survey, votes),
+            authors=survey.ties.evidence(votes, value) if survey.ties else None,
+        )
+
+    def add_up(self, facts: Facts, weights: Weights, state: VoteState, explain: bool) -> Conclusion:
+        weights.fade(self.half_life)
+        block, votes, topic = weights.block, weights.votes, state.topic
+        evidence = moments(block, votes, block.value)
+        total, up = evidence[:, 0], evidence[:, 1]
+        score, interval = share_of(up, total - up, topic.prior)
+        support = np.stack([score, score])
+        if topic.division:
+            second = moments(block, votes * state.sources.camp[block.source], block.value)
+            heads, ups, _ = np.stack([evidence - second, second]).transpose(2, 0, 1)
+            support += topic.division * ((ups + CAMP_PRIOR * score) / (heads + CAMP_PRIOR) - score)
+        clear, narrow = (interval[:, 0] > 0.5) | (interval[:, 1] < 0.5), np.diff(interval)[:, 0] < WIDEST
+        return Conclusion(
+            distribution=np.stack([score, 1 - score], 1),
+            uncertainty=1 / (1 + total),
+            status=np.where(clear, DECIDED, np.where(narrow, CONTESTED, INSUFFICIENT)),
+            interval=interval,
+            evidence=evidence,
+            columns={
+                "points": 2 * up - total,
+                "common_ground": support.min(0),
+                "hot": _hot(block, 2 * up - total),
+                "larger_camp": support[0],
+                "smaller_camp": support[1],
+            },
+            opinions=weights.explained(votes) if explain else {},
+        )
+
+
+def _hot(block: Ballots, points: Floats) -> Floats:
+    """A proposition that has a vote with no time is among the oldest."""
+    born = np.nan_to_num(block.first_times())
+    if block.time is not None:
+        born[block.total(block.eligible & np.isnan(block.time)) > 0] = 0
+    hot: Floats = born / HOT_HALF_LIFE + np.log2(1 + points.clip(0)) + points.clip(max=0)
+    return hot
