@@ -91,7 +91,7 @@ class Weights:
             self.cut_unless_cleared("campaign", 1 - belief * hostile * (block.author != BLANK))
 
     def cut_linked(self, norms: Norms) -> None:
-        """Accounts that share an identifier are one voice where they agree, and the author's own on theirs."""
+        """Accounts that share an identifier are one voice where they agree, and none on their own work."""
         block, found = self.block, self.accounts
         if not found.linked.any():
             return
@@ -124,16 +124,15 @@ class Weights:
             plausible[ranks] *= capped(*count)
 
         for timed in (True, False) if block.time is not None else (False,):
-            crowd = Crowd(block, rows, timed=timed)
+            crowd, before_sides = Crowd(block, rows, timed=timed), heads.copy()
             for low, high in SIDES:
                 ranks = slice(low, high + 1)
                 hold(ranks, crowd.one_side(heads[ranks].sum(0), heads[high + 1 :].sum(0), VOICES[high]))
             before_volume = heads.sum(0)
             for rank in (ESTABLISHED, UNPROVEN, NEW):
-                count = crowd.volume(
-                    heads[rank], heads[rank + 1 :].sum(0), VOICES[rank], usual[rank], company
-                )
-                hold(slice(rank, rank + 1), count)
+                allowed = crowd.allowed_beside(heads[rank + 1 :].sum(0), usual[rank], VOICES[rank])
+                withheld = before_sides[rank] - heads[rank]
+                hold(slice(rank, rank + 1), crowd.volume(heads[rank], withheld, allowed, company))
 
         def spread(part: Floats, of: Floats) -> Floats:
             share = np.ones(len(block))

@@ -232,7 +232,7 @@ def _judged(facts: Facts, block: Ballots) -> Bools:
 def _record(
     roster: Roster, upheld: Floats, judged: Floats, usual: float, source: Ints | slice = slice(None)
 ) -> Floats:
-    """A vouched reporter is presumed flawless. A cleared one is never worse than usual, nor a guest better."""
+    """The vouched are presumed flawless. The cleared are never worse than usual, nor a guest better."""
     presumed = np.where(roster.vouched[source], BEST_ACCURACY, usual)
     record = (upheld + RECORD_PRIOR * presumed) / (judged + RECORD_PRIOR)
     least = np.where(roster.above_suspicion[source], usual, 1e-6)

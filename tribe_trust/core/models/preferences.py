@@ -42,7 +42,7 @@ class PreferenceModel(Pipeline[AccountsT, NormsT], ABC):
 
 
 def _earning(survey: Survey, block: Ballots) -> Floats:
-    """Piling on with an answer that is rare on the topic earns little, or bombers would establish themselves."""
+    """Piling on with an answer that is rare on the topic earns little, or bombing would earn credit."""
     found, crowd = block.alike(block.eligible), block.beside(block.eligible)
     allowed = allowed_on_a_side(found, crowd, survey.answer_shares[block.answer], VOICES[credit.NEW])
     return survey.records.relevance(block) * block.eligible * held(found, allowed)

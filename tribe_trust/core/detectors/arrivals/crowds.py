@@ -8,8 +8,8 @@ within a day of each opinion and then over the proposition's life:
     volume     all those of a rank, against
                VOICES + SLACK * (the rank's usual number per senior) * (seniors here + 1) + 2 * their company
 
-`share` is that answer's among their seniors and those who came before, with DOUBT more votes for it. So a side
-that those usually take is never held, and one that they never take gets little beyond VOICES. An
+`share` is that answer's among their seniors and those who came before, had one more of them given it. So a
+side that those usually take is never held, and one that they never take gets little beyond VOICES. An
 account's company is the crowd that it met elsewhere, since a wave of honest visitors spreads over a site.
 """
 
@@ -32,8 +32,6 @@ from tribe_trust.core.survey import Survey
 VOICES = np.array([2.0, 2.5, 8.0])
 # A side that this share of the others take is never held.
 USUAL_SIDE = 2 / 3
-# The votes that a side is granted beforehand, so that one senior alone makes no side unusual.
-DOUBT = 2.0
 
 
 class Count(NamedTuple):
@@ -67,15 +65,18 @@ class Crowd:
 
     def one_side(self, heads: Floats, seniors: Floats, voices: float) -> Count:
         found, crowd = self._near_alike.within(heads), self._near.within(heads)
-        share = (self._alike.within(seniors) + self._near_alike.before(heads) + DOUBT) / (
-            self._all.within(seniors) + self._near.before(heads) + DOUBT
-        )
+        agreeing = self._alike.within(seniors) + self._near_alike.before(heads)
+        share = (agreeing + 1) / (self._all.within(seniors) + self._near.before(heads)).clip(1)
         return Count(found, allowed_on_a_side(found, crowd, share, voices))
 
-    def volume(self, heads: Floats, seniors: Floats, voices: float, usual: Floats, company: Floats) -> Count:
-        found, expected = self._near.within(heads), usual * (self._all.within(seniors) + 1)
-        elsewhere = ratio(self._near.within(heads * company), found)
-        return Count(found, voices + SLACK * expected + PLATEAU * elsewhere)
+    def volume(self, heads: Floats, withheld: Floats, allowed: Floats, company: Floats) -> Count:
+        """What was `withheld` from an opinion's own side still counts, or being held would help it."""
+        present = self._near.within(heads)
+        elsewhere = ratio(self._near.within(heads * company), present)
+        return Count(present + self._near_alike.within(withheld), allowed + PLATEAU * elsewhere)
+
+    def allowed_beside(self, seniors: Floats, usual: Floats, voices: float) -> Floats:
+        return voices + SLACK * usual * (self._all.within(seniors) + 1)
 
 
 def allowed_on_a_side(found: Floats, crowd: Floats, share: Floats, voices: float) -> Floats:

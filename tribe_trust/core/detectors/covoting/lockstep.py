@@ -105,7 +105,7 @@ def _graph(survey: Survey, favourable: Bools) -> Graph:
 def _findings(
     survey: Survey, graph: Graph, judge: Callable[[Block], tuple[float, dict[str, float]]]
 ) -> list[Finding]:
-    """`judge` gives a block's belief and further evidence. One with most of its members in another joins it."""
+    """`judge` gives a block's belief and evidence. One with most of its members in another joins it."""
     place, found = np.full(survey.size, -1), list[Finding]()
     for block in graph.blocks():
         if not len(new := block.members[place[block.members] < 0]):

@@ -75,7 +75,7 @@ def width(answers: int) -> int:
 class Part:
     """One core's propositions, as sparse matrices of their votes.
 
-    `on_propositions` has the weight of each vote as evidence on its proposition, and `on_sources` on its source.
+    `on_propositions` has each vote's weight as evidence on its proposition, and `on_sources` on its source.
     """
 
     def __init__(self, blocks: Sequence[Ballots], starts: Sequence[Start], sources: int) -> None:

@@ -1,4 +1,4 @@
-"""Weighs the votes by what verdicts alone say of their sources, and learns each source's confusions from there.
+"""Weighs the votes by what verdicts alone say of their sources, and learns their confusions from there.
 
 Last, it fits how far the summed weights can be believed.
 """

@@ -45,7 +45,7 @@ class Change:
             self._belief *= between(self._duration(witness * along**2), 0, LASTING)
 
     def _duration(self, witness: Floats) -> Floats:
-        """The time that the witnesses would span if they came evenly, so one stray rating stretches little."""
+        """The time that the witnesses would span if they came evenly. One stray rating adds little."""
         block, age = self.block, np.nan_to_num(self.age)
         middle = ratio(block.beside(witness * age), block.beside(witness))
         return 4 * ratio(block.total(witness * np.abs(age - middle)), block.total(witness))
