@@ -62,9 +62,11 @@ def same_as():
                 assert getattr(stored[key], name) == pytest.approx(table[name][row], abs=1e-6)
         authors = {each.source.key: each for each in queries.reputations(topic)}
         assert set(authors) == set(expected.authors["source"])
-        for name in expected.authors.keys() - {"source"}:
+        for name in expected.authors.keys() - {"source", "tier"}:
             found = [getattr(authors[key], name) for key in expected.authors["source"]]
             assert found == pytest.approx(expected.authors[name], abs=1e-6)
+        tiers = [queries.tier(topic, key) for key in expected.authors["source"]]
+        assert tiers == list(expected.authors.get("tier", tiers))
         trust = {score.source.key: score.trust for score in queries.source_scores(topic)}
         assert trust == pytest.approx(
             dict(zip(expected.sources["source"], expected.sources["trust"], strict=True)), abs=1e-6

@@ -19,12 +19,14 @@ REASONS = {
         "The source resembles the members of a ring, in its votes or in being as new as they are."
     ),
     "duplicate": gettext_noop("Other sources gave exactly the same opinions, so together they count as one."),
-    "burst": gettext_noop("It is part of a rush of far more unproven accounts than is usual."),
+    "burst": gettext_noop("It is part of a rush of unproven accounts, far larger than is usual."),
     "unproven": gettext_noop(
         "Sources that no verdict or long record has proven share a limited weight, however many there are."
     ),
     "swing": gettext_noop("It is part of a sudden swing, which counts for more the longer it lasts."),
-    "linked": gettext_noop("The source shares an identifier with the author, or with others who said the same."),
+    "linked": gettext_noop(
+        "The source shares an identifier with the author, or with others who said the same."
+    ),
     "risk": gettext_noop("The source resembles accounts that moderators have found to be fake."),
     "own": gettext_noop("The source is the author."),
     "trading": gettext_noop("The source and the author belong to a circle that trades votes."),
@@ -55,6 +57,8 @@ APPEALABLE = ("banned", "new", "pattern", "record")
 TOLD_AS = {
     **{code: code for code in ("banned", "own", "dismissed", "uncertain", "faded", "swing")},
     **dict.fromkeys(("newcomer", "unproven", "burst"), "new"),
-    **dict.fromkeys(("ring", "suspect", "duplicate", "trading", "campaign", "farm", "linked", "risk"), "pattern"),
+    **dict.fromkeys(
+        ("ring", "suspect", "duplicate", "trading", "campaign", "farm", "linked", "risk"), "pattern"
+    ),
     **dict.fromkeys(("unreliable", "disreputable", "slight"), "record"),
 }

@@ -159,6 +159,8 @@ def test_a_wrong_option_is_named_with_the_right_ones(admin_client, url):
     }
     errors = admin_client.post(url("topic_add"), form).context["adminform"].form.errors
     assert errors == {
-        "options": ["the adaptive method has no option 'colour'; its options are half_life_days"]
+        "options": [
+            "the adaptive method has no option 'colour'; its options are half_life_days, vouching_traits"
+        ]
     }
     assert not Topic.objects.exists()

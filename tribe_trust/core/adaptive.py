@@ -1,5 +1,6 @@
 """The default method's options."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import inf
 from numbers import Real
@@ -16,14 +17,21 @@ class Adaptive:
 
     With "auto", that is a year where there is a right answer. Ratings fade as fast as predicts them best,
     and votes do not fade.
+
+    An opinion is not held back as part of a crowd if it or its account has a true `vouching_traits`.
     """
 
     half_life_days: float | Literal["auto"] | None = "auto"
+    vouching_traits: Sequence[str] = ()
     # How many observations the trust in a source without a record is worth.
     prior_weight: ClassVar[float] = constants.OWN_PRIOR
 
     def __post_init__(self) -> None:
-        days = self.half_life_days
+        days, names = self.half_life_days, self.vouching_traits
+        if not isinstance(names, list | tuple) or not all(isinstance(name, str) for name in names):
+            raise InvalidInput(
+                f"vouching_traits must be a list of names, not {names!r:.60}", "vouching_traits"
+            )
         if days not in (None, "auto") and (
             isinstance(days, bool) or not isinstance(days, Real) or not 0 < float(days) <= 1e9
         ):

@@ -48,6 +48,11 @@ def poisson_surprise(count: Numbers, expected: Numbers) -> Floats:
     return surprise_at(np.where(np.greater_equal(count, 1), pdtrc(np.maximum(count, 1) - 1, expected), 1))
 
 
+def significance(surprise: Numbers) -> Floats:
+    """Of one test: 0 at ten times the chance FALSE_ALARM, and 1 at that chance."""
+    return between(surprise, -np.log(10 * FALSE_ALARM), -np.log(FALSE_ALARM))
+
+
 def beyond_chance(surprise: Numbers, tests: Numbers = 1) -> Floats:
     """0 for what chance gives once in 1 / FALSE_ALARM topics with so many tests, and 1 at twice that."""
     return past(surprise, np.log(np.maximum(tests, 1) / FALSE_ALARM))

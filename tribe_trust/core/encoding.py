@@ -1,13 +1,14 @@
 """Checks a caller's tables, and turns them into the arrays that models work on."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from tribe_trust.common import limits
 from tribe_trust.common.columns import BLANK, Bools, Coded, Columns, Floats, Ints, Table, text_of
 from tribe_trust.common.keys import ANONYMOUS
+from tribe_trust.core.evidence import Evidence, check_traits, places, read_evidence, vouched_by
 from tribe_trust.core.facts import YES_NO, Claims, Facts, Roster
 from tribe_trust.core.kinds import Kind
 from tribe_trust.exceptions import InvalidInput
@@ -60,11 +61,13 @@ class Encoded:
     history: Claims
     verdicts: Claims
     authors: Ints | None
+    evidence: Evidence | None
     sources: list[str]
     propositions: list[str]
 
     def facts(self) -> Facts:
-        return Facts.of(self.roster, len(self.propositions), self.history, self.verdicts, self.authors)
+        facts = Facts.of(self.roster, len(self.propositions), self.history, self.verdicts, self.authors)
+        return replace(facts, evidence=self.evidence)
 
 
 def encode(
@@ -75,8 +78,12 @@ def encode(
     vouched: Collection[str] = (),
     banned: Collection[str] = (),
     cleared: Collection[str] = (),
+    fake: Collection[str] = (),
     elsewhere: Table | None = None,
     authors: Table | None = None,
+    traits: Table | None = None,
+    identifiers: Table | None = None,
+    vouching_traits: Collection[str] = (),
 ) -> Encoded:
     """The arguments are those of `fuse`."""
     said = read_statements(opinions, "opinions", kind)
@@ -92,22 +99,26 @@ def encode(
         written, writer = read_authors(authors)
         propositions, sources = _including(propositions, written.labels), _including(sources, writer.labels)
         author = np.full(len(propositions), BLANK)
-        author[_recode(written, propositions)] = _recode(writer, sources)
+        author[places(written, propositions)] = places(writer, sources)
 
     def claims(table: Statements) -> Claims:
-        answer = _recode(table.answer, kind.answers)
+        answer = places(table.answer, kind.answers)
         return Claims(
-            source=_recode(table.source, sources) if table is said else table.source.codes,
-            proposition=_recode(table.proposition, propositions),
+            source=places(table.source, sources) if table is said else table.source.codes,
+            proposition=places(table.proposition, propositions),
             answer=answer,
             mass=kind.masses(answer, table.numbers),
             time=table.time,
         )
 
+    history, known = claims(said), None if traits is None else check_traits(traits)
+    if known and vouching_traits:
+        history = replace(history, vouched=vouched_by(known, vouching_traits, history, sources, propositions))
     return Encoded(
         kind=kind,
-        roster=_roster(sources, vouched, banned, cleared, elsewhere),
-        history=claims(said),
+        roster=_roster(sources, vouched, banned, cleared, fake, elsewhere),
+        history=history,
+        evidence=read_evidence(known, identifiers, sources, propositions),
         verdicts=claims(ruled) if ruled else Claims.empty(),
         authors=author,
         sources=sources,
@@ -120,19 +131,12 @@ def _including(keys: list[str], more: list[str]) -> list[str]:
     return sorted([*keys, *new]) if new else keys
 
 
-def _recode(column: Coded, labels: Sequence[str]) -> Ints:
-    """The column's indices into a list that holds all of its labels."""
-    if column.labels is labels:
-        return column.codes
-    position = dict(zip(labels, range(len(labels)), strict=True))
-    return np.array([*map(position.__getitem__, column.labels), BLANK], np.intp)[column.codes]
-
-
 def _roster(
     sources: list[str],
     vouched: Collection[str],
     banned: Collection[str],
     cleared: Collection[str],
+    fake: Collection[str],
     elsewhere: Table | None,
 ) -> Roster:
     def among(keys: Collection[str], name: str) -> Bools:
@@ -142,20 +146,25 @@ def _roster(
             return np.zeros(len(sources), bool)
         return np.fromiter(map(set(map(text_of, keys)).__contains__, sources), bool, len(sources))
 
-    record = np.zeros((2, len(sources)))
+    record, risk = np.zeros((2, len(sources))), np.full(len(sources), np.nan)
     if elsewhere is not None:
         columns = Columns(elsewhere, "elsewhere")
-        keys = columns.text("source")
+        rows = places(columns.text("source"), sources)
         counts = [np.nan_to_num(columns.numbers(name, 0, limits.EVIDENCE)) for name in ("hits", "misses")]
+        if "risk" in columns:
+            np.fmax.at(risk, rows[rows != BLANK], columns.numbers("risk", 0, 1)[rows != BLANK])
         columns.check()
-        position = {key: index for index, key in enumerate(sources)}
-        rows = np.array([position.get(key, len(sources)) for key in keys.labels], np.intp)[keys.codes]
-        record = np.array([np.bincount(rows, count, len(sources) + 1)[:-1] for count in counts])
+        record = np.array([np.bincount(rows + 1, count, len(sources) + 1)[1:] for count in counts], float)
+    found_fake, found_genuine = among(fake, "fake"), among(cleared, "cleared")
+    if (both := np.flatnonzero(found_fake & found_genuine)).size:
+        raise InvalidInput(f"{sources[both[0]]!r:.60} cannot be both fake and cleared", "fake")
     return Roster(
         ids=np.arange(len(sources)),
         vouched=among(vouched, "vouched"),
-        banned=among(banned, "banned"),
-        cleared=among(cleared, "cleared"),
+        banned=among(banned, "banned") | found_fake,
+        fake=found_fake,
+        risk_elsewhere=risk,
+        cleared=found_genuine,
         hits_elsewhere=record[0],
         misses_elsewhere=record[1],
         anonymous=among([ANONYMOUS], "anonymous"),

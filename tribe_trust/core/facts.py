@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from tribe_trust.common.columns import BLANK, Bools, Floats, Ints, stable_order
+
+if TYPE_CHECKING:
+    from tribe_trust.core.evidence import Evidence
 
 YES_NO = ("yes", "no")
 PRIOR_WEIGHT = 2.0
@@ -132,6 +135,8 @@ class Roster:
     ids: Ints
     vouched: Bools
     banned: Bools
+    # A moderator has found it to be fake. It is banned too.
+    fake: Bools
     # A moderator has looked at what it did on this topic, and found no fault.
     cleared: Bools
     # Agreements and disagreements with verdicts on other topics.
@@ -139,6 +144,8 @@ class Roster:
     misses_elsewhere: Floats
     # Anyone can speak through this source, so no record may raise it above a newcomer.
     anonymous: Bools
+    # Its highest risk on another topic, going by that topic alone, or NaN.
+    risk_elsewhere: Floats
 
     @classmethod
     def of_strangers(cls, size: int) -> "Roster":
@@ -147,10 +154,12 @@ class Roster:
             ids=np.arange(size),
             vouched=no,
             banned=no,
+            fake=no,
             cleared=no,
             hits_elsewhere=none,
             misses_elsewhere=none,
             anonymous=no,
+            risk_elsewhere=none + np.nan,
         )
 
     def __len__(self) -> int:
@@ -176,6 +185,8 @@ class Facts:
     verdicts: Claims
     judged: Claims
     authors: Ints | None = None
+    # Only a fit needs it.
+    evidence: "Evidence | None" = None
 
     @classmethod
     def of(

@@ -46,14 +46,20 @@ def fuse(
     vouched: Collection[str] = (),
     banned: Collection[str] = (),
     cleared: Collection[str] = (),
+    fake: Collection[str] = (),
     elsewhere: Table | None = None,
     authors: Table | None = None,
+    traits: Table | None = None,
+    identifiers: Table | None = None,
 ) -> Result:
     """Conclude on every proposition, and learn how far to trust every source.
 
     `answers` lists the possible answers where the tables may not show them all. `elsewhere` has
     the columns `source`, `hits` and `misses`: each source's record on other topics. `authors` has
     `proposition` and `source`: who wrote or owns each one.
+
+    Risk is learned from the `fake`, who are banned too, and from the `cleared` and `vouched`. `traits` has
+    `source`, maybe `proposition`, and any further columns. `identifiers` has `source` and `identifier`.
     """
     method = named_method(method) if isinstance(method, str) else method
     encoded = encode(
@@ -65,6 +71,10 @@ def fuse(
         cleared=cleared,
         elsewhere=elsewhere,
         authors=authors,
+        fake=fake,
+        traits=traits,
+        identifiers=identifiers,
+        vouching_traits=getattr(method, "vouching_traits", ()),
     )
     rules, facts = encoded.kind, encoded.facts()
     sources, propositions = np.array(encoded.sources, object), np.array(encoded.propositions, object)

@@ -24,8 +24,8 @@ from tribe_trust.reasons import REASONS
 
 # A cut that leaves more than this is given as no reason.
 NOTICEABLE = 0.95
-# The runs of ranks whose sides are counted. The lower two go together too, or a crowd could straddle them.
-SIDES = (ESTABLISHED, ESTABLISHED), (NEW, UNPROVEN), (NEW, NEW)
+# The runs of ranks whose sides are counted. They go together too, or a crowd could straddle them.
+SIDES = (NEW, UNPROVEN), (NEW, NEW)
 CODES = np.array(["", *REASONS], object)
 
 
@@ -41,6 +41,8 @@ class Weights:
         self.reliability, self.kept = reliability, np.ones(len(block))
         self.plausible = self.swung = self.kept
         self.risen = credit.above(credit.behind(block, roster, accounts.credit))
+        # These are in no crowd. Nor are they a crowd's seniors, or clearing a burst would accuse the rest.
+        self._exempt = roster.cleared[block.source] | (block.vouched is not None and block.vouched)
         self._cuts: list[tuple[str, Floats | Bools]] = []
 
     @property
@@ -110,7 +112,7 @@ class Weights:
         Ranks are held from the top down, so that a crowd cannot make room for one below it.
         """
         block, proven = self.block, self.risen[ESTABLISHED]
-        rows = np.flatnonzero(block.beside(self.kept * (1 - proven)) > VOICES[NEW])
+        rows = np.flatnonzero((block.beside(self.kept * (1 - proven)) > VOICES[NEW]) & ~self._exempt)
         if not len(rows):
             return
         usual = crowds.usual_numbers(block, self.kept, self.risen, norms)[:, block.proposition[rows]]
@@ -130,7 +132,9 @@ class Weights:
                 hold(ranks, crowd.one_side(heads[ranks].sum(0), heads[high + 1 :].sum(0), VOICES[high]))
             before_volume = heads.sum(0)
             for rank in (ESTABLISHED, UNPROVEN, NEW):
-                allowed = crowd.allowed_beside(heads[rank + 1 :].sum(0), usual[rank], VOICES[rank])
+                allowed = crowds.allowed_in_all(
+                    crowd.total(heads[rank + 1 :].sum(0)), usual[rank], VOICES[rank]
+                )
                 withheld = before_sides[rank] - heads[rank]
                 hold(slice(rank, rank + 1), crowd.volume(heads[rank], withheld, allowed, company))
 
@@ -145,15 +149,23 @@ class Weights:
         self.cut("unproven", spread(heads.sum(0), before_volume))
 
     def cut_swings(self) -> None:
-        """Regulars who suddenly say what few did before are not accused. They count as a few voices a day."""
+        """Regulars who suddenly say what few did before, or who swamp the proven, are not accused.
+
+        They count as a few voices a day, and in all as no more than the proven.
+        """
         block, voices = self.block, VOICES[ESTABLISHED]
-        if block.time is None or not len(rows := np.flatnonzero(block.beside(self.kept) > voices)):
-            return
-        left = np.ones(len(block))
-        left[rows] = capped(
-            *Crowd(block, rows, timed=True).one_side(self.kept[rows], np.zeros(len(rows)), voices)
+        rows = np.flatnonzero((block.beside(self.kept) > voices) & ~self._exempt)
+        heads, risen, self.swung = self.kept[rows], self.risen[:, rows], np.ones(len(block))
+        regular, proven, crowd = (
+            credit.within(risen)[ESTABLISHED],
+            risen[ESTABLISHED],
+            Crowd(block, rows, timed=False),
         )
-        self.swung = left if block.vouched is None else np.maximum(left, block.vouched)
+        count = crowd.one_side(heads * regular, heads * proven, crowd.total(heads * proven).clip(voices))
+        self.swung[rows] = 1 - regular * (1 - capped(*count))
+        if block.time is not None and len(rows):
+            count = Crowd(block, rows, timed=True).one_side(heads * self.swung[rows], 0 * heads, voices)
+            self.swung[rows] *= capped(*count)
         self.cut_unless_cleared("swing", self.swung)
 
     def cut_risk(self) -> None:

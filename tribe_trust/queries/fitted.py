@@ -92,7 +92,8 @@ class Fitted:
             cells = [(*(cell or 0 for cell in row[3:]), row[1] == ANONYMOUS) for row in rows]
             known[source_ids.searchsorted([row[0] for row in rows])] = cells
         vouched, banned, cleared, hits, misses, anonymous = known.T
-        roster = Roster(
+        roster = replace(
+            Roster.of_strangers(len(source_ids)),
             ids=source_ids,
             vouched=vouched > 0,
             banned=banned > 0,

@@ -145,6 +145,8 @@ def read_roster(topic: Topic, source_ids: Ints) -> Roster:
         vouched=among(row[0] for row in standings if row[2]),
         banned=among(row[0] for row in standings if row[3]) & ~cleared,
         cleared=among(row[0] for row in standings if row[4] == Marked.GENUINE) | cleared,
+        fake=among(row[0] for row in standings if row[4] == Marked.FAKE) & ~cleared,
+        risk_elsewhere=np.full(len(source_ids), np.nan),
         hits_elsewhere=hits,
         misses_elsewhere=misses,
     )

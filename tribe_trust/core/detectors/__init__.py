@@ -20,4 +20,6 @@ def __getattr__(name: str) -> dict[str, Wording]:
     from tribe_trust.core.detectors.authors import campaigns, farms, trading
     from tribe_trust.core.detectors.covoting import rings
 
-    return {each.KIND: each.WORDING for each in (rings, bursts, swings, campaigns, trading, farms)}
+    found = {each.KIND: each.WORDING for each in (rings, bursts, swings, campaigns, trading, farms)}
+    globals()[name] = found
+    return found

@@ -8,6 +8,7 @@ from typing import ClassVar, Generic, TypeVar
 import numpy as np
 
 from tribe_trust.common.columns import Floats
+from tribe_trust.core.accounts.links import links_of
 from tribe_trust.core.accounts.records import Records
 from tribe_trust.core.accounts.state import Accounts, Norms
 from tribe_trust.core.accounts.suspicion import Suspicion
@@ -109,6 +110,8 @@ class Pipeline(ABC, Generic[AccountsT, NormsT]):
         roster, survey = facts.roster, self._survey(facts)
         findings = [finding for detect in self.detectors for finding in detect(survey)]
         accounts = replace(self.newcomers(roster, self.prior()), **vars(Suspicion.of(roster, findings)))
+        link, linked = links_of(roster, facts.evidence)
+        accounts = replace(accounts, link=link, linked=linked)
         state = self.with_norms(survey, self.start(survey, State(accounts, self.prior()), findings))
 
         weights = list(each(lambda block: self.weigh(block, roster, state), survey.blocks))

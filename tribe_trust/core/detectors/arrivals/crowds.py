@@ -63,7 +63,7 @@ class Crowd:
                 Around(keys[rows], block.time[rows]) for keys in (block.proposition, block.cell)
             )
 
-    def one_side(self, heads: Floats, seniors: Floats, voices: float) -> Count:
+    def one_side(self, heads: Floats, seniors: Floats, voices: Floats | float) -> Count:
         found, crowd = self._near_alike.within(heads), self._near.within(heads)
         agreeing = self._alike.within(seniors) + self._near_alike.before(heads)
         share = (agreeing + 1) / (self._all.within(seniors) + self._near.before(heads)).clip(1)
@@ -75,11 +75,16 @@ class Crowd:
         elsewhere = ratio(self._near.within(heads * company), present)
         return Count(present + self._near_alike.within(withheld), allowed + PLATEAU * elsewhere)
 
-    def allowed_beside(self, seniors: Floats, usual: Floats, voices: float) -> Floats:
-        return voices + SLACK * usual * (self._all.within(seniors) + 1)
+    def total(self, amounts: Floats) -> Floats:
+        """Over the proposition's whole life."""
+        return self._all.within(amounts)
 
 
-def allowed_on_a_side(found: Floats, crowd: Floats, share: Floats, voices: float) -> Floats:
+def allowed_in_all(seniors: Floats, usual: Floats, voices: float) -> Floats:
+    return voices + SLACK * usual * (seniors + 1)
+
+
+def allowed_on_a_side(found: Floats, crowd: Floats, share: Floats, voices: Floats | float) -> Floats:
     allowed: Floats = (
         voices + SLACK * share * (crowd - found) + crowd * np.square(np.square(share / USUAL_SIDE))
     )

@@ -12,7 +12,7 @@ spammer down. On reports, it is enough that moderators keep dismissing what it s
 import numpy as np
 
 from tribe_trust.common.columns import Bools, Floats
-from tribe_trust.core.arrays.sums import grouped, joined, ratio
+from tribe_trust.core.arrays.sums import grouped, joined, ratio, sums
 from tribe_trust.core.arrays.ties import Ties
 from tribe_trust.core.constants import FEWEST_TARGETS
 from tribe_trust.core.degrees import between, beyond_chance, held, poisson_surprise
@@ -54,7 +54,10 @@ def find(survey: Survey) -> list[Finding]:
 
 
 def _support(survey: Survey, ties: Ties, hostile: Bools) -> Floats:
-    """By pair: the others' share of favourable opinions, on the propositions that the source went against."""
+    """By pair: the others' share of favourable opinions, where the source went against the author.
+
+    Where they are silent, it is their share on all of the author's propositions, and failing that 1.
+    """
     where = survey.claims.proposition
     others = (survey.by_proposition(survey.eligible)[where] - 1).clip(0)
     favour = ratio(survey.by_proposition(survey.eligible & ~hostile)[where], others)
@@ -63,7 +66,12 @@ def _support(survey: Survey, ties: Ties, hostile: Bools) -> Floats:
     settled = joined(block.settled for block in survey.blocks)[where]
     favour = np.where(settled, joined(block.ruling for block in survey.blocks)[where] >= 0.5, favour)
     known = np.where(settled, 1, known) * hostile
-    return (ties.total(known * favour) + 0.5) / (ties.total(known) + 1)
+    blame, given = ties.total(hostile), ties.total(survey.eligible)
+    others_blame, others_given = (
+        sums(ties.author, each, ties.size)[ties.author] - each for each in (blame, given)
+    )
+    overall = 1 - others_blame / (others_given + 1)
+    return (ties.total(known * favour) + overall) / (ties.total(known) + 1)
 
 
 def find_in_reports(survey: Survey) -> list[Finding]:

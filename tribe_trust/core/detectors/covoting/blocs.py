@@ -23,7 +23,7 @@ from tribe_trust.core.arrays.ballots import Ballots
 from tribe_trust.core.arrays.sums import sums
 from tribe_trust.core.arrays.threads import summed
 from tribe_trust.core.constants import FALSE_ALARM
-from tribe_trust.core.degrees import between, surprise_at
+from tribe_trust.core.degrees import between, significance, surprise_at
 from tribe_trust.core.detectors.covoting import camps, copies, rings
 from tribe_trust.core.detectors.covoting.disputes import OPPOSED, Disputes, measure
 from tribe_trust.core.detectors.findings import FEWEST_NAMED, Finding, Scope
@@ -161,7 +161,7 @@ def _case(disputes: Disputes) -> tuple[Floats, Floats]:
     )
     # A ring may lie only where it expects no verdict. This is the Poisson chance of meeting so few.
     so_few = surprise_at(gammaincc(disputes.settled + 1, disputes.expected_settled))
-    dodging = _discipline(disputes) * between(so_few, PROOF / 2, PROOF)
+    dodging = _discipline(disputes) * significance(so_few)
     # Against a crowd with no line, or one that is only less skilled, agreeing is no sign of anything.
     telling = disputes.opposition * np.maximum(disputes.coherent, disputes.lockstep)
     odds += dodging * so_few + COHESION_ODDS * (disputes.cohesion - 0.5) * telling

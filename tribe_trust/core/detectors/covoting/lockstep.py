@@ -12,8 +12,8 @@ from scipy.special import bdtrc
 
 from tribe_trust.common.columns import BLANK, Bools, Ints
 from tribe_trust.core.arrays.sums import joined, ratio
-from tribe_trust.core.constants import FALSE_ALARM, FEWEST_MEMBERS, FEWEST_TARGETS, SLACK
-from tribe_trust.core.degrees import between, past, surprise_at
+from tribe_trust.core.constants import FEWEST_MEMBERS, FEWEST_TARGETS, SLACK
+from tribe_trust.core.degrees import between, past, significance, surprise_at
 from tribe_trust.core.detectors.covoting import rings
 from tribe_trust.core.detectors.covoting.graph import Block, Graph
 from tribe_trust.core.detectors.findings import Finding, Scope, unusual
@@ -88,7 +88,7 @@ def find_in_reports(survey: Survey) -> list[Finding]:
         usual = (losses.sum() - losses[block.members].sum() + 1) / (
             trials.sum() - trials[block.members].sum() + 2
         )
-        belief = past(surprise_at(bdtrc(lost - 1, tried, usual)), -np.log(FALSE_ALARM) / 2)
+        belief = significance(surprise_at(bdtrc(lost - 1, tried, usual)))
         return float(belief), {"verdicts_lost": float(lost), "verdicts_won": float(tried - lost)}
 
     return _findings(survey, _graph(survey, survey.answer == 0), judged)

@@ -10,7 +10,8 @@ from tribe_trust.core.accounts.records import fading, smoothed
 from tribe_trust.core.arrays.ballots import Ballots
 from tribe_trust.core.arrays.sums import ratio, softmax, sums
 from tribe_trust.core.arrays.threads import summed
-from tribe_trust.core.constants import DAY, FALSE_ALARM
+from tribe_trust.core.constants import DAY
+from tribe_trust.core.degrees import significance
 from tribe_trust.core.facts import HIT
 from tribe_trust.core.models.preferences import moments
 
@@ -84,10 +85,7 @@ def pull(rated: Sequence[Rated], mean: float, noise: float) -> Floats:
 
 
 def half_life(rated: Sequence[Rated], mean: float, noise: float, pulls: Floats) -> float:
-    """From the posterior mean of the rate of fading, by how well each predicts a proposition's newest rating.
-
-    No fading is much the likeliest beforehand.
-    """
+    """The posterior mean, by how well each predicts the newest ratings, as far as any beats no fading."""
 
     def losses(part: Rated) -> Floats:
         block, votes, value = part.block, part.votes, part.value - mean
@@ -95,16 +93,15 @@ def half_life(rated: Sequence[Rated], mean: float, noise: float, pulls: Floats) 
         newest, earlier = np.flatnonzero(age == 0), votes * (age > 0)
         age, where = block.ages(earlier > SLIGHT), block.proposition[newest]
 
-        def loss(half_life: float) -> float:
+        def loss(half_life: float) -> Floats:
             weight = earlier * fading(age, half_life)
             guess = block.total(weight * value) / (block.total(weight) + pulls.mean())
-            return float(votes[newest] @ (guess[where] - value[newest]) ** 2)
+            return sums(where, votes[newest] * (guess[where] - value[newest]) ** 2, block.size) / (2 * noise)
 
-        return np.array([loss(each) for each in HALF_LIVES])
+        found = np.array([loss(each) for each in HALF_LIVES])
+        # One proposition, which may have been bombed, must not make the whole topic fade.
+        return np.asarray((found - found[0]).clip(-1, 1).sum(1))
 
-    odds = -summed(losses, rated) / (2 * noise)
-    odds[0] += np.log(len(odds) / FALSE_ALARM)
-    belief = softmax(odds)
-    # The rate is averaged on a log scale, and applies as far as any fading is more likely than none.
-    rate = np.exp(-np.log(HALF_LIVES[1:]) @ softmax(odds[1:])) * max(1 - 2 * belief[0], 0)
+    odds = -summed(losses, rated)
+    rate = np.exp(-np.log(HALF_LIVES[1:]) @ softmax(odds[1:])) * significance(odds[1:].max() - odds[0])
     return float(ratio(1, rate, np.inf))

@@ -5,11 +5,11 @@ low, high: of Beta(up + 2, down + 2), so that each proposition has to earn its `
 """
 
 import numpy as np
-from scipy.special import betaincinv, betaln
+from scipy.special import betaincinv, betaln, logsumexp
 
 from tribe_trust.common.columns import Floats
 from tribe_trust.core.arrays.sums import softmax
-from tribe_trust.core.constants import FALSE_ALARM
+from tribe_trust.core.degrees import significance
 from tribe_trust.core.model import COVERAGE
 
 EVEN_PRIOR = np.array([2.0, 2.0])
@@ -18,7 +18,7 @@ PRIOR_SHARES, PRIOR_VOTES = np.arange(0.5, 1, 0.05), 2.0 ** np.arange(0, 5.5, 0.
 
 
 def learn_prior(up: Floats, down: Floats) -> Floats:
-    """The posterior mean of (a, b), with the even prior much the likeliest. Likes alone say nothing of it."""
+    """The posterior mean of (a, b), as far as that beats the even prior. Likes alone say nothing of it."""
     counts, times = np.unique(np.rint(up + 1e-6) + 1j * np.rint(down + 1e-6), return_counts=True)
     if not counts.imag.any():
         return EVEN_PRIOR
@@ -26,10 +26,8 @@ def learn_prior(up: Floats, down: Floats) -> Floats:
         [EVEN_PRIOR, [np.outer(share, PRIOR_VOTES).ravel() for share in (PRIOR_SHARES, 1 - PRIOR_SHARES)]]
     )[:, :, None]
     odds = (betaln(a + counts.real, b + counts.imag) - betaln(a, b)) @ times
-    odds[0] += np.log(len(odds) / FALSE_ALARM)
-    # It leaves the even prior only as the others become likelier than that.
-    doubt = max(1 - 2 * softmax(odds)[0], 0)
-    prior: Floats = EVEN_PRIOR + doubt * (priors[:, 1:, 0] @ softmax(odds[1:]) - EVEN_PRIOR)
+    belief = significance(logsumexp(odds[1:], b=1 / (len(odds) - 1)) - odds[0])
+    prior: Floats = EVEN_PRIOR + belief * (priors[:, 1:, 0] @ softmax(odds[1:]) - EVEN_PRIOR)
     return prior
 
 
