@@ -157,7 +157,7 @@ def test_changes_that_share_their_witnesses_fade_nothing(staged):
         rows += [(f"r{100 + 12 * target + who}", f"t{target}", 4.5, who * 30 * DAY) for who in range(12)]
         # Four accounts are too few for a ring.
         late = range(4) if staged else range(4 * target, 4 * target + 4)
-        rows += [(f"r{who}", f"t{target}", 1, (990 + 2 * turn) * DAY) for turn, who in enumerate(late)]
+        rows += [(f"r{who}", f"t{target}", 1, (950 + 15 * turn) * DAY) for turn, who in enumerate(late)]
     result, mean = fused(rows, scale=STARS), (12 * 4.5 + 4) / 16
     scores = np.array([outcome(result, f"t{target}")["score"] for target in range(8)])
     assert result.groups == []
