@@ -67,6 +67,10 @@ def same_as():
             assert found == pytest.approx(expected.authors[name], abs=1e-6)
         tiers = [queries.tier(topic, key) for key in expected.authors["source"]]
         assert tiers == list(expected.authors.get("tier", tiers))
+        if "risk" in expected.sources:
+            risks = {each.source.key: each.risk for each in queries.risks(topic)}
+            found = [risks[key] for key in expected.sources["source"]]
+            assert found == pytest.approx(expected.sources["risk"], abs=1e-6)
         trust = {score.source.key: score.trust for score in queries.source_scores(topic)}
         assert trust == pytest.approx(
             dict(zip(expected.sources["source"], expected.sources["trust"], strict=True)), abs=1e-6

@@ -93,6 +93,7 @@ def check_moderation():
     # No stored ban turns into a mark, so none of them teaches anything.
     assert (Source.objects.filter(banned=True).count(), Source.objects.exclude(marked="").count()) == (3, 0)
     assert [(each.status, each.reply) for each in queries.appeals("s0")] == [("cleared", "fair enough")]
+    assert queries.get_topic("posts").source_scores.filter(source__key="writer", voted=False).exists()
 
 
 def check_tokens():

@@ -37,6 +37,11 @@ def unexpired_identifiers() -> QuerySet[Identifier]:
     return Identifier.objects.using(alias()).filter(seen__gte=oldest_kept())
 
 
+def has_evidence() -> bool:
+    """On any topic."""
+    return any(model.objects.using(alias()).exists() for model in (AccountTrait, OpinionTrait, Identifier))
+
+
 def trait_table(sources: Names, propositions: Names) -> Table | None:
     """A row for each of these accounts, and for each of their opinions there, that has traits."""
     fields = ["source", "name", *TRAIT_FIELDS]

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import TYPE_CHECKING, Any, TypedDict
 
-from django.db.models import Model
+from django.db.models import Model, Q
 
 from tribe_trust.common.clock import UNKNOWN_TIME
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import alias
 from tribe_trust.exceptions import NotFound
-from tribe_trust.models import Opinion, PastOpinion, Proposition, Source, Status, Topic, Verdict
+from tribe_trust.models import Marked, Opinion, PastOpinion, Proposition, Source, Status, Topic, Verdict
+from tribe_trust.queries.evidence import has_evidence, identifier_table, trait_table
 from tribe_trust.queries.scores import PropositionLike, banned_on, cleared_on, get_topic, proposition_key
 
 if TYPE_CHECKING:
@@ -44,7 +45,10 @@ class History(TypedDict):
     vouched: list[str]
     banned: list[str]
     cleared: list[str]
+    fake: list[str]
     authors: dict[str, list[Cell]] | None
+    traits: dict[str, list[Any]] | None
+    identifiers: dict[str, list[Any]] | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -123,7 +127,7 @@ def _rated(topic: Topic, columns: "Arrays") -> list[Cell]:
 
 
 def facts(topic: Topic | str) -> History:
-    """All that the topic has recorded."""
+    """All that the topic has recorded. Identifiers are given as their hashes."""
     from tribe_trust.queries.fitted import method_of
 
     topic = get_topic(topic)
@@ -141,6 +145,7 @@ def facts(topic: Topic | str) -> History:
         return columns | {"time": [None if time == UNKNOWN_TIME else time for time in columns["time"]]}
 
     written = list(topic.propositions.filter(author__isnull=False).values_list("key", "author__key"))
+    sources, propositions = _named(topic) if has_evidence() else ({}, {})
     return {
         "authors": bulk.as_columns(("proposition", "source"), written) if written else None,
         "opinions": table(["source", "proposition"], PastOpinion, Opinion),
@@ -152,7 +157,17 @@ def facts(topic: Topic | str) -> History:
         "vouched": list(Source.objects.filter(vouched=True).values_list("key", flat=True)),
         "banned": list(banned_on(topic).values_list("key", flat=True)),
         "cleared": list(cleared_on(topic).values_list("key", flat=True)),
+        "fake": list(banned_on(topic).filter(marked=Marked.FAKE).values_list("key", flat=True)),
+        "traits": trait_table(sources, propositions),
+        "identifiers": identifier_table(sources),
     }
+
+
+def _named(topic: Topic) -> tuple[dict[int, str], dict[int, str]]:
+    """The keys of its voters and authors, and of its propositions, by id."""
+    voters = Opinion.objects.filter(proposition__topic=topic).values("source")
+    sources = Source.objects.filter(Q(pk__in=voters) | Q(pk__in=topic.propositions.values("author")))
+    return dict(sources.values_list("id", "key")), dict(topic.propositions.values_list("id", "key"))
 
 
 def _keys(model: type[Model], ids: "Ints") -> Any:

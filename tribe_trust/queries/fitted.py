@@ -79,7 +79,7 @@ class Fitted:
     @classmethod
     def stored(cls, topic: Topic, propositions: Sequence[int], most: int | None = None) -> "Fitted":
         """Raises `loading.TooMany` if the propositions have more than `most` opinions."""
-        return cls.of_parts(topic, [loading.read_part(topic.rules, propositions, most)])
+        return cls.of_parts(topic, [loading.read_part(topic, propositions, most)])
 
     @classmethod
     def of_parts(cls, topic: Topic, parts: list[Part]) -> "Fitted":

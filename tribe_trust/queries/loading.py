@@ -12,6 +12,7 @@ from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import alias
 from tribe_trust.common.jobs.queue import failing
 from tribe_trust.common.keys import ANONYMOUS
+from tribe_trust.core.evidence import Evidence, read_evidence
 from tribe_trust.core.facts import Claims, Facts, Roster, held_at_verdict
 from tribe_trust.core.kinds import Kind
 from tribe_trust.jobs import PROPOSITION
@@ -23,6 +24,7 @@ from tribe_trust.models import (
     SourceScore,
     Topic,
 )
+from tribe_trust.queries.evidence import has_evidence, identifier_table, trait_table, vouching_traits
 from tribe_trust.storage.facts import claim_rows
 
 # About how many rows one statement reads. On SQLite nobody can commit meanwhile, and a request in this
@@ -70,16 +72,29 @@ def load_whole(topic: Topic, progress: Callable[[int], object]) -> Loaded:
         parts.append(part)
         progress(len(part.opinions))
     source_ids = sources_in(parts)
-    return assembled(parts, source_ids, read_roster(topic, source_ids))
+    loaded = assembled(parts, source_ids, read_roster(topic, source_ids))
+    evidence = _evidence(loaded) if topic.method == Topic.Method.ADAPTIVE else None
+    return replace(loaded, facts=replace(loaded.facts, evidence=evidence))
+
+
+def _evidence(loaded: Loaded) -> Evidence | None:
+    """Ids stand in for keys, as text."""
+    if not has_evidence():
+        return None
+    sources, propositions = (
+        {each: str(each) for each in ids.tolist()} for ids in (loaded.source_ids, loaded.proposition_ids)
+    )
+    tables = trait_table(sources, propositions), identifier_table(sources)
+    return read_evidence(*tables, list(sources.values()), list(propositions.values()))
 
 
 def parts_of(topic: Topic) -> Iterator[Part]:
     """At least one. It leaves out propositions whose revision is failing: they must not hold up the rest."""
     walk = Proposition.objects.using(alias()).filter(topic=topic).order_by("id").values_list("id", flat=True)
-    kind, left_out, most, last, size = topic.rules, set(failing(PROPOSITION)), READ_ROWS, 0, 10
+    left_out, most, last, size = set(failing(PROPOSITION)), READ_ROWS, 0, 10
     while True:
         ids = list(walk.filter(id__gt=last)[:size])
-        part = read_part(kind, [each for each in ids if each not in left_out])
+        part = read_part(topic, [each for each in ids if each not in left_out])
         yield part
         if len(ids) < size:
             return
@@ -128,12 +143,15 @@ def assembled(parts: list[Part], source_ids: Ints, roster: Roster) -> Loaded:
 def read_roster(topic: Topic, source_ids: Ints) -> Roster:
     standings = []
     hits, misses = np.zeros((2, len(source_ids)))
+    risk = np.full(len(source_ids), np.nan)
     for ids in bulk.chunks(source_ids.tolist(), READ_ROWS):
         standings += bulk.lookup(Source, {"id": ids}, ["id", "key", "vouched", "banned", "marked"])
-        rows = bulk.lookup(SourceScore, {"source": ids}, ["source", "topic", "hits", "misses"])
-        source, _, *counts = np.array(sorted(row for row in rows if row[1] != topic.pk)).reshape(-1, 4).T
-        for total, count in zip((hits, misses), counts, strict=True):
-            np.add.at(total, np.searchsorted(source_ids, source.astype(np.intp)), count)
+        scores = bulk.lookup(SourceScore, {"source": ids}, ["source", "topic", "hits", "misses", "own_risk"])
+        elsewhere = np.array(sorted(row for row in scores if row[1] != topic.pk), float).reshape(-1, 5).T
+        rows = source_ids.searchsorted(elsewhere[0].astype(np.intp))
+        np.add.at(hits, rows, elsewhere[2])
+        np.add.at(misses, rows, elsewhere[3])
+        np.fmax.at(risk, rows, elsewhere[4])
 
     def among(ids: Iterable[int]) -> Bools:
         return np.isin(source_ids, np.fromiter(ids, np.intp))
@@ -146,19 +164,20 @@ def read_roster(topic: Topic, source_ids: Ints) -> Roster:
         banned=among(row[0] for row in standings if row[3]) & ~cleared,
         cleared=among(row[0] for row in standings if row[4] == Marked.GENUINE) | cleared,
         fake=among(row[0] for row in standings if row[4] == Marked.FAKE) & ~cleared,
-        risk_elsewhere=np.full(len(source_ids), np.nan),
+        risk_elsewhere=risk,
         hits_elsewhere=hits,
         misses_elsewhere=misses,
     )
 
 
-def read_part(kind: Kind, propositions: Sequence[int], most: int | None = None) -> Part:
+def read_part(topic: Topic, propositions: Sequence[int], most: int | None = None) -> Part:
     """In one statement, so that it sees one moment. Raises TooMany past `most` rows."""
-    rows = claim_rows(propositions, kind.fields, None if most is None else most + 1)
+    kind, vouching = topic.rules, vouching_traits(topic)
+    rows = claim_rows(propositions, kind.fields, vouching, None if most is None else most + 1)
     if most is not None and len(rows) > most:
         raise TooMany
     ids = np.array(sorted(propositions), np.intp)
-    names = ["proposition", "source", "recorded", "timestamp", *kind.fields]
+    names = ["proposition", "source", "recorded", "timestamp", *kind.fields, *["vouched"] * bool(vouching)]
     columns = {name: _array(kind, name, cells) for name, cells in bulk.as_columns(names, rows).items()}
     columns["proposition"] = ids.searchsorted(columns["proposition"])
     authors, is_author = np.full(len(ids), BLANK), columns["source"] < 0
@@ -182,6 +201,8 @@ def _array(kind: Kind, name: str, cells: Sequence[Any]) -> Any:
             return np.fromiter(map(code.__getitem__, cells), np.intp, len(cells))
         except KeyError:
             raise Outdated from None
+    if name == "vouched":
+        return np.array(cells, bool)
     if name in ("proposition", "source"):
         return np.fromiter(cells, np.intp, len(cells))
     return np.full(len(cells), np.nan) if cells.count(None) == len(cells) else np.array(cells, float)
@@ -198,4 +219,5 @@ def _claims(kind: Kind, columns: dict[str, Any]) -> Claims:
         answer=answer,
         mass=kind.masses(answer, numbers),
         time=None if unknown.all() else np.where(unknown, np.nan, columns["timestamp"]),
+        vouched=columns.get("vouched"),
     )

@@ -79,10 +79,12 @@ def tier_progress(topic: Topic | str, source: Person) -> TierProgress:
 
 def progress_of(topic: Topic, held: Tier, details: dict[str, Any]) -> TierProgress:
     """From a `SourceScore`'s details, which are empty until a refit has seen the source."""
+    from tribe_trust.core.accounts.tiers import TIER_DAYS
+
     good_days = round(details.get("good_days", 0.0), 1)
-    if held == Tier.PROVEN or "days_to_next_tier" not in details:
+    if held == Tier.PROVEN or topic.method != Topic.Method.ADAPTIVE:
         return TierProgress(tier=held, good_days=good_days)
-    days = math.ceil(details["days_to_next_tier"])
+    days = math.ceil(details.get("days_to_next_tier", TIER_DAYS[held]))
     return TierProgress(tier=held, good_days=good_days, next_tier=Tier(held + 1), days_to_next_tier=days)
 
 

@@ -34,7 +34,8 @@ NEWCOMER_OPINIONS = 5
 
 
 def borrowed_digest(roster: Roster) -> str:
-    return hashlib.sha256(roster.hits_elsewhere.tobytes() + roster.misses_elsewhere.tobytes()).hexdigest()
+    borrowed = roster.hits_elsewhere, roster.misses_elsewhere, np.nan_to_num(roster.risk_elsewhere, nan=-1)
+    return hashlib.sha256(np.concatenate(borrowed).tobytes()).hexdigest()
 
 
 class Publication:

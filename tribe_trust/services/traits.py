@@ -1,5 +1,6 @@
 """Records what the site knows of accounts and of single opinions."""
 
+import math
 import re
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
@@ -26,6 +27,7 @@ from tribe_trust.services.statements import Table
 from tribe_trust.services.topics import kept
 
 ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+CODE = re.compile(r"0\d{1,30}")
 KEYS = ("source", "proposition")
 
 # None is unknown.
@@ -50,10 +52,9 @@ def checked_value(cell: Any) -> Value:
         return None
     if hasattr(cell, "dtype") and not cell.shape:
         cell = cell.astype(f"{cell.dtype.kind}8[us]").item() if cell.dtype.kind in "mM" else cell.item()
-    if isinstance(cell, str) and ISO_DATE.match(cell):
-        with suppress(ValueError):
-            cell = datetime.fromisoformat(cell)
-    if isinstance(cell, bool):
+    if isinstance(cell, str):
+        cell = _meant(cell)
+    if cell is None or isinstance(cell, bool):
         return cell
     if isinstance(cell, date):
         return float(as_seconds(cell if isinstance(cell, datetime) else datetime.combine(cell, time())))
@@ -68,6 +69,21 @@ def checked_value(cell: Any) -> Value:
     if (text := str(cell)).strip() and (fault := key_fault(text)):
         raise ValueError(fault)
     return text if text.strip() else None
+
+
+def _meant(text: str) -> object:
+    """What the core would take the text for, so that SQL can tell whether a trait is true."""
+    from tribe_trust.core.evidence import TRUTH
+
+    if (word := text.strip().lower()) in TRUTH:
+        return bool(TRUTH[word])
+    with suppress(ValueError):
+        if ISO_DATE.match(text):
+            return datetime.fromisoformat(text)
+        # With a leading zero it is a code, such as 007.
+        if not CODE.fullmatch(word):
+            return None if math.isnan(number := float(word)) else number
+    return text
 
 
 def record_traits(table: Table, topic: Topic | str | None = None) -> Recorded:
