@@ -8,14 +8,21 @@ from contextlib import suppress
 NICENESS = 10
 
 
+def _give_way() -> None:
+    """To the host's requests, as far as the system allows: a low priority, and one core left to them."""
+    with suppress(AttributeError, OSError):
+        os.nice(NICENESS)
+        cores = sorted(os.sched_getaffinity(0))
+        os.sched_setaffinity(0, cores[1:] or cores)
+
+
 def main(job: str, digest: str, *listened: str) -> None:
     # The parent reads this pipe only until we are ready, so what the site prints goes to stderr.
     pipe = os.dup(1)
     os.dup2(2, 1)
     # Ctrl-C on a server ends it without a traceback. Its marks remain.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    with suppress(AttributeError, OSError):
-        os.nice(NICENESS)
+    _give_way()
 
     def say_ready() -> None:
         with suppress(BrokenPipeError):

@@ -1,12 +1,15 @@
 """Reads an app's dict setting into its dataclass."""
 
 from dataclasses import fields
-from typing import TypeVar
+from typing import Any, TypeVar, cast
 
 from django.conf import settings as site_settings
 from django.core.exceptions import ImproperlyConfigured
 
 T = TypeVar("T")
+
+# A vote reads the settings a dozen times, so each app's latest are kept, with the text that they came from.
+_loaded: dict[type, tuple[str, object]] = {}
 
 
 def require(condition: bool, message: str) -> None:
@@ -19,6 +22,13 @@ def load(shape: type[T], name: str) -> T:
     given = getattr(site_settings, name, {})
     if not isinstance(given, dict):
         raise ImproperlyConfigured(f"{name} must be a dict")
+    known, loaded = _loaded.get(shape, (None, None))
+    if known != (text := repr(given)):
+        _loaded[shape] = text, (loaded := _checked(shape, name, given))
+    return cast(T, loaded)
+
+
+def _checked(shape: type[T], name: str, given: dict[str, Any]) -> T:
     try:
         return shape(**given)
     except (TypeError, ValueError) as error:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from itertools import count, repeat
 from operator import itemgetter
 from typing import Any, Literal, TypeVar, cast
@@ -186,6 +187,7 @@ def _insert_one(model: type[models.Model], row: Mapping[str, Any]) -> int | None
     return found[0][0] if found else None
 
 
+@cache
 def _field(model: type[models.Model], name: str) -> "models.Field[Any, Any]":
     return cast("models.Field[Any, Any]", model._meta.get_field(name))
 
