@@ -43,8 +43,9 @@ class Command(TrustCommand):
 
     def handle(self, *args: Any, topic: str, attack: list[str], **options: Any) -> None:
         facts: dict[str, Any] = dict(queries.facts(topic))
-        # Sources are vouched for and cleared with hindsight, and only the default would gain by it.
-        del facts["vouched"], facts["cleared"]
+        # These are known with hindsight, and only the default would gain by them.
+        for hindsight in ("vouched", "cleared", "fake", "traits", "identifiers"):
+            del facts[hindsight]
         facts |= {name: options[name] for name in ("rounds", "verdict_share", "seed")}
         facts["kind"] = options["kind"] or facts["kind"]
         timed = any(time is not None for time in facts["opinions"]["time"])
