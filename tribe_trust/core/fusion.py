@@ -10,7 +10,7 @@ from tribe_trust.common.columns import BLANK, Floats, Table
 from tribe_trust.core.encoding import encode
 from tribe_trust.core.kinds import kind_of
 from tribe_trust.core.methods import Method, named_method
-from tribe_trust.core.model import Arrays
+from tribe_trust.core.model import Arrays, RiskReport
 
 
 class GroupFound(TypedDict):
@@ -32,6 +32,7 @@ class Result:
     groups: list[GroupFound]
     answers: tuple[str, ...]
     distribution: Floats | None
+    risk: RiskReport | None
     converged: bool
 
 
@@ -114,5 +115,6 @@ def fuse(
             for each in fit.groups
         ],
         answers=rules.answers,
+        risk=fit.risk,
         converged=fit.converged,
     )

@@ -48,6 +48,25 @@ class Group:
 
 
 @dataclass(frozen=True, kw_only=True)
+class RiskReport:
+    """How well risk predicts the decisions on a topic, each from the others. It is plain data, as for JSON.
+
+    `misordered` is the share of pairs of a fake and a genuine account in the wrong order, and `skill` the share
+    of a constant's Brier score that it saves. Both are None without decisions of both sorts. `influence` runs
+    from 0, while risk takes no weight, to 1. Each of `signs` is a family, a name and a detail, and its
+    `importance` is the standard deviation of the log odds that it adds.
+    """
+
+    fake: int = 0
+    genuine: int = 0
+    misordered: float | None = None
+    skill: float | None = None
+    influence: float = 0.0
+    signs: list[tuple[str, str, str]] = field(default_factory=list)
+    importance: list[float] = field(default_factory=list)
+
+
+@dataclass(frozen=True, kw_only=True)
 class Fit(Generic[SourcesT, TopicT]):
     """`sources` is for users: `trust`, `uncertainty`, `opinions`, `hits`, `misses`, and maybe more."""
 
@@ -56,6 +75,7 @@ class Fit(Generic[SourcesT, TopicT]):
     groups: list[Group] = field(default_factory=list)
     # By author, if the model weighs them itself: see `reputation`.
     authors: Floats | None = None
+    risk: RiskReport | None = None
     converged: bool = True
 
 

@@ -168,9 +168,9 @@ class Weights:
             self.swung[rows] *= capped(*count)
         self.cut_unless_cleared("swing", self.swung)
 
-    def cut_risk(self) -> None:
-        if self.accounts.discount.any():
-            self.cut_unless_cleared("risk", 1 - self.accounts.discount[self.block.source])
+    def cut_risk(self, discount: Floats) -> None:
+        if discount.any():
+            self.cut_unless_cleared("risk", 1 - discount[self.block.source])
 
     def cap_ranks(self) -> None:
         """Where there is a right answer, a rank has only its VOICES, however usual its numbers are."""

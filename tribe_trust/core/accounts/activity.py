@@ -74,6 +74,11 @@ class Activity:
         return sums(source, sums(day, amounts, len(source)).clip(-1, 1), len(self._votes)).clip(0)
 
     @cached_property
+    def daily(self) -> Floats:
+        """Each source's opinions per day on which it gave any."""
+        return ratio(self._votes, self.days(np.ones(len(self._claims))))
+
+    @cached_property
     def pace(self) -> Floats:
         """The share of a source's opinions that did not come in a rush, as people here go.
 
@@ -81,11 +86,9 @@ class Activity:
         """
         if not self.timed.any():
             return np.ones(len(self._votes))
-        days = self.days(np.ones(len(self._claims)))
-        usual = np.quantile(
-            ratio(self._votes, days)[self.timed], 0.5, weights=days[self.timed], method="inverted_cdf"
-        )
-        pace: Floats = ratio(SLACK * usual * days, self._votes, 1).clip(max=1)
+        daily, days = self.daily[self.timed], ratio(self._votes, self.daily)[self.timed].round()
+        usual = np.quantile(daily, 0.5, weights=days, method="inverted_cdf")
+        pace: Floats = ratio(SLACK * usual, self.daily, 1).clip(max=1)
         return pace
 
     @cached_property

@@ -67,7 +67,12 @@ class Suspicion:
                 self.doubt_reason[members[belief >= self.doubt[members]]] = reason
                 self.doubt[members] = 1 - (1 - self.doubt[members]) * (1 - belief)
 
-    def good_faith(self, roster: Roster) -> Floats:
-        """From 0 to 1. It scales a source's trust and its days towards a tier."""
+    def unsuspected(self) -> Floats:
+        """From 0 to 1, whatever moderators have decided."""
         beliefs = [self.ring_belief, self.circle_belief, self.victim_beliefs.max(1), self.doubt]
-        return np.where(roster.above_suspicion, 1, (1 - np.max(beliefs, 0)) * self.own_share)
+        left: Floats = (1 - np.max(beliefs, 0)) * self.own_share
+        return left
+
+    def good_faith(self, roster: Roster) -> Floats:
+        """It scales a source's trust, its credit and its days towards a tier."""
+        return np.where(roster.above_suspicion, 1, self.unsuspected())

@@ -19,7 +19,14 @@ class Regression:
 
 
 def logistic(
-    features: Floats, outcome: Floats, weight: Floats, mean: Floats, variance: Floats, not_negative: Bools
+    features: Floats,
+    outcome: Floats,
+    weight: Floats,
+    mean: Floats,
+    variance: Floats,
+    *,
+    start: Floats | None = None,
+    not_negative: Bools | None = None,
 ) -> Regression:
     """`features` has a column for each case. Each slope has a normal prior with this mean and variance."""
 
@@ -28,8 +35,15 @@ def logistic(
         value = weight @ (np.logaddexp(0, odds) - outcome * odds) + (away**2 / variance).sum() / 2
         return value, features @ (weight * (expit(odds) - outcome)) + away / variance
 
-    bounds = [(0 if bounded else None, None) for bounded in not_negative]
-    best = minimize(loss, mean, jac=True, bounds=bounds, options={"ftol": 1e-14, "gtol": 1e-8})
+    bounds = None if not_negative is None else [(0 if bounded else None, None) for bounded in not_negative]
+    best = minimize(
+        loss,
+        mean if start is None else start,
+        method="L-BFGS-B",
+        jac=True,
+        bounds=bounds,
+        options={"ftol": 1e-14, "gtol": 1e-8},
+    )
     chance = expit(best.x @ features)
     curvature = (features * weight * chance * (1 - chance)) @ features.T + np.diag(1 / variance)
     return Regression(best.x, np.linalg.inv(curvature), best.status != 1)

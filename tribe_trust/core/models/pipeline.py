@@ -14,12 +14,15 @@ from tribe_trust.core.accounts.state import Accounts, Norms
 from tribe_trust.core.accounts.suspicion import Suspicion
 from tribe_trust.core.accounts.tiers import tier_columns
 from tribe_trust.core.arrays.ballots import Ballots, blocks
+from tribe_trust.core.arrays.sums import joined
 from tribe_trust.core.arrays.threads import each
 from tribe_trust.core.constants import OWN_PRIOR, YEAR
 from tribe_trust.core.detectors.arrivals import bursts, crowds, swings
 from tribe_trust.core.detectors.findings import Finding, named_once
 from tribe_trust.core.facts import Claims, Facts, Roster
 from tribe_trust.core.model import Arrays, Conclusion, Fit, State
+from tribe_trust.core.risk.model import assess
+from tribe_trust.core.risk.signs import Signs
 from tribe_trust.core.survey import Survey
 from tribe_trust.core.weights import Weights
 
@@ -97,7 +100,7 @@ class Pipeline(ABC, Generic[AccountsT, NormsT]):
         weights.cut_suspects()
         weights.cut_linked(state.topic)
         weights.cut_crowds(state.topic)
-        weights.cut_risk()
+        weights.cut_risk(state.sources.discount)
         return weights
 
     def conclude(self, facts: Facts, state: State[AccountsT, NormsT], *, explain: bool) -> Conclusion:
@@ -118,10 +121,19 @@ class Pipeline(ABC, Generic[AccountsT, NormsT]):
         findings = named_once([*findings, *bursts.find(survey, weights)])
         findings += swings.find(survey, weights, findings)
 
+        plausible = joined(part.plausible for part in weights)
+        risk = assess(
+            Signs(survey, state.sources, plausible), survey.by_source(joined(part.kept for part in weights))
+        )
+        state = State(replace(state.sources, discount=risk.discount), state.topic)
+        for part in weights:
+            part.cut_risk(risk.discount)
+
         lessons = self.learn(survey, state, weights)
         return Fit(
             state=lessons.state,
-            sources=_source_columns(survey, lessons),
+            sources=_source_columns(survey, lessons) | risk.columns,
+            risk=risk.report,
             groups=[finding.group() for finding in findings if finding.is_named],
             authors=lessons.authors,
             converged=lessons.converged,

@@ -1,0 +1,1 @@
+"""The chance that an account is fake, learned from moderators' decisions."""
