@@ -4,10 +4,8 @@ import numpy as np
 from scipy.special import pdtrc
 
 from tribe_trust.common.columns import Floats
-from tribe_trust.core.arrays.sums import ratio
+from tribe_trust.core.arrays.sums import Numbers, ratio
 from tribe_trust.core.constants import FALSE_ALARM
-
-Numbers = Floats | float
 
 # How many times its allowance a crowd may be before it starts to lose by growing.
 PLATEAU = 2.0

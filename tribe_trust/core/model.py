@@ -51,10 +51,10 @@ class Group:
 class RiskReport:
     """How well risk predicts the decisions on a topic, each from the others. It is plain data, as for JSON.
 
-    `misordered` is the share of pairs of a fake and a genuine account in the wrong order, and `skill` the share
-    of a constant's Brier score that it saves. Both are None without decisions of both sorts. `influence` runs
-    from 0, while risk takes no weight, to 1. Each of `signs` is a family, a name and a detail, and its
-    `importance` is the standard deviation of the log odds that it adds.
+    `misordered` is the share of pairs of a fake and a genuine account in the wrong order, and `skill` the
+    share of a constant's Brier score that it saves. Both are None without decisions of both sorts.
+    `influence` runs from 0, while risk takes no weight, to 1. Each of `signs` is a family, a name and a
+    detail, and its `importance` is the standard deviation of the log odds that it adds.
     """
 
     fake: int = 0

@@ -66,7 +66,7 @@ class Activity:
     def days(self, opinions: Floats | Bools, works: Floats | Bools | None = None) -> Floats:
         """Adds up an amount for each opinion, and one for each proposition, to at most 1 a day either way."""
         (source, day), authors = self._days, self._facts.authors
-        amounts = opinions * 1.0
+        amounts = opinions.astype(float)
         if authors is not None:
             amounts = np.append(
                 amounts, (np.zeros(len(authors)) if works is None else works)[authors != BLANK]

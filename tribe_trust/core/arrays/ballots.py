@@ -68,11 +68,13 @@ class Ballots:
 
     def beside(self, amounts: Floats | Bools) -> Floats:
         """For each row, the sum over its proposition."""
-        return self.total(amounts)[self.proposition]
+        found: Floats = self.total(amounts)[self.proposition]
+        return found
 
     def alike(self, amounts: Floats | Bools) -> Floats:
         """For each row, the sum over those that give the same answer to its proposition."""
-        return self.tally(amounts).ravel()[self.cell]
+        found: Floats = self.tally(amounts).ravel()[self.cell]
+        return found
 
     def at_verdict(self, table: Floats) -> Floats:
         """From a table by answer and proposition, the entries for the verdicts' answers."""

@@ -9,6 +9,10 @@ from numpy.typing import NDArray
 from tribe_trust.common.columns import Bools, Floats, Ints, stable_order
 
 
+# An array or one number.
+Numbers = NDArray[np.number[Any]] | np.number[Any] | float
+
+
 def joined(parts: Iterable[NDArray[Any]]) -> NDArray[Any]:
     """Along the last axis."""
     return np.concatenate(list(parts), axis=-1)
@@ -18,7 +22,7 @@ def sums(index: Ints, amounts: Floats | Bools | None, size: int) -> Floats:
     return np.bincount(index, amounts, size).astype(float, copy=False)
 
 
-def ratio(top: Floats | float, bottom: Floats | float, otherwise: float = 0.0) -> Floats:
+def ratio(top: Numbers, bottom: Numbers, otherwise: float = 0.0) -> Floats:
     quotient = np.full(np.broadcast(top, bottom).shape, otherwise, float)
     np.divide(top, bottom, out=quotient, where=np.greater(bottom, 0))
     return quotient

@@ -144,7 +144,7 @@ class FlagModel(Pipeline[FlagAccounts, FlagNorms]):
         weights.cut("uncertain", block.answer == 0)
         renewed = block.settled & (block.truth == 1) & (block.total(~seen & (weights.kept > 0)) > 0)
         weights.cut("dismissed", ~(seen & renewed[block.proposition]))
-        reports = Reports(weights, state, seen * 1.0, weights.kept)
+        reports = Reports(weights, state, seen.astype(float), weights.kept)
         weights.reliability = reports.reliability
         weights.cut("unreliable", weights.reliability > 0)
 

@@ -94,7 +94,7 @@ def _learn(
     weight = np.where(decided, 1, UNCHECKED_WORTH / max(len(unchecked), 1))[cases]
 
     # In these coordinates, the slopes are independent beforehand.
-    features, mean = root.T @ values[:, cases], np.linalg.solve(root, presumed)
+    features, mean = root.T @ values[:, cases], np.linalg.solve(root, presumed).astype(float)
     start = np.where(np.isin(FAMILIES, (FINDINGS, MARKS)), 1.0, START_VARIANCE)
     variance, slopes = np.append(INTERCEPT_VARIANCE, start), mean
     for _ in range(ROUNDS):

@@ -100,7 +100,7 @@ class Signs:
         return (Sign(CONDUCT, name, self._standard(value)) for name, value in found.items())
 
     def _among_neighbours(self, conduct: list[Sign]) -> Iterator[Sign]:
-        """Each sign's mean among the others on a source's propositions, and among their neighbours in turn."""
+        """Each sign's mean among the others on a source's propositions, and among their neighbours."""
         if not conduct:
             return
         size, starts = self.survey.size, np.append(0, self.voters.cumsum()).astype(np.intp)
@@ -136,7 +136,7 @@ class Signs:
             detail = f"{name}: {category}" if category else name
             yield Sign(PROFILE, "category" if category else "trait", self._standard(score), detail=detail)
             if name not in named:
-                unknown = self.present * (~known - np.mean(~known[self.present]))
+                unknown = np.where(self.present, ~known - np.mean(~known[self.present]), 0.0)
                 yield Sign(PROFILE, "unknown", 2 * unknown, detail=name)
             named.add(name)
 
@@ -175,4 +175,4 @@ class Signs:
         theirs, everyone = (sums(cell, each, 0)[cell] for each in (own, None))
         lift = (theirs - own) / everyone * len(own) / own.sum()
         shared = sums(self.source, np.log((lift / SLACK).clip(1)), len(marked)) / np.sqrt(self.count + 1)
-        return (shared - shared[self.present].mean()) * self.present
+        return np.where(self.present, shared - shared[self.present].mean(), 0)

@@ -103,7 +103,9 @@ def norms_of(survey: Survey, earned: Floats) -> Norms:
     risen = credit.above(earned)
 
     def shares(block: Ballots) -> Floats:
-        return np.sum(_shares(block, block.eligible * 1.0, risen[:, block.source]), 2)
+        return np.stack(
+            [each.sum(1) for each in _shares(block, block.eligible.astype(float), risen[:, block.source])]
+        )
 
     own, seniors = np.sum(list(each(shares, survey.blocks)), 0)
     return Norms(

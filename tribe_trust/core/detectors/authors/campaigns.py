@@ -82,7 +82,7 @@ def find_in_reports(survey: Survey) -> list[Finding]:
     outcome = outcome[survey.claims.proposition]
     dismissed = ties.total(outcome) * survey.suspects[ties.source]
     lost, judged = (ties.total(each) for each in (outcome > 0, outcome != 0))
-    surprise = lost * -np.log((lost.sum() + 1) / (judged.sum() + 2)) - np.log(max(np.sum(lost > 1), 1))
+    surprise = lost * -np.log((lost.sum() + 1) / (judged.sum() + 2)) - np.log(max(int(np.sum(lost > 1)), 1))
     return _findings(
         survey, ties, outcome > 0, 1 - held(dismissed, 1), surprise * (dismissed >= FEWEST_TARGETS)
     )

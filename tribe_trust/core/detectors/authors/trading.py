@@ -64,7 +64,7 @@ def find(survey: Survey) -> list[Finding]:
             for circle in _circles(ties, praise, connected_components(mutual)[1], post, ties.tie[liked]):
                 free[circle.sources] = not circle.is_named
                 found.append(circle)
-    praised = np.count_nonzero(sums(ties.author, praise, ties.size))
+    praised = int(np.count_nonzero(sums(ties.author, praise, ties.size)))
     rare = unusual([circle.sources for circle in found if circle.is_named], praised)
     return [replace(circle, belief=circle.belief * rare) for circle in found]
 

@@ -28,11 +28,13 @@ PROMPT = 8.0
 
 
 def find(survey: Survey) -> list[Finding]:
-    usual = ratio(survey.value @ survey.eligible, survey.eligible.sum())
+    usual = float(ratio(survey.value @ survey.eligible, survey.eligible.sum()))
     # Where every opinion is a like, the usual one is still favourable.
     graph = _graph(survey, survey.value >= min(usual, 1))
     found = _findings(survey, graph, lambda block: (_belief(survey, graph, block), {}))
-    rare = unusual([ring.propositions for ring in found if ring.is_named], np.count_nonzero(graph.voters))
+    rare = unusual(
+        [ring.propositions for ring in found if ring.is_named], int(np.count_nonzero(graph.voters))
+    )
     return [replace(ring, belief=ring.belief * rare) for ring in found]
 
 

@@ -58,7 +58,7 @@ class ChoiceModel(Pipeline[ChoiceAccounts, ChoiceNorms]):
             Accounts.of_strangers(roster),
             trust=accuracy * (1 - doubt * ~roster.above_suspicion),
             credit=right,
-            doubt=doubt,
+            doubt=np.asarray(doubt, float),
             doubt_reason=np.full(len(roster), SUSPECT, np.int8),
         )
         return ChoiceAccounts(

@@ -137,7 +137,9 @@ class RatingModel(PreferenceModel[RatingAccounts, RatingNorms]):
             merit=votes,
             merit_of_works=liking(survey, votes),
             columns={"leniency": leniency},
-            authors=survey.ties and survey.ties.evidence(votes * left, joined(part.value for part in rated)),
+            authors=survey.ties.evidence(votes * left, joined(part.value for part in rated))
+            if survey.ties
+            else None,
         )
 
     def _with_fading(
