@@ -81,7 +81,8 @@ def test_the_admin_shows_risk_only_with_its_permission(suspect, caller):
     without, allowed = caller(*usual, is_staff=True), caller(*usual, "view_risk", is_staff=True)
     assert ["88%" in each.get(page).text for each in (without, allowed)] == [False, True]
     download = {"of": source.topic_id, "format": "csv"}
-    assert b"risk" not in without.get(files, download | {"download": "sources"}).getvalue()
+    trust = without.get(files, download | {"download": "sources"}).getvalue()
+    assert [each in trust for each in (b"trust", b"risk", b"sign", b"worth")] == [True, False, False, False]
     assert without.get(files, download | {"download": "risks"}).status_code == 403
     assert b"0.876543" in allowed.get(files, download | {"download": "risks"}).getvalue()
 

@@ -106,3 +106,33 @@ def test_a_plain_vote_takes_no_more_statements_on_a_site_with_evidence():
     services.record_traits({"source": ["r0", "r1"], "verified": [True, False]})
     services.identify("r0", ["device:1"])
     assert statements(regulars("informed", vouching_traits=["verified"])) == plain
+
+
+def two_topics():
+    rng = Random(0)
+    for name in ("here", "there"):
+        services.create_topic(name, scale=(1, 5))
+        rows = [(f"s{n}", f"p{rng.randrange(60)}", rng.randint(1, 5)) for n in range(200) for _ in range(8)]
+        services.record_opinions(name, as_columns(COLUMNS[:3], rows))
+
+
+def test_risk_is_lent_between_topics_as_fuse_takes_it(same_as):
+    two_topics()
+    services.revise()
+    lent = queries.risks("there").values_list("source__key", "hits", "misses", "own_risk")
+    facts, elsewhere = queries.facts("here"), as_columns(("source", "hits", "misses", "risk"), lent)
+    same_as("here", fuse(**facts, elsewhere=elsewhere))
+    assert fuse(**facts).sources["risk"] != pytest.approx(fuse(**facts, elsewhere=elsewhere).sources["risk"])
+
+
+def test_random_marks_do_not_predict_themselves_by_way_of_another_topic():
+    two_topics()
+    entry = services.mark_fake(*(f"s{n}" for n in range(25)))
+    services.mark_genuine(*(f"s{n}" for n in range(25, 50)))
+    services.revise()
+    report = queries.get_topic("here").fit.summary["risk"]
+    assert (report["fake"], report["genuine"], report["influence"]) == (25, 25, 0)
+    assert queries.risk("s0") == 1
+    services.undo(entry)
+    services.revise("here")
+    assert queries.risk("s0", "here") < 0.3

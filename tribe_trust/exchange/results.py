@@ -26,7 +26,8 @@ def _propositions(topic: Topic) -> Rows:
 def _sources(topic: Topic) -> Rows:
     scores = queries.source_scores(topic)
     each_details = scores.order_by().values_list("details", flat=True).iterator(PIECE_ROWS)
-    extras = sorted({name for details in each_details for name in details})
+    # The signs behind a source's risk are only for those who may see risk.
+    extras = sorted({name for details in each_details for name in details if not name.startswith("sign_")})
     rows = scores.order_by("source__key").values_list("source__key", *SOURCE_FIELDS, "details")
     return (
         ["source", *SOURCE_FIELDS, *extras],

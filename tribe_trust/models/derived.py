@@ -31,7 +31,8 @@ class Fit(Table):
     opinions = models.BigIntegerField(default=0)
     propositions = models.BigIntegerField(default=0)
     sources = models.BigIntegerField(default=0)
-    # Counts for the admin's overview, which must not scan the topic. `camps` has the camps' sizes.
+    # Counts for the admin's overview, which must not scan the topic. `camps` has the camps' sizes,
+    # and `risk` the fields of `core.model.RiskReport`, or None.
     summary = models.JSONField(default=dict)
 
     class Meta:

@@ -4,6 +4,7 @@ import hashlib
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -167,6 +168,7 @@ class Publication:
                     ].tolist(),
                     "newcomer_opinions": int(said[said < NEWCOMER_OPINIONS].sum()),
                     "camps": self.topic.rules.camps(learned),
+                    "risk": learned.risk and asdict(learned.risk),
                     "fingerprint": self.fingerprint,
                 },
             )

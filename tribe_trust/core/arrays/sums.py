@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from tribe_trust.common.columns import Bools, Floats, Ints, stable_order
 
-
 # An array or one number.
 Numbers = NDArray[np.number[Any]] | np.number[Any] | float
 
