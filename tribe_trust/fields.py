@@ -8,3 +8,5 @@ NUMBER_FIELDS = ("rating", *PAIRED)
 VALUE_FIELDS = ("answer", *NUMBER_FIELDS)
 # The columns of an author's reputation.
 REPUTATION = ("score", "low", "high", "points")
+# A source's columns about risk, each of which is a field of its `SourceScore`.
+RISK_FIELDS = ("risk", "own_risk", "worth_checking")

@@ -73,7 +73,8 @@ def _identifiers(file: Any, topic: object, user: object, **how: Any) -> Any:
 def _results(table: str, topic: Topic, form: str) -> Iterator[str]:
     from tribe_trust.exchange.results import export_results
 
-    return export_results(table, topic, form)
+    # Risk has a download of its own, behind its own permission.
+    return export_results(table, topic, form, risk=False)
 
 
 def _backup(topic: Topic, form: str) -> Iterator[str]:

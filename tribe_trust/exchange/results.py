@@ -1,13 +1,13 @@
 """Exports a topic's results, with the columns of `fuse()`."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, compress
 from typing import Any
 
 from tribe_trust import queries
 from tribe_trust.common.files.writer import PIECE_ROWS, table_text
 from tribe_trust.exceptions import InvalidInput
-from tribe_trust.fields import REPUTATION
+from tribe_trust.fields import REPUTATION, RISK_FIELDS
 from tribe_trust.models import Topic
 from tribe_trust.services.stored import own_fields
 
@@ -26,13 +26,19 @@ def _propositions(topic: Topic) -> Rows:
 def _sources(topic: Topic) -> Rows:
     scores = queries.source_scores(topic)
     each_details = scores.order_by().values_list("details", flat=True).iterator(PIECE_ROWS)
-    # The signs behind a source's risk are only for those who may see risk.
-    extras = sorted({name for details in each_details for name in details if not name.startswith("sign_")})
-    rows = scores.order_by("source__key").values_list("source__key", *SOURCE_FIELDS, "details")
+    extras = sorted({name for details in each_details for name in details})
+    fields = [*SOURCE_FIELDS, *(RISK_FIELDS if queries.risks(topic).exists() else ())]
+    rows = scores.order_by("source__key").values_list("source__key", *fields, "details")
     return (
-        ["source", *SOURCE_FIELDS, *extras],
+        ["source", *fields, *extras],
         ((*cells, *map(details.get, extras)) for *cells, details in rows.iterator(PIECE_ROWS)),
     )
+
+
+def _without_risk(names: Sequence[str], rows: Iterable[Sequence[Any]]) -> Rows:
+    """Nor the signs behind it."""
+    kept = [name not in RISK_FIELDS and not name.startswith("sign_") for name in names]
+    return list(compress(names, kept)), (list(compress(row, kept)) for row in rows)
 
 
 def _opinions(topic: Topic) -> Rows:
@@ -64,8 +70,12 @@ TABLES = {
 }
 
 
-def export_results(table: str, topic: Topic | str, form: str = "csv") -> Iterator[str]:
-    """`table` is one of TABLES. The text comes in pieces, and memory does not grow with the topic."""
+def export_results(table: str, topic: Topic | str, form: str = "csv", *, risk: bool = True) -> Iterator[str]:
+    """`table` is one of TABLES. The text comes in pieces, and memory does not grow with the topic.
+
+    Without `risk`, the table of sources says nothing of it.
+    """
     if table not in TABLES:
         raise InvalidInput(f"table must be one of: {', '.join(TABLES)}", "table")
-    return table_text(*TABLES[table](queries.get_topic(topic)), form)
+    rows = TABLES[table](queries.get_topic(topic))
+    return table_text(*(_without_risk(*rows) if table == "sources" and not risk else rows), form)

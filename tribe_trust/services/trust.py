@@ -14,14 +14,13 @@ from tribe_trust.common.columns import Ints
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import alias
 from tribe_trust.core import model
+from tribe_trust.fields import RISK_FIELDS
 from tribe_trust.models import Source, SourceScore, Tier, Topic, TrustSnapshot
 from tribe_trust.queries.loading import Loaded
 from tribe_trust.services import events
 from tribe_trust.storage.fits import score_rows
 
 SCORE_FIELDS = ("trust", "uncertainty", "opinions", "hits", "misses")
-# They have fields of their own, to sort by, and so that `details` can be shown without them.
-RISK_FIELDS = ("risk", "own_risk", "worth_checking")
 TRUST_STEP = 0.01
 
 Learned = model.Fit[Any, Any]
