@@ -16,6 +16,7 @@ from pathlib import Path
 
 import numpy as np
 from django.db import transaction
+from django.db.models import Sum
 from django.http import HttpRequest, HttpResponse
 from django.urls import path
 
@@ -109,17 +110,21 @@ def lasting(length: float) -> Callable[[], bool]:
 
 def measure(usual_seconds: float, banned: list[str]) -> None:
     from tribe_trust import queries, services
-    from tribe_trust.models import Mark
+    from tribe_trust.models import Mark, Opinion
 
     def start_refit(server: Web) -> None:
         services.request_refit("t")
         server.times(lambda: not Mark.objects.filter(started=True).exists())
 
+    def results_written() -> int:
+        return queries.results("t").aggregate(writes=Sum("revision"))["writes"]
+
     with web() as idle:
         idle_exit = idle.stop()
     with web() as server:
         before, usual = float(server.get("/memory")), server.times(lasting(usual_seconds))
-        print(f"A ban of the busiest voters takes {seconds(lambda: services.ban(*banned)):.2f} s")
+        votes = Opinion.objects.filter(source__key__in=banned).count()
+        print(f"A ban of voters with {votes:,} votes takes {seconds(lambda: services.ban(*banned)):.2f} s")
         start_refit(server)
         during = server.times(lambda: queries.is_refitting("t"))
         usual += server.times(lasting(usual_seconds))
@@ -128,12 +133,14 @@ def measure(usual_seconds: float, banned: list[str]) -> None:
             print(f"Page {name}: {quiet:.1f} ms, and {busy:.1f} ms in a refit, {busy / quiet:.2f} times")
         print(f"The refit took {queries.get_topic('t').fit.seconds:.0f} s, and {len(during):,} pages")
         print(f"Worker: {before:.0f} MB before, {float(server.get('/memory')):.0f} MB after")
+        written = results_written()
         start_refit(server)
         forks = [float(server.get("/fork")) for _ in range(20) if not time.sleep(0.1)]
         print(f"Longest of {len(forks)} forks inside atomic(): {max(forks):.3f} s")
         print(f"Exit: {server.stop():.2f} s in a refit, {idle_exit:.2f} s with nothing to do")
         print(f"Failed requests: {server.failed}")
     servers.wait_until(lambda: not queries.is_refitting("t"), "the refit to end without its server", 600)
+    print(f"That second refit, with nothing new, wrote {results_written() - written} results")
 
 
 def main() -> None:

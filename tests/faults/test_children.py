@@ -7,6 +7,7 @@ import textwrap
 from urllib.request import urlopen
 
 import pytest
+from django.contrib.auth.models import Group
 from django.db import connection
 
 from config import servers
@@ -171,6 +172,42 @@ def test_a_fork_inside_a_transaction_does_not_wait_for_the_worker(site, pending,
     assert script.stdout.readline() == b"0\n"
     slow_fits.release()
     assert script.wait() == 0
+
+
+def test_a_child_that_is_forked_while_the_worker_writes_can_write(site, pending):
+    script = site.script(
+        """
+        import os, time
+        from django.contrib.auth.models import Group
+        from django.db import connections
+        from config.servers import wait_until
+        from tribe_trust.common.db import forks
+        from tribe_trust.common.db.transactions import write
+        from tribe_trust.services import refit
+
+        forks.FORK_WAIT_SECONDS, steps = 60, []
+
+        def write_until_told(topic_ids):
+            while "stop" not in steps:
+                with write():
+                    steps.append(time.sleep(0.02))
+                time.sleep(0.02)
+
+        refit.refit_topics = write_until_told
+        services.request_refit("t")
+        wait_until(lambda: steps, "the worker")
+        for number in range(5):
+            connections.close_all()
+            if not os.fork():
+                Group.objects.create(name=number)
+                os._exit(0)
+            os.wait()
+            time.sleep(0.025)
+        steps.append("stop")
+        """
+    )
+    assert script.wait(80) == 0
+    assert Group.objects.count() == 5
 
 
 def test_a_forked_child_does_not_keep_the_lock_of_a_parent_that_died(site, pending, slow_fits):

@@ -1,11 +1,13 @@
 """What a write depends on is never read from a replica."""
 
 import pytest
+from django.apps import apps
 from django.db import OperationalError, connections
 from django.db.utils import ConnectionHandler
 
 from tribe_trust import queries, services, signals
 from tribe_trust.common import jobs
+from tribe_trust.common.db.primary import Table
 from tribe_trust.models import Mark, Proposition
 
 
@@ -20,6 +22,12 @@ class Router:
 
     def allow_relation(self, first, second, **hints):
         return True
+
+
+def test_every_model_can_be_held_to_the_primary():
+    assert [
+        each for each in apps.get_app_config("tribe_trust").get_models() if not issubclass(each, Table)
+    ] == []
 
 
 @pytest.fixture
