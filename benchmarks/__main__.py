@@ -1,7 +1,7 @@
 """Runs every benchmark behind docs/benchmarks.md, one at a time: python -m benchmarks DATA [--only WORD ...]
 
 `communities` describes DATA, which here also has advice/stroke-trial.csv. The peers need
-`pip install crowd-kit vowpalwabbit`. Leave the machine alone meanwhile.
+`pip install crowd-kit implicit vowpalwabbit`. Leave the machine alone meanwhile.
 """
 
 import argparse
@@ -22,7 +22,9 @@ QUALITY = """
 manage.py trust_simulate --adaptive --liars 0.1 0.5 0.9 --leaving 0.1 1
 -m benchmarks.backtests DATA
 -m benchmarks.review DATA/votes
--m benchmarks.advice_loop --seeds 1 --way library --way database --way vw
+-m benchmarks.advice_loop --seeds 1 --way library --way database --way vw --way oracle
+-m benchmarks.advice_films DATA --vw
+-m benchmarks.advice_trials --data DATA
 -m benchmarks.advice_quality --first-seed 100
 -m benchmarks.advice_ablation
 manage.py advice_simulate

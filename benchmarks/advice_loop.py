@@ -1,6 +1,6 @@
 """Clicks gained over a recommender's own order, by reranking its candidates and learning from the clicks.
 
-python -m benchmarks.advice_loop [--seeds 3] [--first-seed 100] [--way library] [--way database] [--way vw]
+python -m benchmarks.advice_loop [--seeds 3] [--first-seed 100] [--way library|database|vw|oracle ...]
 
 The way "vw" is Vowpal Wabbit's contextual bandit, which needs `pip install vowpalwabbit`. It gets the same
 facts, learns after every visit, and the best of its settings in hindsight is reported.
@@ -27,7 +27,10 @@ STRETCHES = (100, 200, 400, 800, 1500, 2000, 3000)
 class Shop:
     """People like some categories. The recommender sees each product's appeal to them through noise."""
 
-    def __init__(self, seed: int, products: int = 5000, categories: int = 40, people: int = 250) -> None:
+    def __init__(
+        self, seed: int, products: int = 5000, categories: int = 40, people: int = 250, noise: float = 1.2
+    ) -> None:
+        self.noise = noise
         self.rng = rng = np.random.default_rng(seed)
         self.kind, self.merit = rng.integers(categories, size=products), rng.normal(0, 0.7, products)
         self.liking = rng.normal(0, 1, (people, categories))
@@ -44,7 +47,7 @@ class Shop:
         person = self.rng.choice(len(self.eagerness), p=self.eagerness)
         products = self.rng.choice(len(self.merit), CANDIDATES, replace=False, p=self.popularity)
         appeal = self.merit[products] + self.liking[person, self.kind[products]] - 2.5
-        scores = appeal + self.rng.normal(0, 1.2, CANDIDATES)
+        scores = appeal + self.rng.normal(0, self.noise, CANDIDATES)
         best = np.argsort(-scores)
         return person, products[best], scores[best], expit(appeal[best])
 
@@ -65,6 +68,11 @@ def as_lists(visits: list[tuple[Any, ...]]) -> Lists:
 def library(shop: Shop, ontology: bool, priors: bool = True) -> list[float]:
     reranker = Reranker(shop.ontology if ontology else None, SLOTS, priors=priors)
     return [gain(visits, reranker.serve(as_lists(visits))) for visits in stretches(shop)]
+
+
+def oracle(shop: Shop, ontology: bool, priors: bool = True) -> list[float]:
+    """The ceiling: it knows every true chance."""
+    return [gain(visits, np.argsort(-as_lists(visits).chance, 1)[:, :SLOTS]) for visits in stretches(shop)]
 
 
 def database(shop: Shop, ontology: bool, priors: bool = True) -> list[float]:
@@ -133,6 +141,7 @@ WAYS: dict[str, Callable[[Shop, bool, bool], list[float]]] = {
     "library": library,
     "database": database,
     "vw": vw,
+    "oracle": oracle,
 }
 
 

@@ -135,8 +135,9 @@ class Adaptive:
             by_adviser=len(np.unique(past.adviser)) > 1,
             succeeds_otherwise=bool(lessons.result[OTHERWISE] @ lessons.weight[OTHERWISE]),
         )
-        design = self._design(model, lessons)[0]
+        design, priors, rows = self._design(model, lessons)
         effects = model.effects(design.keys, NO_EFFECTS)
+        effects["priors"], effects["rows"] = priors, rows
         learned, offsets = LEARNED & (self.parameters is None), np.zeros_like(lessons.weight)
         components = _fit(effects, design.matrix, offsets, lessons, model.parameters, learned, TOLERANCE)
         shared = np.flatnonzero(~f.PERSONAL[f.group_of(design.keys)])
@@ -199,6 +200,12 @@ class Adaptive:
         counted = priors, 1.0 * (priors != 0)
         # A lesson sees only the priors before it, since later ones may reflect how it ended.
         earlier = Earlier(row, keys[column], *(sum_before(column, lessons.source[row], x) for x in counted))
+        if len(model.shared):
+            # In the second step, what everyone has been offered is known from the first.
+            shared, known = ~f.PERSONAL[f.group_of(earlier.key)], model.effects(keys, NO_EFFECTS)
+            earlier.total[shared], earlier.rows[shared] = (
+                known[x][column[shared]] for x in ("priors", "rows")
+            )
         covariates = csr_array(model.covariates(lessons.rows, earlier, self.goals))
         total, number = (totals(column, each, len(keys)) for each in counted)
         return f.Design(csr_array(hstack([design.matrix, covariates])), keys), total, number

@@ -22,6 +22,8 @@ CENTRES[GROUPS.index("other goals"), CAUSALITY] = 0.5
 # The variances τ₀. Those of the intercept and the slopes stay so, as one effect says little about its spread.
 START = np.array([4, *[0.2] * (len(EFFECTS) - 1), *[0.1] * (len(GROUPS) - len(EFFECTS))])
 START[[GROUPS.index(name) for name in ("prior", "place", "other goals")]] = 0.05, 0.05, 1
+# Other people's priors for a term may have been fitted to the very results that it is to predict.
+START[GROUPS.index("usual prior of everyone: term")] = 0.02
 # A plan is advised for what it does for the goal, and who advises it usually changes little.
 START[[name.startswith("goal") for name in GROUPS]] = 0.5
 START[[name.endswith("adviser") for name in GROUPS]] = 0.05
