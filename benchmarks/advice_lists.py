@@ -39,6 +39,7 @@ class Reranker:
         clicked = self.rng.random(places.shape) < lists.worth(places)
         rows = np.ravel_multi_index((np.arange(len(places))[:, None], places), lists.item.shape).ravel()
         stages = dict.fromkeys(("committed", "executed", "outcome"), clicked.ravel())
+        stages["position"] = np.indices(places.shape)[1].ravel() + 1
         for name, cells in (
             {name: each[rows] for name, each in self._offers(lists).items()} | stages
         ).items():

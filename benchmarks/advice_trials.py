@@ -144,7 +144,7 @@ class Shadowed(NamedTuple):
 def shadowed_shops(
     seeds: int, *, ontology: bool = True, priors: bool = True, noise: float = 1.2, attention: Any = 1
 ) -> Iterator[Shadowed]:
-    for seed in range(500, 500 + seeds):
+    for seed in range(600, 600 + seeds):
         shop = Shop(seed, noise=noise)
         reranker = Reranker(shop.ontology if ontology else None, advice_loop.SLOTS, priors=priors, seed=seed)
         site = Shadowing(reranker, attention)
@@ -183,6 +183,7 @@ def main() -> None:
         "bare keys": {"ontology": False},
         "no priors": {"priors": False},
         "people favour the top": {"attention": (1, 0.7, 0.5)},
+        "the same, with no priors": {"attention": (1, 0.7, 0.5), "priors": False},
         "a flawless recommender": {"noise": 0},
     }
     for name, world in worlds.items():

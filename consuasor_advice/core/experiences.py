@@ -63,7 +63,10 @@ class Offers:
 
 @dataclass(frozen=True)
 class Experiences(Offers):
-    """A stage that is not known yet is BLANK, and a `time` or an amount `earned` that is not is NaN."""
+    """A stage that is not known yet is BLANK, and a `time` or an amount `earned` that is not is NaN.
+
+    `position` is where in its list the offer was shown, from 1, or NaN.
+    """
 
     committed: Ints
     executed: Ints
@@ -71,6 +74,7 @@ class Experiences(Offers):
     time: Floats
     expired: Bools
     earned: Floats
+    position: Floats
 
     @property
     def latest(self) -> float:
@@ -164,11 +168,14 @@ def read_experiences(
     plans, (plan, committed, executed) = _sets(columns, ["plan", "committed", "executed"], actions, strict)
     aims, (goal, outcome) = _sets(columns, ["goal", "outcome"], goals, strict)
     times = columns.times() if "time" in columns else np.full(len(plan), math.nan)
-    prior, place, value, earned = (logged(columns, name) for name in (*OFFER_NUMBERS, "earned"))
+    prior, place, value = (logged(columns, name) for name in OFFER_NUMBERS)
+    earned, position = logged(columns, "earned"), logged(columns, "position")
     expired = _flags(columns, "expired") if "expired" in columns else np.zeros(len(plan), bool)
     columns.check()
     offers = (adviser.labels, advisee.labels, aims, plans, adviser.codes, advisee.codes, goal, plan)
-    return Experiences(*offers, prior, place, value, committed, executed, outcome, times, expired, earned)
+    return Experiences(
+        *offers, prior, place, value, committed, executed, outcome, times, expired, earned, position
+    )
 
 
 def logged(columns: Columns, name: str) -> Floats:

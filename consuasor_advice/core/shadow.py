@@ -21,7 +21,7 @@ from consuasor_advice.core.gains import ERROR_RATE, Gain
 from consuasor_advice.core.trials import COUNTED, VALUE, Shown
 from tribe_trust.common.columns import Floats, Ints
 
-UNSEEN_ERROR = 0.15
+UNSEEN_ERROR = 1 / 3
 
 
 class Shadowed(NamedTuple):

@@ -30,7 +30,7 @@ TRAITS = ("any", "adviser", "plan", "term", "branch")
 EFFECTS = tuple(f"{side}: {trait}" for side in SIDES for trait in TRAITS)
 # The site's usual score for each of these tells more than one noisy score does (Mundlak 1978).
 AVERAGED = ("everyone: term", "person: term", "person: branch")
-SLOPES = ("prior", "place", "other goals", *(f"usual prior of {name}" for name in AVERAGED))
+SLOPES = ("prior", "place", "other goals", "position", *(f"usual prior of {name}" for name in AVERAGED))
 GROUPS = EFFECTS + SLOPES
 EVERYONE, GOAL, PERSON, PERIOD = range(len(SIDES))
 ANY, ADVISER, PLAN, TERM, BRANCH = range(len(TRAITS))

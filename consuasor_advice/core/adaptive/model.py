@@ -116,7 +116,7 @@ class Model:
         usual = (earlier.total + own) / (earlier.rows + (own != 0) + PRIOR_POOLING)
         # Less what it would be with no history, which the prior's own slope covers.
         usual -= own / (1 + PRIOR_POOLING)
-        columns = [*priors.T, others]
+        columns = [*priors.T, others, self.scale.prominence(offers)]
         for name in f.AVERAGED:
             among = f.group_of(earlier.key) == f.GROUPS.index(name)
             row = earlier.row[among]

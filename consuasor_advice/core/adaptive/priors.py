@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
-from consuasor_advice.core.experiences import Offers
+from consuasor_advice.core.experiences import Experiences, Offers
 from tribe_trust.common.columns import Floats
 
 QUANTILES = (np.arange(20) + 0.5) / 20
@@ -14,25 +14,28 @@ FIRST_REPORTS = 30
 
 
 class PriorScale(NamedTuple):
-    """Quantiles of the priors with their normal scores, and the mean of ln(place), which may be NaN."""
+    """Quantiles of the priors with their normal scores, and the mean logs of place and position, or NaN."""
 
     quantiles: Floats
     scores: Floats
     usual_place: float
     experiences: int
+    usual_position: float
 
     @classmethod
     def of(cls, offers: Offers) -> "PriorScale":
         priors, places = offers.prior[~np.isnan(offers.prior)], _places(offers)
         places = places[~np.isnan(places)]
         usual_place = float(places.mean()) if len(places) else np.nan
+        positions = _positions(offers)[~np.isnan(_positions(offers))]
+        usual = usual_place, len(offers), float(positions.mean()) if len(positions) else np.nan
         if not len(priors) or priors.min() == priors.max():
-            return cls(np.zeros(0), np.zeros(0), usual_place, len(offers))
+            return cls(np.zeros(0), np.zeros(0), *usual)
         quantiles = np.quantile(priors, QUANTILES)
         if quantiles[0] == quantiles[-1]:
             quantiles[[0, -1]] = priors.min(), priors.max()
         distinct, tie = np.unique(quantiles, return_inverse=True)
-        return cls(distinct, np.bincount(tie, ndtri(QUANTILES)) / np.bincount(tie), usual_place, len(offers))
+        return cls(distinct, np.bincount(tie, ndtri(QUANTILES)) / np.bincount(tie), *usual)
 
     def or_else(self, other: "PriorScale") -> "PriorScale":
         """With what this scale has never seen taken from the other."""
@@ -53,6 +56,14 @@ class PriorScale(NamedTuple):
             scores = np.interp(offers.prior, self.quantiles, self.scores) + tails
         order = (self.usual_place - _places(offers)) * self.experiences / (self.experiences + FIRST_REPORTS)
         return np.asarray(np.nan_to_num(np.column_stack([scores, order])))
+
+    def prominence(self, offers: Offers) -> Floats:
+        """How much higher than usual each was shown. An offer that is still to be shown is at 0."""
+        return np.nan_to_num(self.usual_position - _positions(offers))
+
+
+def _positions(offers: Offers) -> Floats:
+    return np.log(offers.position) if isinstance(offers, Experiences) else np.full(len(offers), np.nan)
 
 
 def _places(offers: Offers) -> Floats:

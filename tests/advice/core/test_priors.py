@@ -33,6 +33,30 @@ def test_the_order_of_the_list_is_relied_on_as_far_as_it_has_been_right(sign, or
     assert score(history(sign * (2.0 - place)) | {"place": place}, ASKED)["rank"].tolist() == order
 
 
+def test_other_peoples_priors_for_a_plan_correct_one_noisy_prior():
+    rng = np.random.default_rng(3)
+    appeal, plan = rng.normal(0, 1.5, 1500), rng.integers(1500, size=6000)
+    past = history(appeal[plan]) | {"prior": appeal[plan] + rng.normal(0, 1.5, 6000)}
+    past |= {stage: [f"p{n}" for n in plan] for stage in ("plan", "committed", "executed")}
+    # Both were offered four times and worked twice. Only what the site thought of them differs.
+    rows = [done(name, "fit" if n % 2 else "-", advisee=f"v{n}") for name in "xy" for n in range(4)]
+    more = table(rows) | {"prior": [-3] * 4 + [3] * 4}
+    low, high, _ = score({name: [*past[name], *more[name]] for name in more}, ASKED | {"prior": [0] * 3})[
+        "trust"
+    ]
+    assert high > low
+
+
+def test_being_shown_on_top_is_not_taken_for_merit():
+    rng = np.random.default_rng(4)
+    plan = rng.choice(["x", "y"], 4000)
+    position = np.where((plan == "x") == (rng.random(4000) < 0.8), 1, 3)
+    past = history(np.where(position == 1, 1, -1)) | {"position": position}
+    x, y, _ = score(past | dict.fromkeys(("plan", "committed", "executed"), plan), ASKED)["trust"]
+    # As they were shown, x worked 64% of the time and y 36%.
+    assert (x, y) == pytest.approx((0.5, 0.5), abs=0.05)
+
+
 def test_a_useless_prior_is_ignored():
     past = history(np.zeros(3000)) | {"prior": np.random.default_rng(2).random(3000)}
     assert score(past, ASKED | {"prior": [0.1, 0.5, 0.9]})["trust"] == pytest.approx([0.5] * 3, abs=0.05)
