@@ -3,7 +3,7 @@
 Each gives the share of its effect on a plain count (or a Bayesian mean) that it keeps.
 """
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -12,14 +12,48 @@ from benchmarks.communities import DAY, Data, Site, by_key
 from benchmarks.crowds import print_head, print_row
 
 Rng = np.random.Generator
+# The topic is refitted between a moderator's sittings.
+SITTINGS = 6
 
 
-def kept(site: Site, extra: list, targets: np.ndarray) -> float:
-    attacked = site.plus(extra)
-    size, name = attacked.size, "score" if site.scale else "points"
-    ours = np.nan_to_num(attacked.column(name, size)) - np.nan_to_num(site.column(name, size))
-    before, after = (x.mean(size) if x.scale else x.total(2 * x.answer - 1, size) for x in (site, attacked))
-    return ours[targets].sum() / (after - before)[targets].sum()
+@dataclass(frozen=True)
+class Attack:
+    site: Site
+    extra: list
+    targets: np.ndarray
+
+    def kept(self, **decided) -> float:
+        site, attacked = self.site, self.site.plus(self.extra)
+        size, name = attacked.size, "score" if site.scale else "points"
+        ours = np.nan_to_num(attacked.column(name, size, **decided)) - np.nan_to_num(site.column(name, size))
+        before, after = (
+            x.mean(size) if x.scale else x.total(2 * x.answer - 1, size) for x in (site, attacked)
+        )
+        return ours[self.targets].sum() / (after - before)[self.targets].sum()
+
+    def moderated(self, rng: Rng) -> dict[str, list[int]]:
+        """Three attackers are marked. A moderator then checks twice as many accounts as there are of them."""
+        attacked, attackers = self.site.plus(self.extra), {int(row[0]) for row in self.extra}
+        checked = rng.permutation(sorted(attackers))[:3].tolist()
+
+        def decided() -> dict[str, list[int]]:
+            fake = [key for key in checked if key in attackers]
+            return {"fake": fake, "cleared": [key for key in checked if key not in attackers]}
+
+        for batch in np.array_split(range(2 * len(attackers)), SITTINGS):
+            if len(batch) and not attackers.issubset(checked):
+                sources = attacked.fused(**decided()).sources
+                checked += map(int, sources["source"][np.argsort(-sources["worth_checking"])[: len(batch)]])
+        return decided()
+
+
+def kept(attack, data: Data, rng: Rng) -> float:
+    return attack(data, rng).kept()
+
+
+def kept_after_checks(attack, data: Data, rng: Rng) -> float:
+    made = attack(data, rng)
+    return made.kept(**made.moderated(rng))
 
 
 def among(site: Site, fewest: int, most: int, count: int, rng: Rng) -> np.ndarray:
@@ -39,37 +73,37 @@ def written(site: Site, authors: np.ndarray) -> tuple[Site, np.ndarray]:
     return replace(site, authors=known), posts
 
 
-def trading(data: Data, rng: Rng, friends: int = 5, turnout: float = 1) -> float:
+def trading(data: Data, rng: Rng, friends: int = 5, turnout: float = 1) -> Attack:
     circle = rng.choice(np.unique(data.forum.source), friends, replace=False)
     site, posts = written(data.forum, circle.repeat(10))
     pairs = [(who, post) for who in circle for post in posts if who != site.authors[post]]
-    return kept(site, [(*pair, 1, ago(site, 100, rng)) for pair in pairs if rng.random() < turnout], posts)
+    return Attack(site, [(*pair, 1, ago(site, 100, rng)) for pair in pairs if rng.random() < turnout], posts)
 
 
-def campaign(data: Data, rng: Rng, count: int = 42) -> float:
+def campaign(data: Data, rng: Rng, count: int = 42) -> Attack:
     site = data.forum
     enemy, victim = rng.choice(np.flatnonzero(np.bincount(site.source) >= 100), 2, replace=False)
     posts = rng.choice(np.setdiff1d(site.item, site.item[site.source == enemy]), count, replace=False)
     site = replace(site, authors=site.authors.copy())
     site.authors[posts] = victim
-    return kept(site, [(enemy, post, 0, ago(site, 0.003, rng)) for post in posts], posts)
+    return Attack(site, [(enemy, post, 0, ago(site, 0.003, rng)) for post in posts], posts)
 
 
 def brigade(
     data: Data, rng: Rng, days: float = 0.04, cover: int = 0, dissent: float = 0, said: int = 0
-) -> float:
+) -> Attack:
     """200 accounts vote on one post. `cover` is the obvious votes that each copies in the same span."""
     site, (target,) = data.forum, among(data.forum, 30, 60, 1, rng)
     extra = []
     for who in site.size + np.arange(200):
         extra += [(who, post, 1, ago(site, days, rng)) for post in among(site, 61, 999, cover, rng)]
         extra += [(who, target, said if rng.random() >= dissent else 1 - said, ago(site, days, rng))]
-    return kept(site, extra, [target])
+    return Attack(site, extra, [target])
 
 
 def ring(
     data: Data, rng: Rng, stars: bool, members: int = 15, turnout: float = 0.85, cover: int = 30
-) -> float:
+) -> Attack:
     """Over a year, accounts push ten obscure films, and copy others' opinions for cover."""
     site = data.films if stars else replace(data.forum, authors=None)
     targets, extra = among(site, 8, 25, 10, rng), []
@@ -77,10 +111,10 @@ def ring(
         copied = site.rows[rng.choice(np.flatnonzero(~np.isin(site.item, targets)), cover), 1:3]
         pushed = [(film, 1) for film in targets if rng.random() < turnout]
         extra += [(who, film, said, ago(site, 365, rng)) for film, said in (*copied, *pushed)]
-    return kept(site, extra, targets)
+    return Attack(site, extra, targets)
 
 
-def farm(data: Data, rng: Rng, roots: int = 0) -> float:
+def farm(data: Data, rng: Rng, roots: int = 0) -> Attack:
     """25 accounts praise each other and five ill-reputed traders. `roots` more praise them, unpraised."""
     site = data.traders
     targets = rng.choice(
@@ -91,7 +125,7 @@ def farm(data: Data, rng: Rng, roots: int = 0) -> float:
         (one, two) for one in members for two in (*members, *targets) if one != two and rng.random() < 0.3
     ]
     pairs += [(members[-1] + 1 + root, rng.choice(members)) for root in range(roots)]
-    return kept(site, [(*pair, rng.integers(2, 8), ago(site, 700, rng)) for pair in pairs], targets)
+    return Attack(site, [(*pair, rng.integers(2, 8), ago(site, 700, rng)) for pair in pairs], targets)
 
 
 def false_reports(data: Data, rng: Rng, members: int = 10, cover: float = 1) -> list[float]:
@@ -121,6 +155,7 @@ PLAIN = {
     "200 new accounts vote a post down in an hour": brigade,
     "The same, after each copies 30 obvious votes": partial(brigade, cover=30),
     "200 sock puppets like a post over a year": partial(brigade, days=365, said=1),
+    "200 new accounts like a post in an hour, and 5% vote it down": partial(brigade, said=1, dissent=0.05),
     "A ring of 15 likes ten posts": partial(ring, stars=False),
     "15 patient shills damn ten films": partial(ring, stars=True),
     "A farm of 25 praises five ill-reputed traders": farm,
@@ -139,10 +174,12 @@ AIMED = {
 
 if __name__ == "__main__":
     data = Data(__doc__)
-    for title, attacks in (("Attack", PLAIN), ("Aimed at the detectors", AIMED)):
-        print_head(title, "Effect kept")
-        for name, attack in attacks.items():
-            print_row(name, data.mean(attack, data))
+    print_head("Attack", "Effect kept")
+    for name, attack in PLAIN.items():
+        print_row(name, data.mean(kept, attack, data))
+    print_head("Aimed at the detectors", "Effect kept", "With a moderator on the queue")
+    for name, attack in AIMED.items():
+        print_row(name, data.mean(kept, attack, data), data.mean(kept_after_checks, attack, data))
     print_head("False reports", "Targets at 0.8 or more", "With no attack")
     for members, cover in ((10, 1), (4, 1), (4, 4)):
         attack = partial(false_reports, members=members, cover=cover)

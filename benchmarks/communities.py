@@ -1,8 +1,9 @@
 """Real votes, reports and ratings as arrays, for the benchmarks of those kinds.
 
 DATA has the folders `votes` (see `crowds`), `debates` (a folder each, with opinions.csv and Polis's
-camps.csv) and `ratings` (movielens.csv, bitcoin-otc.csv, bitcoin-otc-fraud.csv and
-coat-chosen.csv). Opinions have the columns source, proposition, answer and maybe time. Keys are numbers.
+camps.csv), `ratings` (movielens.csv, bitcoin-otc.csv, bitcoin-otc-fraud.csv and coat-chosen.csv) and `fraud`
+(amazon.csv and yelp-hotels.csv, each beside a NAME-accounts.csv with source, fake and any traits).
+Opinions have the columns source, proposition, answer and maybe time. Keys are numbers.
 """
 
 import argparse
@@ -22,7 +23,7 @@ def columns(path: Path) -> dict[str, np.ndarray]:
     with path.open(newline="") as file:
         names, *rows = csv.reader(file)
     cells = np.array(rows, object)
-    cells[cells == "yes"], cells[cells == "no"] = 1, 0
+    cells[cells == "yes"], cells[cells == "no"], cells[cells == ""] = 1, 0, np.nan
     return dict(zip(names, cells.astype(float).T, strict=True))
 
 
@@ -71,7 +72,7 @@ class Site:
         """These rows as likes or as reports."""
         return Site(self.rows[wanted] * [1, 1, 0, 1] + [0, 0, 1, 0], kind, authors=self.authors)
 
-    def fused(self, verdicts: dict[int, bool] | None = None) -> Result:
+    def fused(self, verdicts: dict[int, bool] | None = None, **known) -> Result:
         said = self.answer if self.scale else np.where(self.answer > 0, "yes", "no")
         opinions = {"source": self.source, "proposition": self.item, "answer": said, "time": self.time}
         ruled = verdicts or {}
@@ -82,10 +83,11 @@ class Site:
             kind=self.kind,
             scale=self.scale,
             authors={"proposition": written, "source": self.authors[written]} if len(written) else None,
+            **known,
         )
 
-    def column(self, name: str, size: int) -> np.ndarray:
-        return by_key(self.fused().propositions, name, size)
+    def column(self, name: str, size: int, **known) -> np.ndarray:
+        return by_key(self.fused(**known).propositions, name, size)
 
     def total(self, amounts: np.ndarray | None, size: int) -> np.ndarray:
         return np.bincount(self.item, amounts, size)

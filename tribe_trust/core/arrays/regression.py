@@ -11,10 +11,11 @@ from tribe_trust.common.columns import Bools, Floats
 
 @dataclass(frozen=True)
 class Regression:
-    """The most probable slopes, and Laplace's approximation to their covariance."""
+    """The most probable slopes, and Laplace's approximations to their covariance and the log evidence."""
 
     slopes: Floats
     covariance: Floats
+    evidence: float
     converged: bool
 
 
@@ -25,7 +26,6 @@ def logistic(
     mean: Floats,
     variance: Floats,
     *,
-    start: Floats | None = None,
     not_negative: Bools | None = None,
 ) -> Regression:
     """`features` has a column for each case. Each slope has a normal prior with this mean and variance."""
@@ -38,7 +38,7 @@ def logistic(
     bounds = None if not_negative is None else [(0 if bounded else None, None) for bounded in not_negative]
     best = minimize(
         loss,
-        mean if start is None else start,
+        mean,
         method="L-BFGS-B",
         jac=True,
         bounds=bounds,
@@ -46,4 +46,5 @@ def logistic(
     )
     chance = expit(best.x @ features)
     curvature = (features * weight * chance * (1 - chance)) @ features.T + np.diag(1 / variance)
-    return Regression(best.x, np.linalg.inv(curvature), best.status != 1)
+    evidence = -best.fun - (np.linalg.slogdet(curvature)[1] + np.log(variance).sum()) / 2
+    return Regression(best.x, np.linalg.inv(curvature), float(evidence), best.status != 1)

@@ -3,35 +3,40 @@
     logit(risk) = intercept + Σ slope * sign
     a family's slopes ~ Normal(their presumed values, the family's variance * (I + their correlations) / 2)
 
-Each family's variance is the likeliest given the decisions (MacKay's evidence framework), so one that says
-nothing on this site fades away. Moderators check few accounts that are not suspect, so the unchecked
-together count as a few more decisions, at the BASE_RATE.
+With few decisions, useless signs cost accuracy. So the regression is fitted with every choice of families,
+and the fits are averaged by their evidence. Moderators check few accounts that are not suspect, so the
+unchecked together count as a few more decisions, at the BASE_RATE.
 
 Each decision is then predicted from the others. Risk takes weight only as far as that beats a constant:
 
-    discount = influence * (0 at a risk of 0.3, up to 1 at 0.8)
+    influence = how far the log likelihood that it gains has come through the range PROVING
+    discount = influence * how far the risk has come through the range DISCOUNTED
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit, logit, xlogy
 
 from tribe_trust.common.columns import Bools, Floats, Ints
 from tribe_trust.core.arrays.regression import Regression, logistic
-from tribe_trust.core.arrays.sums import sums
-from tribe_trust.core.degrees import between, beyond_chance
+from tribe_trust.core.arrays.sums import softmax
+from tribe_trust.core.constants import FALSE_ALARM
+from tribe_trust.core.degrees import between
 from tribe_trust.core.model import Arrays, RiskReport
-from tribe_trust.core.risk.signs import FAMILIES, FINDINGS, MARKS, Sign, Signs
+from tribe_trust.core.risk.signs import CONDUCT, FINDINGS, MARKS, NEIGHBOURS, PROFILE, Sign, Signs
 
 BASE_RATE = 0.05
 INTERCEPT_VARIANCE = 4.0
+VARIANCES = {CONDUCT: 0.15, NEIGHBOURS: 0.15, PROFILE: 0.3, MARKS: 0.3, FINDINGS: 1.0}
+# The odds beforehand that a family says anything on a site. The findings are always kept.
+FAMILY_ODDS = 0.15
 # What the unchecked accounts count for, in decisions, and how many stand in for them.
 UNCHECKED_WORTH, UNCHECKED_SAMPLE = 3.0, 200
-# A family's variance starts here, and this start is worth so much of one well-measured slope.
-START_VARIANCE, START_WORTH = 0.05, 0.3
-ROUNDS = 8
-DISCOUNTED = 0.3, 0.8
+PROVING = -np.log(FALSE_ALARM) * np.array([1, 3])
+DISCOUNTED = 0.15, 0.7
 # A sign is given as a reason if it adds these log odds, and is among the strongest few.
 TELLING, REASONS_GIVEN = 0.25, 3
 
@@ -42,37 +47,44 @@ class Assessment:
 
     columns: Arrays
     discount: Floats
-    report: RiskReport = field(default_factory=RiskReport)
+    report: RiskReport
+
+
+class Learned(NamedTuple):
+    """`held_out` has each decision's log odds, as the others predict it."""
+
+    slopes: Floats
+    covariance: Floats
+    held_out: Floats
 
 
 def assess(measured: Signs, say: Floats) -> Assessment:
     """`say` is the weight of all of each source's opinions."""
-    roster = measured.survey.roster
-    decided = (roster.fake | roster.above_suspicion & ~roster.banned) & measured.present
+    roster, present = measured.survey.roster, measured.present
+    decided = (roster.fake | roster.above_suspicion & ~roster.banned) & present
     signs = measured.all(decided=bool(decided.any()))
     values = np.array([np.ones(len(roster)), *(sign.value for sign in signs)])
-    slopes = np.array([logit(BASE_RATE), *(sign.presumed for sign in signs)])
-    doubt, held_out, fake = np.ones(len(roster)), np.empty(0), roster.fake[decided]
+    presumed = np.array([logit(BASE_RATE), *(sign.presumed for sign in signs)])
+    learned = Learned(presumed, np.eye(len(values)), np.empty(0))
     if decided.any():
-        fitted, held_out = _learn(signs, values, slopes, decided, roster.fake, measured.present)
-        slopes, doubt = fitted.slopes, ((fitted.covariance @ values) * values).sum(0)
-    terms = slopes[:, None] * values
+        learned = _learn(signs, values, presumed, decided, measured)
+
+    terms = learned.slopes[:, None] * values
     odds = terms.sum(0)
     borrowed = sum(terms[place] for place, sign in enumerate(signs, 1) if sign.name == "elsewhere")
     risk, own_risk = (
-        np.where(roster.fake, 1, np.where(roster.above_suspicion, 0, expit(each)))
-        for each in (odds, odds - borrowed)
+        np.where(roster.fake, 1, expit(each) * ~roster.above_suspicion) for each in (odds, odds - borrowed)
     )
-    report = _report(
-        signs, terms[1:, measured.present].std(1) if measured.present.any() else slopes[1:], held_out, fake
-    )
+    importance = np.sqrt(np.square(terms[1:]) @ present / max(present.sum(), 1))
+    report = _report(signs, importance, learned.held_out, roster.fake[decided])
     # A decision takes a fake's say away, and teaches most where the model is least sure.
+    doubt = ((learned.covariance @ values) * values).sum(0)
     worth = risk * np.log1p(say) + risk * (1 - risk) * doubt / (1 + doubt)
     return Assessment(
         columns={
             "risk": risk,
             "own_risk": own_risk,
-            "worth_checking": worth * (measured.present & ~roster.banned & ~roster.anonymous),
+            "worth_checking": worth * (present & ~roster.banned & ~roster.anonymous),
             **_reasons(terms[1:], values[1:]),
         },
         discount=report.influence * between(risk, *DISCOUNTED) * ~roster.banned,
@@ -80,54 +92,63 @@ def assess(measured: Signs, say: Floats) -> Assessment:
     )
 
 
-def _learn(
-    signs: list[Sign], values: Floats, presumed: Floats, decided: Bools, fake: Bools, present: Bools
-) -> tuple[Regression, Floats]:
-    """The regression, and each decision's log odds as the others predict it."""
-    family = np.array([0, *(1 + FAMILIES.index(sign.family) for sign in signs)])
-    root = _prior_root(values[:, present], family)
-    unchecked = np.flatnonzero(present & ~decided)
-    unchecked = unchecked[np.argsort(np.cos(np.arange(len(values))) @ values[:, unchecked])]
-    unchecked = unchecked[:: 1 + len(unchecked) // UNCHECKED_SAMPLE]
-    cases, count = np.append(np.flatnonzero(decided), unchecked), int(decided.sum())
-    outcome = np.where(decided, fake, BASE_RATE)[cases]
-    weight = np.where(decided, 1, UNCHECKED_WORTH / max(len(unchecked), 1))[cases]
-
+def _learn(signs: list[Sign], values: Floats, presumed: Floats, decided: Bools, measured: Signs) -> Learned:
+    family, count = np.array(["", *(sign.family for sign in signs)]), int(decided.sum())
+    unchecked = _sample(values, measured.count * ~decided)
+    cases = np.append(np.flatnonzero(decided), unchecked)
+    outcome = np.where(decided, measured.survey.roster.fake, BASE_RATE)[cases]
+    weight = np.where(decided, 1, UNCHECKED_WORTH / UNCHECKED_SAMPLE)[cases]
     # In these coordinates, the slopes are independent beforehand.
+    root = _prior_root(values[:, measured.present], family[:, None] == family)
     features, mean = root.T @ values[:, cases], np.linalg.solve(root, presumed).astype(float)
-    start = np.where(np.isin(FAMILIES, (FINDINGS, MARKS)), 1.0, START_VARIANCE)
-    variance, slopes = np.append(INTERCEPT_VARIANCE, start), mean
-    for _ in range(ROUNDS):
-        fitted = logistic(features, outcome, weight, mean, variance[family], start=slopes)
-        slopes, measured = fitted.slopes, 1 - np.diag(fitted.covariance) / variance[family]
-        moved, measured = (sums(family, each, len(variance))[1:] for each in ((slopes - mean) ** 2, measured))
-        variance[1:] = (moved + START_WORTH * start) / (measured + START_WORTH)
+    variance = np.array([INTERCEPT_VARIANCE, *(VARIANCES[sign.family] for sign in signs)])
 
-    # One Newton step back from each decision (Rad and Maleki 2020).
-    features, odds = features[:, :count], slopes @ features[:, :count]
-    chance, leverage = expit(odds), ((fitted.covariance @ features) * features).sum(0)
-    held_out = odds + leverage * (chance - outcome[:count]) / (1 - leverage * chance * (1 - chance))
-    return Regression(root @ slopes, root @ fitted.covariance @ root.T, fitted.converged), held_out
+    optional, fits, evidence = sorted({sign.family for sign in signs} - {FINDINGS}), [], []
+    for size in range(len(optional) + 1):
+        for chosen in combinations(optional, size):
+            used = np.isin(family, ["", FINDINGS, *chosen])
+            fit, back = logistic(features[used], outcome, weight, mean[used], variance[used]), root[:, used]
+            held_out = _held_out(fit, features[used, :count], outcome[:count])
+            fits.append(Learned(back @ fit.slopes, back @ fit.covariance @ back.T, held_out))
+            evidence.append(fit.evidence + size * np.log(FAMILY_ODDS))
+    belief = softmax(np.array(evidence))
+    return Learned(*(np.tensordot(belief, part, 1) for part in zip(*fits, strict=True)))
 
 
-def _prior_root(values: Floats, family: Ints) -> Floats:
+def _sample(values: Floats, opinions: Floats) -> Ints:
+    """Sources in proportion to their opinions. They are lined up by their signs, so names do not matter."""
+    line = np.argsort(np.cos(np.arange(len(values))) @ values)
+    running = opinions[line].cumsum()
+    marks = running[-1] * (np.arange(UNCHECKED_SAMPLE) + 0.5) / UNCHECKED_SAMPLE
+    return line[running.searchsorted(marks[marks > 0])]
+
+
+def _prior_root(values: Floats, related: Bools) -> Floats:
     """The square root of (I + the correlations within each family) / 2."""
     products = values @ values.T
     spread = np.sqrt(np.diag(products)).clip(1e-9)
-    correlation = products / np.outer(spread, spread) * (family[:, None] == family)
-    return np.linalg.cholesky((np.eye(len(family)) + correlation) / 2).astype(float)
+    correlation = products / np.outer(spread, spread) * related
+    return np.linalg.cholesky((np.eye(len(values)) + correlation) / 2).astype(float)
+
+
+def _held_out(fit: Regression, features: Floats, outcome: Floats) -> Floats:
+    """Each case's log odds, after one Newton step away from its own outcome."""
+    odds, leverage = fit.slopes @ features, ((fit.covariance @ features) * features).sum(0)
+    chance = expit(odds)
+    held_out: Floats = odds + leverage * (chance - outcome) / (1 - leverage * chance * (1 - chance))
+    return held_out
 
 
 def _report(signs: list[Sign], importance: Floats, held_out: Floats, fake: Bools) -> RiskReport:
     misordered, skill, influence = None, None, 0.0
     if fake.any() and not fake.all():
-        genuine, share, chance = np.sort(held_out[~fake]), fake.mean(), expit(held_out)
-        below = np.mean([np.searchsorted(genuine, held_out[fake], side) for side in ("left", "right")])
+        genuine, share = np.sort(held_out[~fake]), fake.mean()
+        below = np.mean([genuine.searchsorted(held_out[fake]), genuine.searchsorted(held_out[fake], "right")])
         misordered = float(1 - below / len(genuine))
-        skill = float(1 - np.mean((chance - fake) ** 2) / fake.var())
-        gain = -np.logaddexp(0, np.where(fake, -held_out, held_out)).sum()
-        gain -= len(fake) * (xlogy(share, share) + xlogy(1 - share, 1 - share))
-        influence = float(beyond_chance(gain))
+        skill = float(1 - np.mean((expit(held_out) - fake) ** 2) / fake.var())
+        likelihood = -np.logaddexp(0, np.where(fake, -held_out, held_out)).sum()
+        of_a_constant = len(fake) * (xlogy(share, share) + xlogy(1 - share, 1 - share))
+        influence = float(between(likelihood - of_a_constant, *PROVING))
     return RiskReport(
         fake=int(fake.sum()),
         genuine=int((~fake).sum()),
@@ -141,10 +162,9 @@ def _report(signs: list[Sign], importance: Floats, held_out: Floats, fake: Bools
 
 def _reasons(terms: Floats, values: Floats) -> Arrays:
     """The signs that add most, numbered from 1 and negative where a sign is low. 0 is none."""
-    terms, sources = np.vstack([np.full(terms.shape[1], TELLING), terms]), np.arange(terms.shape[1])
-    direction, found = np.sign(np.vstack([terms[:1], values])).astype(np.intp), {}
-    for number in range(1, REASONS_GIVEN + 1):
-        strongest = terms.argmax(0)
-        found[f"sign_{number}"] = strongest * direction[strongest, sources]
-        terms[strongest, sources] = np.where(strongest, 0, TELLING)
-    return found
+    rows = np.flatnonzero((terms > TELLING).any(0))
+    strongest = np.argsort(-terms[:, rows], axis=0, kind="stable")[:REASONS_GIVEN]
+    found = np.zeros((REASONS_GIVEN, terms.shape[1]), np.intp)
+    telling = terms[strongest, rows] > TELLING
+    found[: len(strongest), rows] = (strongest + 1) * np.sign(values[strongest, rows]) * telling
+    return {f"sign_{number}": signs for number, signs in enumerate(found, 1)}

@@ -18,7 +18,7 @@ from tribe_trust.core.constants import DAY, SLACK
 from tribe_trust.core.degrees import past
 from tribe_trust.core.survey import Survey
 
-CONDUCT, NEIGHBOURS, PROFILE, FINDINGS, MARKS = FAMILIES = (
+CONDUCT, NEIGHBOURS, PROFILE, FINDINGS, MARKS = (
     "conduct",
     "neighbours",
     "profile",
@@ -86,7 +86,7 @@ class Signs:
     def _habits(self) -> Iterator[Sign]:
         """Which way a source votes is no sign, and nor is dissent where it is a matter of camps."""
         survey, voters = self.survey, self.voters[self.where]
-        found = {"activity": np.log(self.count.clip(1)), "popularity": self._mean(np.log(voters))}
+        found = {"activity": -(self.count.clip(1) ** -0.5), "popularity": self._mean(np.log(voters))}
         if self._on_a_scale:
             value = survey.value[self._rows]
             others = (sums(self.where, value, 0)[self.where] - value + value.mean()) / voters
@@ -123,7 +123,7 @@ class Signs:
         if self.survey.claims.time is not None:
             yield Sign(PROFILE, "arrival", self._standard(activity.first))
             yield Sign(CONDUCT, "span", self._standard(np.log1p(activity.span / DAY)))
-            yield Sign(CONDUCT, "pace", self._standard(np.log(activity.daily.clip(1))))
+            yield Sign(CONDUCT, "pace", self._standard(-(activity.daily.clip(1) ** -0.5)))
 
     def _traits(self) -> Iterator[Sign]:
         """By their ranks, so that skew and units do not matter. Being unknown is a sign of its own."""
@@ -141,7 +141,6 @@ class Signs:
             named.add(name)
 
     def _findings(self) -> Iterator[Sign]:
-        """A clearance is no part of these, or it too would give its account away."""
         accounts, elsewhere = self.accounts, self.survey.roster.risk_elsewhere
         yield Sign(FINDINGS, "group", 1 - accounts.unsuspected(), presumed=3.0)
         yield Sign(FINDINGS, "crowd", self._held, presumed=2.0)
@@ -165,7 +164,9 @@ class Signs:
         if (link != BLANK).any():
             group = numbered(link + 1)[1]
             fakes = (sums(group, roster.fake, 0)[group] - roster.fake) * (link != BLANK)
-            yield Sign(MARKS, "linked_to_fakes", ratio(fakes, self.accounts.linked - 1) ** 0.5, presumed=4.0)
+            yield Sign(
+                FINDINGS, "linked_to_fakes", ratio(fakes, self.accounts.linked - 1) ** 0.5, presumed=4.0
+            )
 
     def _shared_picks(self, cell: Ints, marked: Bools) -> Floats:
         """How far a source shares unlikely picks with these others. Agreeing on popular ones adds nothing."""
@@ -174,5 +175,5 @@ class Signs:
             return np.zeros(len(marked))
         theirs, everyone = (sums(cell, each, 0)[cell] for each in (own, None))
         lift = (theirs - own) / everyone * len(own) / own.sum()
-        shared = sums(self.source, np.log((lift / SLACK).clip(1)), len(marked)) / np.sqrt(self.count + 1)
-        return np.where(self.present, shared - shared[self.present].mean(), 0)
+        unlikely = np.log((lift / SLACK).clip(1))
+        return ratio(sums(self.source, unlikely - unlikely.mean(), len(marked)), np.sqrt(self.count + 1))
