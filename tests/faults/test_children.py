@@ -7,13 +7,13 @@ import textwrap
 from urllib.request import urlopen
 
 import pytest
-from django.contrib.auth.models import Group
+from django.contrib.auth.models import Group, User
 from django.db import connection
 
 from config import servers
 from tribe_trust import queries, services
 from tribe_trust.common import jobs
-from tribe_trust.models import Fit, Mark
+from tribe_trust.models import Fit, Mark, Opinion
 from tribe_trust.queries import sizes
 
 SERVER = """
@@ -106,6 +106,28 @@ def test_gunicorn_recycles_its_worker_during_a_refit(site, pending, slow_fits, s
     servers.wait_until(lambda: not Mark.objects.exists(), "the child")
     assert len(slow_fits.processes()) == 1
     same_as("t")
+
+
+def test_a_child_syncs_a_large_bound_table(site):
+    site.app(
+        """
+        from django.db.models import Value
+        from tribe_trust.binding import bind
+
+        bind("auth.User", topic="b", kind="vote", source="pk", subject="last_name", answer=Value("yes"))
+        """
+    )
+    User.objects.bulk_create(User(username=number, last_name=number % 7) for number in range(150))
+    waiting = """
+        from tribe_trust.common.jobs.embedded import embedded
+        from tribe_trust.models import Sync
+
+        wait_until(Sync.objects.filter(finished_at__isnull=False).exists, "the sync")
+        assert "sync" in embedded.children.supervisors and embedded.children.can_start
+        """
+    assert site.script('queries.get_topic("b")').wait() == 0
+    assert serve(site, waiting).wait() == 0
+    assert Opinion.objects.count() == 150
 
 
 def test_a_child_that_is_killed_is_replaced(site, pending, slow_fits, same_as):

@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 
 from tribe_trust.common.columns import BLANK
 from tribe_trust.common.db import blobs
-from tribe_trust.common.keys import ANONYMOUS
 from tribe_trust.conf import settings
 from tribe_trust.core.facts import Roster
 from tribe_trust.core.fingerprints import fingerprints
@@ -89,8 +88,8 @@ class Fitted:
         fit = rows.pop(0) if rows and rows[0][0] == 0 else None
         known = np.zeros((len(source_ids), 6))
         if rows:
-            cells = [(*(cell or 0 for cell in row[3:]), row[1] == ANONYMOUS) for row in rows]
-            known[source_ids.searchsorted([row[0] for row in rows])] = cells
+            cells = np.array([row[3:] for row in rows], float)
+            known[source_ids.searchsorted([row[0] for row in rows])] = np.where(np.isnan(cells), 0, cells)
         vouched, banned, cleared, hits, misses, anonymous = known.T
         roster = replace(
             Roster.of_strangers(len(source_ids)),

@@ -18,6 +18,7 @@ from tribe_trust.binding.sync.reconciler import Reconciler, Tally
 from tribe_trust.binding.sync.stored_opinions import bound_topic, stored_topic
 from tribe_trust.common import jobs
 from tribe_trust.common.db.transactions import alias, writer
+from tribe_trust.common.jobs import children
 from tribe_trust.models import Proposition, Sync, Topic
 from tribe_trust.services.erasures import adopt_erasures
 
@@ -84,7 +85,7 @@ def sync(
                 _save(field_map, cursor=asdict(synced))
             progress(rows)
         if not dry_run:
-            _finish(field_map, synced, time.monotonic() - began)
+            _finish(field_map, synced, time.monotonic() - began + children.startup_seconds)
     return synced
 
 

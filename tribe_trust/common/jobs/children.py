@@ -31,6 +31,9 @@ LARGE_ROWS = 20_000
 # A child waits this long for its parent to pass the lock on, and at the end for more work.
 LINGER_SECONDS = 1.0
 
+# In a child, the processor time that it took to start. Routine work counts that as part of its cost.
+startup_seconds = 0.0
+
 
 class Children:
     """The parent's side. `on_exit` is called whenever a child has ended."""
@@ -103,11 +106,13 @@ class Children:
 
 def serve(name: str, digest: str, listened: Sequence[str], say_ready: Callable[[], object]) -> None:
     """The child's side. `listened` names the signals that have receivers in its parent."""
+    global startup_seconds
     job, parent = queue.JOBS[name], os.getppid()
     if _site_digest(job) != digest:
         sys.exit("The settings module does not give the running site's database, options or bindings")
     signals.HEARD_BY_PARENT.update(listened)
     import_string(job.run)
+    startup_seconds = time.process_time()
     say_ready()
     with hold(_lock_name(job), 0, seconds=LINGER_SECONDS) as held:
         deadline = time.monotonic() + LINGER_SECONDS
