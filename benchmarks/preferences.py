@@ -24,7 +24,12 @@ def misordered(good: np.ndarray, score: np.ndarray) -> float:
 
 
 def community_notes(site: Site, size: int) -> np.ndarray:
-    """The notes' intercepts in vote = μ + i_user + i_note + f_user * f_note, with penalties .15 and .03."""
+    """The notes' intercepts in vote = μ + i_user + i_note + f_user * f_note, with penalties .15 and .03.
+
+    As in the original, it leaves out raters with under ten ratings, and notes with under five.
+    """
+    for keys, fewest in (("item", 5), ("source", 10), ("item", 5)):
+        site = site[np.bincount(getattr(site, keys))[getattr(site, keys)] >= fewest]
     index = np.stack([np.unique(keys, return_inverse=True)[1] for keys in (site.source, site.item)])
     counts = index.max(1) + 1
     index[1] += counts[0]

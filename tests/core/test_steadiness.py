@@ -15,7 +15,7 @@ from tribe_trust.core.model import State
 pytestmark = [pytest.mark.parametrize("kind", KINDS), pytest.mark.parametrize("seed", range(2))]
 
 # What one vote may do to its own proposition, and to any other. On a vote topic, the unit is a point.
-# A rating among eight moves their mean by half a star at most. A report adds no more than it would alone.
+# A rating among eight moves their mean by half a star at most. A report adds no more than it does with no attack.
 OWN = {"choice": 0.5, "vote": 2, "rating": 0.6}
 ELSEWHERE = {"choice": 0.05, "vote": 0.5, "rating": 0.05, "flag": 0.05}
 
@@ -64,7 +64,8 @@ def test_one_ordinary_vote_moves_results_by_a_bounded_amount(kind, seed):
         who = rng.choice(sorted({"stranger", *(f"m{number}" for number in range(MEMBERS))} - voters))
         vote = (str(who), item, site.answers[rng.integers(2)], TODAY + rng.uniform(-3, 3) * DAY)
         moved = moves(before, site.results([vote]))
-        most = OWN.get(kind) or site.results([(vote[0], "alone", *vote[2:])])["alone"]
+        honest = site_of(kind, seed)
+        most = OWN.get(kind) or moves(honest.results(), honest.results([vote]))[item] + ELSEWHERE[kind]
         assert moved.pop(item) <= most
         assert max(moved.values()) <= ELSEWHERE[kind]
 

@@ -112,10 +112,12 @@ class Weights:
         Ranks are held from the top down, so that a crowd cannot make room for one below it.
         """
         block, proven = self.block, self.risen[ESTABLISHED]
-        rows = np.flatnonzero((block.beside(self.kept * (1 - proven)) > VOICES[NEW]) & ~self._exempt)
-        if not len(rows):
+        totals = crowds.by_rank(block, self.kept, self.risen)
+        usual = crowds.usual_numbers(totals, norms)
+        crowded = crowds.worth_counting(block, self.kept, self.risen, totals, usual)
+        if not len(rows := np.flatnonzero(crowded[block.proposition] & ~self._exempt)):
             return
-        usual = crowds.usual_numbers(block, self.kept, self.risen, norms)[:, block.proposition[rows]]
+        usual = usual[:, block.proposition[rows]]
         whole, company = self.kept[rows], self.accounts.company[block.source[rows]]
         # By rank, with the proven last: what is left of each opinion, and what honest people would explain.
         heads = whole * np.vstack([credit.within(self.risen[:, rows]), proven[rows]])
@@ -156,11 +158,8 @@ class Weights:
         block, voices = self.block, VOICES[ESTABLISHED]
         rows = np.flatnonzero((block.beside(self.kept) > voices) & ~self._exempt)
         heads, risen, self.swung = self.kept[rows], self.risen[:, rows], np.ones(len(block))
-        regular, proven, crowd = (
-            credit.within(risen)[ESTABLISHED],
-            risen[ESTABLISHED],
-            Crowd(block, rows, timed=False),
-        )
+        regular, proven = credit.within(risen)[ESTABLISHED], risen[ESTABLISHED]
+        crowd = Crowd(block, rows, timed=False)
         count = crowd.one_side(heads * regular, heads * proven, crowd.total(heads * proven).clip(voices))
         self.swung[rows] = 1 - regular * (1 - capped(*count))
         if block.time is not None and len(rows):

@@ -7,7 +7,8 @@
 
 `usual` is the topic's share of upheld reports, and w1 to w3 are the three heaviest weights. The root allows
 for people erring together. An author's record is the share of the cases against them that were upheld. θ is
-fitted to the verdicts, from a cautious prior and with no negative slope.
+fitted to the verdicts, from a cautious prior and with no negative slope. Where the reports that count add up
+to less than one, the score is that much less.
 """
 
 from dataclasses import dataclass, replace
@@ -119,10 +120,8 @@ class FlagModel(Pipeline[FlagAccounts, FlagNorms]):
             block = part.block
             # A campaign is known from these very verdicts, so its cut would give them away.
             reports = Reports(part, state, survey.records.relevance(block), part.without("campaign"))
-            features = reports.features()
-            return np.vstack([features, block.truth == 0, block.firmness])[
-                :, block.settled & (features[0] > 0)
-            ]
+            counted = block.firmness * reports.presence()
+            return np.vstack([reports.features(), block.truth == 0, counted])[:, counted > 0]
 
         *features, upheld, firmness = joined(each(cases, weights))
         bounded = np.arange(len(CAUTIOUS)) > 0
@@ -152,17 +151,17 @@ class FlagModel(Pipeline[FlagAccounts, FlagNorms]):
         features, backed = reports.features(), reports.features(reports.tried)
         untried = block.total(weights.kept * ~reports.tried).clip(max=0.5)
         reporters = (block.total(weights.kept * reports.tried) + untried).round(6)
-        odds, reported = topic.slopes @ features, features[0] > 0
+        odds, reported = topic.slopes @ features, reports.presence()
         margin = Z * np.sqrt(np.einsum("ij,ik,kj->j", features, topic.covariance, features))
         score, low, high = expit([odds, odds - margin, odds + margin]) * reported
-        decided = reported & ((low > 0.5) & (score >= SURE) | (high < 0.5) & (score <= 1 - SURE))
+        decided = (reported == 1) & ((low > 0.5) & (score >= SURE) | (high < 0.5) & (score <= 1 - SURE))
         return Conclusion(
             distribution=np.stack([score, 1 - score], 1),
-            uncertainty=np.where(reported, high - low, 1),
+            uncertainty=1 - reported + high - low,
             status=np.where(decided, DECIDED, np.where(reporters > 1, CONTESTED, INSUFFICIENT)),
             interval=np.stack([low, high], 1),
             columns={
-                "forecast": expit(topic.slopes @ backed) * backed[0],
+                "forecast": expit(topic.slopes @ backed) * reports.presence(reports.tried),
                 "reporters": reporters,
                 "renewed": renewed,
             },
@@ -187,6 +186,10 @@ class Reports:
         self.tried = (upheld > 0) | roster.vouched[source]
         self.against_author = _against_authors(block, state)
 
+    def presence(self, among: Bools | bool = True) -> Floats:
+        """How far each proposition has been reported at all, by up to one report that counts."""
+        return self.block.total(self.kept * among).clip(max=1)
+
     def features(self, among: Bools | bool = True) -> Floats:
         """The terms that θ multiplies, by proposition."""
         block, where, kept = self.block, self.block.proposition, self.kept * among
@@ -199,8 +202,7 @@ class Reports:
         untried = kept * ~self.tried
         crowding = 1 - (LEADING / block.total(untried).clip(LEADING))[where]
         rest = block.total(self.odds.clip(0) * (kept - untried * crowding))
-        reported = block.total(block.eligible & (block.answer == 0) & among & (kept > 0)) > 0
-        return np.vstack([reported, leading, 2 * (np.sqrt(1 + rest) - 1), self.against_author])
+        return np.vstack([np.ones(block.size), leading, 2 * (np.sqrt(1 + rest) - 1), self.against_author])
 
 
 def _against_authors(block: Ballots, state: FlagState) -> Floats:

@@ -148,8 +148,7 @@ class Pipeline(ABC, Generic[AccountsT, NormsT]):
 
     def with_norms(self, survey: Survey, state: State[AccountsT, NormsT]) -> State[AccountsT, NormsT]:
         """Adds what is usual for accounts with this credit."""
-        norms = crowds.norms_of(survey, state.sources.credit)
-        company = crowds.company_of(survey, state.sources.credit)
+        norms, company = crowds.usual_crowds(survey, state.sources.credit)
         return State(replace(state.sources, company=company), replace(state.topic, **vars(norms)))
 
 

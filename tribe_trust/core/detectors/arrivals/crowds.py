@@ -17,11 +17,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tribe_trust.common.columns import Floats, Ints
+from tribe_trust.common.columns import Bools, Floats, Ints
 from tribe_trust.core.accounts import credit
 from tribe_trust.core.accounts.state import Norms
 from tribe_trust.core.arrays.ballots import Ballots
-from tribe_trust.core.arrays.sums import joined, ratio, sums
+from tribe_trust.core.arrays.sums import joined, ratio
 from tribe_trust.core.arrays.threads import each
 from tribe_trust.core.constants import FEWEST_TARGETS, SLACK
 from tribe_trust.core.degrees import PLATEAU
@@ -41,11 +41,26 @@ class Count(NamedTuple):
     allowed: Floats
 
 
-def usual_numbers(block: Ballots, heads: Floats, risen: Floats, norms: Norms) -> Floats:
-    """By rank and proposition: that rank's heads per senior head on the topic's other propositions."""
-    own, seniors = _shares(block, heads, risen)
+def by_rank(block: Ballots, heads: Floats, risen: Floats) -> Floats:
+    """By rank, with the proven last, and by proposition: the heads of that rank and above."""
+    return np.stack([block.total(heads), *(block.total(heads * each) for each in risen)])
+
+
+def usual_numbers(totals: Floats, norms: Norms) -> Floats:
+    """From `by_rank`: each rank's heads per senior head, on the topic's other propositions."""
+    own, seniors = _shares(totals)
     others = (norms.senior_shares[:, None] - seniors).round(9)
     return ratio((norms.rank_shares[:, None] - own).clip(0), others, np.inf)
+
+
+def worth_counting(block: Ballots, heads: Floats, risen: Floats, totals: Floats, usual: Floats) -> Bools:
+    """By proposition: whether any rank or side could be past its allowance. On most, none could."""
+    crowded: Bools = (-np.diff(totals, axis=0) > allowed_in_all(totals[1:], usual, VOICES[:, None])).any(0)
+    if (totals[0] - totals[1 + credit.UNPROVEN] > VOICES[credit.NEW]).any():
+        unproven = block.tally(heads * (1 - risen[credit.UNPROVEN]))
+        least_share = (block.tally(heads) - unproven + 1) / totals[0].clip(1)
+        crowded |= (unproven > allowed_on_a_side(unproven, unproven, least_share, VOICES[credit.NEW])).any(0)
+    return crowded
 
 
 class Crowd:
@@ -80,7 +95,7 @@ class Crowd:
         return self._all.within(amounts)
 
 
-def allowed_in_all(seniors: Floats, usual: Floats, voices: float) -> Floats:
+def allowed_in_all(seniors: Floats, usual: Floats, voices: Floats | float) -> Floats:
     return voices + SLACK * usual * (seniors + 1)
 
 
@@ -91,46 +106,37 @@ def allowed_on_a_side(found: Floats, crowd: Floats, share: Floats, voices: Float
     return allowed
 
 
-def _shares(block: Ballots, heads: Floats, risen: Floats) -> tuple[Floats, Floats]:
+def _shares(totals: Floats) -> tuple[Floats, Floats]:
     """By rank and proposition: the share of its opinions that are of that rank, and that are above it."""
-    totals = np.stack([block.total(heads), *(block.total(heads * each) for each in risen)])
     shares = ratio(totals, totals[0])
     return shares[:-1] - shares[1:], shares[1:]
 
 
-def norms_of(survey: Survey, earned: Floats) -> Norms:
-    """Vouching is left out, or it would cost everyone else."""
+def usual_crowds(survey: Survey, earned: Floats) -> tuple[Norms, Floats]:
+    """The topic's norms, and each source's company. Vouching is left out, or it would cost everyone else."""
     risen = credit.above(earned)
+    # The rank that a source is mostly in.
+    rank = np.rint(risen.sum(0)).astype(np.intp)
 
-    def shares(block: Ballots) -> Floats:
-        return np.stack(
-            [each.sum(1) for each in _shares(block, block.eligible.astype(float), risen[:, block.source])]
-        )
+    def count(block: Ballots) -> tuple[Floats, Ints]:
+        totals = by_rank(block, block.eligible.astype(float), risen.take(block.source, 1))
+        crowds = np.vstack([totals[:-1] - totals[1:], np.zeros(block.size)]).round().astype(np.intp)
+        met = crowds.ravel()[rank[block.source] * block.size + block.proposition] * block.eligible
+        return np.sum(_shares(totals), 2), met
 
-    own, seniors = np.sum(list(each(shares, survey.blocks)), 0)
-    return Norms(
-        rank_shares=own,
-        senior_shares=seniors,
-        sources=float(np.sum((survey.records.votes > 0) & ~survey.roster.banned)),
-    )
+    shares, met = zip(*each(count, survey.blocks), strict=True)
+    own, seniors = np.sum(shares, 0)
+    sources = float(np.sum((survey.records.votes > 0) & ~survey.roster.banned))
+    return Norms(rank_shares=own, senior_shares=seniors, sources=sources), _company(survey, joined(met))
 
 
-def company_of(survey: Survey, earned: Floats) -> Floats:
-    """By source: the crowd of its rank on its FEWEST_TARGETS-th most crowded proposition.
+def _company(survey: Survey, met: Ints) -> Floats:
+    """The crowd of its own rank that each source met on its FEWEST_TARGETS-th most crowded proposition.
 
     Accounts that share fewer propositions than that are no wave. If they all share more, they are a ring.
     """
-    inside = credit.within(credit.above(earned))
-
-    def crowded(block: Ballots) -> Floats:
-        ranks = inside[:, block.source] * block.eligible
-        crowd = sum(block.beside(heads) * heads for heads in ranks)
-        return np.stack([block.source, crowd])[:, crowd > VOICES[credit.NEW]]
-
-    where, crowd = joined(each(crowded, survey.blocks))
-    source = where.astype(np.intp)
-    order = np.argsort(source - crowd / (crowd.max(initial=0) + 1))
-    count = sums(source, None, len(earned)).astype(np.intp)
-    enough, company = count >= FEWEST_TARGETS, np.zeros(len(earned))
-    company[enough] = crowd[order[(count.cumsum() - count)[enough] + FEWEST_TARGETS - 1]]
+    span, votes = int(met.max(initial=0)) + 1, survey.records.votes.astype(np.intp)
+    ordered, enough = np.sort(survey.claims.source * span + met), votes >= FEWEST_TARGETS
+    company = np.zeros(survey.size)
+    company[enough] = ordered[votes.cumsum()[enough] - FEWEST_TARGETS] % span
     return company
