@@ -39,6 +39,12 @@ def fill_topic(size: int) -> None:
     # These come later, so that some answers flip.
     services.record_verdicts("votes", verdicts)
     services.ban("s3")
+    # Everyone shares a carrier, and a device with two others.
+    keys = sorted(set(opinions["source"]))
+    devices = [f"device:{number // 3}" for number in range(len(keys))]
+    services.record_identifiers({"source": keys * 2, "identifier": devices + ["address:1"] * len(keys)})
+    services.mark_fake("s5")
+    services.mark_genuine("s6", "s7")
     services.revise()
     services.appeal("votes", "s3", "I voted in good faith.")
     # Stored by hand, so that the same page is timed at any size, whatever the method finds.
@@ -122,6 +128,8 @@ def pages() -> dict[str, str]:
         "dashboard": "dashboard/",
         "overview": f"dashboard/{topic.pk}/change/",
         "review queue": f"proposition/review/{topic.pk}/",
+        "accounts to check": f"source/check/{topic.pk}/",
+        "risk": f"source/risk/{topic.pk}/",
         "propositions": "proposition/",
         "propositions of a topic": f"proposition/?topic={topic.pk}",
         "contested propositions": f"proposition/?topic={topic.pk}&status=contested",

@@ -13,7 +13,7 @@ from benchmarks import admin_pages
 from consuasor_advice import services as advice
 from tribe_trust import services
 from tribe_trust.common import jobs
-from tribe_trust.models import AuditEntry, Group, Proposition, Source
+from tribe_trust.models import AuditEntry, Group, Proposition, Source, Topic
 
 APPS = ("tribe_trust", "consuasor_advice")
 MARKUP = "<script>alert(1)<script>"
@@ -52,9 +52,11 @@ def test_every_page_is_cheap_strict_and_needs_a_permission(pages, staff, client,
 def test_a_view_only_moderator_sees_everything_and_changes_nothing(pages, staff, url):
     viewer, before = staff("view"), stored()
     proposition = Proposition.objects.filter(verdict__isnull=True)[0]
+    source = Source.objects.get(key="s0")
     write = {"reason": "because", "confirmed": "", "post": "yes", "proposition": proposition.pk}
     attempts = [
         {"answer": "yes", "act": "ban", "source": "s0", "name": "new", "import": "", "kind": "opinions"},
+        {"account": source.pk, f"seen-{source.pk}": 0, "mark": "fake"},
         {"unsettle": "", "undo": AuditEntry.objects.first().pk, "remove": 1},
     ]
     for address in pages.values():
@@ -84,6 +86,8 @@ def test_an_empty_site_says_what_to_do_next(admin_client, url):
         )
     topic, domain = services.create_topic("new"), advice.save_domain("new")
     assert "No opinions have been counted" in admin_client.get(url("dashboard_change", topic.pk)).text
+    for view in ("source_check", "source_risk"):
+        assert "at the first recalculation" in admin_client.get(url(view, topic.pk)).text
     assert "Nothing to review" in admin_client.get(url("proposition_review", topic.pk)).text
     assert (
         "No advice has been counted" in admin_client.get(url("domain_overview", domain.pk, app=APPS[1])).text
@@ -125,6 +129,9 @@ def test_users_text_stays_text(admin_client, url):
     jobs.drain()
     Group.objects.create(topic=topic, kind="ring", size=1).members.set(Source.objects.all())
     addresses = [url("proposition_review", topic.pk), url("topic_files")]
+    addresses += [
+        url(f"source_{view}", each.pk) for view in ("check", "risk") for each in Topic.objects.all()
+    ]
     addresses += [url(f"domain_{view}", domain.pk, app=APPS[1]) for view in ("overview", "score")]
     for model in registered():
         name, app = model._meta.model_name, model._meta.app_label

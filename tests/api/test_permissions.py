@@ -24,6 +24,7 @@ GUARDED = [
     ("delete", "topics/spam/verdicts/busy/", None, "settle_proposition"),
     ("get", "topics/spam/sources/", None, "view_sourcescore"),
     ("get", "topics/spam/risks/", None, "view_risk"),
+    ("get", "topics/spam/risk-report/", None, "view_risk"),
     ("get", "topics/spam/groups/", None, "view_group"),
     ("get", "topics/spam/groups/999/members/", None, "view_group"),
     ("get", "topics/spam/groups/999/", None, "view_group"),

@@ -33,7 +33,7 @@ def undo_permission(entry: AuditEntry) -> str:
 
 def last_action(request: HttpRequest) -> AuditEntry | None:
     own = AuditEntry.objects.using(alias()).filter(leads=True, actor=person_key(request.user))
-    return own.select_related("proposition").order_by("-id").first()
+    return own.select_related("proposition", "source").order_by("-id").first()
 
 
 def repeated(page: ServiceAdmin, request: HttpRequest) -> HttpResponse | None:

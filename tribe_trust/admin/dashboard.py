@@ -23,6 +23,7 @@ from tribe_trust.common.permissions import (
     CHANGE_TOPIC,
     MODERATE,
     SETTLE,
+    VIEW_RISK,
     VIEW_TOPICS,
     WRITE_FOR_OTHERS,
 )
@@ -126,6 +127,7 @@ class DashboardAdmin(DetailAdmin):
             and self.url(request, Reputation, "changelist", topic=topic.pk),
             propositions_url=self.url(request, Proposition, "changelist", topic=topic.pk),
             sources_url=self.url(request, Source, "changelist", topic=topic.pk),
+            risk_url=self._risk_url(request, topic, totals, "risk"),
             settings_url=self.url(request, Topic, "change", topic.pk),
             files_url=files_url(self, request, topic),
         )
@@ -187,8 +189,30 @@ class DashboardAdmin(DetailAdmin):
             self.url(request, Proposition, "changelist", topic=topic.pk, status="flipped"),
             _("See which"),
         )
-        url = self.url(request, Dashboard, "change", topic.pk)
-        return {"topic": topic, "totals": totals, "url": url, "notices": notices, "review_url": review_url}
+        check_url = self._risk_url(request, topic, totals, "check")
+        notice(
+            topic.likely_fakes if check_url else 0,
+            ngettext(
+                "%(count)s account is likely to be fake.",
+                "%(count)s accounts are likely to be fake.",
+                topic.likely_fakes,
+            ),
+            "bad",
+            check_url,
+            _("Check"),
+        )
+        return {
+            "topic": topic,
+            "totals": totals,
+            "url": self.url(request, Dashboard, "change", topic.pk),
+            "notices": notices,
+            "review_url": review_url,
+            "check_url": check_url,
+        }
+
+    def _risk_url(self, request: HttpRequest, topic: Topic, totals: overview.Totals, view: str) -> str:
+        has_risk = totals.fit.summary.get("risk") and may(request, VIEW_RISK)
+        return self.url(request, Source, view, topic.pk) if has_risk else ""
 
     def _statuses(self, request: HttpRequest, topic: Topic, totals: overview.Totals) -> str:
         sizes = totals.statuses

@@ -15,6 +15,7 @@ from tribe_trust.common import charts
 from tribe_trust.common.admin.base import ServiceAdmin, anchor, may
 from tribe_trust.common.permissions import VIEW_OPINIONS, VIEW_RISK
 from tribe_trust.models import Clearance, Group, Source, SourceScore
+from tribe_trust.queries.risk_reports import risk_reasons
 from tribe_trust.queries.weighing import weigh_recent
 
 CHARTED_DAYS = 365
@@ -29,7 +30,8 @@ def scores() -> QuerySet[SourceScore]:
 def records(page: ServiceAdmin, request: HttpRequest, source: Source, **only: Any) -> list[dict[str, Any]]:
     """One topic's opinions are weighed: the one that is asked for, or else the busiest."""
     cleared = Clearance.objects.filter(source=source, topic=OuterRef("topic"))
-    found: list[Any] = list(scores().filter(source=source, **only).annotate(cleared=Exists(cleared)))
+    with_fits = scores().select_related("topic__fit").defer("topic__fit__state")
+    found: list[Any] = list(with_fits.filter(source=source, **only).annotate(cleared=Exists(cleared)))
     asked = [each for each in found if str(each.topic_id) == request.GET.get("weigh")]
     snapshots = list(source.snapshots.filter(**only).order_by("day").values_list("topic", "day", "trust"))
     return [
@@ -37,7 +39,7 @@ def records(page: ServiceAdmin, request: HttpRequest, source: Source, **only: An
             "score": score,
             "link": links.topic_link(page, request, score.topic),
             "counts": score.cleared or not source.banned,
-            "risk": score.risk is not None and may(request, VIEW_RISK) and charts.percent(score.risk),
+            **(_risk(request, score) if score.risk is not None and may(request, VIEW_RISK) else {}),
             "unit": display(score.topic).unit,
             "sees_hits": may(request, VIEW_OPINIONS) and display(score.topic).reviewed,
             **_trust(score, [(day, trust) for topic, day, trust in snapshots if topic == score.topic_id]),
@@ -54,6 +56,12 @@ def group_links(
         return []
     groups = source.groups.current().filter(**only).select_related("topic")[:SHOWN_GROUPS]
     return [(anchor(page.url(request, Group, "change", each.pk), each), each.topic) for each in groups]
+
+
+def _risk(request: HttpRequest, score: SourceScore) -> dict[str, Any]:
+    """A decision sets risk to 0 or 1, whatever the signs say."""
+    reasons = [] if score.risk in (0, 1) else risk_reasons(score, revealing=may(request, VIEW_OPINIONS))
+    return {"risk": charts.percent(score.risk), "risk_reasons": reasons}
 
 
 def _trust(score: SourceScore, points: list[tuple[date, float]]) -> dict[str, Any]:

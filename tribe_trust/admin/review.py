@@ -1,29 +1,20 @@
 """The review queue: one proposition at a time, settled with a click or a key."""
 
-from random import Random
 from typing import Any
 
-from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 
 from tribe_trust import services
 from tribe_trust.admin import links, wording
-from tribe_trust.admin.acting import last_action
 from tribe_trust.admin.displays import display
+from tribe_trust.admin.queues import Place, posted_id
 from tribe_trust.admin.result_page import result_context
 from tribe_trust.admin.settling import give_verdict
 from tribe_trust.common.admin.base import ServiceAdmin, require
-from tribe_trust.common.people import person_key
 from tribe_trust.models import AuditEntry, Proposition, Topic
 from tribe_trust.queries.reviewing import next_to_review
-
-MOST_SKIPPED = 200
-LONGEST_ID = 18
-
-
-def _ids(texts: list[str]) -> list[int]:
-    return [int(text) for text in texts if text.isdecimal() and len(text) <= LONGEST_ID]
 
 
 def review_page(page: ServiceAdmin, request: HttpRequest, topic_id: int) -> HttpResponse:
@@ -32,22 +23,17 @@ def review_page(page: ServiceAdmin, request: HttpRequest, topic_id: int) -> Http
     if request.method == "POST":
         require(page.has_act_permission(request))
         return _undo(page, request, topic) if "undo" in request.POST else _settle(request, topic)
-    # Skips travel in the address, so a view-only moderator can skip too.
-    skipped = _ids(request.GET.get("skip", "").split("."))[-MOST_SKIPPED:]
-    moderator = person_key(request.user)
-    last = last_action(request)
+    place = Place.of(request)
+    last = place.last
     context: dict[str, Any] = {
         "topic": topic,
         "reviewed": display(topic).reviewed,
-        "skipped": len(skipped),
+        "skipped": len(place.skipped),
         "may_act": page.has_act_permission(request),
     }
     if last and _is_one_verdict(last, topic):
         context |= {"last": last, "last_answer": wording.verdict(topic, last.after)}
-    # Seeded, so that reloading the page does not draw again.
-    pick = display(topic).reviewed and next_to_review(
-        topic, Random(f"{moderator} {last and last.pk} {skipped}"), skipped
-    )
+    pick = display(topic).reviewed and next_to_review(topic, place.rng(), place.skipped)
     if pick:
         for each in pick.upcoming:
             each.topic = topic
@@ -56,7 +42,7 @@ def review_page(page: ServiceAdmin, request: HttpRequest, topic_id: int) -> Http
         context |= result_context(page, request, pick.result.proposition)
         context |= {
             "at_random": pick.at_random,
-            "skip": ".".join(map(str, [*skipped, pick.result.pk])),
+            "skip": place.skipping(pick.result.pk),
             "details_url": page.url(request, Proposition, "change", pick.result.pk),
             "upcoming": [
                 (upcoming[each.pk], wording.headline(topic, each), wording.status(each))
@@ -75,14 +61,8 @@ def _is_one_verdict(entry: AuditEntry, topic: Topic) -> bool:
     return not AuditEntry.objects.filter(batch=entry.batch).exclude(pk=entry.pk).exists()
 
 
-def _posted_id(request: HttpRequest, name: str) -> int:
-    for pk in _ids([request.POST.get(name, "")]):
-        return pk
-    raise Http404
-
-
 def _settle(request: HttpRequest, topic: Topic) -> HttpResponse:
-    proposition = get_object_or_404(topic.propositions, pk=_posted_id(request, "proposition"))
+    proposition = get_object_or_404(topic.propositions, pk=posted_id(request, "proposition"))
     at_random = "at_random" in request.POST
     give_verdict(
         request, proposition, _("Random pick in the review queue") if at_random else _("Review queue")
@@ -91,7 +71,7 @@ def _settle(request: HttpRequest, topic: Topic) -> HttpResponse:
 
 
 def _undo(page: ServiceAdmin, request: HttpRequest, topic: Topic) -> HttpResponse:
-    entry = get_object_or_404(AuditEntry, pk=_posted_id(request, "undo"), proposition__topic=topic)
+    entry = get_object_or_404(AuditEntry, pk=posted_id(request, "undo"), proposition__topic=topic)
     services.undo(entry, by=request.user, reason=_("Undone in the review queue"))
     page.message_user(request, _("Your verdict on “%(name)s” was undone.") % {"name": entry.proposition})
     return HttpResponseRedirect(request.get_full_path())

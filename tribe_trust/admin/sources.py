@@ -5,6 +5,7 @@ from typing import Any
 from django.contrib import admin
 from django.db.models import Prefetch, Q, QuerySet, prefetch_related_objects
 from django.http import HttpRequest, HttpResponse
+from django.urls import URLPattern
 from django.utils.html import format_html_join
 from django.utils.translation import gettext_lazy as _
 
@@ -12,8 +13,10 @@ from tribe_trust import services
 from tribe_trust.admin import links, wording
 from tribe_trust.admin.acting import confirm, history_rows, outcome
 from tribe_trust.admin.authors import reputation_links
+from tribe_trust.admin.checking import check_page
 from tribe_trust.admin.filters import TopicFilter, people_named
 from tribe_trust.admin.records import group_links, records, scores
+from tribe_trust.admin.risks import risk_page
 from tribe_trust.common.admin.base import DetailAdmin, may, name_people, person_names, require
 from tribe_trust.common.admin.forms import ReasonForm
 from tribe_trust.common.admin.lists import ChoiceFilter
@@ -101,6 +104,19 @@ class SourceAdmin(DetailAdmin):
         if not (term := search_term.strip()):
             return queryset, False
         return queryset.filter(Q(key__icontains=term) | Q(key__in=people_named(term))), False
+
+    def get_urls(self) -> list[URLPattern]:
+        return [
+            self.route("check/<int:topic_id>/", self.check_accounts, "check"),
+            self.route("risk/<int:topic_id>/", self.risk_report, "risk"),
+            *super().get_urls(),
+        ]
+
+    def check_accounts(self, request: HttpRequest, topic_id: int) -> HttpResponse:
+        return self.refusable(lambda request: check_page(self, request, topic_id), request)
+
+    def risk_report(self, request: HttpRequest, topic_id: int) -> HttpResponse:
+        return risk_page(self, request, topic_id)
 
     def detail(self, request: HttpRequest, source: Source) -> HttpResponse:
         form = ReasonForm(request.POST if request.method == "POST" else None)

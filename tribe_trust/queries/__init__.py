@@ -6,6 +6,7 @@ from tribe_trust.queries.members import OwnVote, appeals, own_votes
 from tribe_trust.queries.people import TierProgress, reputation, reputations, tier, tier_progress
 from tribe_trust.queries.personal import held_about
 from tribe_trust.queries.reporters import discounted_sources
+from tribe_trust.queries.risk_reports import risk_report
 from tribe_trust.queries.risks import risk, risks
 from tribe_trust.queries.scores import get_topic, is_refitting, result, results, source_scores, with_staleness
 
@@ -29,6 +30,7 @@ __all__ = [
     "result",
     "results",
     "risk",
+    "risk_report",
     "risks",
     "source_scores",
     "tier",

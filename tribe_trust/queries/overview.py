@@ -19,10 +19,12 @@ from tribe_trust.models import (
     SourceScore,
     Topic,
 )
+from tribe_trust.queries.checking import undecided
 from tribe_trust.queries.groups import with_open
 from tribe_trust.storage.counts import CountOf
 
 FLIP_DAYS = 7
+LIKELY = 0.5
 # Counts stop here, and are shown as "this many or more".
 MOST_COUNTED = 1000
 
@@ -45,10 +47,13 @@ def overturned(since: datetime | None = None, path: str = "") -> Q:
 
 
 def topics_with_attention() -> QuerySet[Topic]:
-    """Adds `open_groups`, `open_appeals`, `swings` and `flips`.
+    """Adds `open_groups`, `open_appeals`, `swings`, `flips` and `likely_fakes`.
 
     `swings` are the findings that accuse nobody, and `flips` the answers that changed in the last FLIP_DAYS.
+    `likely_fakes` are the undecided voters who are more likely fake than not.
     """
+    # A marked fake has a risk of 1, so the index passes over those.
+    risky = SourceScore.objects.filter(topic=OuterRef("pk"), risk__gt=LIKELY, risk__lt=1, voted=True)
     groups = Group.objects.current().filter(topic=OuterRef("pk"))
     return (
         Topic.objects.select_related("fit")
@@ -57,6 +62,7 @@ def topics_with_attention() -> QuerySet[Topic]:
             open_groups=count_of(with_open(groups).filter(open=True)),
             swings=count_of(groups.filter(size=0)),
             open_appeals=count_of(Appeal.objects.filter(topic=OuterRef("pk"), status=Appeal.Status.OPEN)),
+            likely_fakes=count_of(risky.filter(undecided(OuterRef("topic")))),
             flips=count_of(Result.objects.filter(overturned(), topic=OuterRef("pk"))),
         )
     )

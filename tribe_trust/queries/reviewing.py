@@ -9,11 +9,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from tribe_trust.common.db.transactions import alias
 from tribe_trust.jobs import PROPOSITION
 from tribe_trust.models import Mark, Proposition, Result, Status, Topic
-
-# Verdicts on hard cases alone would make every source look worse than it is.
-RANDOM_SHARE = 0.2
-DRAWS = 100
-UPCOMING = 5
+from tribe_trust.queries.sampling import UPCOMING, random_pick
 
 
 @dataclass(frozen=True)
@@ -24,7 +20,7 @@ class Pick:
 
 
 def next_to_review(topic: Topic, rng: Random, skipped: Collection[int] = ()) -> Pick | None:
-    """Usually the highest priority; RANDOM_SHARE of the time, any proposition that awaits a verdict."""
+    """Usually the highest priority, and some of the time any proposition that awaits a verdict."""
     results = Result.objects.using(alias()).filter(opinions__gt=0).exclude(pk__in=skipped)
     results = results.select_related("proposition__verdict")
     # The verdict is checked directly, because a result lags behind it until a worker has run.
@@ -37,26 +33,11 @@ def next_to_review(topic: Topic, rng: Random, skipped: Collection[int] = ()) -> 
         ranked = sorted(dict.fromkeys(ranked + _highest(topic, reopened)), key=lambda each: -each.priority)
     if not ranked:
         return None
-    drawn = _draw(topic, waiting, rng) if rng.random() < RANDOM_SHARE else None
+    ids = Proposition.objects.using(alias()).filter(topic=topic, id__gte=0).order_by("id")
+    drawn = random_pick(topic, waiting, "pk", ids.values_list("id", flat=True), rng)
     chosen = drawn or ranked[0]
     return Pick(chosen, drawn is not None, [each for each in ranked if each != chosen][:UPCOMING])
 
 
 def _highest(topic: Topic, results: QuerySet[Result]) -> list[Result]:
     return list(results.filter(topic=topic, priority__isnull=False).order_by("-priority")[: UPCOMING + 1])
-
-
-def _draw(topic: Topic, waiting: QuerySet[Result], rng: Random) -> Result | None:
-    """Tries random ids, which is even-handed and, unlike ORDER BY RANDOM(), reads few rows."""
-    ids = (
-        Proposition.objects.using(alias())
-        .filter(topic=topic, id__gte=0)
-        .order_by("id")
-        .values_list("id", flat=True)
-    )
-    first, last = ids.first() or 0, ids.last() or 0
-    tried = rng.sample(range(first, last + 1), min(DRAWS, last + 1 - first))
-    found = {each.pk: each for each in waiting.filter(pk__in=tried) if each.topic_id == topic.pk}
-    if found:
-        return next(found[each] for each in tried if each in found)
-    return waiting.filter(topic=topic, pk__gte=tried[0]).order_by("pk").first()

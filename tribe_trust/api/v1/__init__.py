@@ -46,6 +46,7 @@ urlpatterns = documented(
         path(f"{TOPIC}authors/", authors.Authors.as_view(), name="authors"),
         path(f"{TOPIC}sources/", sources.Sources.as_view(), name="sources"),
         path(f"{TOPIC}risks/", risks.Risks.as_view(), name="risks"),
+        path(f"{TOPIC}risk-report/", risks.RiskReport.as_view(), name="risk-report"),
         path(f"{TOPIC}groups/", groups.Groups.as_view(), name="groups"),
         path(f"{TOPIC}groups/<int:group>/", groups.OneGroup.as_view(), name="group"),
         path(f"{TOPIC}groups/<int:group>/decisions/", groups.Decisions.as_view(), name="group-decisions"),

@@ -1,11 +1,11 @@
-// The review queue's keys. It swaps pages in place, so that no key is lost or lands on the wrong one.
+// The keys of both queues. It swaps pages in place, so that no key is lost or lands on the wrong one.
 "use strict";
 
 // How long 1 waits to become 10.
 const NEXT_DIGIT_MS = 1000;
 let typed = "";
 let timer;
-// While a page is on its way: the proposition that is being settled, and whether U was pressed meanwhile.
+// While a page is on its way: the id of what is being decided, and whether U was pressed meanwhile.
 let sending = null;
 
 // The part of the page with the messages and the content: in Django's admin, in Unfold and in Grappelli.
@@ -25,7 +25,7 @@ function press() {
 }
 
 document.addEventListener("keydown", (event) => {
-  const typing = event.target.closest("input, textarea, select");
+  const typing = event.target.closest("input:not([type=checkbox]), textarea, select");
   if (typing || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
   const key = event.key.toLowerCase();
   if (sending) {
@@ -53,7 +53,8 @@ document.addEventListener("keydown", (event) => {
 async function swap(address, body) {
   if (sending) return;
   forget();
-  const sent = (sending = { proposition: body?.get("proposition") });
+  const subject = document.querySelector(".tt [data-subject]");
+  const sent = (sending = { subject: subject && body?.get(subject.name) });
   const main = document.querySelector(MAIN);
   main.ariaBusy = "true";
   try {
@@ -70,7 +71,7 @@ async function swap(address, body) {
     main.ariaBusy = sending = null;
   }
   const undo = document.querySelector(".tt [data-undoes]");
-  if (sent.undo && undo?.dataset.undoes === sent.proposition) undo.click();
+  if (sent.undo && undo?.dataset.undoes.split(" ").includes(sent.subject)) undo.click();
 }
 
 document.addEventListener("submit", (event) => {
