@@ -23,8 +23,12 @@ from tribe_trust.exceptions import InvalidInput
 DEFAULT = "adaptive"
 MOST_ROUNDS = 1000
 CONFIDENCE = 0.95
-# With fewer propositions than this, the normal approximation behind a margin is not to be trusted.
-FEWEST_PROPOSITIONS = 10
+# With fewer independent cases than this, the normal approximation behind a margin is not to be trusted.
+FEWEST_CASES = 10
+
+
+class NothingToPredict(InvalidInput):
+    """The facts are valid, but too few for a backtest."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,19 +53,19 @@ class Trial:
     measures: tuple[str, str]
     cases: int
     scores: list[Score]
+    default: str = DEFAULT
 
     def finding(self) -> str:
         """Says whether the default won, and whether that could be chance."""
-        others = [score for score in self.scores if score.method != DEFAULT]
+        others = [score for score in self.scores if score.method != self.default]
         if winners := [score.method for score in others if score.lead > score.margin]:
-            return f"The default, {DEFAULT}, LOSES to {', '.join(winners)}."
+            return f"The default, {self.default}, LOSES to {', '.join(winners)}."
         if ahead := [score.method for score in others if score.lead > TIE]:
-            return f"The default, {DEFAULT}, is behind {', '.join(ahead)}, but that could be chance."
+            return f"The default, {self.default}, is behind {', '.join(ahead)}, but that could be chance."
         if close := [score.method for score in others if -score.lead <= score.margin + TIE]:
-            return (
-                f"Nothing beats the default, {DEFAULT}, but it is not clearly better than {', '.join(close)}."
-            )
-        return f"The default, {DEFAULT}, beats every other method."
+            rivals = ", ".join(close)
+            return f"Nothing beats the default, {self.default}, but it is not clearly better than {rivals}."
+        return f"The default, {self.default}, beats every other method."
 
 
 def backtest(
@@ -84,18 +88,15 @@ def backtest(
 
     `attack` adds a campaign from `attacks.ATTACKS`. Methods learn from `verdict_share` of the past verdicts.
     """
-    if not 1 <= rounds <= MOST_ROUNDS:
-        raise InvalidInput(f"rounds must be from 1 to {MOST_ROUNDS}", "rounds")
+    check_rounds(rounds, seed)
     if not 0 <= verdict_share <= 1:
         raise InvalidInput("the verdict share must be from 0 to 1", "verdict_share")
-    if seed < 0:
-        raise InvalidInput("seed must not be negative", "seed")
     declared = kind_of(kind, answers, scale)
     facts = encode(opinions, verdicts, declared, banned=banned, authors=authors)
     members = set(facts.sources)
     said = facts.history.stated()
     if kind == "vote" and len(said) and not said.expectations(2)[:, 1].any():
-        raise InvalidInput("there is nothing to predict: every vote is a like", "answer")
+        raise NothingToPredict("there is nothing to predict: every vote is a like", "answer")
     if attack is not None:
         known = facts.kind.answers or None
         opinions = _joined(
@@ -124,8 +125,15 @@ def backtest(
     estimators = _estimators(method, rules)
     trials = [_trial(task, each, rules, estimators, progress) for task, each in tasks.items()]
     if not any(trials):
-        raise InvalidInput(f"there is nothing to predict: a backtest needs {needed}", "verdicts")
+        raise NothingToPredict(f"there is nothing to predict: a backtest needs {needed}", "verdicts")
     return [trial for trial in trials if trial]
+
+
+def check_rounds(rounds: int, seed: int) -> None:
+    if not 1 <= rounds <= MOST_ROUNDS:
+        raise InvalidInput(f"rounds must be from 1 to {MOST_ROUNDS}", "rounds")
+    if seed < 0:
+        raise InvalidInput("seed must not be negative", "seed")
 
 
 def _joined(one: Table, two: Table) -> dict[str, list[Any]]:
@@ -188,7 +196,7 @@ def _margin(differences: Floats, proposition: Ints) -> float:
     """Of a mean of paired differences. Cases about one proposition are not taken as independent."""
     cluster = np.unique(proposition, return_inverse=True)[1]
     sums = np.bincount(cluster, differences - differences.mean())
-    if len(sums) < FEWEST_PROPOSITIONS:
+    if len(sums) < FEWEST_CASES:
         return np.inf
     spread = np.sqrt((sums**2).sum() * len(sums) / (len(sums) - 1)) / len(differences)
     return float(stdtrit(len(sums) - 1, (1 + CONFIDENCE) / 2) * spread)

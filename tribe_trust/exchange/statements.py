@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tribe_trust import services
 from tribe_trust.common.db.transactions import alias
@@ -17,6 +17,9 @@ from tribe_trust.exceptions import Conflict, InvalidInput, NotFound
 from tribe_trust.fields import NUMBER_FIELDS, PAIRS
 from tribe_trust.models import Topic
 from tribe_trust.queries import get_topic
+
+if TYPE_CHECKING:
+    from tribe_trust.core.kinds import Kind
 
 AUTHORS = Layout(
     columns={"proposition": CellType.KEY, "source": CellType.NAME}, required=("proposition", "source")
@@ -63,7 +66,7 @@ def import_statements(
                 done = services.record_opinions(stored, batch.table)
             imported.count(done.rows, done.new, done.changed)
 
-        layout = AUTHORS if authors else _layout(stored, verdicts)
+        layout = AUTHORS if authors else layout_of(stored.rules, verdicts=verdicts)
         if options and options.wide:
             layout = replace(layout, rename=partial(_after_index, options.wide))
         notes = read_batches(file, layout, record, options, progress=progress)
@@ -101,9 +104,8 @@ def _after_index(wide: str, names: list[str]) -> list[str]:
     return names
 
 
-def _layout(topic: Topic, verdicts: bool) -> Layout:
+def layout_of(kind: "Kind", *, verdicts: bool) -> Layout:
     keys = ("proposition",) if verdicts else ("source", "proposition")
-    kind = topic.rules
     pairs = PAIRS if kind.may_be_open else ()
     columns = {
         **dict.fromkeys(keys, CellType.KEY),
@@ -113,5 +115,5 @@ def _layout(topic: Topic, verdicts: bool) -> Layout:
     }
     hint = "" if verdicts else "If each source has a column of its own, use --wide source."
     return Layout(
-        columns=columns, required=keys, one_of=(("answer",), *pairs), answers=topic.answers, hint=hint
+        columns=columns, required=keys, one_of=(("answer",), *pairs), answers=kind.answers, hint=hint
     )
