@@ -10,6 +10,7 @@ import numpy as np
 from django.db.models import Q
 from django.utils import timezone
 
+from config import demo_fakes
 from tribe_trust import queries, services
 from tribe_trust.common.db.bulk import as_columns
 from tribe_trust.models import Group, Result, TrustSnapshot
@@ -42,11 +43,20 @@ def populate(seed: int = 1) -> str:
     )
     _flag_listings(world)
     _rate_sellers(world)
+    shoppers = demo_fakes.Shoppers.drawn(rng)
+    world.opinions[RATINGS] += demo_fakes.ratings(
+        rng, shoppers, world.quality, world.start, world.start + DAYS * DAY
+    )
     services.ensure_topic(SCAMS, answers=["yes", "no"])
     services.ensure_topic(RATINGS, scale=(1, 5))
     for day in range(STEP_DAYS, DAYS + 1, STEP_DAYS):
         _live_through(world, world.start + (day - STEP_DAYS) * DAY, world.start + day * DAY)
-    return "\n".join([*_report_listings(world), *_report_sellers(world), *_report_groups(world)])
+    demo_fakes.record_evidence(rng, shoppers, names)
+    demo_fakes.decide_a_few(rng, shoppers)
+    for topic in (RATINGS, SCAMS):
+        services.revise(topic)
+    sellers = [*_report_sellers(world), *demo_fakes.report(RATINGS, shoppers)]
+    return "\n".join([*_report_listings(world), *sellers, *_report_groups(world)])
 
 
 def _live_through(world: Marketplace, since: float, until: float) -> None:
@@ -128,7 +138,7 @@ def _report_listings(world: Marketplace) -> list[str]:
 
 def _report_sellers(world: Marketplace) -> list[str]:
     ratings = world.opinions[RATINGS]
-    bombed = ratings[-1][1]
+    bombed = max(world.quality, key=world.quality.__getitem__)
     result = queries.results(RATINGS, [bombed]).get()
     mean = np.mean([stars for _, seller, stars, _ in ratings if seller == bombed])
     return [

@@ -9,7 +9,7 @@ from config.forum.models import Post, Vote, reports, votes
 
 ORDERS = {
     "points": ("Points", "Up minus down, where manipulation loses its weight and disagreeing costs nothing."),
-    "hot": ("Hot", "Points, with each vote counting half as much every twelve hours."),
+    "hot": ("Hot", "Points that halve with each twelve hours of a post's age."),
     "common_ground": ("Common ground", "The support in whichever of the two camps gives least."),
 }
 
