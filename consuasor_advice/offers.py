@@ -15,6 +15,7 @@ from consuasor_advice import limits
 from consuasor_advice.guests import visitor
 from consuasor_advice.models.facts import OFFER_FIELDS, Keyed
 from consuasor_advice.sets import NOTHING, SEPARATOR, canonical, set_fault, term_fault
+from tribe_trust.common.keys import checked_key
 from tribe_trust.common.people import Person, person_key
 from tribe_trust.exceptions import InvalidInput, InvalidRows, Problem
 
@@ -71,7 +72,9 @@ def _spelled(text: str, field: str) -> str:
 
 def party_key(party: object, field: str) -> str:
     """The key of an adviser or advisee: a user, a stored row or a key. An advisee may be a guest."""
-    if field == "advisee" and not isinstance(party, str):
+    if isinstance(party, str | int):
+        return checked_key(party, field)
+    if field == "advisee":
         party = visitor(party)
     return party.key if isinstance(party, Keyed) else person_key(party, field)
 

@@ -62,7 +62,7 @@ def ticket_of(experience: Experience) -> Ticket:
 def issue(domain: Domain, tickets: Iterable[Ticket]) -> list[str]:
     signer, texts = _signer(domain), []
     for key, offer, time, log in tickets:
-        logged = (_hidden(domain, key, _private(log)), *_public(log)) if log != Log() else ()
+        logged = (_hidden(domain, key, _private(log)), *_public(log)) if any(log) or log != Log() else ()
         texts.append(_json([key, *offer, time, *logged]))
     return [f"{domain.pk}.{signer.sign(signing.b64_encode(text.encode()).decode())}" for text in texts]
 

@@ -141,6 +141,9 @@ def import_experiences(
 
         imported.notes += read_batches(file, EXPERIENCES, record, options, progress=progress)
         loader.finish(stored)
+        if imported.new or imported.changed:
+            # Whoever uploads a file expects to see it counted, however short it is.
+            services.request_rebuild(stored)
         if loader.earlier and (imported.new or imported.changed):
             imported.notes.append(
                 "This is a new version of an earlier file, and updates it. If it is not, give the rows ids."

@@ -7,7 +7,10 @@ from datetime import datetime
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from django.contrib.auth.models import AnonymousUser
 from django.db.models import Model, QuerySet
+from django.http import HttpRequest
+from django.utils.functional import LazyObject
 
 from consuasor_advice import limits
 from consuasor_advice.jobs import refit_now
@@ -141,7 +144,7 @@ def _plain(columns: "Columns", name: str) -> Any:
     elif name in ("goal", "plan"):
         rich += (bool,)
     elif name in (*PEOPLE, "id"):
-        rich, convert = (Model,), party_key
+        rich, convert = (Model, LazyObject, AnonymousUser, HttpRequest), party_key
     if not any(issubclass(kind, rich) for kind in set(map(type, cells))):
         return cells
     plain = list(cells)

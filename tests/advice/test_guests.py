@@ -103,3 +103,11 @@ def test_a_back_end_merges_its_own_guests_and_nobody_merges_a_user(ann):
     assert caller("advise_for_others").ok("post", "guests/", body) == {"experiences": 2}
     with pytest.raises(InvalidInput, match="neither a user"):
         services.merge_guest(f"user:{ann.pk}", "bob")
+
+
+def test_a_table_takes_a_requests_user_by_key_and_not_by_name(visit, ann):
+    guest = visit()
+    table = {"advisee": [SimpleLazyObject(lambda: ann), guest, guest.user], "plan": ["hat"] * 3}
+    services.record_experiences("shop", table | {name: [cell] * 3 for name, cell in ASKING.items()})
+    assert sorted(key.partition(":")[0] for key in owners()) == ["guest", "guest", "user"]
+    assert {f"user:{ann.pk}", offered(guest)[0].advisee} < owners()

@@ -56,6 +56,14 @@ class Lessons(NamedTuple):
     weight: Floats
 
 
+class Course(NamedTuple):
+    """What is learned from the whole history, however long, and before the regressions."""
+
+    silences: list[Silence]
+    changes: dict[str, float]
+    values: Values
+
+
 class Adaptive:
     """The settings of a fit. Without `parameters`, each fit learns them.
 
@@ -88,34 +96,29 @@ class Adaptive:
         """The first step. `now` is in seconds since 1970."""
         if not isinstance(now, int | float) or not math.isfinite(now):
             raise InvalidInput("now must be a number of seconds since 1970", "now")
-        credible = past.take(credibility(past, self.reporters) > 0)
-        silences = learn_silence(credible, now, expires=expires)
-        progress = Progress(credible, self.goals, silences, now)
-        changes = find_changes(progress, say_on_advisers(credible, self.reporters)).moments
-        values = Values.of(progress, self.weights(credible, now))
-        return self._shared(credible, now, silences, changes, values)
+        return self._shared(past, now, self._course(past, now, expires))
 
     def weights(self, past: Experiences, now: float) -> Floats:
         """By each experience's age and reporter."""
         return past.weights(now, self.half_life_days) * credibility(past, self.reporters)
 
-    def _shared(
-        self,
-        past: Experiences,
-        now: float,
-        silences: list[Silence],
-        changes: dict[str, float],
-        values: Values,
-    ) -> Model:
+    def _course(self, past: Experiences, now: float, expires: bool) -> Course:
+        credible = credibility(past, self.reporters) > 0
+        past = past if credible.all() else past.take(credible)
+        progress = Progress(past, self.goals, learn_silence(past, now, expires=expires), now)
+        changes = find_changes(progress, say_on_advisers(past, self.reporters))
+        return Course(progress.silences, changes.moments, Values.of(progress, self.weights(past, now)))
+
+    def _shared(self, past: Experiences, now: float, course: Course) -> Model:
         """The regressions, on as much of the history as the limits allow."""
         past = past.take(self._learnable(past)[-limits.SHARED_EXPERIENCES :])
         traits = f.trait_counts(past, self.actions)
         past = past.take(traits[::-1].cumsum()[::-1] <= limits.SHARED_TRAITS)
         if self.parameters is None and len(past) > limits.PARAMETER_EXPERIENCES:
             tuned, latest = copy(self), past.take(slice(-limits.PARAMETER_EXPERIENCES, None))
-            tuned.parameters = self._shared(latest, now, silences, changes, values).parameters
-            return tuned._shared(past, now, silences, changes, values)
-        lessons = self.lessons(past, silences, now)
+            tuned.parameters = self._shared(latest, now, course).parameters
+            return tuned._shared(past, now, course)
+        lessons = self.lessons(past, course.silences, now)
         for weight in lessons.weight:
             weight[weight > 0] *= influence(lessons.rows.take(weight > 0))
         done = lessons.weight[CAUSALITY] > 0
@@ -128,9 +131,7 @@ class Adaptive:
             ),
             carried_out=Endings.of(lessons.rows, lessons.weight[CAUSALITY]),
             not_followed=Endings.of(lessons.rows, lessons.weight[OTHERWISE]),
-            silences=silences,
-            changes=changes,
-            values=values,
+            **course._asdict(),
             by_goal=len(np.unique(past.goal)) > 1,
             by_adviser=len(np.unique(past.adviser)) > 1,
             succeeds_otherwise=bool(lessons.result[OTHERWISE] @ lessons.weight[OTHERWISE]),
