@@ -210,7 +210,7 @@ def test_who_may_only_ban_finds_the_group_and_its_members_but_not_their_votes(pa
 
 
 def test_flags_are_upheld_and_dismissed_by_key_with_the_worst_first(page, reports, url, monkeypatch):
-    monkeypatch.setattr("tribe_trust.queries.reviewing.RANDOM_SHARE", 0)
+    monkeypatch.setattr("tribe_trust.queries.sampling.RANDOM_SHARE", 0)
     page.goto(url("proposition_review", reports.pk))
     page.keyboard.press("1")
     says(page, "You settled harmful as “upheld”")
