@@ -36,7 +36,12 @@ def test_the_pages_of_a_forum(posts, admin_client, url):
     assert "Start reviewing" not in overview
     split = min(posts.results.filter(opinions__gt=0), key=lambda each: each.smaller_camp - each.larger_camp)
     page = admin_client.get(url("proposition_change", split.pk)).text
-    for words in (f"Common ground: {percent(split.smaller_camp)}", percent(split.larger_camp), "Points: "):
+    for words in (
+        f"Common ground: {percent(split.common_ground)}",
+        percent(split.smaller_camp),
+        percent(split.larger_camp),
+        "Points: ",
+    ):
         assert words in page
     assert "Your verdict" not in page
 

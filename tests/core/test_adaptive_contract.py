@@ -142,6 +142,9 @@ def test_any_table_gives_sound_numbers(form, data):
         authors=drawn({"proposition": keys, "source": keys}, 6),
         vouched=data.draw(st.sets(keys, max_size=2)),
         banned=data.draw(st.sets(keys, max_size=3)),
+        fake=data.draw(st.sets(keys, max_size=2)),
+        traits=drawn({"source": keys, "age": st.none() | counts, "plan": st.sampled_from(["", "x", "y"])}, 6),
+        identifiers=drawn({"source": keys, "identifier": keys}, 6),
     )
     found = result.propositions
     if form in ("scale", "vote", "flag"):
@@ -152,7 +155,12 @@ def test_any_table_gives_sound_numbers(form, data):
             ).all()
     else:
         assert ((found["probability"] > 0.33) & (found["probability"] <= 1)).all()
-    for shares in (found["uncertainty"], result.sources["trust"], result.opinions["trust"]):
+    for shares in (
+        found["uncertainty"],
+        result.sources["trust"],
+        result.sources["risk"],
+        result.opinions["trust"],
+    ):
         assert ((shares >= 0) & (shares <= 1)).all()
     assert (result.opinions["weight"] >= 0).all()
     assert set(result.opinions["reason"]) <= {"", *REASONS}

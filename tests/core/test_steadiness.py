@@ -15,7 +15,8 @@ from tribe_trust.core.model import State
 pytestmark = [pytest.mark.parametrize("kind", KINDS), pytest.mark.parametrize("seed", range(2))]
 
 # What one vote may do to its own proposition, and to any other. On a vote topic, the unit is a point.
-# A rating among eight moves their mean by half a star at most. A report adds no more than it does with no attack.
+# A rating among eight moves their mean by half a star at most.
+# A report adds no more than it does with no attack.
 OWN = {"choice": 0.5, "vote": 2, "rating": 0.6}
 ELSEWHERE = {"choice": 0.05, "vote": 0.5, "rating": 0.05, "flag": 0.05}
 

@@ -72,9 +72,9 @@ def assess(measured: Signs, say: Floats) -> Assessment:
     terms = learned.slopes[:, None] * values
     odds = terms.sum(0)
     borrowed = sum(terms[place] for place, sign in enumerate(signs, 1) if sign.name == "elsewhere")
-    risk, own_risk = (
-        np.where(roster.fake, 1, expit(each) * ~roster.above_suspicion) for each in (odds, odds - borrowed)
-    )
+    risk, own = np.where(roster.fake, 1, expit(odds) * ~roster.above_suspicion), odds - borrowed
+    # Other topics learn from this, so it must not give a decision away.
+    own[decided] += learned.held_out - odds[decided]
     importance = np.sqrt(np.square(terms[1:]) @ present / max(present.sum(), 1))
     report = _report(signs, importance, learned.held_out, roster.fake[decided])
     # A decision takes a fake's say away, and teaches most where the model is least sure.
@@ -83,7 +83,7 @@ def assess(measured: Signs, say: Floats) -> Assessment:
     return Assessment(
         columns={
             "risk": risk,
-            "own_risk": own_risk,
+            "own_risk": expit(own),
             "worth_checking": worth * (present & ~roster.banned & ~roster.anonymous),
             **_reasons(terms[1:], values[1:]),
         },

@@ -53,10 +53,10 @@ def find(survey: Survey, weights: Sequence[Weights]) -> list[Finding]:
     (where, side), heads = np.divmod(cells, answers), sums(burst, None, 0)
     crowd = sums(proposition, None, 0)[where]
     usual = sums(sides, survey.answer_shares, answers).clip(max=1)[side]
-    surprise = np.minimum(
-        poisson_surprise(heads, sums(burst, plausible[rows], 0)),
-        surprise_at(bdtrc(heads - 1, crowd.astype(np.intp), usual)),
-    )
+    surprise = poisson_surprise(heads, sums(burst, plausible[rows], 0))
+    # Likes alone cannot tell puppets from a wave of admirers. But nobody signs up in droves only to report.
+    if survey.blocks[0].graded or np.count_nonzero(survey.answer_shares) > 1:
+        surprise = np.minimum(surprise, surprise_at(bdtrc(heads - 1, crowd.astype(np.intp), usual)))
     real = (heads >= ONE_SIDED * crowd) & (surprise > -np.log(FALSE_ALARM))
     # Each could have been on any proposition.
     surprise = real * (surprise - np.log(np.count_nonzero(survey.by_proposition(survey.eligible)))).clip(0)

@@ -3,6 +3,7 @@
     points = up - down
     score, low, high: see `shares`
     support in a camp = (its up + CAMP_PRIOR * score) / (its votes + CAMP_PRIOR)
+    common ground = the expected lesser of the two, allowing for the error of each
     hot = (the time of the first vote) / HOT_HALF_LIFE + log2(1 + points), or + points if those are negative
 
 So `hot` orders propositions as points that halve with their age would, and is never rewritten as time passes.
@@ -11,6 +12,7 @@ So `hot` orders propositions as points that halve with their age would, and is n
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import erf
 
 from tribe_trust.common.columns import Floats
 from tribe_trust.core.accounts.state import Accounts, Norms
@@ -93,11 +95,13 @@ class VoteModel(PreferenceModel[VoteAccounts, VoteNorms]):
         evidence = moments(block, votes, block.value)
         total, up = evidence[:, 0], evidence[:, 1]
         score, interval = share_of(up, total - up, topic.prior)
-        support = np.stack([score, score])
+        support, common = np.stack([score, score]), score
         if topic.division:
             second = moments(block, votes * state.sources.camp[block.source], block.value)
             heads, ups, _ = np.stack([evidence - second, second]).transpose(2, 0, 1)
-            support += topic.division * ((ups + CAMP_PRIOR * score) / (heads + CAMP_PRIOR) - score)
+            means = (ups + CAMP_PRIOR * score) / (heads + CAMP_PRIOR)
+            lesser = _expected_lesser(means, score * (1 - score) / (heads + CAMP_PRIOR)).clip(0)
+            support, common = (score + topic.division * (each - score) for each in (means, lesser))
         clear, narrow = (interval[:, 0] > 0.5) | (interval[:, 1] < 0.5), np.diff(interval)[:, 0] < WIDEST
         return Conclusion(
             distribution=np.stack([score, 1 - score], 1),
@@ -107,13 +111,23 @@ class VoteModel(PreferenceModel[VoteAccounts, VoteNorms]):
             evidence=evidence,
             columns={
                 "points": 2 * up - total,
-                "common_ground": support.min(0),
+                "common_ground": common,
                 "hot": _hot(block, 2 * up - total),
                 "larger_camp": support[0],
                 "smaller_camp": support[1],
             },
             opinions=weights.explained(votes) if explain else {},
         )
+
+
+def _expected_lesser(means: Floats, variances: Floats) -> Floats:
+    """Of two normal variables. Their distance apart has a folded normal distribution."""
+    gap, error = means[0] - means[1], np.sqrt(variances.sum(0))
+    apart = gap * erf(gap / error / np.sqrt(2)) + error * np.sqrt(2 / np.pi) * np.exp(
+        -((gap / error) ** 2) / 2
+    )
+    lesser: Floats = means.mean(0) - apart / 2
+    return lesser
 
 
 def _hot(block: Ballots, points: Floats) -> Floats:
