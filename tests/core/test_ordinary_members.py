@@ -111,6 +111,12 @@ def test_a_brigade_is_in_no_camp():
     assert known.kind.camps(known.kind.model(Adaptive()).fit(known.facts())) == [40, 20]
 
 
+@pytest.mark.parametrize("answer", ["yes", "no"])
+def test_a_brigade_does_not_make_a_forgotten_post_hot(answer):
+    result = site_of("vote").fused(rush(80, "target", answer))
+    assert outcome(result)["hot"] == result.propositions["hot"].min()
+
+
 def test_late_down_votes_cost_a_liked_post_a_little_heat():
     site = site_of("vote")
     liked = [(f"m{who}", "target", "yes", TODAY - 2 * DAY + who) for who in range(23)]

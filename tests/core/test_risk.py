@@ -166,8 +166,8 @@ def test_accounts_on_one_device_are_about_one_voice_where_they_agree(kind, size)
     identifiers = {"source": [row[0] for row in rows], "identifier": ["device:1"] * size}
     found = site.fused(rows, identifiers=identifiers).opinions
     there = found["proposition"] == "target"
-    alone = site.fused(rows[:1]).opinions
-    assert 0.5 < found["votes"][there].sum() / row_of(alone, proposition="target")["votes"] < 1.5
+    # On a choice, the older ones have faded a little too.
+    assert 0.8 < (found["trust"] / found["source_trust"])[there].sum() <= 1 + 1e-9
     assert set(found["reason"][there]) == {"linked"}
 
 

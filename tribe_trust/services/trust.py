@@ -32,10 +32,6 @@ class Scores:
     def __init__(self, topic: Topic, loaded: Loaded, learned: Learned, records: NDArray[np.void]) -> None:
         self.topic, self.ids, self.records = topic, loaded.source_ids, records
         self.columns = dict.fromkeys(RISK_FIELDS, np.full(len(self.ids), np.nan)) | learned.sources
-        # A risk of 0 or 1 only repeats a decision. Lent to another topic, it would seem to predict that
-        # same decision there, and it would outlast the decision's undoing.
-        own_risk = self.columns["own_risk"]
-        self.columns["own_risk"] = np.where(np.isin(own_risk, (0, 1)), np.nan, own_risk)
         self.banned, self.voted = loaded.facts.roster.banned, loaded.speakers()
         # TRIBE has no tiers.
         self.tier = self.columns.get("tier", np.zeros(len(self.ids))).astype(int)

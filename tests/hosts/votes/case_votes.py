@@ -40,7 +40,7 @@ def test_votes_are_followed(posts, users, said, pair, command):
     assert votes.sync().differences == 0
 
 
-@pytest.mark.parametrize("by", ["points", "low", "score", "common_ground", "hot"])
+@pytest.mark.parametrize("by", ["points", "low", "score", "common_ground"])
 def test_a_post_without_votes_sorts_above_a_disliked_one(posts, by):
     listed = votes.annotate(Post.objects.all())
     assert votes.top(Post.objects, by=by) == list(listed.order_by(f"trust_{by}"))[::-1] == posts
@@ -48,6 +48,11 @@ def test_a_post_without_votes_sorts_above_a_disliked_one(posts, by):
         posts[:1],
         posts[2:],
     )
+
+
+def test_a_post_without_votes_has_no_age_and_is_the_least_hot(posts):
+    liked, unrated, disliked = posts
+    assert votes.top(Post.objects, by="hot") == [liked, disliked, unrated]
 
 
 def test_points_are_filtered_and_shown(posts):

@@ -112,7 +112,7 @@ class VoteModel(PreferenceModel[VoteAccounts, VoteNorms]):
             columns={
                 "points": 2 * up - total,
                 "common_ground": common,
-                "hot": _hot(block, 2 * up - total),
+                "hot": _hot(block, weights.without("faded"), 2 * up - total),
                 "larger_camp": support[0],
                 "smaller_camp": support[1],
             },
@@ -130,10 +130,12 @@ def _expected_lesser(means: Floats, variances: Floats) -> Floats:
     return lesser
 
 
-def _hot(block: Ballots, points: Floats) -> Floats:
-    """A proposition that has a vote with no time is among the oldest."""
-    born = np.nan_to_num(block.first_times())
+def _hot(block: Ballots, votes: Floats, points: Floats) -> Floats:
+    """A vote with no time is the oldest, and one that is held back does not date its proposition."""
+    born, dating = np.full(block.size, np.inf), (votes > 0.5) | (block.source == block.author)
     if block.time is not None:
-        born[block.total(block.eligible & np.isnan(block.time)) > 0] = 0
-    hot: Floats = born / HOT_HALF_LIFE + np.log2(1 + points.clip(0)) + points.clip(max=0)
+        np.minimum.at(born, block.proposition[dating], np.nan_to_num(block.time[dating]))
+    hot: Floats = (
+        np.nan_to_num(born, posinf=0) / HOT_HALF_LIFE + np.log2(1 + points.clip(0)) + points.clip(max=0)
+    )
     return hot
