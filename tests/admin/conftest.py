@@ -94,3 +94,25 @@ def reports(db):
     services.record_verdicts(topic, as_columns(("proposition", "answer", "time"), verdicts))
     services.revise()
     return topic
+
+
+@pytest.fixture
+def shills(db, monkeypatch):
+    """Thirty customers rate fairly. Twelve shills praise the worst shops, and share devices in threes.
+
+    Everyone is on one carrier. Nobody is marked yet, and the queue draws nothing at random.
+    """
+    monkeypatch.setattr("tribe_trust.queries.sampling.RANDOM_SHARE", 0)
+    topic, rng = services.create_topic("stars", scale=(1, 5)), Random(0)
+    rows = [
+        (f"customer{n}", f"shop{shop}", 1 + shop // 7 + rng.randrange(2))
+        for n in range(30)
+        for shop in rng.sample(range(21), 8)
+    ]
+    rows += [(f"shill{n}", f"shop{shop}", 5) for n in range(12) for shop in rng.sample(range(7), 3)]
+    services.record_opinions(topic, as_columns(("source", "proposition", "answer"), rows))
+    shared = [(source, "address:carrier") for source, *_ in rows]
+    shared += [(f"shill{n}", f"device:{n // 3}") for n in range(12)]
+    services.record_identifiers(as_columns(("source", "identifier"), shared))
+    services.revise()
+    return topic

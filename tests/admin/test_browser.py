@@ -218,6 +218,33 @@ def test_flags_are_upheld_and_dismissed_by_key_with_the_worst_first(page, report
     says(page, "You settled petty as “dismissed”")
 
 
+def test_check_accounts_by_keyboard_on_a_phone(page, shills, url):
+    page.set_viewport_size(PHONE)
+    page.goto(url("dashboard_changelist"))
+    page.get_by_role("link", name="Check accounts").click()
+    subject = page.locator(".tt-subject")
+    skipped = subject.inner_text()
+    page.keyboard.press("s")
+    expect(subject).not_to_have_text(skipped)
+    first, (spared, ticked) = subject.inner_text(), page.locator(".tt-linked a").all_inner_texts()
+    page.get_by_role("checkbox", name=spared).press("Space")
+    page.keyboard.press("3")
+    says(page, "You marked 2 accounts as fake")
+    assert {each.key for each in banned()} == {first, ticked}
+
+    slip = subject.inner_text()
+    page.keyboard.type("2u")
+    says(page, "Your decision was undone")
+    expect(subject).to_have_text(slip)
+    services.mark_genuine(slip, by="colleague")
+    page.keyboard.press("1")
+    says(page, f"colleague acted on “{slip}”")
+    assert {each.key for each in banned()} == {first, ticked}
+    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+    page.get_by_role("link", name="How well risk predicts").click()
+    says(page, "Not yet")
+
+
 def test_answers_on_one_line_keep_their_order_and_a_long_key_wraps(page, url):
     page.goto(url("topic_add"))
     page.get_by_label("Name").fill("labels")

@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from dataclasses import asdict
 
 import pytest
 from django.contrib.auth.models import User
@@ -40,6 +41,23 @@ def test_hosts_read_filter_and_sort_by_risk(suspect, caller):
     assert [each["risk"] for each in listed] == [RISK] + [0.1] * 8
     assert reader.walk("topics/spam/risks/", min_risk=0.5, marked="false") == listed[:1]
     assert reader.walk("topics/spam/risks/", marked="true") == []
+
+
+def test_hosts_read_how_well_risk_predicts(suspect, caller):
+    services.mark_fake("voter0")
+    services.revise()
+    reader = caller("view_risk")
+    report = reader.read("topics/spam/risk-report/")
+    assert report == asdict(queries.risk_report("spam"))
+    assert (report["fake"], report["misordered"], report["influence"], report["needs"]) == (
+        1,
+        None,
+        0,
+        "genuine",
+    )
+    services.create_topic("published", method="tribe")
+    services.revise()
+    assert reader.get("topics/published/risk-report/").status_code == 404
 
 
 def test_no_other_reply_has_risk_or_evidence(suspect, caller):

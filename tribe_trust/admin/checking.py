@@ -56,7 +56,8 @@ def _account(page: ServiceAdmin, request: HttpRequest, pick: Pick) -> dict[str, 
     sees_groups = page.has_act_permission(request) or may(request, VIEW_GROUPS)
     groups = list(source.groups.current().filter(topic=topic)[:SHOWN_GROUPS]) if sees_groups else []
     cluster = cluster_of(topic, source, groups)
-    names = source_links(page, request, [source, *(each.source for each in [*cluster, *pick.upcoming])])
+    others = [each.source for each in cluster] + [each.source for each in pick.upcoming]
+    names = source_links(page, request, [source, *others])
     return {
         "pick": pick,
         "name": names[source.pk],

@@ -160,7 +160,7 @@ def compared(suspicion: dict[str, Floats], fake: Bools) -> Trial:
 
 def _misplaced(values: Floats, fake: Bools) -> Floats:
     """For each account, the share of the other sort that is on its wrong side. A tie counts as a half."""
-    below = rankdata(values)
+    below: Floats = rankdata(values)
     for sort in (fake, ~fake):
         below[sort] -= rankdata(values[sort])
     return np.where(fake, 1 - below / (~fake).sum(), below / fake.sum())

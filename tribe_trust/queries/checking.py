@@ -62,9 +62,13 @@ def next_to_check(
     `skipped` and `first` are ids of sources. That one comes before all others, if it is undecided.
     """
     scores = SourceScore.objects.using(alias())
-    waiting = scores.filter(undecided(topic), topic=topic, voted=True, worth_checking__isnull=False)
-    waiting = waiting.exclude(source__in=skipped).select_related("source").defer("state")
-    waiting = waiting.annotate(seen=_last_entry("source"))
+    waiting: QuerySet[SourceScore] = (
+        scores.filter(undecided(topic), topic=topic, voted=True, worth_checking__isnull=False)
+        .exclude(source__in=skipped)
+        .select_related("source")
+        .defer("state")
+        .annotate(seen=_last_entry("source"))
+    )
     ranked = list(waiting.order_by("-worth_checking")[: UPCOMING + 1])
     if not ranked:
         return None
@@ -72,7 +76,7 @@ def next_to_check(
     ids = scores.filter(topic=topic).order_by("source_id").values_list("source_id", flat=True)
     drawn = None if asked else random_pick(topic, waiting, "source_id", ids, rng)
     chosen: Any = asked or drawn or ranked[0]
-    upcoming: list[SourceScore] = [each for each in ranked if each != chosen][:UPCOMING]
+    upcoming = [each for each in ranked if each != chosen][:UPCOMING]
     return Pick(chosen, chosen.seen or 0, drawn is not None, upcoming)
 
 
