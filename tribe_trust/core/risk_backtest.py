@@ -160,10 +160,11 @@ def compared(suspicion: dict[str, Floats], fake: Bools) -> Trial:
 
 def _misplaced(values: Floats, fake: Bools) -> Floats:
     """For each account, the share of the other sort that is on its wrong side. A tie counts as a half."""
-    below: Floats = rankdata(values)
+    below = rankdata(values)
     for sort in (fake, ~fake):
         below[sort] -= rankdata(values[sort])
-    return np.where(fake, 1 - below / (~fake).sum(), below / fake.sum())
+    shares: Floats = np.where(fake, 1 - below / (~fake).sum(), below / fake.sum())
+    return shares
 
 
 def _genuine_at_top(values: Floats, fake: Bools) -> float:

@@ -5,15 +5,15 @@ from dataclasses import dataclass, field
 from random import Random
 from typing import Any
 
-from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
 from django.utils.translation import gettext as _
 
 from tribe_trust.common.db.transactions import alias
 from tribe_trust.common.keys import ANONYMOUS
-from tribe_trust.models import AuditEntry, Clearance, Group, Opinion, Source, SourceScore, Topic
+from tribe_trust.models import AuditEntry, Clearance, Fit, Group, Opinion, Source, SourceScore, Topic
 from tribe_trust.queries.conduct import RECENT_OPINIONS
 from tribe_trust.queries.evidence import unexpired_identifiers
-from tribe_trust.queries.sampling import UPCOMING, random_pick
+from tribe_trust.queries.sampling import UPCOMING, draw, is_random_turn
 from tribe_trust.storage.counts import CountOf
 
 # The most accounts that are shown, and so decided, with another.
@@ -61,9 +61,9 @@ def next_to_check(
 
     `skipped` and `first` are ids of sources. That one comes before all others, if it is undecided.
     """
-    scores = SourceScore.objects.using(alias())
     waiting: QuerySet[SourceScore] = (
-        scores.filter(undecided(topic), topic=topic, voted=True, worth_checking__isnull=False)
+        SourceScore.objects.using(alias())
+        .filter(undecided(topic), topic=topic, voted=True, worth_checking__isnull=False)
         .exclude(source__in=skipped)
         .select_related("source")
         .defer("state")
@@ -73,11 +73,18 @@ def next_to_check(
     if not ranked:
         return None
     asked = waiting.filter(source=first).first() if first else None
-    ids = scores.filter(topic=topic).order_by("source_id").values_list("source_id", flat=True)
-    drawn = None if asked else random_pick(topic, waiting, "source_id", ids, rng)
+    at_random = not asked and is_random_turn(rng)
+    drawn = draw(topic, waiting, "source_id", *_id_range(topic), rng) if at_random else None
     chosen: Any = asked or drawn or ranked[0]
     upcoming = [each for each in ranked if each != chosen][:UPCOMING]
     return Pick(chosen, chosen.seen or 0, drawn is not None, upcoming)
+
+
+def _id_range(topic: Topic) -> tuple[int, int]:
+    """As the last refit noted it, since no index has a topic's sources in order."""
+    summary = Fit.objects.using(alias()).filter(topic=topic).values_list("summary", flat=True).first()
+    ends = (summary or {}).get("source_range") or [0]
+    return ends[0], ends[-1]
 
 
 def cluster_of(topic: Topic, source: Source, groups: Collection[Group]) -> list[Linked]:
@@ -119,5 +126,10 @@ def _shared_identifiers(source: Source) -> dict[int, set[str]]:
 def recent_opinions(topic: Topic, source: Source) -> QuerySet[Opinion]:
     """Latest first, with their propositions' results."""
     recent = Opinion.objects.filter(source=source).order_by("-timestamp").values("pk")[:RECENT_OPINIONS]
-    here = Opinion.objects.stated().filter(pk__in=recent, proposition__topic=topic)
+    # The sum keeps SQLite from starting with all of the topic's propositions.
+    here = (
+        Opinion.objects.stated()
+        .annotate(on=F("proposition__topic_id") + 0)
+        .filter(pk__in=recent, on=topic.pk)
+    )
     return here.select_related("proposition__result").order_by("-timestamp")

@@ -9,7 +9,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from tribe_trust.common.db.transactions import alias
 from tribe_trust.jobs import PROPOSITION
 from tribe_trust.models import Mark, Proposition, Result, Status, Topic
-from tribe_trust.queries.sampling import UPCOMING, random_pick
+from tribe_trust.queries.sampling import UPCOMING, draw, is_random_turn
 
 
 @dataclass(frozen=True)
@@ -33,11 +33,16 @@ def next_to_review(topic: Topic, rng: Random, skipped: Collection[int] = ()) -> 
         ranked = sorted(dict.fromkeys(ranked + _highest(topic, reopened)), key=lambda each: -each.priority)
     if not ranked:
         return None
-    ids = Proposition.objects.using(alias()).filter(topic=topic, id__gte=0).order_by("id")
-    drawn = random_pick(topic, waiting, "pk", ids.values_list("id", flat=True), rng)
+    drawn = draw(topic, waiting, "pk", *_id_range(topic), rng) if is_random_turn(rng) else None
     chosen = drawn or ranked[0]
     return Pick(chosen, drawn is not None, [each for each in ranked if each != chosen][:UPCOMING])
 
 
 def _highest(topic: Topic, results: QuerySet[Result]) -> list[Result]:
     return list(results.filter(topic=topic, priority__isnull=False).order_by("-priority")[: UPCOMING + 1])
+
+
+def _id_range(topic: Topic) -> tuple[int, int]:
+    propositions = Proposition.objects.using(alias()).filter(topic=topic, id__gte=0)
+    ids = propositions.order_by("id").values_list("id", flat=True)
+    return ids.first() or 0, ids.last() or 0

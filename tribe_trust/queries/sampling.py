@@ -1,7 +1,7 @@
 """The random share of a moderator's queue."""
 
 from random import Random
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from django.db.models import QuerySet
 
@@ -15,16 +15,15 @@ UPCOMING = 5
 Row = TypeVar("Row", Result, SourceScore)
 
 
-def random_pick(
-    topic: Topic, waiting: QuerySet[Row], field: str, ids: "QuerySet[Any, int]", rng: Random
-) -> Row | None:
-    """RANDOM_SHARE of the time, any of the topic's waiting rows. `ids` are its values of `field`, in order.
+def is_random_turn(rng: Random) -> bool:
+    return rng.random() < RANDOM_SHARE
+
+
+def draw(topic: Topic, waiting: QuerySet[Row], field: str, first: int, last: int, rng: Random) -> Row | None:
+    """Any of the topic's waiting rows, whose `field` is an id from `first` to `last`.
 
     It tries random ids, which is even-handed and, unlike ORDER BY RANDOM(), reads few rows.
     """
-    if rng.random() >= RANDOM_SHARE:
-        return None
-    first, last = ids.first() or 0, ids.last() or 0
     tried = rng.sample(range(first, last + 1), min(DRAWS, last + 1 - first))
     rows = waiting.filter(**{f"{field}__in": tried})
     found = {getattr(each, field): each for each in rows if each.topic_id == topic.pk}

@@ -169,6 +169,7 @@ class Publication:
                     "newcomer_opinions": int(said[said < NEWCOMER_OPINIONS].sum()),
                     "camps": self.topic.rules.camps(learned),
                     "risk": learned.risk and asdict(learned.risk),
+                    "source_range": [*loaded.source_ids[:1].tolist(), *loaded.source_ids[-1:].tolist()],
                     "fingerprint": self.fingerprint,
                 },
             )
