@@ -116,3 +116,16 @@ def shills(db, monkeypatch):
     services.record_identifiers(as_columns(("source", "identifier"), shared))
     services.revise()
     return topic
+
+
+@pytest.fixture
+def submit():
+    """Opens a page, or a list's action, and sends its form with the state that it showed."""
+
+    def send(client, address, form, **options):
+        if "action" not in form:
+            return client.post(address, form | {"seen": client.get(address).context["seen"]}, **options)
+        seen = client.post(address, form).context["seen"]
+        return client.post(address, form | {"seen": seen, "confirmed": ""}, **options)
+
+    return send

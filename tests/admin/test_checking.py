@@ -135,11 +135,12 @@ def test_an_undo_that_a_colleague_has_overtaken_changes_nothing(queue, staff):
 
 def test_bad_forms_and_erased_accounts_change_nothing(queue, admin_client):
     form = form_of(admin_client.get(queue))
-    for fault in ({"mark": "odd"}, {}, {"mark": "fake", "account": "x"}, {"undo": "9" * 30}):
+    for fault in ({"mark": "odd"}, {}):
         assert admin_client.post(queue, form | fault).status_code == 404
-    assert admin_client.post(queue, {"account": form["account"], "mark": "fake"}).status_code == 404
+    for fault in ({"mark": "fake", "account": "x"}, {"undo": "9" * 30}):
+        assert "was deleted" in admin_client.post(queue, form | fault, follow=True).text
     services.erase_person(Source.objects.get(pk=form["linked"][0]).key)
-    assert "was erased" in admin_client.post(queue, form | {"mark_all": "fake"}, follow=True).text
+    assert "Nothing was changed" in admin_client.post(queue, form | {"mark_all": "fake"}, follow=True).text
     assert marks() == {}
 
 

@@ -22,7 +22,7 @@ def test_a_swing_is_shown_everywhere_and_accuses_nobody(find, admin_client, url)
 def test_an_ended_group_shows_its_history_to_those_who_may_read_it(find, admin_client, staff, url):
     (group,) = find(("ring", range(5)))
     address = url("group_change", group.pk)
-    form = {"members": admin_client.get(address).context["digest"], "reason": "One laptop", "mark_fake": ""}
+    form = {"seen": admin_client.get(address).context["seen"], "reason": "One laptop", "mark_fake": ""}
     entry = admin_client.post(address, form | {"spare": Source.objects.get(key="s0").pk}).url
     assert Source.objects.filter(marked="fake", banned=True).count() == 4
     admin_client.post(entry)
@@ -37,14 +37,14 @@ def test_an_ended_group_shows_its_history_to_those_who_may_read_it(find, admin_c
     assert [each.context["cl"].result_list for each in listed] == [[], [group]]
 
 
-def test_marking_on_a_sources_page_and_in_bulk(spam, staff, url):
+def test_marking_on_a_sources_page_and_in_bulk(spam, staff, url, submit):
     moderator, eve = staff("view_source", "moderate_source"), Source.objects.get(key="eve")
     address, form = url("source_change", eve.pk), {"act": "mark_fake", "reason": "A bot"}
     assert staff("view_source").post(address, form).status_code == 403
     moderator.post(address, form)
     assert "Remove the mark" in moderator.get(address).text
     assert moderator.get(url("source_changelist"), {"standing": "fake"}).context["cl"].result_list == [eve]
-    everyone = {"_selected_action": list(Source.objects.values_list("pk", flat=True)), "confirmed": "1"}
-    moderator.post(url("source_changelist"), everyone | {"action": "mark_genuine", "reason": "Met them"})
+    everyone = {"_selected_action": list(Source.objects.values_list("pk", flat=True))}
+    submit(moderator, url("source_changelist"), everyone | {"action": "mark_genuine", "reason": "Met them"})
     assert set(Source.objects.values_list("marked", "banned")) == {("genuine", False)}
     assert services.unmark("eve").action == "unmark"

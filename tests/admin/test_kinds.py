@@ -112,7 +112,7 @@ def test_a_reopened_case_returns_to_the_queue_until_it_is_decided_again(reports,
     assert Verdict.objects.get(proposition__key="fine0").answer == "no"
 
 
-def test_the_form_sets_the_kind_and_its_settings(admin_client, url):
+def test_the_form_sets_the_kind_and_its_settings(admin_client, url, submit):
     form = {"method": "adaptive", "options": "{}", "secret": "unknown"}
     admin_client.post(url("topic_add"), form | {"name": "likes", "kind": "vote"})
     admin_client.post(url("topic_add"), form | {"name": "abuse", "kind": "flag", "wrongly_hidden": 0.05})
@@ -120,8 +120,10 @@ def test_the_form_sets_the_kind_and_its_settings(admin_client, url):
     assert list(settings) == [("flag", True, 0.05), ("vote", False, None)]
     services.cast("likes", "ann", "post", "yes")
     likes = queries.get_topic("likes")
-    admin_client.post(
-        url("topic_change", likes.pk), form | {"kind": "choice", "answers": "yes\nno", "secret": "true"}
+    submit(
+        admin_client,
+        url("topic_change", likes.pk),
+        form | {"kind": "choice", "answers": "yes\nno", "secret": "true"},
     )
     assert settings.get(name="likes") == ("choice", True, None)
 

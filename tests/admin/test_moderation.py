@@ -65,13 +65,13 @@ def test_a_refused_verdict_says_why(spam, admin_client, url):
     assert not Verdict.objects.exists()
 
 
-def test_verdicts_are_removed_singly_and_in_bulk(spam, admin_client, url):
+def test_verdicts_are_removed_singly_and_in_bulk(spam, admin_client, url, submit):
     for key in ("post0", "post1", "post2"):
         services.settle(spam, key, "no")
     address = url("proposition_change", post("post0").pk)
     admin_client.post(address, {"unsettle": "", "seen": admin_client.get(address).context["seen"]})
-    bulk = {"action": "unsettle", "_selected_action": post("post1").pk, "confirmed": "", "reason": "Wrong"}
-    admin_client.post(url("proposition_changelist"), bulk)
+    bulk = {"action": "unsettle", "_selected_action": post("post1").pk, "reason": "Wrong"}
+    submit(admin_client, url("proposition_changelist"), bulk)
     assert Verdict.objects.get().proposition.key == "post2"
 
 
@@ -177,7 +177,8 @@ def test_a_ban_needs_a_reason(spam, admin_client, url):
 
 def test_a_bulk_ban_asks_why_and_is_one_undo(spam, admin_client, url):
     chosen = {"action": "ban", "_selected_action": [source("ann").pk, source("bob").pk]}
-    assert admin_client.post(url("source_changelist"), chosen).context["names"] == ["bob", "ann"]
+    names = admin_client.post(url("source_changelist"), chosen).context["names"]
+    assert [each.strip() for each in names] == ["bob", "ann"]
     assert banned() == set()
     entry = admin_client.post(url("source_changelist"), chosen | {"confirmed": "", "reason": "Lies"}).url
     assert banned() == {"ann", "bob"}
@@ -190,7 +191,7 @@ def test_a_group_ban_does_what_its_preview_said(ring, admin_client, url):
     page = admin_client.get(address)
     assert "agreed with each other there: 97%" in page.text
     promised = {change.key: change.after for change in page.context["preview"].changes}
-    admin_client.post(address, {"members": page.context["digest"], "reason": "Ring"})
+    admin_client.post(address, {"seen": page.context["seen"], "reason": "Ring"})
     jobs.drain()
     assert (
         promised
@@ -203,7 +204,7 @@ def test_a_group_ban_leaves_out_the_spared_and_the_vouched_for(ring, admin_clien
     services.vouch("ann")
     address = url("group_change", ring.pk)
     form = {
-        "members": admin_client.get(address).context["digest"],
+        "seen": admin_client.get(address).context["seen"],
         "reason": "Ring",
         "spare": source("bob").pk,
     }
@@ -215,11 +216,11 @@ def test_a_group_ban_leaves_out_the_spared_and_the_vouched_for(ring, admin_clien
 
 def test_nobody_is_banned_who_joined_the_group_unseen(ring, admin_client, url):
     address = url("group_change", ring.pk)
-    digest = admin_client.get(address).context["digest"]
+    digest = admin_client.get(address).context["seen"]
     ring.members.add(source("eve"))
     assert (
         "members have changed"
-        in admin_client.post(address, {"members": digest, "reason": "x"}, follow=True).text
+        in admin_client.post(address, {"seen": digest, "reason": "x"}, follow=True).text
     )
     assert banned() == set()
 

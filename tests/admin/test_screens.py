@@ -25,16 +25,16 @@ def test_a_stale_page_neither_changes_nor_removes_a_colleagues_verdict(spam, adm
     seen = admin_client.get(address).context["seen"]
     services.settle(spam, "post0", "yes")
     for form in ({"answer": "no"}, {"unsettle": ""}):
-        assert "that verdict stands" in admin_client.post(address, form | {"seen": seen}, follow=True).text
+        assert "in the meantime" in admin_client.post(address, form | {"seen": seen}, follow=True).text
     assert (Verdict.objects.get().answer, AuditEntry.objects.count()) == ("yes", 2)
 
 
-def test_removing_verdicts_on_two_topics_is_one_row_and_one_undo(spam, admin_client, url):
+def test_removing_verdicts_on_two_topics_is_one_row_and_one_undo(spam, admin_client, url, submit):
     services.settle(services.create_topic("stars", scale=(1, 5)), "shop", 3)
     services.record_verdicts(spam, {"proposition": ["post0", "post1"], "answer": ["no", "no"]})
     chosen = list(Verdict.objects.values_list("pk", flat=True))
-    form = {"action": "unsettle", "_selected_action": chosen, "confirmed": "", "reason": "Wrong"}
-    entry = admin_client.post(url("proposition_changelist"), form).url
+    form = {"action": "unsettle", "_selected_action": chosen, "reason": "Wrong"}
+    entry = submit(admin_client, url("proposition_changelist"), form).url
     assert [row.size for row in listed(admin_client, url("auditentry_changelist"))] == [3, 2, 1]
     admin_client.post(entry)
     assert Verdict.objects.count() == 3
@@ -97,7 +97,7 @@ def test_a_timeline_has_each_vote_of_the_burst(burst):
 
 def test_a_ban_that_is_sent_twice_leads_to_its_entry_both_times(burst, admin_client, url):
     address = url("group_change", burst.pk)
-    form = {"members": admin_client.get(address).context["digest"], "reason": "Bomb"}
+    form = {"seen": admin_client.get(address).context["seen"], "reason": "Bomb"}
     first, second = (admin_client.post(address, form).url for _ in range(2))
     jobs.drain()
     assert first == second == admin_client.post(address, form).url
@@ -106,7 +106,7 @@ def test_a_ban_that_is_sent_twice_leads_to_its_entry_both_times(burst, admin_cli
 
 def test_a_dismissed_group_gets_its_weight_back_and_stays_dismissed(burst, admin_client, url):
     address, before = url("group_change", burst.pk), queries.result("stars", "bombed").score
-    form = {"members": admin_client.get(address).context["digest"], "reason": "A class", "dismiss": ""}
+    form = {"seen": admin_client.get(address).context["seen"], "reason": "A class", "dismiss": ""}
     entry = admin_client.post(address, form).url
     services.revise()
     assert queries.result("stars", "bombed").score < before - 1
@@ -127,13 +127,13 @@ def test_a_sources_page_says_what_their_votes_weigh_and_why(burst, admin_client,
     assert float(regular.context["topics"][0]["votes"]) > 0.5
 
 
-def test_deciding_an_appeal_needs_the_permission_and_a_reason(spam, staff, url):
+def test_deciding_an_appeal_needs_the_permission_and_a_reason(spam, staff, url, submit):
     services.ban("eve")
     address = url("appeal_change", services.appeal(spam, "eve", "Why?").pk)
     assert staff("view").post(address, {"act": "accept", "reason": "x"}).status_code == 403
     moderator = staff("moderate_source")
     assert moderator.post(address, {"act": "decline"}).context["form"].errors
-    entry = moderator.post(address, {"act": "decline", "reason": "Lies"}).url
+    entry = submit(moderator, address, {"act": "decline", "reason": "Lies"}).url
     assert Appeal.objects.get().status == "declined"
     moderator.post(entry)
     assert Appeal.objects.get().status == "open"

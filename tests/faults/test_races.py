@@ -6,10 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from django.contrib.auth.models import User
 from django.db import connection, connections, transaction
+from tribe_trust.admin.marking import give_marks, undo_marks
 
 from config import servers
 from tribe_trust import queries, services
-from tribe_trust.admin.marking import give_marks, undo_marks
 from tribe_trust.common import jobs
 from tribe_trust.common.db.spooling import spooled
 from tribe_trust.common.db.transactions import write

@@ -82,7 +82,8 @@ def test_decisions_and_their_undoing_stay_with_the_group(find, decision, done, u
     find()
     services.undo(entry)
     assert find(("ring", range(6))) == [group]
-    assert story(group) == [("found", 6), (done, 4), ("ended", 6), (undone, 4), ("returned", 6)]
+    size = 5 if decision == "dismiss" else 4
+    assert story(group) == [("found", 6), (done, size), ("ended", 6), (undone, size), ("returned", 6)]
     assert [each.entry.undone for each in group_history(group) if each.entry] == [False, True]
 
 

@@ -1,10 +1,9 @@
-"""What a moderator's actions share: asking why, showing the outcome, and a subject's history."""
+"""What a moderator's actions share: acting on what was seen, showing the outcome, and a subject's history."""
 
 from collections.abc import Callable
 from datetime import timedelta
 from typing import Any
 
-from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import reverse
@@ -13,7 +12,7 @@ from django.utils.translation import gettext as _
 
 from tribe_trust.admin import wording
 from tribe_trust.common.admin.base import ServiceAdmin, may, person_names
-from tribe_trust.common.admin.forms import ReasonForm
+from tribe_trust.common.admin.conflicts import Overtaken, Subjects
 from tribe_trust.common.db.transactions import alias
 from tribe_trust.common.people import person_key
 from tribe_trust.common.permissions import MODERATE, SETTLE, VIEW_LOG
@@ -36,21 +35,26 @@ def last_action(request: HttpRequest) -> AuditEntry | None:
     return own.select_related("proposition", "source").order_by("-id").first()
 
 
-def repeated(page: ServiceAdmin, request: HttpRequest) -> HttpResponse | None:
-    """A form that is sent twice leads where it did the first time. Ask once it has nothing left to do."""
-    reason, last = request.POST.get("reason", "").strip(), last_action(request)
-    if reason and last and last.reason == reason and timezone.now() - last.created < DOUBLE_CLICK:
-        return HttpResponseRedirect(entry_url(page, last))
-    return None
-
-
-def outcome(page: ServiceAdmin, request: HttpRequest, entry: AuditEntry | None) -> HttpResponse:
-    if entry:
+def act_on(
+    page: ServiceAdmin, request: HttpRequest, subjects: Subjects, action: Callable[[], AuditEntry | None]
+) -> HttpResponse:
+    """Acts if they are as the form saw them, and leads to the log entry."""
+    try:
+        subjects.hold(request.POST.get("seen", ""))
+    except Overtaken as error:
+        if error.deed and _is_repeated(request, error.deed.entry):
+            return HttpResponseRedirect(entry_url(page, error.deed.entry))
+        raise
+    if entry := action():
         return HttpResponseRedirect(entry_url(page, entry))
-    if response := repeated(page, request):
-        return response
     page.message_user(request, _("Nothing changed."))
     return HttpResponseRedirect(request.get_full_path())
+
+
+def _is_repeated(request: HttpRequest, entry: AuditEntry) -> bool:
+    """Whether the form was only overtaken by itself, having been sent twice."""
+    same = (entry.actor, entry.reason) == (person_key(request.user), request.POST.get("reason", "").strip())
+    return same and timezone.now() - entry.created < DOUBLE_CLICK
 
 
 def history_rows(
@@ -71,34 +75,3 @@ def history_rows(
         }
         for entry in shown
     ]
-
-
-def confirm(
-    page: ServiceAdmin,
-    request: HttpRequest,
-    rows: QuerySet[Any],
-    title: Any,
-    about: Any,
-    act: Callable[..., AuditEntry | None],
-) -> HttpResponse:
-    """Asks for the reason behind a list's action, and then calls `act(by=, reason=)`."""
-    form = ReasonForm(request.POST if "confirmed" in request.POST else None)
-    if form.is_valid():
-        return outcome(page, request, act(by=request.user, reason=form.cleaned_data["reason"]))
-    keys = list(rows.values_list("key", flat=True)[:SHOWN])
-    names = person_names(keys)
-    carried = [
-        (name, value)
-        for name in (ACTION_CHECKBOX_NAME, "action", "select_across")
-        for value in request.POST.getlist(name)
-    ]
-    return page.page(
-        request,
-        "tribe_trust/confirm",
-        title,
-        about=about,
-        form=form,
-        names=[names[key] for key in keys],
-        more=rows.count() - len(keys),
-        carried=carried,
-    )

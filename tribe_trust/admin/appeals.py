@@ -9,13 +9,15 @@ from django.utils.text import Truncator
 from django.utils.translation import gettext_lazy as _
 
 from tribe_trust import services
-from tribe_trust.admin.acting import history_rows, outcome
+from tribe_trust.admin.acting import act_on, history_rows
 from tribe_trust.admin.filters import TopicFilter
 from tribe_trust.admin.records import group_links, records
+from tribe_trust.admin.subjects import Accounts, state_of
 from tribe_trust.common.admin.base import DetailAdmin, badge, name_people, person_names, require
 from tribe_trust.common.admin.forms import ReasonForm
 from tribe_trust.common.permissions import MODERATE
 from tribe_trust.models import Appeal, Source
+from tribe_trust.queries.versions import version_of
 
 DECISIONS = {"accept": services.accept_appeal, "decline": services.decline_appeal}
 TONES = {"open": "warn", "cleared": "good", "declined": "quiet"}
@@ -32,9 +34,11 @@ class AppealAdmin(DetailAdmin):
     ordering = ("-status", "created")
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Appeal]:
-        return Appeal.objects.select_related("topic", "source")
+        return Appeal.objects.select_related("topic", "source").annotate(
+            version=version_of("source", "source")
+        )
 
-    def detail(self, request: HttpRequest, appeal: Appeal) -> HttpResponse:
+    def detail(self, request: HttpRequest, appeal: Any) -> HttpResponse:
         form, source = ReasonForm(request.POST if request.method == "POST" else None), appeal.source
         form.fields["reason"].help_text = _(
             "The member will read this. It is kept in the moderation log too."
@@ -42,7 +46,9 @@ class AppealAdmin(DetailAdmin):
         if form.is_bound:
             require(self.has_act_permission(request))
         if form.is_valid() and (decide := DECISIONS.get(request.POST.get("act", ""))):
-            return outcome(self, request, decide(appeal, by=request.user, reason=form.cleaned_data["reason"]))
+            how: dict[str, Any] = {"by": request.user, "reason": form.cleaned_data["reason"]}
+            member = Accounts(Source.objects.filter(pk=source.pk))
+            return act_on(self, request, member, lambda: decide(appeal, **how))
         source_url = self.url(request, Source, "change", source.pk)
         return self.page(
             request,
@@ -53,6 +59,7 @@ class AppealAdmin(DetailAdmin):
             source=source,
             source_url=source_url,
             form=form,
+            seen=request.POST.get("seen") or state_of({source.pk: appeal.version}),
             may_act=self.has_act_permission(request) and appeal.status == Appeal.Status.OPEN,
             topics=records(self, request, source, topic=appeal.topic) if source_url else [],
             groups=group_links(self, request, source, topic=appeal.topic),

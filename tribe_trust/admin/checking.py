@@ -3,15 +3,16 @@
 from typing import Any
 
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
-from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 
+from tribe_trust import services
 from tribe_trust.admin import links, wording
-from tribe_trust.admin.marking import give_marks, undo_marks
-from tribe_trust.admin.queues import Place, ids_in, posted_id
+from tribe_trust.admin.queues import Place, posted_row, undo_decision
 from tribe_trust.admin.records import SHOWN_GROUPS
 from tribe_trust.admin.risks import risk_topic
+from tribe_trust.admin.subjects import Accounts, posted_versions, state_of
 from tribe_trust.common.admin.base import ServiceAdmin, anchor, may, person_names, require
+from tribe_trust.common.admin.conflicts import ids_in
 from tribe_trust.common.admin.sources import source_links
 from tribe_trust.common.db.transactions import alias
 from tribe_trust.common.permissions import VIEW_GROUPS, VIEW_OPINIONS
@@ -105,19 +106,20 @@ def _last_decision(entry: AuditEntry | None) -> dict[str, Any] | None:
 
 def _decide(request: HttpRequest) -> None:
     posted = request.POST
-    mark, accounts = posted.get("mark_all") or posted.get("mark", ""), [posted_id(request, "account")]
+    mark = posted.get("mark_all") or posted.get("mark", "")
+    accounts = [posted_row(request, Source.objects.all(), "account").pk]
     if "mark_all" in posted:
         accounts += ids_in(posted.getlist("linked"))
     if mark not in Marked.values or len(accounts) > LARGEST_CLUSTER + 1:
         raise Http404
     usual = _("Random pick in the queue of accounts") if "at_random" in posted else _("Queue of accounts")
-    seen = {each: posted_id(request, f"seen-{each}") for each in accounts}
-    give_marks(seen, mark, by=request.user, reason=posted.get("reason", "").strip() or usual)
+    sources = Source.objects.filter(pk__in=accounts)
+    Accounts(sources).hold(state_of(posted_versions(request, accounts)))
+    decide = services.mark_fake if mark == Marked.FAKE else services.mark_genuine
+    decide(*sources, by=request.user, reason=posted.get("reason", "").strip() or usual)
 
 
 def _undo(page: ServiceAdmin, request: HttpRequest) -> None:
-    entry = get_object_or_404(
-        AuditEntry.objects.using(alias()), pk=posted_id(request, "undo"), action__in=MARKINGS
-    )
-    undo_marks(entry, by=request.user, reason=_("Undone in the queue of accounts"))
+    entry = posted_row(request, AuditEntry.objects.filter(action__in=MARKINGS), "undo")
+    undo_decision(request, entry, _("Undone in the queue of accounts"))
     page.message_user(request, _("Your decision was undone."))

@@ -1,6 +1,5 @@
 """Accounts that act together: the evidence, what a ban would change, the decision and the history."""
 
-import hashlib
 from typing import Any
 
 from django.contrib import admin
@@ -12,16 +11,16 @@ from django.utils.translation import gettext_lazy as _
 
 from tribe_trust import services
 from tribe_trust.admin import figures, links, wording
-from tribe_trust.admin.acting import entry_url, outcome, repeated
+from tribe_trust.admin.acting import act_on, entry_url
 from tribe_trust.admin.displays import display
 from tribe_trust.admin.filters import GroupKindFilter, GroupStatusFilter
+from tribe_trust.admin.subjects import Members
 from tribe_trust.admin.timelines import target_charts
 from tribe_trust.common.admin.base import PAGE_ROWS, DetailAdmin, anchor, badge, may, person_names, require
 from tribe_trust.common.admin.forms import ReasonForm
 from tribe_trust.common.admin.sources import source_links
 from tribe_trust.common.people import person_key
 from tribe_trust.common.permissions import MODERATE, VIEW_LOG, VIEW_OPINIONS
-from tribe_trust.exceptions import Conflict
 from tribe_trust.models import Group, Proposition
 from tribe_trust.queries import previews
 from tribe_trust.queries.groups import evidence_sentences, group_history, undecided_members, with_open
@@ -40,10 +39,6 @@ STRENGTHS = (
 def strength(group: Group) -> tuple[Any, Any]:
     """In a word, and in a sentence."""
     return next((word, sentence) for least, word, sentence in STRENGTHS if max(group.strength, 0) >= least)
-
-
-def _digest(ids: list[int]) -> str:
-    return hashlib.sha256(str(sorted(ids)).encode()).hexdigest()
 
 
 @admin.register(Group)
@@ -90,12 +85,12 @@ class GroupAdmin(DetailAdmin):
     def how_strong(self, group: Group) -> Any:
         return strength(group)[0]
 
-    def gone(self, request: HttpRequest) -> HttpResponse:
-        return repeated(self, request) or super().gone(request)
-
     def detail(self, request: HttpRequest, group: Group) -> HttpResponse:
         if not group.wording.accuses:
             return self._notice(request, group)
+        members = Members(group)
+        # It stays as it was first seen, while the moderator turns pages and ticks.
+        seen = request.POST.get("seen") or members.state()
         keys = dict(undecided_members(group).values_list("id", "key"))
         ids = list(keys)
         spared = set(request.POST.getlist("spare"))
@@ -106,15 +101,11 @@ class GroupAdmin(DetailAdmin):
         form = ReasonForm(request.POST if acting else None, initial=initial)
         if acting:
             require(self.has_act_permission(request))
-            if request.POST.get("members") != _digest(ids):
-                if response := repeated(self, request):
-                    return response
-                raise Conflict(_("The group's members have changed, so nothing was done. Please look again."))
         if form.is_valid():
             how: dict[str, Any] = {"by": request.user, "reason": form.cleaned_data["reason"]}
             decision = next((each for each in ("dismiss", "mark_fake") if each in request.POST), "ban")
-            spare = [keys[each] for each in ids if str(each) in spared and decision != "dismiss"]
-            return outcome(self, request, services.decide_group(group, decision, spare=spare, **how))
+            how["spare"] = [keys[each] for each in ids if str(each) in spared]
+            return act_on(self, request, members, lambda: services.decide_group(group, decision, **how))
         sees_votes = may(request, VIEW_OPINIONS)
         # Where they voted, beside the results, would show what each of them said.
         sees_where = sees_votes and self.url(request, Proposition, "changelist")
@@ -129,7 +120,7 @@ class GroupAdmin(DetailAdmin):
             sees_votes=sees_votes,
             judged=sees_votes and display(group.topic).reviewed,
             may_act=ids and self.has_act_permission(request),
-            digest=_digest(ids),
+            seen=seen,
             undecided=len(ids),
             chosen=len(chosen),
             **self._members(request, group, spared, set(ids)),

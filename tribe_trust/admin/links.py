@@ -10,8 +10,8 @@ from django.utils.translation import gettext as _
 
 from tribe_trust.admin import figures
 from tribe_trust.binding import host_objects
-from tribe_trust.common.admin.base import ServiceAdmin, anchor
-from tribe_trust.models import Dashboard, Proposition, Result, Topic
+from tribe_trust.common.admin.base import ServiceAdmin, anchor, person_names
+from tribe_trust.models import AuditEntry, Dashboard, Proposition, Result, Topic
 
 TITLE_LENGTH = 120
 
@@ -30,6 +30,13 @@ def titles(propositions: Iterable[Proposition | Result]) -> dict[int, str]:
 
 def title(key: str, host: Any) -> str:
     return Truncator(host.label.strip() if host else "").chars(TITLE_LENGTH) or key
+
+
+def subject_name(entry: AuditEntry) -> str:
+    """Of the source or the proposition that a log entry is about."""
+    if entry.source:
+        return person_names([entry.source.key])[entry.source.key]
+    return titles([entry.proposition])[entry.proposition.pk] if entry.proposition else ""
 
 
 def proposition_links(

@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.contrib import admin
-from django.db.models import OuterRef, Q, QuerySet
+from django.db.models import Count, OuterRef, Q, QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.utils.formats import localize
 from django.utils.html import format_html
@@ -15,6 +15,7 @@ from tribe_trust import services
 from tribe_trust.admin import figures, links, wording
 from tribe_trust.admin.acting import SHOWN, entry_url, undo_permission
 from tribe_trust.admin.filters import TopicFilter, people_named
+from tribe_trust.admin.subjects import state_after, subjects_of
 from tribe_trust.common.admin.base import DetailAdmin, badge, may, page_of, person_names, require
 from tribe_trust.common.admin.lists import ChoiceFilter
 from tribe_trust.common.admin.sources import source_links
@@ -30,7 +31,9 @@ MODERATORS_LISTED = 100
 
 class LogTopicFilter(TopicFilter):
     def narrow(self, rows: QuerySet[Any], value: str) -> QuerySet[Any]:
-        return rows.filter(Q(topic=value) | Q(proposition__topic=value))
+        """Also an action that holds everywhere, if it was decided on this topic or reached into it."""
+        here = AuditEntry.objects.filter(Q(topic=value) | Q(proposition__topic=value)).values("batch")
+        return rows.filter(Q(batch__in=here) | Q(group__topic=value))
 
 
 class ModeratorFilter(ChoiceFilter):
@@ -88,6 +91,7 @@ class AuditEntryAdmin(DetailAdmin):
         may_undo = may(request, undo_permission(entry))
         if request.method == "POST":
             require(may_undo)
+            subjects_of(entry).hold(request.POST.get("seen") or state_after(entry))
             reason = request.POST.get("reason", "").strip() or str(_("Undo"))
             reversal = services.undo(entry, by=request.user, reason=reason)
             self.message_user(
@@ -95,7 +99,9 @@ class AuditEntryAdmin(DetailAdmin):
                 _("Undone. This entry records the reversal.") if reversal else _("That was undone already."),
             )
             return HttpResponseRedirect(entry_url(self, reversal or entry))
+        seen = subjects_of(entry).state() if may_undo and not entry.undone else ""
         batch = _entries().filter(batch=entry.batch)
+        sizes = batch.values_list("action").annotate(size=Count("id")).order_by("-size", "action")
         shown: list[Any] = list(batch.order_by("id")[:SHOWN])
         self._name(request, [entry, *shown])
         return self.page(
@@ -104,7 +110,9 @@ class AuditEntryAdmin(DetailAdmin):
             shown[0].get_action_display(),
             entry=entry,
             batch=[(each.subject_link, wording.action(each), each.topic) for each in shown],
-            more=batch.count() - len(shown),
+            sizes=[(AuditEntry.Action(action).label, size) for action, size in sizes],
+            more=sum(size for _action, size in sizes) - len(shown),
+            seen=seen,
             may_undo=may_undo,
             appeals_url="appeal" in entry.after and self.url(request, Appeal, "changelist"),
             **(self._effects(request, entry) if entry.source_id else {}),

@@ -1,6 +1,5 @@
 """Propositions: their results, the opinions behind them, and verdicts."""
 
-from functools import partial
 from typing import Any
 
 from django.contrib import admin
@@ -11,13 +10,15 @@ from django.utils.translation import gettext_lazy as _
 
 from tribe_trust import services
 from tribe_trust.admin import links, wording
-from tribe_trust.admin.acting import confirm, history_rows
+from tribe_trust.admin.acting import history_rows
 from tribe_trust.admin.displays import display
 from tribe_trust.admin.filters import TopicFilter, objects_named
+from tribe_trust.admin.moderated import ModeratedAdmin
 from tribe_trust.admin.result_page import opinion_rows, result_context
 from tribe_trust.admin.review import review_page
 from tribe_trust.admin.settling import give_verdict
-from tribe_trust.common.admin.base import DetailAdmin, anchor, may, require
+from tribe_trust.admin.subjects import Verdicts
+from tribe_trust.common.admin.base import anchor, may, require
 from tribe_trust.common.admin.lists import ChoiceFilter
 from tribe_trust.common.admin.sources import source_links
 from tribe_trust.common.permissions import SETTLE, VIEW_OPINIONS
@@ -52,12 +53,13 @@ class StatusFilter(ChoiceFilter):
 
 
 @admin.register(Proposition)
-class PropositionAdmin(DetailAdmin):
+class PropositionAdmin(ModeratedAdmin):
     about = _("A proposition is one thing that people vote on, such as a listing or a seller.")
     when_empty = _(
         "Propositions appear with their first opinion. Upload opinions, or connect your site's votes."
     )
     acting_permission = SETTLE
+    subject_type = Verdicts
     list_display = ("name", "conclusion", "status", "votes", "topic_name")
     list_filter = (PropositionTopicFilter, StatusFilter)
     search_fields = ("key",)
@@ -65,7 +67,7 @@ class PropositionAdmin(DetailAdmin):
     actions = ("unsettle",)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Proposition]:
-        return Proposition.objects.select_related("topic", "result", "verdict", "author")
+        return super().get_queryset(request).select_related("topic", "result", "verdict", "author")
 
     def get_search_results(self, request: HttpRequest, queryset: QuerySet[Any], search_term: str) -> Any:
         if not (term := search_term.strip()):
@@ -97,6 +99,7 @@ class PropositionAdmin(DetailAdmin):
             context["name"],
             links.topic_crumbs(self, request, topic),
             **context,
+            seen=self.seen(proposition),
             groups=self._groups(request, proposition),
             swings=self._swings(request, proposition),
             may_act=self.has_act_permission(request) and (display(topic).reviewed or context["verdict"]),
@@ -123,6 +126,10 @@ class PropositionAdmin(DetailAdmin):
             (anchor(self.url(request, Group, "change", each.pk), each), _(each.wording.about))
             for each in proposition.groups.current().filter(size=0)[:SHOWN_GROUPS]
         ]
+
+    def names(self, rows: list[Any]) -> list[str]:
+        titles = links.titles(rows)
+        return [f"{titles[row.pk]}: {wording.verdict(row.topic, row.verdict)}" for row in rows]
 
     def prepare(self, request: HttpRequest, rows: list[Any]) -> None:
         titles = links.titles(rows)
@@ -151,16 +158,14 @@ class PropositionAdmin(DetailAdmin):
 
     @admin.action(description=_("Remove the verdicts of selected propositions"), permissions=["act"])
     def unsettle(self, request: HttpRequest, rows: QuerySet[Proposition]) -> HttpResponse:
-        settled = rows.filter(verdict__isnull=False)
-
-        about = _("Their results will follow the votes again, and sources will no longer be judged by them.")
-        return confirm(
-            self,
+        return self.confirm(
             request,
-            settled,
-            _("Remove verdicts"),
-            about,
-            partial(services.unsettle_propositions, settled),
+            rows.filter(verdict__isnull=False),
+            services.unsettle_propositions,
+            title=_("Remove verdicts"),
+            about=_(
+                "Their results will follow the votes again, and sources will no longer be judged by them."
+            ),
         )
 
     def deleted_too(self, rows: QuerySet[Proposition]) -> list[QuerySet[Any]]:

@@ -2,15 +2,23 @@
 
 from dataclasses import dataclass
 from random import Random
+from typing import TypeVar
 
-from django.http import Http404, HttpRequest
+from django.db.models import Model, QuerySet
+from django.http import HttpRequest
+from django.utils.translation import gettext as _
 
+from tribe_trust import services
 from tribe_trust.admin.acting import last_action
+from tribe_trust.admin.subjects import state_after, subjects_of
+from tribe_trust.common.admin.conflicts import ids_in
 from tribe_trust.common.people import person_key
+from tribe_trust.exceptions import NotFound
 from tribe_trust.models import AuditEntry
 
 MOST_SKIPPED = 200
-LONGEST_ID = 18
+
+Row = TypeVar("Row", bound=Model)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,11 +43,14 @@ class Place:
         return ".".join(map(str, [*self.skipped, pk]))
 
 
-def ids_in(texts: list[str]) -> list[int]:
-    return [int(text) for text in texts if text.isdecimal() and len(text) <= LONGEST_ID]
+def posted_row(request: HttpRequest, rows: QuerySet[Row], name: str) -> Row:
+    """The one whose id is in that field of the form."""
+    for row in rows.filter(pk__in=ids_in([request.POST.get(name, "")])):
+        return row
+    raise NotFound(_("Nothing was changed, because that item was deleted in the meantime."))
 
 
-def posted_id(request: HttpRequest, name: str) -> int:
-    for pk in ids_in([request.POST.get(name, "")]):
-        return pk
-    raise Http404
+def undo_decision(request: HttpRequest, entry: AuditEntry, reason: str) -> None:
+    """All of it, or none of it if anyone has acted on one of its subjects since."""
+    subjects_of(entry).hold(state_after(entry))
+    services.undo(entry, by=request.user, reason=reason)

@@ -8,7 +8,6 @@ from django.utils.translation import gettext as _
 from tribe_trust import queries
 from tribe_trust.admin import figures, links, wording
 from tribe_trust.admin.displays import display
-from tribe_trust.admin.settling import verdict_seen
 from tribe_trust.binding import host_objects
 from tribe_trust.common import charts
 from tribe_trust.common.admin.base import ServiceAdmin, may, page_of
@@ -40,7 +39,6 @@ def result_context(page: ServiceAdmin, request: HttpRequest, proposition: Propos
         "choices": display(topic).buttons(),
         "display": display(topic),
         "verdict": verdict and wording.verdict(topic, verdict),
-        "seen": verdict_seen(vars(verdict) if verdict else {}),
     }
     if result is None:
         return found

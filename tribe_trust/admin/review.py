@@ -6,12 +6,12 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 
-from tribe_trust import services
 from tribe_trust.admin import links, wording
 from tribe_trust.admin.displays import display
-from tribe_trust.admin.queues import Place, posted_id
+from tribe_trust.admin.queues import Place, posted_row, undo_decision
 from tribe_trust.admin.result_page import result_context
 from tribe_trust.admin.settling import give_verdict
+from tribe_trust.admin.subjects import state_of
 from tribe_trust.common.admin.base import ServiceAdmin, require
 from tribe_trust.models import AuditEntry, Proposition, Topic
 from tribe_trust.queries.reviewing import next_to_review
@@ -32,7 +32,11 @@ def review_page(page: ServiceAdmin, request: HttpRequest, topic_id: int) -> Http
         "may_act": page.has_act_permission(request),
     }
     if last and _is_one_verdict(last, topic):
-        context |= {"last": last, "last_answer": wording.verdict(topic, last.after)}
+        context |= {
+            "last": last,
+            "last_name": links.subject_name(last),
+            "last_answer": wording.verdict(topic, last.after),
+        }
     pick = display(topic).reviewed and next_to_review(topic, place.rng(), place.skipped)
     if pick:
         for each in pick.upcoming:
@@ -41,6 +45,7 @@ def review_page(page: ServiceAdmin, request: HttpRequest, topic_id: int) -> Http
         upcoming = links.proposition_links(page, request, pick.upcoming)
         context |= result_context(page, request, pick.result.proposition)
         context |= {
+            "seen": state_of({pick.result.pk: pick.version}),
             "at_random": pick.at_random,
             "skip": place.skipping(pick.result.pk),
             "details_url": page.url(request, Proposition, "change", pick.result.pk),
@@ -62,7 +67,7 @@ def _is_one_verdict(entry: AuditEntry, topic: Topic) -> bool:
 
 
 def _settle(request: HttpRequest, topic: Topic) -> HttpResponse:
-    proposition = get_object_or_404(topic.propositions, pk=posted_id(request, "proposition"))
+    proposition = posted_row(request, topic.propositions.all(), "proposition")
     at_random = "at_random" in request.POST
     give_verdict(
         request, proposition, _("Random pick in the review queue") if at_random else _("Review queue")
@@ -71,7 +76,8 @@ def _settle(request: HttpRequest, topic: Topic) -> HttpResponse:
 
 
 def _undo(page: ServiceAdmin, request: HttpRequest, topic: Topic) -> HttpResponse:
-    entry = get_object_or_404(AuditEntry, pk=posted_id(request, "undo"), proposition__topic=topic)
-    services.undo(entry, by=request.user, reason=_("Undone in the review queue"))
-    page.message_user(request, _("Your verdict on “%(name)s” was undone.") % {"name": entry.proposition})
+    entry = posted_row(request, AuditEntry.objects.filter(proposition__topic=topic), "undo")
+    undo_decision(request, entry, _("Undone in the review queue"))
+    text = _("Your verdict on “%(name)s” was undone.")
+    page.message_user(request, text % {"name": links.subject_name(entry)})
     return HttpResponseRedirect(request.get_full_path())

@@ -1,29 +1,34 @@
 """Sources: how far each is trusted and why, and vouching, banning and marking."""
 
+from functools import partial
 from typing import Any
 
 from django.contrib import admin
 from django.db.models import Prefetch, Q, QuerySet, prefetch_related_objects
 from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern
-from django.utils.html import format_html_join
+from django.utils.html import format_html, format_html_join
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import ngettext
 
 from tribe_trust import services
 from tribe_trust.admin import links, wording
-from tribe_trust.admin.acting import confirm, history_rows, outcome
+from tribe_trust.admin.acting import act_on, history_rows
 from tribe_trust.admin.authors import reputation_links
 from tribe_trust.admin.checking import check_page
 from tribe_trust.admin.filters import TopicFilter, people_named
+from tribe_trust.admin.moderated import ModeratedAdmin
 from tribe_trust.admin.records import group_links, records, scores
 from tribe_trust.admin.risks import risk_page
-from tribe_trust.common.admin.base import DetailAdmin, may, name_people, person_names, require
+from tribe_trust.admin.subjects import Accounts
+from tribe_trust.common.admin.base import may, name_people, person_names, require
 from tribe_trust.common.admin.forms import ReasonForm
 from tribe_trust.common.admin.lists import ChoiceFilter
 from tribe_trust.common.admin.sources import source_links, standing_badge
+from tribe_trust.common.charts import count
 from tribe_trust.common.permissions import ERASE_PERSON, MODERATE, VIEW_OPINIONS
 from tribe_trust.exceptions import Conflict
-from tribe_trust.models import AuditEntry, Marked, Opinion, Source
+from tribe_trust.models import AuditEntry, Clearance, Marked, Opinion, Source
 from tribe_trust.queries import conduct
 from tribe_trust.queries.people import with_standing
 from tribe_trust.services.marks import STANDING_ACTIONS
@@ -49,26 +54,43 @@ class StandingFilter(ChoiceFilter):
         return rows.filter(with_standing(value))
 
 
-def _action(name: str, title: Any, about: Any) -> Any:
+def _clearings_lost(rows: QuerySet[Source]) -> str:
+    size = Clearance.objects.filter(source__in=rows.values("pk")).count()
+    text = ngettext(
+        "This also ends %(count)s clearing that a moderator gave.",
+        "This also ends %(count)s clearings that moderators gave.",
+        size,
+    )
+    return text % {"count": count(size)} if size else ""
+
+
+def _action(name: str, title: Any, about: Any, **more: Any) -> Any:
+    def act(rows: QuerySet[Source], **how: Any) -> AuditEntry | None:
+        return STANDING_ACTIONS[name](*rows.values_list("key", flat=True), **how)
+
     def action(page: "SourceAdmin", request: HttpRequest, rows: QuerySet[Source]) -> HttpResponse:
-        return confirm(page, request, rows, title, about, lambda **how: STANDING_ACTIONS[name](*rows, **how))
+        return page.confirm(request, rows, act, title=title, about=about, **more)
 
     action.__name__ = name
     return admin.action(action, description=title, permissions=["act"])
 
 
 @admin.register(Source)
-class SourceAdmin(DetailAdmin):
+class SourceAdmin(ModeratedAdmin):
     about = _("A source is anyone who gives opinions. Trust is earned on each topic, by being right.")
     when_empty = _("Sources appear with their first opinion. Upload opinions, or connect your site's votes.")
     acting_permission = MODERATE
+    subject_type = Accounts
     list_display = ("name", "standing", "trust")
     list_filter = (LeastTrustedFilter, StandingFilter)
     search_fields = ("key",)
     search_help_text = _("A key, a login, a name or an email address")
     actions = (
         _action(
-            "ban", _("Ban selected sources"), _("Their opinions will count for nothing, on every topic.")
+            "ban",
+            _("Ban selected sources"),
+            _("Their opinions will count for nothing, on every topic."),
+            warning=_clearings_lost,
         ),
         _action("unban", _("Unban selected sources"), _("Their opinions will count again.")),
         _action(
@@ -83,6 +105,7 @@ class SourceAdmin(DetailAdmin):
             "mark_fake",
             _("Mark selected sources as fake"),
             _("They will be banned, and will help to find other accounts like them."),
+            warning=_clearings_lost,
         ),
         _action(
             "mark_genuine",
@@ -124,16 +147,18 @@ class SourceAdmin(DetailAdmin):
             require(self.has_act_permission(request))
         if form.is_valid():
             how: dict[str, Any] = {"by": request.user, "reason": form.cleaned_data["reason"]}
+            act: Any = STANDING_ACTIONS.get(request.POST.get("act", ""))
             if "unclear" in request.POST:
-                return outcome(self, request, services.unclear(request.POST["unclear"], source, **how))
-            if act := STANDING_ACTIONS.get(request.POST.get("act", "")):
-                return outcome(self, request, act(source, **how))
+                act = partial(services.unclear, request.POST["unclear"])
+            if act:
+                return act_on(self, request, self.subjects(source.pk), lambda: act(source, **how))
         return self.page(
             request,
             "tribe_trust/source",
             person_names([source.key])[source.key],
             source=source,
             form=form,
+            seen=request.POST.get("seen") or self.seen(source),
             may_act=self.has_act_permission(request),
             topics=records(self, request, source),
             groups=group_links(self, request, source),
@@ -159,6 +184,10 @@ class SourceAdmin(DetailAdmin):
             ],
             "alike": [(names[each.source.pk], each) for each in alike],
         }
+
+    def names(self, rows: list[Any]) -> list[str]:
+        name_people(rows, [row.key for row in rows])
+        return [format_html("{} {}", row.shown_name, standing_badge(row)) for row in rows]
 
     def prepare(self, request: HttpRequest, rows: list[Any]) -> None:
         name_people(rows, [row.key for row in rows])

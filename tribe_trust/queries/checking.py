@@ -5,15 +5,16 @@ from dataclasses import dataclass, field
 from random import Random
 from typing import Any
 
-from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils.translation import gettext as _
 
 from tribe_trust.common.db.transactions import alias
 from tribe_trust.common.keys import ANONYMOUS
-from tribe_trust.models import AuditEntry, Clearance, Fit, Group, Opinion, Source, SourceScore, Topic
+from tribe_trust.models import Clearance, Fit, Group, Opinion, Source, SourceScore, Topic
 from tribe_trust.queries.conduct import RECENT_OPINIONS
 from tribe_trust.queries.evidence import unexpired_identifiers
 from tribe_trust.queries.sampling import UPCOMING, draw, is_random_turn
+from tribe_trust.queries.versions import version_of
 from tribe_trust.storage.counts import CountOf
 
 # The most accounts that are shown, and so decided, with another.
@@ -50,10 +51,6 @@ def undecided(topic: Any, source: str = "source") -> Q:
     return Q(~Exists(cleared), **standing) & ~Q(**{f"{path}key": ANONYMOUS})
 
 
-def _last_entry(source: str) -> Subquery:
-    return Subquery(AuditEntry.objects.filter(source=OuterRef(source)).order_by("-id").values("id")[:1])
-
-
 def next_to_check(
     topic: Topic, rng: Random, skipped: Collection[int] = (), first: int | None = None
 ) -> Pick | None:
@@ -67,7 +64,7 @@ def next_to_check(
         .exclude(source__in=skipped)
         .select_related("source")
         .defer("state")
-        .annotate(seen=_last_entry("source"))
+        .annotate(seen=version_of("source", "source"))
     )
     ranked = list(waiting.order_by("-worth_checking")[: UPCOMING + 1])
     if not ranked:
@@ -77,7 +74,7 @@ def next_to_check(
     drawn = draw(topic, waiting, "source_id", *_id_range(topic), rng) if at_random else None
     chosen: Any = asked or drawn or ranked[0]
     upcoming = [each for each in ranked if each != chosen][:UPCOMING]
-    return Pick(chosen, chosen.seen or 0, drawn is not None, upcoming)
+    return Pick(chosen, chosen.seen, drawn is not None, upcoming)
 
 
 def _id_range(topic: Topic) -> tuple[int, int]:
@@ -93,12 +90,14 @@ def cluster_of(topic: Topic, source: Source, groups: Collection[Group]) -> list[
     memberships = Group.members.through.objects.using(alias()).filter(group__in=groups).exclude(source=source)
     grouped = list(memberships.values_list("source", flat=True)[:LARGEST_CLUSTER])
     ids = list(dict.fromkeys([*shared, *grouped]))[:LARGEST_CLUSTER]
-    sources = Source.objects.using(alias()).annotate(seen=_last_entry("pk"), undecided=undecided(topic, "pk"))
+    sources = Source.objects.using(alias()).annotate(
+        seen=version_of("source"), undecided=undecided(topic, "pk")
+    )
     found = sources.in_bulk(ids)
     return [
         Linked(
             source=found[each],
-            seen=found[each].seen or 0,
+            seen=found[each].seen,
             undecided=found[each].undecided,
             shares=sorted(shared.get(each, ())),
             grouped=each in grouped,

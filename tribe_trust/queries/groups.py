@@ -58,13 +58,13 @@ def group_history(group: Group) -> list[Happening]:
         Happening(what=each.what, label=each.get_what_display(), size=each.size, time=each.created)
         for each in group.events.order_by("-id")[:LONGEST_HISTORY]
     ]
-    accounts = group.audit_entries.values_list("batch").annotate(Count("source", distinct=True))
-    sizes = dict(accounts)
+    accounts = group.audit_entries.values_list("batch", "action").annotate(Count("source", distinct=True))
+    sizes = {(batch, action): size for batch, action, size in accounts}
     decided = [
         Happening(
             what=each.action,
             label=each.get_action_display(),
-            size=sizes.get(each.batch, 0),
+            size=sizes.get((each.batch, each.action), 0),
             time=each.created,
             entry=each,
         )

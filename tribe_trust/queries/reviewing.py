@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from random import Random
+from typing import Any
 
 from django.db.models import Exists, OuterRef, QuerySet
 
@@ -10,11 +11,13 @@ from tribe_trust.common.db.transactions import alias
 from tribe_trust.jobs import PROPOSITION
 from tribe_trust.models import Mark, Proposition, Result, Status, Topic
 from tribe_trust.queries.sampling import UPCOMING, draw, is_random_turn
+from tribe_trust.queries.versions import version_of
 
 
 @dataclass(frozen=True)
 class Pick:
     result: Result
+    version: int
     at_random: bool
     upcoming: list[Result]
 
@@ -22,7 +25,7 @@ class Pick:
 def next_to_review(topic: Topic, rng: Random, skipped: Collection[int] = ()) -> Pick | None:
     """Usually the highest priority, and some of the time any proposition that awaits a verdict."""
     results = Result.objects.using(alias()).filter(opinions__gt=0).exclude(pk__in=skipped)
-    results = results.select_related("proposition__verdict")
+    results = results.select_related("proposition__verdict").annotate(version=version_of("proposition"))
     # The verdict is checked directly, because a result lags behind it until a worker has run.
     waiting = results.filter(proposition__verdict__isnull=True)
     ranked = _highest(topic, waiting)
@@ -34,8 +37,10 @@ def next_to_review(topic: Topic, rng: Random, skipped: Collection[int] = ()) -> 
     if not ranked:
         return None
     drawn = draw(topic, waiting, "pk", *_id_range(topic), rng) if is_random_turn(rng) else None
-    chosen = drawn or ranked[0]
-    return Pick(chosen, drawn is not None, [each for each in ranked if each != chosen][:UPCOMING])
+    chosen: Any = drawn or ranked[0]
+    return Pick(
+        chosen, chosen.version, drawn is not None, [each for each in ranked if each != chosen][:UPCOMING]
+    )
 
 
 def _highest(topic: Topic, results: QuerySet[Result]) -> list[Result]:

@@ -6,7 +6,7 @@ from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import alias, writer
 from tribe_trust.common.people import Person, person_key
 from tribe_trust.exceptions import InvalidInput, NotFound
-from tribe_trust.models import AuditEntry, Group, Source
+from tribe_trust.models import AuditEntry, Group
 from tribe_trust.queries.groups import undecided_members
 from tribe_trust.services.audit import Audit
 from tribe_trust.services.standing import changing_standing, set_banned, set_cleared, set_fake
@@ -26,7 +26,8 @@ def decide_group(
 ) -> AuditEntry | None:
     """Ban its members, mark them fake, or dismiss the group, which clears them on its topic.
 
-    It leaves out those in `spare`, and those who have been judged already. None if nobody is left.
+    Those in `spare` are cleared on its topic instead, so that they do not come back as a group of their own.
+    It leaves out those who have been judged already. None if nobody is left.
     """
     if decision not in DECISIONS:
         raise InvalidInput(f"decision must be one of {', '.join(DECISIONS)}", "decision")
@@ -35,13 +36,11 @@ def decide_group(
     topic, spared = kept(group.topic), set(map(person_key, spare))
     if not bulk.lookup(Group, {"id": [group.pk]}, ["id"], lock="keep"):
         raise NotFound("That group no longer exists")
-    members: Iterable[Source] = undecided_members(group).using(alias()).order_by("id")
-    audit, ids = Audit(by, reason, group_id=group.pk), [each.pk for each in members if each.key not in spared]
-    with changing_standing(ids, audit):
-        if decision == "dismiss":
-            set_cleared(topic.pk, ids, True, audit)
-        elif decision == "ban":
-            set_banned(ids, audit)
-        else:
-            set_fake(ids, audit)
+    audit = Audit(by, reason, group_id=group.pk)
+    with changing_standing(list(group.members.using(alias()).values_list("id", flat=True)), audit):
+        # Read under their locks, so that of two decisions at once the second finds nobody left.
+        members = dict(undecided_members(group).using(alias()).order_by("id").values_list("id", "key"))
+        accused = {pk for pk, key in members.items() if key not in spared and decision != "dismiss"}
+        (set_fake if decision == "mark_fake" else set_banned)(sorted(accused), audit)
+        set_cleared(topic.pk, sorted(members.keys() - accused), True, audit)
     return audit.entry()

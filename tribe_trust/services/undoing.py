@@ -5,15 +5,16 @@ from typing import Any
 
 from django.db.models import F, QuerySet
 
+from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import alias, writer
 from tribe_trust.common.people import Person
 from tribe_trust.exceptions import Conflict, InvalidInput, NotFound
-from tribe_trust.models import AuditEntry
+from tribe_trust.models import AuditEntry, Source
 from tribe_trust.services.appeals import set_appeals
 from tribe_trust.services.audit import Audit
 from tribe_trust.services.standing import changing_standing, set_cleared, set_marked, set_standing
 from tribe_trust.services.topics import check_fits, kept
-from tribe_trust.services.verdicts import set_verdicts, stored_verdicts
+from tribe_trust.services.verdicts import lock_verdicts, set_verdicts, stored_verdicts
 
 FIELDS = ("id", "batch", "reverses", "proposition", "source", "topic", "before", "after", "undone", "group")
 
@@ -26,6 +27,7 @@ def undo(entry: AuditEntry, *, by: "Person | None" = None, reason: str = "") -> 
     """Reverse the whole action that this entry is part of, except where it has been overruled since."""
     audit = Audit(by, reason, reverses=entry.batch)
     batch = AuditEntry.objects.using(alias()).filter(batch=entry.batch)
+    _lock_subjects(batch)
     held = batch.select_for_update(of=["self"]).order_by("id")
     entries: list[Any] = list(held.values(*FIELDS, on=F("proposition__topic__name")))
     if not entries:
@@ -38,6 +40,15 @@ def undo(entry: AuditEntry, *, by: "Person | None" = None, reason: str = "") -> 
         raise Conflict("That action has been overruled since, so there is nothing left to undo")
     batch.update(undone=True)
     return reversal
+
+
+def _lock_subjects(batch: QuerySet[AuditEntry]) -> None:
+    """Before its entries, as every other action locks them, so that no two wait for each other."""
+    sources = batch.filter(source__isnull=False).values_list("source", flat=True)
+    bulk.lookup(Source, {"id": sorted(set(sources))}, ["id"], lock="change")
+    topics = batch.filter(source=None).values_list("proposition__topic__name", flat=True).distinct()
+    for name in sorted(filter(None, topics)):
+        lock_verdicts(kept(name).pk)
 
 
 def _subject(entry: Entry) -> tuple[object, ...]:

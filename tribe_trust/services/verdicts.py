@@ -132,9 +132,14 @@ def _older(verdict: Snapshot, than: Snapshot) -> bool:
     return bool(verdict["timestamp"] < than.get("timestamp", UNKNOWN_TIME) <= clock.time())
 
 
-def stored_verdicts(topic_id: int, ids: list[int]) -> dict[int, Snapshot]:
-    """Locks the topic's verdicts: a row lock would let two first verdicts both be logged as the first."""
+def lock_verdicts(topic_id: int) -> None:
+    """All of the topic's: a row lock would let two first verdicts both be logged as the first."""
     lock("verdicts", [topic_id])
+
+
+def stored_verdicts(topic_id: int, ids: list[int]) -> dict[int, Snapshot]:
+    """It locks them."""
+    lock_verdicts(topic_id)
     rows = bulk.lookup(Verdict, {"proposition": ids}, ["proposition", *VERDICT_FIELDS])
     return {key: {} for key in ids} | {row[0]: _filled(VERDICT_FIELDS, row[1:]) for row in rows}
 

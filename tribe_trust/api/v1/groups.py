@@ -65,7 +65,7 @@ class GroupsQuery(PageQuery):
 
 class DecisionIn(ReasonIn):
     decision = Choice(DECISIONS)
-    spare = Many(Key(), required=False, help_text="Members to leave out.")
+    spare = Many(Key(), required=False, help_text="Members to clear on this topic instead.")
     example = {"decision": "ban", "spare": ["user:7"], "reason": "One person's accounts"}
 
 

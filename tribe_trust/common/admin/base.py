@@ -18,6 +18,7 @@ from django.utils.text import capfirst
 from django.utils.translation import gettext_lazy as _
 
 from tribe_trust.common import jobs
+from tribe_trust.common.admin.conflicts import Settings
 from tribe_trust.common.admin.lists import BoundedList, BoundedPaginator
 from tribe_trust.common.admin.themes import THEME, ModelAdmin
 from tribe_trust.common.charts import count
@@ -150,7 +151,23 @@ class ServiceAdmin(ModelAdmin):
         return self.refusable(super().changelist_view, request, context)
 
     def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        return self.refusable(super().changeform_view, request, *args, **kwargs)
+        return self.refusable(self._changeform, request, *args, **kwargs)
+
+    def _changeform(
+        self,
+        request: HttpRequest,
+        object_id: str | None = None,
+        form_url: str = "",
+        extra_context: Any = None,
+    ) -> HttpResponse:
+        """The form carries the state in which its row was read, and saves only over that state."""
+        context = dict(extra_context or {})
+        row = self.get_object(request, unquote(object_id)) if object_id else None
+        if row and self.has_change_permission(request, row):
+            if request.method == "POST":
+                Settings(row).hold(request.POST.get("seen", ""))
+            context["seen"] = Settings(row).state()
+        return super().changeform_view(request, object_id, form_url, context)
 
     def delete_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         return self.refusable(super().delete_view, request, *args, **kwargs)
