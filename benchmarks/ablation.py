@@ -1,34 +1,31 @@
 """What each part and constant of the choice model buys: python -m benchmarks.ablation VOTES
 
-Each constant is halved and doubled; a share is halved and doubled as odds. Last, every constant is chosen
-again among those three values without one set, and the choice is tried on that set.
+Each constant is halved and doubled; a share is halved and doubled as odds.
 """
 
 import argparse
-from contextlib import ExitStack
+from contextlib import nullcontext
 from pathlib import Path
-from unittest.mock import patch
 
 import numpy as np
 
+from benchmarks.constants import changed, scaled, shown
 from benchmarks.crowds import SETTLED, Crowd, crowds, pick, print_head, print_row
 from tribe_trust.core import Adaptive
-from tribe_trust.core.adaptive import confusion, constants, rings
 from tribe_trust.core.encoding import encode
 from tribe_trust.core.kinds import kind_of
 from tribe_trust.core.model import DECIDED
 
-AMOUNTS = """VERDICT_WORTH OWN_PRIOR COHORT_PRIOR TIER_CREDIT TIER_STEP NEW_CAP UNPROVEN_CAP ESTABLISHED_CAP
-    BURST_SLACK BURST_SIZE BURST_VOTES OVERRULED FIRST_LEAN COHESION_ODDS SUSPECT ANSWER_PRIOR CLEAR
-    PATIENCE CROWD"""
-SHARES = """STRANGER_SKILL FLAWLESS LOYALTY LEAST_DISCORD LEAST_VOICE COHERENT COHESIVE DOMINANT LOCKSTEP
-    SLIGHT OPPOSED LIKENESS"""
+CONSTANTS = """constants.VERDICT_WORTH constants.OWN_PRIOR constants.COHORT_PRIOR constants.BEST_ACCURACY%
+    credit.LIMITS crowds.VOICES choice.model.SENIORITY confusion.ANSWER_PRIOR confusion.CLEAR odds.PATIENCE
+    odds.STRANGER_SKILL% conclusion.CROWD camps.LOYALTY% camps.LEAST_DISCORD% disputes.COHERENT%
+    disputes.COHESIVE% disputes.LOCKSTEP% disputes.OPPOSED% blocs.DOMINANT% blocs.SUSPECT"""
 PARTS = {
-    "One accuracy per source": (confusion, "DETAILED", 0),
-    "No hard propositions": (constants, "CLEAR", 0),
-    "No cohorts": (constants, "COHORT_PRIOR", 1e9),
-    "No bursts": (constants, "BURST_SIZE", np.inf),
-    "No search for camps": (rings, "MOST_RINGS", 0),
+    "One accuracy per source": ("confusion.DETAILED", 0),
+    "No hard propositions": ("confusion.CLEAR", 0),
+    "No cohorts": ("constants.COHORT_PRIOR", 1e9),
+    "No limit on crowds": ("crowds.VOICES", np.full(3, 1e9)),
+    "No search for camps": ("blocs.MOST_RINGS", 0),
 }
 CASES = {
     "No verdicts": (None, 0),
@@ -61,19 +58,11 @@ class Case:
         return [wrong.mean(), (wrong & decided).mean(), 1 - decided.mean()]
 
 
-def measure(sets: list[list[Case]], *changes: tuple) -> np.ndarray:
+def measure(sets: list[list[Case]], *change) -> np.ndarray:
     """By set and column."""
-    with ExitStack() as stack:
-        for change in changes:
-            stack.enter_context(patch.object(*change))
+    with changed(*change) if change else nullcontext():
         runs = np.array([[case.run() for case in cases] for cases in sets])
     return np.hstack([runs[:, :, 0], runs[:, 0, 1:]])
-
-
-def variants(name: str) -> list[float]:
-    value = getattr(constants, name)
-    scaled = [value * factor for factor in (0.5, 2)]
-    return [each / (1 - value + each) for each in scaled] if name in SHARES.split() else scaled
 
 
 if __name__ == "__main__":
@@ -84,28 +73,10 @@ if __name__ == "__main__":
     print_head("Variant", *COLUMNS)
     print_row("The whole model", *whole.mean(0))
     for label, change in PARTS.items():
-        print_row(label, *measure(sets, change).mean(0))
+        print_row(label, *measure(sets, *change).mean(0))
 
     print_head("Constant", "Value", *COLUMNS)
-    tried = {}
-    for name in f"{AMOUNTS} {SHARES}".split():
-        tried[name] = {value: measure(sets, (constants, name, value)) for value in variants(name)}
-        changes = np.rint(1000 * (np.array(list(tried[name].values())) - whole).mean(1)).astype(int)
-        cells = (f"{low:+} / {high:+}" if low or high else "" for low, high in changes.T)
-        print_row(f"`{name}`", f"{getattr(constants, name):g}", *cells)
-
-    held_out = []
-    for index, cases in enumerate(sets):
-        chosen = []
-        for name, results in tried.items():
-            gains = {
-                value: np.delete(whole - found, index, 0)[:, : len(CASES)].mean()
-                for value, found in results.items()
-            }
-            # A smaller gain is within the noise of one draw.
-            chosen += [
-                (constants, name, value) for value in [max(gains, key=gains.get)] if gains[value] > 0.001
-            ]
-        held_out.append(measure([cases], *chosen)[0])
-    print_head("Constants", *COLUMNS)
-    print_row("Chosen without the set", *np.mean(held_out, 0))
+    for name in CONSTANTS.split():
+        tried = np.array([measure(sets, name, scaled(name, factor)) for factor in (0.5, 2)])
+        changes = np.rint(1000 * (tried - whole).mean(1)).astype(int)
+        print_row(*shown(name), *(f"{low:+} / {high:+}" if low or high else "" for low, high in changes.T))

@@ -5,18 +5,15 @@ python -m benchmarks.preference_ablation DATA --seeds 3
 Each is halved and doubled, a share as odds, and tried on the two measures that it bears on.
 """
 
-from dataclasses import replace
 from functools import partial
-from unittest.mock import patch
 
 import numpy as np
 
 from benchmarks import abuse, preferences
 from benchmarks.communities import Data, named
+from benchmarks.constants import changed, scaled, shown
 from benchmarks.crowds import print_head, print_row
-from tribe_trust.core.adaptive import constants
 
-SHARES = ("DENSE", "FOCUS", "WIDESPREAD", "CLOSED", "PILE", "RARE", "HOPELESS", "YOUTH")
 data = Data(__doc__)
 
 
@@ -29,15 +26,7 @@ def honest(measure) -> float:
 
 
 def attacks(*kinds) -> float:
-    return np.mean([data.mean(attack, data) for attack in kinds])
-
-
-def bombing(data: Data, rng: np.random.Generator) -> float:
-    """New accounts with twelve ratings each triple those of 40 traders."""
-    site = replace(data.traders, authors=None).untimed()
-    targets = abuse.among(site, 15, 60, 40, rng)
-    hit = rng.permutation(site.item[np.isin(site.item, targets)].repeat(2))
-    return abuse.kept(site, [(site.size + n // 12, who, -10, np.nan) for n, who in enumerate(hit)], targets)
+    return np.mean([data.mean(abuse.kept, attack, data) for attack in kinds])
 
 
 def flags(column: int) -> float:
@@ -51,9 +40,8 @@ MEASURES = {
         *(partial(abuse.ring, stars=x, turnout=0.7, cover=40) for x in (False, True))
     ),
     "brigades' effect": lambda: attacks(
-        partial(abuse.brigade, days=5, cover=10), partial(abuse.brigade, days=365)
+        partial(abuse.brigade, days=5, cover=10), partial(abuse.brigade, days=365, cover=3, said=1)
     ),
-    "bombing's effect": lambda: attacks(bombing),
     "effect of abuse between people": lambda: attacks(
         abuse.trading, partial(abuse.campaign, count=8), abuse.farm
     ),
@@ -61,7 +49,6 @@ MEASURES = {
         [figures[0] for figures in preferences.fraudsters(data).values()]
     ),
     "authors' coverage": lambda: data.mean(preferences.coverage, data.traders)[1],
-    "traders below the top tier": lambda: np.mean(data.traders.fused().sources["tier"] < 3),
     "common ground": lambda: np.mean(
         [data.mean(partial(preferences.common_ground, peers=False), *each)[0] for each in data.debates]
     ),
@@ -72,21 +59,21 @@ MEASURES = {
     "Brier score": partial(flags, 1),
 }
 TRIALS = {
-    "DENSE LIFT APART APART_IN_TIME FOCUS FRINGE WIDESPREAD": ("honest people named", "rings' effect"),
-    "SURGE_SPEEDUP DRIFT LEAST_ROOM MATURE_DAYS": ("honest weight lost", "brigades' effect"),
-    "SEASONED_DAYS YOUTH": ("traders below the top tier", "effect of abuse between people"),
-    "FAVOUR CLOSED": ("fraudsters misordered", "effect of abuse between people"),
-    "AUTHOR_PRIOR TIE_VOTES BLAME": ("fraudsters misordered", "authors' coverage"),
-    "VOTE_PRIOR CAMP_PRIOR CAMP_VARIANCE DISTINCT_CAMPS": ("common ground", "error on votes"),
-    "LENIENCY_PRIOR RECENT WOBBLE": ("error on films", "error on traders' latest"),
-    "OPPOSING PILE RARE": ("bombing's effect", "error on traders' latest"),
-    "REPORTER_PRIOR HOPELESS FIRMNESS": ("flags misordered", "Brier score"),
+    "constants.SLACK degrees.PLATEAU crowds.VOICES crowds.USUAL_SIDE% credit.LIMITS activity.MATURE_DAYS": (
+        "honest weight lost",
+        "brigades' effect",
+    ),
+    "graph.DENSE% graph.LIFT graph.FOCUS% lockstep.TASTE lockstep.FRINGE": ("honest people named", "rings' effect"),
+    "trading.FRIENDLY% campaigns.SUPPORT% farms.CLOSED%": ("fraudsters misordered", "effect of abuse between people"),
+    "reputation.AUTHOR_PRIOR rating.model.BLAME": ("fraudsters misordered", "authors' coverage"),
+    "vote.model.CAMP_PRIOR viewpoints.DISTINCT": ("common ground", "error on votes"),
+    "estimates.LENIENCY_PRIOR changes.RECENT": ("error on films", "error on traders' latest"),
+    "models.flag.RECORD_PRIOR models.flag.HOPELESS%": ("flags misordered", "Brier score"),
 }
 
 
-def changed(name: str, factor: float, measures: tuple[str, str]) -> list[float]:
-    value = getattr(constants, name)
-    with patch.object(constants, name, value * factor / (1 + value * (factor - 1) * (name in SHARES))):
+def tried(name: str, factor: float, measures: tuple[str, str]) -> list[float]:
+    with changed(name, scaled(name, factor)):
         return [MEASURES[each]() for each in measures]
 
 
@@ -95,5 +82,5 @@ if __name__ == "__main__":
     for names, measures in TRIALS.items():
         labels = [f"{each} {MEASURES[each]():.3f}" for each in measures]
         for name in names.split():
-            one, two = zip(labels, *(changed(name, factor, measures) for factor in (0.5, 2)), strict=True)
-            print_row(f"`{name}`", f"{getattr(constants, name):.3g}", *one, *two)
+            one, two = zip(labels, *(tried(name, factor, measures) for factor in (0.5, 2)), strict=True)
+            print_row(*shown(name), *one, *two)
