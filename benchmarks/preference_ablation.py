@@ -63,8 +63,14 @@ TRIALS = {
         "honest weight lost",
         "brigades' effect",
     ),
-    "graph.DENSE% graph.LIFT graph.FOCUS% lockstep.TASTE lockstep.FRINGE": ("honest people named", "rings' effect"),
-    "trading.FRIENDLY% campaigns.SUPPORT% farms.CLOSED%": ("fraudsters misordered", "effect of abuse between people"),
+    "graph.DENSE% graph.LIFT graph.FOCUS% lockstep.TASTE lockstep.FRINGE": (
+        "honest people named",
+        "rings' effect",
+    ),
+    "trading.FRIENDLY% campaigns.SUPPORT% farms.CLOSED%": (
+        "fraudsters misordered",
+        "effect of abuse between people",
+    ),
     "reputation.AUTHOR_PRIOR rating.model.BLAME": ("fraudsters misordered", "authors' coverage"),
     "vote.model.CAMP_PRIOR viewpoints.DISTINCT": ("common ground", "error on votes"),
     "estimates.LENIENCY_PRIOR changes.RECENT": ("error on films", "error on traders' latest"),

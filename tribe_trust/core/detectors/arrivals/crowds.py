@@ -29,7 +29,7 @@ from tribe_trust.core.detectors.arrivals.windows import Around, Lifetime
 from tribe_trust.core.survey import Survey
 
 # By rank: the voices that are always allowed on one proposition.
-VOICES = np.array([2.0, 2.5, 8.0])
+VOICES = np.array([2.0, 2.0, 8.0])
 # A side that this share of the others take is never held.
 USUAL_SIDE = 2 / 3
 

@@ -22,8 +22,8 @@ from tribe_trust.core.accounts.suspicion import Suspicion
 from tribe_trust.core.arrays.ballots import Ballots
 from tribe_trust.core.arrays.sums import sums
 from tribe_trust.core.arrays.threads import summed
-from tribe_trust.core.constants import FALSE_ALARM
-from tribe_trust.core.degrees import between, significance, surprise_at
+from tribe_trust.core.constants import FALSE_ALARM, FEWEST_TARGETS
+from tribe_trust.core.degrees import between, past, significance, surprise_at
 from tribe_trust.core.detectors.covoting import camps, copies, rings
 from tribe_trust.core.detectors.covoting.disputes import OPPOSED, Disputes, measure
 from tribe_trust.core.detectors.findings import FEWEST_NAMED, Finding, Scope
@@ -32,9 +32,10 @@ from tribe_trust.core.survey import Survey
 MOST_RINGS = 3
 # The log odds of being a ring that a cohesion of 1 adds, over one of 0.
 COHESION_ODDS = 6.0
-# The ranges over which belief grows: in the odds against a camp, its share of the votes on disputes, the
-# number of those, and a source's chance of being in it. Many small doubts would otherwise add up to a voice.
-SUSPECT, DOMINANT, DISPUTES, MEMBER = np.log([1.5, 3]), (0.5, 0.6), (2, 3), (0.1, 0.9)
+# The ranges over which belief grows: in the log odds against a camp, and in its share of the disputes' votes.
+SUSPECT, DOMINANT = np.log([1.5, 3]), (0.5, 0.6)
+# And in a source's chance of being in it. Many members' small doubts would otherwise add up to a voice.
+MEMBER = 0.1, 0.9
 PROOF = -np.log(FALSE_ALARM)
 
 
@@ -73,7 +74,7 @@ class _Search:
         self.survey, self.present = survey, present
         self.split = camps.find_split(survey.blocks, survey.records, present)
         self.disputes = measure(survey.blocks, self.split, present, share)
-        self.real = float(between(self.disputes.count, *DISPUTES))
+        self.real = float(past(self.disputes.count, FEWEST_TARGETS / 2))
         odds, beliefs = _case(self.disputes)
         self.camp, self.smaller = int((beliefs * odds).argmax()), int(self.disputes.heads.argmin())
         self.odds, self.belief = float(odds[self.camp]), self.real * float(beliefs[self.camp])

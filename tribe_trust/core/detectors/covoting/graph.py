@@ -27,8 +27,6 @@ from tribe_trust.core.facts import Claims
 DENSE = 0.5
 LIFT = 2.0
 FOCUS = 0.08
-# A share that rests on about so few neighbouring votes is drawn towards 0.
-FEW_NEIGHBOURS = 20
 # These bound the work. Pairs are counted within buckets of a proposition's voters, and only the most
 # suspect sources are followed up.
 BUCKET = 32
@@ -186,7 +184,7 @@ class Graph:
         places = np.searchsorted(self.time[others], self.time[rows][~np.isnan(self.time[rows])])
         places = np.unique(np.append(places - 1, places))
         near = others[places[(places >= 0) & (places < len(others))]]
-        return float(np.isin(self.cell[near] // 2, block.targets).sum() / (len(near) + FEW_NEIGHBOURS))
+        return float(np.isin(self.cell[near] // 2, block.targets).sum() / (len(near) + 1))
 
     @cached_property
     def _in_order(self) -> Ints:

@@ -30,7 +30,6 @@ from tribe_trust.core.weights import Weights
 
 # At the start of learning, a source of one rank has this many times the say of one in the rank below.
 SENIORITY = 4.0
-WRONG_VERDICTS = 0.01
 
 
 @dataclass(frozen=True)
@@ -177,5 +176,5 @@ def _patience(ballots: Sequence[Ballots], tally: Floats, topic: ChoiceNorms) -> 
     score, total = odds.scores(tally, topic.base, topic.lift), tally.sum(0)
     chances = np.array([odds.tempered(score, total, patience)[truth] for patience in odds.PATIENCES])
     # A verdict may itself be wrong, so no single one costs without bound.
-    losses = -np.log(chances + WRONG_VERDICTS)
+    losses = -np.log(chances + 1 - constants.BEST_ACCURACY)
     return odds.best_patience(losses @ joined(block.firmness[block.settled] for block in ballots))

@@ -8,13 +8,13 @@ do, as shills would.
 """
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import log_ndtr
 
 from tribe_trust.common.columns import Floats
 from tribe_trust.core.accounts.records import fading
 from tribe_trust.core.arrays.sums import ratio
-from tribe_trust.core.constants import DAY, FALSE_ALARM, SLACK
-from tribe_trust.core.degrees import between, poisson_surprise
+from tribe_trust.core.constants import DAY, SLACK
+from tribe_trust.core.degrees import between, beyond_chance, poisson_surprise, significance
 from tribe_trust.core.models.rating.estimates import SLIGHT, Rated
 
 # The half-life of a changed proposition's ratings, as a share of their span.
@@ -22,7 +22,6 @@ RECENT = 0.125
 # How far a score wanders with nothing changed, as a share of the scale.
 WOBBLE = 0.025
 LASTING = 30 * DAY
-SIGNIFICANT = -ndtri(FALSE_ALARM / 2)
 
 
 class Change:
@@ -36,7 +35,7 @@ class Change:
         whole, lately = (ratio(part, block.beside(part)) for part in (votes, votes * self._recent))
         shift, spread = block.total((lately - whole) * value), block.total((lately - whole) ** 2)
         z = np.abs(shift) / np.sqrt(noise * spread + WOBBLE**2)
-        self._belief = between(z, SIGNIFICANT - 0.5, SIGNIFICANT + 0.5)
+        self._belief = beyond_chance(-np.log(2) - log_ndtr(-z))
         self.witness = np.zeros(len(block))
         if self._belief.any():
             along = ((value - block.beside(whole * value)) * np.sign(shift)[where]).clip(0)
@@ -55,7 +54,7 @@ class Change:
         block = self.block
         elsewhere = block.total((witnessed[block.source] - self.witness).clip(0) * self.witness)
         surprise = poisson_surprise(elsewhere, SLACK * block.total(usually[block.source] * self.witness))
-        return 1 - between(surprise, 0, -np.log(FALSE_ALARM))
+        return 1 - significance(surprise)
 
     def left(self, witnessed: Floats, usually: Floats) -> Floats:
         """The share of each rating's weight that the change leaves."""

@@ -41,7 +41,7 @@ VERDICT = 2.0
 BLAME = 3.0
 # What the statuses promise: in shares of the scale, and in ratings.
 NARROW, DIVIDED = 0.15, 0.35
-FEWEST_DECIDING, FEWEST_DIVIDED = 2.5, 3
+ENOUGH_RATINGS = 2.5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -175,8 +175,8 @@ class RatingModel(PreferenceModel[RatingAccounts, RatingNorms]):
         score = (summed + pull * topic.mean) / (total + pull)
         variance = (squares + constants.OWN_PRIOR * topic.noise) / ((total - 1).clip(0) + constants.OWN_PRIOR)
         margin = Z * np.sqrt(variance / (total + pull))
-        divided = (total >= FEWEST_DIVIDED) & (ratio(squares, total) > DIVIDED**2)
-        decided = (margin <= NARROW) & (total >= FEWEST_DECIDING)
+        divided = (total >= ENOUGH_RATINGS) & (ratio(squares, total) > DIVIDED**2)
+        decided = (margin <= NARROW) & (total >= ENOUGH_RATINGS)
         return Conclusion(
             distribution=np.stack([score, 1 - score], 1),
             uncertainty=1 / (1 + total),
