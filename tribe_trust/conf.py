@@ -35,6 +35,8 @@ class Settings:
     IDENTIFIER_DAYS: float = 90
     IDENTIFIER_KEY: str | None = field(default=None, repr=False)
     TRUSTED_PROXIES: int | Sequence[str] | None = None
+    NOTICE_EMAILS: bool = False
+    SITE_URL: str = ""
 
     REMOVED: ClassVar = ("SHARD_OPINIONS",)
 
@@ -76,6 +78,13 @@ class Settings:
         require(
             self.TRUSTED_PROXIES is None or _names_proxies(self.TRUSTED_PROXIES),
             "TRUSTED_PROXIES must be the number of proxies in front of the site, or a list of their networks",
+        )
+        require(isinstance(self.NOTICE_EMAILS, bool), "NOTICE_EMAILS must be True or False")
+        require(
+            isinstance(self.SITE_URL, str) and self.SITE_URL.startswith(("https://", "http://"))
+            if self.SITE_URL or self.NOTICE_EMAILS
+            else True,
+            "SITE_URL must be the start of links in emails, such as https://example.com",
         )
 
     def rate(self, name: str) -> int | None:

@@ -6,6 +6,8 @@ PROPOSITION = "proposition"
 REFIT = "refit"
 SYNC = "sync"
 EXPIRY = "expiry"
+BAN_END = "ban_end"
+MAIL = "mail"
 # Its targets are the streams of `Event`.
 SIGNAL = "signal"
 
@@ -40,6 +42,17 @@ register(
     )
 )
 register(Job(name=SIGNAL, run="tribe_trust.services.events.deliver", batch=100, routine=True, atomic=False))
+register(Job(name=MAIL, run="tribe_trust.pages.mail.mail_notices", batch=20, routine=True, atomic=False))
+register(
+    Job(
+        name=BAN_END,
+        run="tribe_trust.services.ban_ends.end_bans",
+        schedule="tribe_trust.services.ban_ends.schedule_ban_ends",
+        batch=250,
+        routine=True,
+        atomic=False,
+    )
+)
 register(
     Job(
         name=EXPIRY,

@@ -16,6 +16,8 @@ tier_changed = Signal()
 hidden_changed = Signal()
 # With `topic` and `group` (a `Group`), when a refit has found sources that act together.
 group_found = Signal()
+# With `source` and `notice` (a `Notice`), when a member is told of a hiding, a ban or an appeal's outcome.
+notice_created = Signal()
 # With `key`. A receiver returns a dict of what it holds about that person; a long list may be an iterator.
 exporting_person = Signal()
 # With `key`, inside the transaction that erases that person.
@@ -28,6 +30,7 @@ STORED = {
     "tier_changed": tier_changed,
     "hidden_changed": hidden_changed,
     "group_found": group_found,
+    "notice_created": notice_created,
 }
 # In a child process of the worker, the names of those that have receivers in its parent.
 HEARD_BY_PARENT: set[str] = set()

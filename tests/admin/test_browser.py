@@ -164,7 +164,7 @@ def test_review_by_keyboard_alone(page, spam, url):
 
 
 def test_ten_is_typed_as_ten_and_enter_gives_an_exact_score(page, url):
-    topic = services.create_topic("films", scale=(0, 10))
+    topic = services.create_topic("films", scale=(0, 10), reviewed=True)
     for film in "abc":
         services.cast(topic, "ann", film, 5)
     page.goto(url("proposition_review", topic.pk))

@@ -226,7 +226,7 @@ def test_nobody_is_banned_who_joined_the_group_unseen(ring, admin_client, url):
 
 
 def test_a_ban_is_previewed_on_the_other_topics_too(ring, admin_client, url):
-    stars = services.create_topic("stars", scale=(1, 5), method="tribe")
+    stars = services.create_topic("stars", scale=(1, 5), method="tribe", reviewed=True)
     for who, rating in (("ann", 1), ("bob", 1), ("eve", 5)):
         services.cast(stars, who, "shop", rating)
     services.revise(stars)

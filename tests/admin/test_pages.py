@@ -179,7 +179,7 @@ def test_long_lists_page_on_without_a_full_count(admin_client, url):
 
 def test_numbers_in_forms_and_charts_ignore_the_locale(admin_client, url, settings):
     settings.LANGUAGE_CODE, settings.USE_THOUSAND_SEPARATOR = "de", True
-    topic = services.create_topic("stars", scale=(0.5, 5000))
+    topic = services.create_topic("stars", scale=(0.5, 5000), reviewed=True)
     Proposition.objects.create(pk=12345, topic=topic, key="seller")
     services.cast(topic, "ann", "seller", 4.5)
     services.revise()

@@ -35,8 +35,7 @@ class Display(ABC):
     topic: Topic
 
     label: ClassVar[Any]
-    # Whether moderators give verdicts on it, and whether its opinions have sides to chart.
-    reviewed: ClassVar[bool] = True
+    # Whether its opinions have sides to chart.
     tallied: ClassVar[bool] = True
     unit: ClassVar[Any] = _("An ordinary trusted source's vote weighs about 1.")
     # Words for the verdicts that need them, and what each status means.
@@ -47,6 +46,11 @@ class Display(ABC):
         Status.CONTESTED: _("Sources disagree. A verdict would show who is right."),
         Status.INSUFFICIENT: _("Too few trusted sources have spoken yet."),
     }
+
+    @property
+    def reviewed(self) -> bool:
+        """Whether moderators are asked for verdicts on it."""
+        return self.topic.is_reviewed
 
     def accepts(self) -> str:
         answers = self.topic.answers
@@ -107,7 +111,6 @@ class RatingDisplay(Display):
 
 class VoteDisplay(Display):
     label = _("Vote: up and down, or likes")
-    reviewed = False
     meanings: ClassVar[Mapping[str, Any]] = {
         **Display.meanings,
         Status.CONTESTED: _("Voters are evenly split."),

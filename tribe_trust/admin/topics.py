@@ -73,7 +73,7 @@ class TopicForm(ServiceForm):
     def write(self) -> Topic:
         data = self.cleaned_data
         # A field that a binding fixes is not in the form.
-        plain = data.keys() & {"open_answers", "method", "public", "wrongly_hidden"}
+        plain = data.keys() & {"open_answers", "method", "public", "wrongly_hidden", "reviewed"}
         settings: dict[str, Any] = {name: data[name] for name in plain}
         settings |= {name: data[name] for name in ("kind", "secret") if data.get(name) not in (None, "")}
         if "options" in data:
@@ -118,7 +118,7 @@ class TopicAdmin(ServiceAdmin):
             _("For a rating"),
             {
                 "description": _("Honest people differ: how good is this seller?"),
-                "fields": (("scale_low", "scale_high"),),
+                "fields": (("scale_low", "scale_high"), "reviewed"),
             },
         ),
         (

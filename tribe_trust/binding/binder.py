@@ -80,6 +80,7 @@ def bind(
     public: bool | None = None,
     secret: bool | None = None,
     wrongly_hidden: float | None = None,
+    reviewed: bool | None = None,
 ) -> Binding:
     """Make the rows of `model` the opinions of `topic`.
 
@@ -97,6 +98,7 @@ def bind(
         "public": public,
         "secret": secret,
         "wrongly_hidden": wrongly_hidden,
+        "reviewed": reviewed,
     }
     binding = Binding(
         host=model,

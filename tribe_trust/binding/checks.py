@@ -107,7 +107,7 @@ def _check_answers(field_map: FieldMap) -> None:
 
 def _check_kind(field_map: FieldMap) -> None:
     """It loads NumPy, so only a binding that needs it pays for that."""
-    if field_map.binding.settings.keys() & {"kind", "secret", "wrongly_hidden"}:
+    if field_map.binding.settings.keys() & {"kind", "secret", "wrongly_hidden", "reviewed"}:
         try:
             apply_settings(Topic(), field_map.topic_settings)
         except InvalidInput as error:

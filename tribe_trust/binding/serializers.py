@@ -24,6 +24,7 @@ class TrustField(serializers.Serializer):  # type: ignore[type-arg]
     # Declared so that schema generators know the shape.
     status = serializers.CharField()
     opinions = serializers.IntegerField()
+    counted = serializers.IntegerField(allow_null=True)
     answer = serializers.CharField(allow_null=True)
     probability = serializers.FloatField(allow_null=True)
     uncertainty = serializers.FloatField()

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from tribe_trust.common import limits
 from tribe_trust.exceptions import InvalidInput
 
+# A source with this prefix is a program. It speaks on a bound topic without a row in the host's table.
+CLASSIFIER_PREFIX = "classifier:"
 # The one source that stands for everyone who is not signed in.
 ANONYMOUS = "anonymous"
 

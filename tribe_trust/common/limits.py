@@ -7,6 +7,7 @@ BATCH_ROWS = 10_000
 REQUEST_BYTES = 2_500_000
 UPLOAD_BYTES = 100_000_000
 REASON_LENGTH = 2_000
+SEVERITY = 1_000
 # The names of traits in use, for accounts and for opinions each.
 TRAIT_NAMES = 50
 TRAIT_NAME_LENGTH = 50

@@ -97,6 +97,8 @@ class Conclusion:
     interval: Floats = field(default_factory=lambda: np.empty((0, 2)))
     disputed: Floats | None = None
     evidence: Floats | None = None
+    # How many opinions count, after every cut but that for their age.
+    counted: Floats | None = None
     columns: Arrays = field(default_factory=dict)
     opinions: Arrays = field(default_factory=dict)
 

@@ -28,12 +28,15 @@ from tribe_trust.models import (
     AccountTrait,
     Appeal,
     AuditEntry,
+    CaseAppeal,
     Clearance,
     Erasure,
+    Notice,
     Opinion,
     OpinionTrait,
     PastOpinion,
     Proposition,
+    ReportDetail,
     Source,
     Topic,
     Verdict,
@@ -41,7 +44,7 @@ from tribe_trust.models import (
 from tribe_trust.models.evidence import TRAIT_FIELDS
 from tribe_trust.queries import get_topic
 from tribe_trust.queries.evidence import trait_value, unexpired_identifiers
-from tribe_trust.services import restoring, restoring_evidence, restoring_moderation
+from tribe_trust.services import restoring, restoring_cases, restoring_evidence, restoring_moderation
 from tribe_trust.services.topics import SETTABLE
 
 APP = "tribe_trust"
@@ -61,14 +64,22 @@ def _facts(only: Topic | None) -> Iterator[Record]:
     topics, sources, entries = Topic.objects.using(alias()), Source.objects.all(), AuditEntry.objects.all()
     if only:
         topics = topics.filter(pk=only.pk)
-        involved = Opinion.objects.filter(proposition__topic=only), only.clearances, only.appeals
+        involved: tuple[Any, ...] = (
+            Opinion.objects.filter(proposition__topic=only),
+            only.clearances,
+            only.appeals,
+        )
+        involved += (
+            only.notices,
+            *(each.objects.filter(proposition__topic=only) for each in (CaseAppeal, ReportDetail)),
+        )
         named = [only.propositions.values("author"), *(rows.values("source") for rows in involved)]
         sources = sources.filter(Q(*(Q(pk__in=ids) for ids in named), _connector=Q.OR))
         entries = entries.filter(
             Q(proposition__topic=only) | Q(topic=only) | Q(topic=None, source__in=sources)
         )
-    standing = _rows(sources, "key", "vouched", "banned", "marked")
-    yield from typed("source", ("source", "vouched", "banned", "marked"), standing)
+    standing = _rows(sources, "key", "vouched", "banned", "banned_until", "marked")
+    yield from typed("source", ("source", "vouched", "banned", "banned_until", "marked"), standing)
     if not only or only.bound_to:
         yield from typed("erasure", ("digest", "time"), _rows(Erasure.objects.all(), "digest", "timestamp"))
     yield from _traits(AccountTrait.objects.filter(source__in=sources), ["source"])
@@ -76,8 +87,11 @@ def _facts(only: Topic | None) -> Iterator[Record]:
     yield from typed("identifier", ("source", "digest", "time"), seen)
     for topic in topics.order_by("pk"):
         yield {"type": "topic", "name": topic.name, **{name: getattr(topic, name) for name in SETTABLE}}
-        keys = _rows(Proposition.objects.filter(topic=topic), "key", "author__key")
-        yield from typed("proposition", ["proposition", "author"], keys, of=topic.name)
+        hidden = NullIf("host_hidden", False)
+        keys = _rows(Proposition.objects.filter(topic=topic), "key", "author__key", "host_verdict", hidden)
+        yield from typed(
+            "proposition", ["proposition", "author", "host_verdict", "host_hidden"], keys, of=topic.name
+        )
         yield from _statements("opinion", Opinion, topic, source="source__key")
         # An older opinion that arrives later becomes history again.
         yield from _statements("opinion", PastOpinion, topic, source="source__key")
@@ -88,6 +102,8 @@ def _facts(only: Topic | None) -> Iterator[Record]:
         yield from typed("clearance", ["source"], cleared, of=topic.name)
         appeals = _rows(Appeal.objects.filter(topic=topic), "source__key", "message", "status", "created")
         yield from typed("appeal", ("source", "message", "status", "time"), _timed(appeals), of=topic.name)
+        yield from _cases(topic)
+    yield from _notices(Notice.objects.filter(Q(topic__in=topics) | Q(topic=None, source__in=sources)))
     rows = _rows(
         entries,
         Coalesce("proposition__topic__name", "topic__name"),
@@ -100,6 +116,21 @@ def _facts(only: Topic | None) -> Iterator[Record]:
     yield from typed("audit", names, _timed(rows))
 
 
+def _cases(topic: Topic) -> Iterator[Record]:
+    keys, fields = ("proposition__key", "source__key"), ("reason", "note", "severity")
+    details = _rows(ReportDetail.objects.filter(proposition__topic=topic), *keys, *fields)
+    yield from typed("report", ("proposition", "source", *fields), details, of=topic.name)
+    said = ("message", "status", "reply", "decided")
+    appeals = _rows(CaseAppeal.objects.filter(proposition__topic=topic), *keys, *said, "created")
+    yield from typed("case_appeal", ("proposition", "source", *said, "time"), _timed(appeals), of=topic.name)
+
+
+def _notices(found: QuerySet[Notice]) -> Iterator[Record]:
+    fields = ("kind", "automatic", "reported_as", "message", "until")
+    rows = _rows(found, "topic__name", "source__key", "proposition__key", *fields, "created")
+    return typed("notice", ("of", "source", "proposition", *fields, "time"), _timed(rows))
+
+
 def _traits(found: QuerySet[Any], owner: list[str], **shared: str) -> Iterator[Record]:
     rows = _rows(found, *(f"{name}__key" for name in owner), "name", *TRAIT_FIELDS)
     values = ((*cells, trait_value(flag, number, category)) for *cells, flag, number, category in rows)
@@ -107,7 +138,7 @@ def _traits(found: QuerySet[Any], owner: list[str], **shared: str) -> Iterator[R
 
 
 def _timed(rows: Iterator[tuple[Any, ...]]) -> Iterator[tuple[Any, ...]]:
-    return ((*row[:-1], as_seconds(row[-1])) for row in rows)
+    return (tuple(map(as_seconds, row)) for row in rows)
 
 
 def _statements(kind: str, model: Any, topic: Topic, **extra: str) -> Iterator[Record]:
@@ -149,6 +180,9 @@ def import_facts(source: File, *, dry_run: bool = False, progress: Progress | No
         "verdict": counted(restoring.restore_verdicts),
         "clearance": counted(restoring_moderation.restore_clearances),
         "appeal": counted(restoring_moderation.restore_appeals),
+        "report": counted(restoring_cases.restore_report_details),
+        "case_appeal": counted(restoring_cases.restore_case_appeals),
+        "notice": counted(restoring_cases.restore_notices),
         "audit": counted(lambda _, table: restoring_moderation.restore_audit(table)),
     }
     with opened(source) as file, all_or_nothing(dry_run):

@@ -1,11 +1,13 @@
 """Recorded facts, the scores derived from them, and pending work. Only the services write them."""
 
+from tribe_trust.models.cases import CaseAppeal, ReportDetail
 from tribe_trust.models.derived import Change, Fit, Reputation, SourceScore, Tier, TrustSnapshot
 from tribe_trust.models.evidence import AccountTrait, Identifier, OpinionTrait
 from tribe_trust.models.facts import (
     Dashboard,
     Erasure,
     Marked,
+    ModerationReport,
     Opinion,
     PastOpinion,
     Proposition,
@@ -15,6 +17,7 @@ from tribe_trust.models.facts import (
 )
 from tribe_trust.models.groups import Group, GroupEvent
 from tribe_trust.models.moderation import Appeal, AuditEntry, Clearance, Effect, PendingEffects
+from tribe_trust.models.notices import Notice
 from tribe_trust.models.results import Disclosure, Result, Status
 from tribe_trust.models.work import Event, Mark, Sync
 
@@ -22,6 +25,7 @@ __all__ = [
     "AccountTrait",
     "Appeal",
     "AuditEntry",
+    "CaseAppeal",
     "Change",
     "Clearance",
     "Dashboard",
@@ -35,11 +39,14 @@ __all__ = [
     "Identifier",
     "Mark",
     "Marked",
+    "ModerationReport",
+    "Notice",
     "Opinion",
     "OpinionTrait",
     "PastOpinion",
     "PendingEffects",
     "Proposition",
+    "ReportDetail",
     "Reputation",
     "Result",
     "Source",

@@ -66,6 +66,12 @@ class Topic(Table):
         blank=True,
         help_text=_("For flags, such as 0.05. If empty, only upheld cases are hidden."),
     )
+    reviewed = models.BooleanField(
+        _("moderators review ratings"),
+        default=False,
+        db_default=False,
+        help_text=_("For ratings that have a right answer. A moderator's verdict replaces all the others."),
+    )
     bound_to = models.CharField(_("bound to"), max_length=limits.KEY_LENGTH, blank=True)
 
     class Meta:
@@ -91,6 +97,11 @@ class Topic(Table):
         )
 
     @property
+    def is_reviewed(self) -> bool:
+        """Votes have no right answer for a moderator to give, and ratings only where the topic says so."""
+        return self.reviewed if self.kind == "rating" else self.kind != "vote"
+
+    @property
     def rules(self) -> "Kind":
         """Its kind, with its answers or scale."""
         from tribe_trust.core.kinds import KINDS  # NumPy must not load with the site
@@ -107,6 +118,15 @@ class Dashboard(Topic):
         verbose_name = verbose_name_plural = _("dashboard")
 
 
+class ModerationReport(Topic):
+    """Gives the report on moderation its place on the admin's index."""
+
+    class Meta:
+        proxy = True
+        default_permissions = ()
+        verbose_name = verbose_name_plural = _("moderation report")
+
+
 class Marked(models.TextChoices):
     """What a moderator found an account to be. A fake is always banned too."""
 
@@ -120,6 +140,8 @@ class Source(Table):
     key = models.CharField(_("key"), max_length=limits.KEY_LENGTH, unique=True)
     vouched = models.BooleanField(_("vouched for"), default=False)
     banned = models.BooleanField(_("banned"), default=False)
+    # When the ban ends by itself, in seconds. It means nothing unless the source is banned.
+    banned_until = models.FloatField(null=True, blank=True)
     marked = models.CharField(
         _("marked as"), max_length=20, choices=Marked, blank=True, db_default="", default=""
     )
@@ -139,6 +161,11 @@ class Source(Table):
             ),
             models.Index(
                 name="tribe_trust_source_marked", fields=["marked", "id"], condition=Q(marked__gt="")
+            ),
+            models.Index(
+                name="tribe_trust_source_ban_end",
+                fields=["banned_until"],
+                condition=Q(banned_until__isnull=False),
             ),
         ]
         constraints = [models.CheckConstraint(name="tribe_trust_source_keyed", condition=~Q(key=""))]
@@ -163,6 +190,10 @@ class Proposition(Table):
         db_index=False,
         verbose_name=_("author"),
     )
+    # For a binding: the verdict that the host's own fields gave when they were last read, and whether the
+    # host has hidden the object. See `binding.sync.decisions`.
+    host_verdict = models.CharField(max_length=10, blank=True, db_default="", default="", editable=False)
+    host_hidden = models.BooleanField(db_default=False, default=False, editable=False)
 
     class Meta:
         verbose_name = _("proposition")

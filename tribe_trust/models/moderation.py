@@ -60,6 +60,7 @@ class AuditEntry(Table):
         UNVOUCH = "unvouch", _("No longer vouched for")
         BAN = "ban", _("Banned")
         UNBAN = "unban", _("Unbanned")
+        TIME_BAN = "time_ban", _("End of ban changed")
         CLEAR = "clear", _("Cleared")
         UNCLEAR = "unclear", _("No longer cleared")
         MARK_FAKE = "mark_fake", _("Marked fake")

@@ -80,6 +80,8 @@ class Result(Figures):
     proposition = models.OneToOneField(Proposition, models.CASCADE, primary_key=True, related_name="result")
     topic = models.ForeignKey(Topic, models.CASCADE, related_name="results", db_index=False)
     key = models.CharField(_("proposition"), max_length=limits.KEY_LENGTH)
+    # How many of its opinions count, once those that are set aside are taken off.
+    counted = models.IntegerField(null=True)
     larger_camp = models.FloatField(_("support in the larger camp"), null=True)
     smaller_camp = models.FloatField(_("support in the smaller camp"), null=True)
     # The score that the reports alone give, also where there is a verdict.

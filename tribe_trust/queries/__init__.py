@@ -1,8 +1,9 @@
 """Reads. Each takes a topic or its name, and costs a fixed number of queries."""
 
+from tribe_trust.queries.cases import hidden_cases, upheld_cases
 from tribe_trust.queries.explaining import Explanation, explain, facts, opinion_weights, preview_ban
 from tribe_trust.queries.health import health
-from tribe_trust.queries.members import OwnVote, appeals, own_votes
+from tribe_trust.queries.members import OwnVote, appeals, notices, own_votes
 from tribe_trust.queries.people import TierProgress, reputation, reputations, tier, tier_progress
 from tribe_trust.queries.personal import held_about
 from tribe_trust.queries.reporters import discounted_sources
@@ -21,7 +22,9 @@ __all__ = [
     "get_topic",
     "health",
     "held_about",
+    "hidden_cases",
     "is_refitting",
+    "notices",
     "opinion_weights",
     "own_votes",
     "preview_ban",
@@ -35,5 +38,6 @@ __all__ = [
     "source_scores",
     "tier",
     "tier_progress",
+    "upheld_cases",
     "with_staleness",
 ]

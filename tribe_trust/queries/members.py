@@ -8,7 +8,8 @@ from django.db.models import OuterRef, QuerySet, Subquery
 from django.utils.translation import gettext as _
 
 from tribe_trust.common.people import Person, person_key
-from tribe_trust.models import Appeal, AuditEntry, Opinion, Topic
+from tribe_trust.models import Appeal, AuditEntry, Notice, Opinion, Topic
+from tribe_trust.queries.people import author_key
 from tribe_trust.queries.scores import PropositionLike, banned_on, cleared_on, get_topic, proposition_key
 from tribe_trust.queries.weighing import weigh
 from tribe_trust.reasons import APPEALABLE, MEMBER_REASONS, TOLD_AS
@@ -63,6 +64,12 @@ def has_grounds(topic: Topic, key: str) -> bool:
     said = Opinion.objects.stated().filter(source__key=key, proposition__topic=topic).order_by("-timestamp")
     latest = list(said.values_list("proposition__key", flat=True)[:APPEALED_VOTES])
     return any(each.appealable for each in own_votes(topic, key, latest))
+
+
+def notices(source: Person) -> QuerySet[Notice]:
+    """What a member has been told, latest first."""
+    found = Notice.objects.filter(source__key=author_key(source))
+    return found.select_related("topic", "proposition").order_by("-id")
 
 
 def appeals(source: Person) -> QuerySet[Any]:

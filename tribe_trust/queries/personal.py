@@ -15,11 +15,14 @@ from tribe_trust.models import (
     AccountTrait,
     Appeal,
     AuditEntry,
+    CaseAppeal,
     Clearance,
+    Notice,
     Opinion,
     OpinionTrait,
     PastOpinion,
     Proposition,
+    ReportDetail,
     Reputation,
     Source,
     SourceScore,
@@ -28,6 +31,7 @@ from tribe_trust.models import (
 from tribe_trust.models.evidence import TRAIT_FIELDS
 from tribe_trust.models.facts import stated_value
 from tribe_trust.queries.evidence import trait_value, unexpired_identifiers
+from tribe_trust.queries.members import notices
 from tribe_trust.queries.scores import least_voters
 
 PAGE_ROWS = 5000
@@ -56,9 +60,20 @@ def held_about(key: str, *, for_themselves: bool = False) -> dict[str, Any]:
 
     voting = SourceScore.objects.filter(voted=True)
     entries = AuditEntry.objects.filter(Q(source__in=Source.objects.filter(key=key)) | Q(actor=key))
+    written = Proposition.objects.filter(author__key=key)
+    reputations, scores = Reputation.objects.filter(source__key=key), SourceScore.objects.all()
+    standing = Source.objects.filter(key=key).values("vouched", "banned", "marked").first()
+    if for_themselves:
+        # That a flag topic knows of an author at all would tell them that someone has reported them.
+        written = written.filter(~Q(topic__kind="flag") | Q(pk__in=notices(key).values("proposition")))
+        reputations, scores = (
+            reputations.exclude(topic__kind="flag"),
+            scores.exclude(topic__kind="flag", voted=False),
+        )
+        standing = standing or {"vouched": False, "banned": False, "marked": ""}
     data: dict[str, Any] = {
         "key": key,
-        "standing": Source.objects.filter(key=key).values("vouched", "banned", "marked").first(),
+        "standing": standing,
         "cleared_on": list(Clearance.objects.filter(source__key=key).values_list("topic__name", flat=True)),
         "appeals": [
             {"topic": each.topic.name, "message": each.message, "status": each.status, "time": each.created}
@@ -67,22 +82,21 @@ def held_about(key: str, *, for_themselves: bool = False) -> dict[str, Any]:
         "opinions": said(Opinion),
         "past_opinions": said(PastOpinion),
         "trust": scored(voting, "trust", "uncertainty", "opinions", "hits", "misses", "tier"),
-        "tiers": scored(SourceScore.objects.all(), "tier"),
+        "tiers": scored(scores, "tier"),
         "authored": [
             {"topic": topic, "proposition": proposition}
-            for topic, proposition in Proposition.objects.filter(author__key=key)
-            .order_by("id")
-            .values_list("topic__name", "key")
+            for topic, proposition in written.order_by("id").values_list("topic__name", "key")
         ],
         "reputation": [
             {"topic": each.topic.name} | readable(each, shown=for_themselves and least_voters(each.topic) > 0)
-            for each in Reputation.objects.filter(source__key=key).select_related("topic").order_by("id")
+            for each in reputations.select_related("topic").order_by("id")
         ],
         "trust_history": scored(TrustSnapshot.objects.all(), "day", "trust"),
         "audit_entries": [
             {
                 "action": action,
-                "reason": reason,
+                # A moderator's reason is a private note. What the member may read is in their notices.
+                "reason": "" if for_themselves and actor != key else reason,
                 "time": created,
                 "role": "moderator" if actor == key else "source",
             }
@@ -91,6 +105,7 @@ def held_about(key: str, *, for_themselves: bool = False) -> dict[str, Any]:
             )
         ],
     }
+    data |= _cases(key)
     data |= _evidence_counts(key) if for_themselves else _evidence(key)
     if for_themselves:
         opinions = {row["topic"]: row["opinions"] for row in data["trust"]}
@@ -99,6 +114,22 @@ def held_about(key: str, *, for_themselves: bool = False) -> dict[str, Any]:
     for _, held in signals.exporting_person.send(Source, key=key):
         data |= cast("dict[str, Any]", held)
     return data
+
+
+def _cases(key: str) -> dict[str, Any]:
+    def rows(found: QuerySet[Any], topic: str, *fields: str) -> list[dict[str, Any]]:
+        cells = found.filter(source__key=key).order_by("id").values_list(topic, "proposition__key", *fields)
+        names = ("topic", "proposition", *("time" if name == "created" else name for name in fields))
+        return [dict(zip(names, row, strict=True)) for row in cells]
+
+    of_case, told = "proposition__topic__name", ("kind", "automatic", "reported_as", "message", "until")
+    until = Source.objects.filter(key=key, banned=True).values_list("banned_until", flat=True).first()
+    return {
+        "banned_until": until and as_datetime(until),
+        "notices": rows(Notice.objects.all(), "topic__name", *told, "created"),
+        "reports": rows(ReportDetail.objects.all(), of_case, "reason", "note"),
+        "case_appeals": rows(CaseAppeal.objects.all(), of_case, "message", "status", "reply", "created"),
+    }
 
 
 def _evidence(key: str) -> dict[str, Any]:

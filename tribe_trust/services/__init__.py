@@ -3,11 +3,13 @@
 from tribe_trust.common.recording import Recorded
 from tribe_trust.services.appeals import accept_appeal, appeal, decline_appeal
 from tribe_trust.services.authors import add_propositions, record_authors
+from tribe_trust.services.case_appeals import appeal_case, decide_case_appeal
 from tribe_trust.services.group_decisions import decide_group
 from tribe_trust.services.identifiers import identify, record_identifiers
 from tribe_trust.services.marks import mark_fake, mark_genuine, unmark
 from tribe_trust.services.opinions import cast, record_opinions, withdraw, withdraw_opinions
 from tribe_trust.services.personal import erase_person, export_person
+from tribe_trust.services.report_details import report
 from tribe_trust.services.revising import revise
 from tribe_trust.services.scheduling import request_refit
 from tribe_trust.services.standing import ban, clear, unban, unclear, unvouch, vouch
@@ -27,11 +29,13 @@ __all__ = [
     "accept_appeal",
     "add_propositions",
     "appeal",
+    "appeal_case",
     "ban",
     "cast",
     "clear",
     "configure_topic",
     "create_topic",
+    "decide_case_appeal",
     "decide_group",
     "decline_appeal",
     "delete_propositions",
@@ -47,6 +51,7 @@ __all__ = [
     "record_opinions",
     "record_traits",
     "record_verdicts",
+    "report",
     "request_refit",
     "revise",
     "settle",

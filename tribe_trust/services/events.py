@@ -22,7 +22,7 @@ from tribe_trust.common import jobs
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import alias, write
 from tribe_trust.jobs import SIGNAL
-from tribe_trust.models import Event, Group, Tier, Topic
+from tribe_trust.models import Event, Group, Notice, Tier, Topic
 
 logger = logging.getLogger(__name__)
 
@@ -32,13 +32,15 @@ TURN_SECONDS = 2.0
 Arguments = dict[str, Any]
 
 
-def record(signal: str, topic: Topic, subject: str, events: Iterable[tuple[str, Mapping[str, Any]]]) -> None:
+def record(
+    signal: str, topic: Topic | None, subject: str, events: Iterable[tuple[str, Mapping[str, Any]]]
+) -> None:
     """Each event is an object's key, sent as the argument named `subject`, and further arguments for JSON."""
     if not (signals.is_heard(signal) and (listed := list(events))):
         return
-    columns = bulk.as_columns(("key", "arguments"), listed)
-    columns["stream"] = [_stream(topic.name, subject, key) for key in columns["key"]]
-    shared = {"signal": signal, "topic": topic.name, "subject": subject, "created": time.time()}
+    columns, name = bulk.as_columns(("key", "arguments"), listed), topic.name if topic else ""
+    columns["stream"] = [_stream(name, subject, key) for key in columns["key"]]
+    shared = {"signal": signal, "topic": name, "subject": subject, "created": time.time()}
     bulk.insert(Event, columns, shared)
     jobs.mark(SIGNAL, columns["stream"])
 
@@ -112,8 +114,15 @@ def _with_group(stored: Arguments) -> Arguments | None:
     return stored | {"group": group} if group else None
 
 
+def _with_notice(stored: Arguments) -> Arguments | None:
+    found = Notice.objects.using(alias()).select_related("source", "topic", "proposition")
+    notice = found.filter(pk=stored["notice"]).first()
+    return {"source": stored["source"], "notice": notice} if notice else None
+
+
 # They turn stored arguments into what receivers get, or into None where there is nothing left to tell.
 REVIVERS: dict[str, Callable[[Arguments], Arguments | None]] = {
     "tier_changed": _with_tiers,
     "group_found": _with_group,
+    "notice_created": _with_notice,
 }

@@ -1,6 +1,6 @@
 """A moderator's finding that an account is fake or genuine. Unlike a ban, it teaches about other accounts."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import alias, writer
@@ -70,6 +70,6 @@ def _banned_by_their_mark(ids: list[int]) -> list[int]:
 
 
 # All that a moderator can do to sources on every topic at once, by its name in the log, the admin and REST.
-STANDING_ACTIONS = {
+STANDING_ACTIONS: dict[str, Callable[..., AuditEntry | None]] = {
     each.__name__: each for each in (ban, unban, vouch, unvouch, mark_fake, mark_genuine, unmark)
 }

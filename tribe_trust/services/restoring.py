@@ -6,6 +6,7 @@ Each function returns how many rows were new.
 from collections.abc import Mapping
 from typing import Any
 
+from tribe_trust.common import limits
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import alias, lock, writer
 from tribe_trust.common.keys import checked_key
@@ -26,6 +27,7 @@ STANDINGS: dict[tuple[str, object], dict[str, object]] = {
     ("marked", Marked.FAKE.value): {"marked": Marked.FAKE, "banned": True},
     ("marked", Marked.GENUINE.value): {"marked": Marked.GENUINE},
 }
+HOST_STATES = [("host_hidden", True), *(("host_verdict", each) for each in ("yes", "no", "changing"))]
 
 
 @writer
@@ -58,6 +60,12 @@ def restore_sources(table: Table) -> int:
             ids = list(unjudged.exclude(**standing).values_list("pk", flat=True))
             Source.objects.filter(pk__in=ids).update(**standing)
             Said(ids).changed()
+    for row, (key, until) in enumerate(zip(keys, table.get("banned_until", ()), strict=False), 1):
+        if until is None:
+            continue
+        if not (isinstance(until, int | float) and 0 <= until <= limits.TIME):
+            raise InvalidRows([Problem(row, "banned_until", "must be a time, in seconds since 1970")])
+        Source.objects.filter(key=key, audit_entries=None).update(banned_until=until)
     return new
 
 
@@ -78,6 +86,9 @@ def restore_erasures(table: Table) -> int:
 def restore_propositions(topic: str, table: Table) -> int:
     stored, keys = kept(topic), keys_in(table, "proposition")
     scope = {"topic": stored.pk}
+    held = {
+        key for (key,) in bulk.lookup(Proposition, {"topic": [stored.pk] * len(keys), "key": keys}, ["key"])
+    }
     if new := bulk.insert(Proposition, {"key": keys}, scope, unique=["topic", "key"]):
         propositions_changed(stored, bulk.ids_for(Proposition, keys, scope), refit=True)
     if "author" in table:
@@ -86,6 +97,10 @@ def restore_propositions(topic: str, table: Table) -> int:
         )
         rows = [row for row in zip(keys, table["author"], strict=True) if (row[0], None) in known]
         record_authors(stored, bulk.as_columns(("proposition", "source"), rows), by_host=True)
+    for field, value in HOST_STATES:
+        named = [key for key, cell in zip(keys, table.get(field, ()), strict=False) if cell == value]
+        for chunk in bulk.chunks([key for key in named if key not in held]):
+            stored.propositions.filter(key__in=chunk).update(**{field: value})
     return new
 
 

@@ -66,10 +66,10 @@ def restore_appeals(topic: str, table: Table) -> int:
             source_id=ids[str(row["source"])],
             message=checked_text(row["message"], "message"),
             status=Appeal.Status(row["status"]),
-            created=_time(row),
+            created=time_in(row),
         )
 
-    given, before = _built(table, "appeal", appeal), stored.appeals.using(alias()).count()
+    given, before = built(table, "appeal", appeal), stored.appeals.using(alias()).count()
     Appeal.objects.bulk_create(given, batch_size=1000, ignore_conflicts=True)
     return stored.appeals.using(alias()).count() - before
 
@@ -77,12 +77,12 @@ def restore_appeals(topic: str, table: Table) -> int:
 @writer
 def restore_audit(table: Table) -> int:
     sources, topics = (
-        _ids(Source, table.get("source", [])),
+        ids_by_key(Source, table.get("source", [])),
         dict(Topic.objects.using(alias()).values_list("name", "pk")),
     )
     named = list(zip(table.get("topic", ()), table.get("proposition", ()), strict=False))
     propositions = {
-        name: _ids(Proposition, [key for topic, key in named if topic == name], topic=pk)
+        name: ids_by_key(Proposition, [key for topic, key in named if topic == name], topic=pk)
         for name, pk in topics.items()
     }
 
@@ -92,7 +92,7 @@ def restore_audit(table: Table) -> int:
         where = {} if row.get("topic") is None else {"topic_id": topics[row["topic"]]}
         return _entry(row, source_id=sources[row["source"]], **where)
 
-    entries = _built(table, "audit", entry)
+    entries = built(table, "audit", entry)
     known: set[tuple[Any, ...]] = set()
     for chunk in bulk.chunks(list({each.batch for each in entries})):
         stored = AuditEntry.objects.using(alias()).filter(batch__in=chunk)
@@ -105,25 +105,25 @@ def restore_audit(table: Table) -> int:
     return len(AuditEntry.objects.bulk_create(new, batch_size=1000))
 
 
-def _built(table: Table, kind: str, build: Callable[[dict[str, Any]], T]) -> list[T]:
-    built, problems = [], []
+def built(table: Table, kind: str, build: Callable[[dict[str, Any]], T]) -> list[T]:
+    rows, problems = [], []
     for number, cells in enumerate(zip(*table.values(), strict=True), 1):
         try:
-            built.append(build(dict(zip(table, cells, strict=True))))
+            rows.append(build(dict(zip(table, cells, strict=True))))
         except (KeyError, TypeError, ValueError, InvalidInput) as error:
             problems.append(Problem(number, kind, f"has a missing, unknown or malformed value: {error}"))
     if problems:
         raise InvalidRows(problems)
-    return built
+    return rows
 
 
-def _time(row: dict[str, Any]) -> datetime:
-    if not 0 <= row["time"] <= limits.TIME:
-        raise ValueError("time")
-    return cast("datetime", as_datetime(row["time"]))
+def time_in(row: dict[str, Any], name: str = "time") -> datetime:
+    if not 0 <= row[name] <= limits.TIME:
+        raise ValueError(name)
+    return cast("datetime", as_datetime(row[name]))
 
 
-def _ids(model: type[Source] | type[Proposition], keys: list[Any], **scope: int) -> dict[str, int]:
+def ids_by_key(model: type[Source] | type[Proposition], keys: list[Any], **scope: int) -> dict[str, int]:
     wanted = list({key for key in keys if isinstance(key, str) and not key_fault(key)})
     within = {name: [value] * len(wanted) for name, value in scope.items()}
     return dict(bulk.lookup(model, {**within, "key": wanted}, ["key", "id"]))
@@ -139,7 +139,7 @@ def _entry(row: dict[str, Any], **subject: int) -> AuditEntry:
         batch=uuid.UUID(str(row["batch"])),
         actor=checked_key(row["actor"], "actor") if row.get("actor") else "",
         reason=checked_text(row.get("reason") or "", "reason"),
-        created=_time(row),
+        created=time_in(row),
         reverses=uuid.UUID(str(row["reverses"])) if row.get("reverses") else None,
         before=states[0],
         after=states[1],
@@ -151,6 +151,8 @@ def _entry(row: dict[str, Any], **subject: int) -> AuditEntry:
 def _is_state(state: Any, subject: dict[str, int]) -> bool:
     if not isinstance(state, dict):
         return False
+    if "source_id" in subject and state.keys() == {"until"}:
+        return "topic_id" not in subject and (state["until"] is None or 0 <= state["until"] <= limits.TIME)
     if "source_id" in subject:
         return state in (STATES_ON_A_TOPIC if "topic_id" in subject else STATES_EVERYWHERE)
     return all(

@@ -6,9 +6,9 @@ from typing import Any
 from django.utils import timezone
 
 from tribe_trust.common.db import bulk
-from tribe_trust.models import Change, Result, Topic
-from tribe_trust.services import disclosing, events, reputations
-from tribe_trust.services.stored import Rows, Stored, read_stored, result_fields
+from tribe_trust.models import Change, Result, Status, Topic
+from tribe_trust.services import disclosing, events, notices, reputations
+from tribe_trust.services.stored import Row, Rows, Stored, read_stored, result_fields
 
 # A score that moves by less than this share of its scale has not changed for the host.
 SCORE_STEP = 1e-3
@@ -57,6 +57,14 @@ def write_results(topic: Topic, rows: Rows, old: Stored, *, live: bool, relearne
         if "hidden" in row and row["hidden"] != bool(before[each].get("hidden"))
     )
     events.record_changes("hidden_changed", topic, "proposition", passed)
+    if topic.rules.hides:
+        cases = {each: _case(row) for each, row in rows.items() if _case(row) != _case(before[each])}
+        notices.cases_changed(topic, cases)
+
+
+def _case(row: Row) -> tuple[bool, bool]:
+    """Whether it is hidden, and whether a person decided that."""
+    return bool(row.get("hidden")), row.get("status") == Status.SETTLED
 
 
 def _store(topic: Topic, rows: Rows, old: Stored, *, flipped: bool) -> None:

@@ -3,18 +3,22 @@
 A source is given as a user, a key or a `Source`.
 """
 
+import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from datetime import datetime
 
-from tribe_trust.common import jobs
+from tribe_trust.common import jobs, limits
+from tribe_trust.common.clock import as_seconds
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import alias, writer
 from tribe_trust.common.people import Person, person_key
+from tribe_trust.exceptions import InvalidInput
 from tribe_trust.jobs import REFIT
 from tribe_trust.models import AuditEntry, Clearance, Marked, Proposition, Source, Topic
-from tribe_trust.services import effects
-from tribe_trust.services.audit import Audit
+from tribe_trust.services import effects, notices
+from tribe_trust.services.audit import Audit, checked_text
 from tribe_trust.services.staleness import Said
 from tribe_trust.services.topics import kept
 
@@ -33,11 +37,24 @@ MARKINGS = [action for (field, _), action in ACTIONS.items() if field == "marked
 
 
 @writer
-def ban(*sources: Person, by: "Person | None" = None, reason: str = "") -> AuditEntry | None:
-    """Make these sources count for nothing, also where they were cleared. None if that changes nothing."""
+def ban(
+    *sources: Person,
+    by: "Person | None" = None,
+    reason: str = "",
+    message: str = "",
+    until: datetime | None = None,
+) -> AuditEntry | None:
+    """Make these sources count for nothing, also where they were cleared. None if that changes nothing.
+
+    They read `message`, and never `reason`. The ban ends by itself at `until`, unless they are marked fake.
+    """
+    if until is not None and not (
+        isinstance(until, datetime) and time.time() < as_seconds(until) <= limits.TIME
+    ):
+        raise InvalidInput("until must be a time in the future", "until")
     audit, ids = Audit(by, reason), ids_of(sources)
-    with changing_standing(ids, audit):
-        set_banned(ids, audit)
+    with changing_standing(ids, audit, checked_text(message, "message")):
+        set_banned(ids, audit, None if until is None else as_seconds(until))
     return audit.entry()
 
 
@@ -98,10 +115,15 @@ def _clear(
 
 
 @contextmanager
-def changing_standing(ids: list[int], audit: Audit) -> Iterator[None]:
-    """Holds these sources. Afterwards, it revises what the logged changes bear on, and notes the effects."""
+def changing_standing(ids: list[int], audit: Audit, message: str = "") -> Iterator[None]:
+    """Holds these sources. Afterwards, it revises what the logged changes bear on, and notes the effects.
+
+    Those concerned get a notice, with `message` if they were banned.
+    """
     bulk.lookup(Source, {"id": sorted(ids)}, ["id"], lock="change")
     yield
+    if audit.logged:
+        notices.standing_changed(audit, message)
     changes = AuditEntry.objects.using(alias()).filter(batch=audit.batch, action__in=ACTIONS.values())
     if (entry := audit.entry()) and (changed := sorted(set(changes.values_list("source", flat=True)))):
         said = [Said(chunk) for chunk in bulk.chunks(changed)]
@@ -114,14 +136,27 @@ def changing_standing(ids: list[int], audit: Audit) -> Iterator[None]:
         jobs.mark(REFIT, set(written.values_list("topic", flat=True).distinct()))
 
 
-def set_banned(ids: list[int], audit: Audit) -> None:
+def set_banned(ids: list[int], audit: Audit, until: float | None = None) -> None:
     """Also where they were cleared."""
     set_standing(ids, "banned", True, audit)
+    set_ban_end(ids, until, audit)
     cleared = defaultdict(list)
     for source_id, topic_id in bulk.lookup(Clearance, {"source": ids}, ["source", "topic"]):
         cleared[topic_id].append(source_id)
     for topic_id, there in cleared.items():
         set_cleared(topic_id, there, False, audit)
+
+
+def set_ban_end(ids: list[int], until: float | None, audit: Audit) -> None:
+    """A fake's ban has no end."""
+    rows = bulk.lookup(Source, {"id": sorted(ids)}, ["id", "banned_until", "marked"])
+    changed = [
+        (each, old) for each, old, marked in rows if old != until and not (until and marked == Marked.FAKE)
+    ]
+    for chunk in bulk.chunks(changed):
+        Source.objects.filter(id__in=[each for each, _ in chunk]).update(banned_until=until)
+    action = AuditEntry.Action.TIME_BAN
+    audit.log("source", [(each, action, {"until": old}, {"until": until}) for each, old in changed])
 
 
 def set_fake(ids: list[int], audit: Audit) -> None:
@@ -151,6 +186,7 @@ def set_marked(ids: list[int], mark: str, audit: Audit) -> None:
     audit.log("source", [(each, action, {"marked": before}, {"marked": mark}) for each, before in changed])
     if mark == Marked.FAKE:
         set_standing(ids, "banned", True, audit)
+        set_ban_end(ids, None, audit)
 
 
 def set_cleared(topic_id: int, ids: list[int], value: bool, audit: Audit) -> None:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from tribe_trust.core.model import Arrays
 
 NUMBERS = ("probability", "score", "low", "high")
-SHARED = ("uncertainty", "status", "opinions", "priority")
+SHARED = ("uncertainty", "status", "opinions", "counted", "priority")
 EVIDENCE = ("weight", "total", "squares")
 # Each refit moves every number a little. A table with more than EXACT_ROWS keeps the old number while it is
 # within this share of the new one, or of 1.

@@ -45,6 +45,7 @@ class TopicSettings(TypedDict, total=False):
     public: bool
     secret: bool
     wrongly_hidden: float | None
+    reviewed: bool
     bound_to: str
 
 
@@ -187,12 +188,13 @@ def apply_settings(topic: Topic, changes: Mapping[str, Any]) -> None:
     topic.open_answers = wanted["open_answers"] and kind.may_be_open
     if not (kind.extremes or topic.open_answers):
         raise InvalidInput("A topic needs answers, open answers or a scale", "answers")
-    for name in ("method", "options", "public", "secret", "wrongly_hidden", "bound_to"):
+    for name in ("method", "options", "public", "secret", "wrongly_hidden", "reviewed", "bound_to"):
         setattr(topic, name, wanted[name])
     if topic.method not in Topic.Method.values:
         raise InvalidInput(f"method must be one of {', '.join(Topic.Method.values)}", "method")
-    if not isinstance(topic.secret, bool):
-        raise InvalidInput("secret must be true or false", "secret")
+    for name in ("secret", "reviewed"):
+        if not isinstance(getattr(topic, name), bool):
+            raise InvalidInput(f"{name} must be true or false", name)
     if not isinstance(topic.options, dict):
         raise InvalidInput("options must be a mapping", "options")
     model_of(topic)

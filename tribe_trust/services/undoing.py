@@ -12,7 +12,13 @@ from tribe_trust.exceptions import Conflict, InvalidInput, NotFound
 from tribe_trust.models import AuditEntry, Source
 from tribe_trust.services.appeals import set_appeals
 from tribe_trust.services.audit import Audit
-from tribe_trust.services.standing import changing_standing, set_cleared, set_marked, set_standing
+from tribe_trust.services.standing import (
+    changing_standing,
+    set_ban_end,
+    set_cleared,
+    set_marked,
+    set_standing,
+)
 from tribe_trust.services.topics import check_fits, kept
 from tribe_trust.services.verdicts import lock_verdicts, set_verdicts, stored_verdicts
 
@@ -86,6 +92,8 @@ def _restore_standing(batch: QuerySet[AuditEntry], entries: list[Entry], audit: 
         for (topic_id, (name, value)), ids in wanted.items():
             if name == "appeal":
                 set_appeals(topic_id, ids, value, audit)
+            elif name == "until":
+                set_ban_end(ids, value, audit)
             elif name == "marked":
                 set_marked(ids, value, audit)
             elif name == "cleared":

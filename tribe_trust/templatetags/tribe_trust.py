@@ -36,7 +36,8 @@ def with_trust(objects: Any, topic: str) -> Any:
 def trust_badge(subject: Subject, topic: str) -> dict[str, object]:
     """`{% trust_badge product "stars" %}`"""
     trust = results.trust_of(topic, subject)
-    return {"trust": trust, "topic": topic, "status": Status(trust.status).label}
+    set_aside = trust.counted is not None and trust.counted < trust.opinions
+    return {"trust": trust, "topic": topic, "status": Status(trust.status).label, "set_aside": set_aside}
 
 
 @register.simple_tag

@@ -7,11 +7,14 @@ from rest_framework import serializers
 
 from tribe_trust import queries
 from tribe_trust.api.v1.shared import ReasonIn, TopicView
+from tribe_trust.common import limits
 from tribe_trust.common.api.base import ApiView
-from tribe_trust.common.api.fields import Choice, Flag, Key, Many, Number, Out
+from tribe_trust.common.api.fields import Choice, Flag, Key, Many, Number, Out, Text, Time
 from tribe_trust.common.api.operations import operation
 from tribe_trust.common.api.paging import PageQuery, some_keys
+from tribe_trust.common.clock import as_datetime
 from tribe_trust.common.permissions import MODERATE, VIEW_OPINIONS, VIEW_TRUST
+from tribe_trust.exceptions import InvalidInput
 from tribe_trust.models import Marked, Source, SourceScore
 from tribe_trust.queries.people import held_tier, with_standing
 from tribe_trust.queries.personal import blurred
@@ -86,6 +89,10 @@ class StandingQuery(SourcesQuery):
 class StandingIn(ReasonIn):
     action = Choice(list(STANDING_ACTIONS))
     sources = Many(Key())
+    message = Text(
+        required=False, max_length=limits.REASON_LENGTH, help_text="For a ban: what they are told."
+    )
+    until = Time(required=False, help_text="For a ban: when it ends by itself.")
 
 
 class MyTrust(ApiView):
@@ -160,5 +167,10 @@ class Standing(ApiView):
 
         `mark_fake` bans them too. Marks teach which other accounts are fake, and bans do not.
         """
-        entry = STANDING_ACTIONS[body["action"]](*body["sources"], by=self.me, reason=body["reason"])
+        terms = {name: body[name] for name in ("message", "until") if name in body}
+        if terms and body["action"] != "ban":
+            raise InvalidInput(f"{min(terms)} is only for a ban", min(terms))
+        if "until" in terms:
+            terms["until"] = as_datetime(terms["until"])
+        entry = STANDING_ACTIONS[body["action"]](*body["sources"], by=self.me, reason=body["reason"], **terms)
         return {"changed": entry is not None}

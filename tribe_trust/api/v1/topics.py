@@ -31,6 +31,7 @@ class TopicOut(Out):
     wrongly_hidden = Number(
         allow_null=True, help_text="For flags: the accepted share of wrongly hidden items."
     )
+    reviewed = Flag(help_text="For ratings: moderators are asked for verdicts.")
     bound = serializers.SerializerMethodField(help_text="Its opinions come from the site's own table.")
 
     def get_bound(self, topic: Topic) -> bool:
@@ -45,6 +46,7 @@ class TopicChangeIn(In):
     public = Flag(required=False)
     secret = Flag(required=False)
     wrongly_hidden = Number(required=False, allow_null=True)
+    reviewed = Flag(required=False)
     example: dict[str, Any] = {"public": True}
 
 

@@ -24,6 +24,7 @@ Subject = Model | Mapping[str, Any] | str | int | UUID | None
 NOTHING_KNOWN = {
     "status": Status.INSUFFICIENT.value,
     "opinions": 0,
+    "counted": 0,
     "answer": None,
     "probability": None,
     "uncertainty": 1.0,

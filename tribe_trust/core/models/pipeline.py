@@ -105,7 +105,9 @@ class Pipeline(ABC, Generic[AccountsT, NormsT]):
 
     def conclude(self, facts: Facts, state: State[AccountsT, NormsT], *, explain: bool) -> Conclusion:
         def part(block: Ballots) -> Conclusion:
-            return self.add_up(facts, self.weigh(block, facts.roster, state), state, explain)
+            weights = self.weigh(block, facts.roster, state)
+            conclusion = self.add_up(facts, weights, state, explain)
+            return replace(conclusion, counted=block.total(weights.without("faded")))
 
         return Conclusion.joined(each(part, blocks(facts, facts.opinions, self.answers, graded=self.graded)))
 
