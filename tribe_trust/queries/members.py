@@ -69,7 +69,7 @@ def has_grounds(topic: Topic, key: str) -> bool:
 def notices(source: Person) -> QuerySet[Notice]:
     """What a member has been told, latest first."""
     found = Notice.objects.filter(source__key=author_key(source))
-    return found.select_related("topic", "proposition").order_by("-id")
+    return found.select_related("topic", "proposition__topic").order_by("-id")
 
 
 def appeals(source: Person) -> QuerySet[Any]:
