@@ -14,11 +14,12 @@ QUALITY = """
 -m benchmarks.accuracy DATA/votes --peers
 -m benchmarks.attacks DATA/votes --seeds 3
 -m benchmarks.ablation DATA/votes
+-m benchmarks.fraud DATA
 -m benchmarks.preferences DATA
 -m benchmarks.false_alarms DATA
 -m benchmarks.abuse DATA
 -m benchmarks.ratings DATA/ratings/bitcoin-otc.csv -10 10
--m benchmarks.preference_ablation DATA --seeds 3
+-m benchmarks.preference_ablation DATA --seeds 2
 manage.py trust_simulate --adaptive --liars 0.1 0.5 0.9 --leaving 0.1 1
 -m benchmarks.backtests DATA
 -m benchmarks.review DATA/votes
