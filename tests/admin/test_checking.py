@@ -9,7 +9,7 @@ from django.utils.html import escape
 from tribe_trust import queries, services
 from tribe_trust.common import jobs
 from tribe_trust.core import fuse
-from tribe_trust.models import AuditEntry, Fit, Identifier, Source, SourceScore
+from tribe_trust.models import AuditEntry, Fit, Group, Identifier, Source, SourceScore
 from tribe_trust.queries import checking
 from tribe_trust.queries.checking import cluster_of, next_to_check
 
@@ -189,6 +189,8 @@ def test_the_risk_page_says_what_acting_would_take_until_it_acts(shills, admin_c
         sorted(expected.importance, reverse=True), abs=1e-3
     )
     assert "1 account is likely to be fake" in admin_client.get(url("dashboard_changelist")).text
+    Group.objects.create(topic=shills, kind="ring", size=1).members.add(Source.objects.get(key="shill11"))
+    assert "likely to be fake" not in admin_client.get(url("dashboard_changelist")).text
     Fit.objects.update(summary={"risk": vars(expected) | {"skill": -0.1, "influence": 0}})
     assert queries.risk_report(shills).needs == "evidence"
 

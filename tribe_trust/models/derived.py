@@ -32,7 +32,8 @@ class Fit(Table):
     propositions = models.BigIntegerField(default=0)
     sources = models.BigIntegerField(default=0)
     # Counts for the admin's overview, which must not scan the topic. `camps` has the camps' sizes,
-    # `source_range` the first and last source's id, and `risk` the fields of `core.model.RiskReport`, or None.
+    # `source_range` the first and last source's id, and
+    # `risk` the fields of `core.model.RiskReport`, or None.
     summary = models.JSONField(default=dict)
 
     class Meta:

@@ -6,6 +6,7 @@ from random import Random
 from typing import Any
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models.lookups import Exact
 from django.utils.translation import gettext as _
 
 from tribe_trust.common.db.transactions import alias
@@ -60,16 +61,16 @@ def next_to_check(
     """
     waiting: QuerySet[SourceScore] = (
         SourceScore.objects.using(alias())
-        .filter(undecided(topic), topic=topic, voted=True, worth_checking__isnull=False)
+        .filter(undecided(topic), voted=True, worth_checking__isnull=False)
         .exclude(source__in=skipped)
         .select_related("source")
         .defer("state")
         .annotate(seen=version_of("source", "source"))
     )
-    ranked = list(waiting.order_by("-worth_checking")[: UPCOMING + 1])
+    ranked = list(waiting.filter(topic=topic).order_by("-worth_checking")[: UPCOMING + 1])
     if not ranked:
         return None
-    asked = waiting.filter(source=first).first() if first else None
+    asked = waiting.filter(topic=topic, source=first).first() if first else None
     at_random = not asked and is_random_turn(rng)
     drawn = draw(topic, waiting, "source_id", *_id_range(topic), rng) if at_random else None
     chosen: Any = asked or drawn or ranked[0]
@@ -126,9 +127,6 @@ def recent_opinions(topic: Topic, source: Source) -> QuerySet[Opinion]:
     """Latest first, with their propositions' results."""
     recent = Opinion.objects.filter(source=source).order_by("-timestamp").values("pk")[:RECENT_OPINIONS]
     # The sum keeps SQLite from starting with all of the topic's propositions.
-    here = (
-        Opinion.objects.stated()
-        .annotate(on=F("proposition__topic_id") + 0)
-        .filter(pk__in=recent, on=topic.pk)
-    )
+    on_topic = Exact(F("proposition__topic_id") + 0, topic.pk)
+    here = Opinion.objects.stated().filter(on_topic, pk__in=recent)
     return here.select_related("proposition__result").order_by("-timestamp")

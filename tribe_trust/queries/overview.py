@@ -50,10 +50,11 @@ def topics_with_attention() -> QuerySet[Topic]:
     """Adds `open_groups`, `open_appeals`, `swings`, `flips` and `likely_fakes`.
 
     `swings` are the findings that accuse nobody, and `flips` the answers that changed in the last FLIP_DAYS.
-    `likely_fakes` are the undecided voters who are more likely fake than not.
+    `likely_fakes` are the undecided voters who are more likely fake than not, and in no suspect group.
     """
     # A marked fake has a risk of 1, so the index passes over those.
     risky = SourceScore.objects.filter(topic=OuterRef("pk"), risk__gt=LIKELY, risk__lt=1, voted=True)
+    grouped = Group.objects.current().filter(topic=OuterRef("topic"), members=OuterRef("source"))
     groups = Group.objects.current().filter(topic=OuterRef("pk"))
     return (
         Topic.objects.select_related("fit")
@@ -62,7 +63,7 @@ def topics_with_attention() -> QuerySet[Topic]:
             open_groups=count_of(with_open(groups).filter(open=True)),
             swings=count_of(groups.filter(size=0)),
             open_appeals=count_of(Appeal.objects.filter(topic=OuterRef("pk"), status=Appeal.Status.OPEN)),
-            likely_fakes=count_of(risky.filter(undecided(OuterRef("topic")))),
+            likely_fakes=count_of(risky.filter(undecided(OuterRef("topic")), ~Exists(grouped))),
             flips=count_of(Result.objects.filter(overturned(), topic=OuterRef("pk"))),
         )
     )

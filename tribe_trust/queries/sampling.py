@@ -25,6 +25,7 @@ def draw(topic: Topic, waiting: QuerySet[Row], field: str, first: int, last: int
     It tries random ids, which is even-handed and, unlike ORDER BY RANDOM(), reads few rows.
     """
     tried = rng.sample(range(first, last + 1), min(DRAWS, last + 1 - first))
+    # The topic is checked here, as SQLite would otherwise read all of its rows.
     rows = waiting.filter(**{f"{field}__in": tried})
     found = {getattr(each, field): each for each in rows if each.topic_id == topic.pk}
     if found:
