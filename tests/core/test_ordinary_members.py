@@ -101,6 +101,30 @@ def test_a_brigade_costs_honest_newcomers_of_the_other_side_nothing():
     assert weights_of(result, "honest") == pytest.approx(1, abs=0.05)
 
 
+def test_the_visitors_of_a_site_that_is_discovered_count():
+    site = site_of("vote")
+    liked = [item for item, points in site.results().items() if points > 3][:12]
+    rows = [
+        (
+            f"visitor{who}",
+            site.rng.choice(liked),
+            "yes" if site.rng.random() < 0.72 else "no",
+            TODAY + 60 * who,
+        )
+        for who in range(300)
+    ]
+    result = site.fused(rows)
+    assert weights_of(result, "visitor").mean() > 0.8
+    assert not named(result)
+
+
+def test_brigades_on_many_posts_do_not_pass_for_visitors():
+    site = site_of("vote")
+    liked = [item for item, points in site.results().items() if points > 3][:12]
+    rows = [row for item in liked for row in rush(80, item, "yes", f"new-{item}-")]
+    assert weights_of(site.fused(rows), "new").mean() < 0.15
+
+
 def test_a_brigade_is_in_no_camp():
     rng = np.random.default_rng(0)
     rows = [

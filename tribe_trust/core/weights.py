@@ -138,7 +138,8 @@ class Weights:
                     crowd.total(heads[rank + 1 :].sum(0)), usual[rank], VOICES[rank]
                 )
                 withheld = before_sides[rank] - heads[rank]
-                hold(slice(rank, rank + 1), crowd.volume(heads[rank], withheld, allowed, company))
+                count = crowd.volume(heads[rank], withheld, allowed, company, norms.waves[rank])
+                hold(slice(rank, rank + 1), count)
 
         def spread(part: Floats, of: Floats) -> Floats:
             share = np.ones(len(block))

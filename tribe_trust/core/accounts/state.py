@@ -42,8 +42,11 @@ class Norms:
     # Each rank's shares of the propositions' opinions, added up, and the same for those above it.
     rank_shares: Floats
     senior_shares: Floats
+    # By rank: the size of the divided crowds that have come to several propositions.
+    waves: Floats
     sources: float
 
     @staticmethod
     def unknown() -> "Norms":
-        return Norms(rank_shares=np.zeros(len(LIMITS)), senior_shares=np.zeros(len(LIMITS)), sources=0.0)
+        nothing = np.zeros(len(LIMITS))
+        return Norms(rank_shares=nothing, senior_shares=nothing, waves=nothing, sources=0.0)

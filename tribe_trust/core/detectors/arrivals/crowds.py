@@ -7,10 +7,12 @@ within a day of each opinion and then over the proposition's life:
                VOICES + SLACK * share * (those with another answer) + (all of them) * (share / USUAL_SIDE)⁴
     volume     all those of a rank, against
                VOICES + SLACK * (the rank's usual number per senior) * (seniors here + 1) + 2 * their company
+               + min(SLACK * (those with another answer), 2 * the topic's waves)
 
 `share` is that answer's among their seniors and those who came before, had one more of them given it. So a
 side that those usually take is never held, and one that they never take gets little beyond VOICES. An
 account's company is the crowd that it met elsewhere, since a wave of honest visitors spreads over a site.
+Honest crowds are also divided. That alone is easy to fake, so it counts only where such crowds are common.
 """
 
 from typing import NamedTuple
@@ -21,7 +23,7 @@ from tribe_trust.common.columns import Bools, Floats, Ints
 from tribe_trust.core.accounts import credit
 from tribe_trust.core.accounts.state import Norms
 from tribe_trust.core.arrays.ballots import Ballots
-from tribe_trust.core.arrays.sums import joined, ratio
+from tribe_trust.core.arrays.sums import joined, ratio, sums
 from tribe_trust.core.arrays.threads import each
 from tribe_trust.core.constants import FEWEST_TARGETS, SLACK
 from tribe_trust.core.degrees import PLATEAU
@@ -84,11 +86,14 @@ class Crowd:
         share = (agreeing + 1) / (self._all.within(seniors) + self._near.before(heads)).clip(1)
         return Count(found, allowed_on_a_side(found, crowd, share, voices))
 
-    def volume(self, heads: Floats, withheld: Floats, allowed: Floats, company: Floats) -> Count:
+    def volume(
+        self, heads: Floats, withheld: Floats, allowed: Floats, company: Floats, waves: float
+    ) -> Count:
         """What was `withheld` from an opinion's own side still counts, or being held would help it."""
         present = self._near.within(heads)
         elsewhere = ratio(self._near.within(heads * company), present)
-        return Count(present + self._near_alike.within(withheld), allowed + PLATEAU * elsewhere)
+        divided = np.minimum(SLACK * (present - self._near_alike.within(heads)), PLATEAU * waves)
+        return Count(present + self._near_alike.within(withheld), allowed + PLATEAU * elsewhere + divided)
 
     def total(self, amounts: Floats) -> Floats:
         """Over the proposition's whole life."""
@@ -118,16 +123,27 @@ def usual_crowds(survey: Survey, earned: Floats) -> tuple[Norms, Floats]:
     # The rank that a source is mostly in.
     rank = np.rint(risen.sum(0)).astype(np.intp)
 
-    def count(block: Ballots) -> tuple[Floats, Ints]:
+    def count(block: Ballots) -> tuple[Floats, Ints, Floats]:
         totals = by_rank(block, block.eligible.astype(float), risen.take(block.source, 1))
         crowds = np.vstack([totals[:-1] - totals[1:], np.zeros(block.size)]).round().astype(np.intp)
         met = crowds.ravel()[rank[block.source] * block.size + block.proposition] * block.eligible
-        return np.sum(_shares(totals), 2), met
+        return np.sum(_shares(totals), 2), met, _divided(block, rank[block.source], crowds)
 
-    shares, met = zip(*each(count, survey.blocks), strict=True)
+    shares, met, divided = zip(*each(count, survey.blocks), strict=True)
     own, seniors = np.sum(shares, 0)
     sources = float(np.sum((survey.records.votes > 0) & ~survey.roster.banned))
-    return Norms(rank_shares=own, senior_shares=seniors, sources=sources), _company(survey, joined(met))
+    waves = np.sort(joined([np.zeros((len(VOICES), FEWEST_TARGETS)), *divided]))[:, -FEWEST_TARGETS]
+    norms = Norms(rank_shares=own, senior_shares=seniors, waves=waves, sources=sources)
+    return norms, _company(survey, joined(met))
+
+
+def _divided(block: Ballots, rank: Ints, crowds: Ints) -> Floats:
+    """By rank and proposition: its crowd, up to SLACK times those in it who dissent from the most."""
+    cells = block.answers * block.size
+    tally = sums(rank * cells + block.cell, block.eligible, len(crowds) * cells)
+    tally = tally.reshape(len(crowds), block.answers, block.size)[: len(VOICES)]
+    divided: Floats = np.minimum(tally.sum(1), SLACK * (tally.sum(1) - tally.max(1)))
+    return divided
 
 
 def _company(survey: Survey, met: Ints) -> Floats:
