@@ -74,7 +74,7 @@ def _account(page: ServiceAdmin, request: HttpRequest, pick: Pick) -> dict[str, 
 
 
 def _opinions(page: ServiceAdmin, request: HttpRequest, topic: Topic, source: Source) -> dict[str, Any]:
-    opinions = list(recent_opinions(topic, source)[:SHOWN_OPINIONS])
+    opinions = recent_opinions(topic, source, SHOWN_OPINIONS)
     for each in opinions:
         each.proposition.topic = topic
     titles = links.proposition_links(page, request, (each.proposition for each in opinions))

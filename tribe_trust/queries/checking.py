@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 from random import Random
 from typing import Any
 
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
-from django.db.models.lookups import Exact
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils.translation import gettext as _
 
 from tribe_trust.common.db.transactions import alias
@@ -123,10 +122,11 @@ def _shared_identifiers(source: Source) -> dict[int, set[str]]:
     return shared
 
 
-def recent_opinions(topic: Topic, source: Source) -> QuerySet[Opinion]:
+def recent_opinions(topic: Topic, source: Source, count: int) -> list[Opinion]:
     """Latest first, with their propositions' results."""
-    recent = Opinion.objects.filter(source=source).order_by("-timestamp").values("pk")[:RECENT_OPINIONS]
-    # The sum keeps SQLite from starting with all of the topic's propositions.
-    on_topic = Exact(F("proposition__topic_id") + 0, topic.pk)
-    here = Opinion.objects.stated().filter(on_topic, pk__in=recent)
-    return here.select_related("proposition__result").order_by("-timestamp")
+    recent = Opinion.objects.stated().filter(source=source).order_by("-timestamp")[:RECENT_OPINIONS]
+    # The topic is checked here, as a database may otherwise start with all of its propositions.
+    ids = [pk for pk, on in recent.values_list("pk", "proposition__topic") if on == topic.pk][:count]
+    return list(
+        Opinion.objects.filter(pk__in=ids).select_related("proposition__result").order_by("-timestamp")
+    )
