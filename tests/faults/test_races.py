@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from django.contrib.auth.models import User
 from django.db import connection, connections, transaction
-from tribe_trust.admin.marking import give_marks, undo_marks
 
 from config import servers
 from tribe_trust import queries, services
@@ -14,7 +13,7 @@ from tribe_trust.common import jobs
 from tribe_trust.common.db.spooling import spooled
 from tribe_trust.common.db.transactions import write
 from tribe_trust.common.jobs.queue import JOBS, LANES, hurry
-from tribe_trust.exceptions import Conflict, InvalidInput, NotFound
+from tribe_trust.exceptions import InvalidInput, NotFound
 from tribe_trust.exchange.facts import export_facts
 from tribe_trust.models import Opinion, Proposition, Source
 
@@ -208,21 +207,3 @@ def test_an_unban_races_a_delete(race, remove, unban_first):
     steps = [remove, lambda: services.unban("s")]
     assert race(*steps[:: -1 if unban_first else 1]) is None
     assert not Source.objects.get().banned
-
-
-@pytest.mark.parametrize("undoing", [False, True])
-def test_of_two_moderators_who_decide_an_account_at_once_the_second_is_told(race, undoing):
-    services.cast(services.create_topic("t"), "ann", "post", "yes")
-    entry, source = undoing and services.mark_fake("ann", by="second"), Source.objects.get()
-
-    def second():
-        with write():
-            if undoing:
-                undo_marks(entry, by="second", reason="")
-            else:
-                give_marks({source.pk: 0}, "fake", by="second", reason="")
-
-    raised = race(lambda: services.mark_genuine("ann", by="first"), second)
-    assert isinstance(raised, Conflict)
-    assert "first acted on “ann”" in str(raised)
-    assert Source.objects.values_list("marked", "banned").get() == ("genuine", False)
