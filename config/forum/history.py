@@ -15,6 +15,7 @@ from tribe_trust import queries, services
 from tribe_trust.common.db.bulk import as_columns
 
 DAYS, UNSETTLED_DAYS = 180, 12
+WRONGLY_HIDDEN = 0.2
 MEMBERS, DRIVERS, WRITERS, WATCHFUL, CRANKS, SPAMMERS = 120, 36, 24, 12, 5, 6
 PLACES = ["Mill Road", "the High Street", "Station Square", "Canal Walk", "Park Lane", "the Old Bridge"]
 # The chance that a cyclist votes it up, and that a driver does.
@@ -87,6 +88,8 @@ def populate(seed: int = 1) -> str:
     # `bulk_create` sends no signals.
     votes.sync()
     reports.sync()
+    # It is stored with the topic, and not in the binding, so that a moderator can change it.
+    services.configure_topic(reports.topic, wrongly_hidden=WRONGLY_HIDDEN)
     settled = Post.objects.filter(report__isnull=False, created__lt=town.now - timedelta(UNSETTLED_DAYS))
     verdicts = [
         (post.pk, "yes" if post in spam else "no", post.created + timedelta(3)) for post in settled.distinct()

@@ -6,8 +6,6 @@ from django.utils import timezone
 
 from tribe_trust.binding import bind
 
-WRONGLY_HIDDEN = 0.2
-
 
 class Post(models.Model):
     author = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE)
@@ -84,5 +82,4 @@ reports = bind(
     subject="post",
     answer=models.Value("yes"),
     time="created",
-    wrongly_hidden=WRONGLY_HIDDEN,
 )

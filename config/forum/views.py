@@ -1,20 +1,22 @@
-import secrets
 from typing import Any
 
 from django.contrib.auth import login
+from django.contrib.auth.hashers import make_password
 from django.contrib.auth.models import User
 from django.core.paginator import Paginator
 from django.db.models import Prefetch, QuerySet, prefetch_related_objects
 from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest
+from django.middleware.csrf import get_token
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.crypto import salted_hmac
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
 
 from config.forum import brigades, listings
 from config.forum.forms import BrigadeForm, VoteForm
-from config.forum.models import WRONGLY_HIDDEN, Brigade, Post, Report, Vote, reports, votes
+from config.forum.models import Brigade, Post, Report, Vote, reports, votes
 from tribe_trust import queries
 from tribe_trust.binding import with_reputation
 
@@ -26,6 +28,7 @@ def front(request: HttpRequest) -> HttpResponse:
     order = order if order in listings.ORDERS else "points"
     page = Paginator(listings.ours(order), PAGE_SIZE).get_page(request.GET.get("page"))
     brigade = Brigade.objects.select_related("post").last()
+    wrongly_hidden = queries.get_topic(reports.topic).wrongly_hidden
     context = {
         "orders": listings.ORDERS,
         "order": order,
@@ -34,7 +37,7 @@ def front(request: HttpRequest) -> HttpResponse:
         "posts": _with_details(list(page), request.user.pk),
         "plain": listings.plain()[(page.number - 1) * PAGE_SIZE : page.number * PAGE_SIZE],
         "hidden": listings.hidden_automatically(),
-        "hiding_chance": 1 - WRONGLY_HIDDEN,
+        "hiding_chance": wrongly_hidden and 1 - wrongly_hidden,
         "targets": listings.ours("points"),
         "brigade_size": brigades.SIZE,
         "brigade": brigade,
@@ -107,8 +110,14 @@ def _member(request: HttpRequest) -> User:
     """A visitor's first click makes them a member, with no password and no permissions."""
     if isinstance(request.user, User):
         return request.user
-    user = User.objects.create_user(f"visitor-{secrets.token_hex(3)}")
+    # Both halves of a double click come with the same CSRF secret, so they make one member.
+    get_token(request)
+    secret = request.META["CSRF_COOKIE"]
+    name = f"visitor-{salted_hmac('visitor', secret).hexdigest()[:10]}"
+    user, _ = User.objects.get_or_create(username=name, defaults={"password": make_password(None)})
     login(request, user)
+    # Signing in replaces the secret, which would refuse the second half. A visitor has no privilege to steal.
+    request.META["CSRF_COOKIE"] = secret
     return user
 
 

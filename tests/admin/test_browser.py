@@ -159,7 +159,7 @@ def test_review_by_keyboard_alone(page, spam, url):
     taken = subject.inner_text()
     services.settle(spam, taken, "no")
     page.keyboard.press("1")
-    says(page, "that verdict stands")
+    says(page, "in the meantime")
     assert Verdict.objects.get(proposition__key=taken).answer == "no"
 
 
@@ -178,11 +178,46 @@ def test_ten_is_typed_as_ten_and_enter_gives_an_exact_score(page, url):
     assert sorted(Verdict.objects.values_list("rating", flat=True)) == [1, 7.5, 10]
 
 
+def test_a_rating_with_decimals_settles_one_item_however_slowly_it_is_typed(page, url):
+    topic = services.create_topic("films", scale=(0, 10), reviewed=True)
+    for film in "abc":
+        services.cast(topic, "ann", film, 5)
+    page.goto(url("proposition_review", topic.pk))
+    page.keyboard.type("7.5\n", delay=100)
+    says(page, "as “7.5”")
+    page.keyboard.type("6")
+    says(page, "as “6”")
+    page.keyboard.type(".5")
+    expect(page.get_by_label("Exact score")).to_be_focused()
+    assert sorted(Verdict.objects.values_list("rating", flat=True)) == [6, 7.5]
+
+
+def test_the_queue_says_when_a_verdict_was_lost_overtaken_or_on_a_deleted_item(page, spam, url):
+    def shown():
+        return Proposition.objects.filter(pk=page.locator("[name=proposition]").input_value())
+
+    page.goto(url("proposition_review", spam.pk))
+    expect(page.get_by_role("alert")).to_be_hidden()
+    page.route("**/review/**", lambda route: route.abort(), times=1)
+    page.keyboard.press("1")
+    expect(page.get_by_role("alert")).to_contain_text("may not have been saved")
+    page.keyboard.press("1")
+    says(page, "You settled")
+    services.settle(spam, shown().get(), "no", by="a colleague")
+    page.keyboard.press("1")
+    says(page, "because a colleague acted on")
+    expect(page.get_by_role("button", name="Undo")).to_have_count(0)
+    services.delete_propositions(shown())
+    page.keyboard.press("1")
+    says(page, "was deleted in the meantime")
+    assert Verdict.objects.count() == 2
+
+
 def test_a_stale_page_changes_nothing_and_a_bulk_removal_is_one_undo(page, spam, url):
     page.goto(url("proposition_change", Proposition.objects.get(key="post0").pk))
     services.record_verdicts(spam, {"proposition": ["post0", "post1"], "answer": ["no", "no"]})
     press(page, "yes")
-    says(page, "that verdict stands")
+    says(page, "in the meantime")
     page.goto(url("proposition_changelist"))
     page.locator("#action-toggle").check()
     page.locator("[name=action]").select_option("unsettle")

@@ -115,7 +115,7 @@ def test_a_reopened_case_returns_to_the_queue_until_it_is_decided_again(reports,
 def test_the_form_sets_the_kind_and_its_settings(admin_client, url, submit):
     form = {"method": "adaptive", "options": "{}", "secret": "unknown"}
     admin_client.post(url("topic_add"), form | {"name": "likes", "kind": "vote"})
-    admin_client.post(url("topic_add"), form | {"name": "abuse", "kind": "flag", "wrongly_hidden": 0.05})
+    admin_client.post(url("topic_add"), form | {"name": "abuse", "kind": "flag", "wrongly_hidden": 5})
     settings = Topic.objects.values_list("kind", "secret", "wrongly_hidden")
     assert list(settings) == [("flag", True, 0.05), ("vote", False, None)]
     services.cast("likes", "ann", "post", "yes")

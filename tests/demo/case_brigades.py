@@ -3,7 +3,8 @@
 import pytest
 
 from config.forum import brigades, history, listings
-from config.forum.models import WRONGLY_HIDDEN, Post, reports, votes
+from config.forum.history import WRONGLY_HIDDEN
+from config.forum.models import Post, reports, votes
 from tests.demo.sieges import BRIGADE, Siege
 from tribe_trust import services
 from tribe_trust.common import jobs

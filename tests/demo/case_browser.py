@@ -1,10 +1,15 @@
 """A visitor's tour of what `make demo` sets up."""
 
 import shutil
+from copy import deepcopy
 
 import pytest
+from django.contrib.auth.models import User
+from django.test import Client
+from django.urls import reverse
 
 from config.forum.brigades import SIZE
+from config.forum.models import Post, Vote
 
 browsers = pytest.importorskip("playwright.sync_api")
 expect = browsers.expect
@@ -53,3 +58,14 @@ def test_a_visitor_joins_votes_reports_and_starts_a_brigade(page, command):
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
     page.get_by_role("button", name="Call off").click()
     expect(plain).to_contain_text(title)
+
+
+def test_both_halves_of_a_visitors_double_click_make_one_member_and_one_vote(db):
+    post = Post.objects.create(author=User.objects.create(username="writer"), title="A bridge")
+    first, address = Client(enforce_csrf_checks=True), reverse("forum:vote", args=[post.pk])
+    form = {"value": 1, "csrfmiddlewaretoken": str(first.get(reverse("forum:join")).context["csrf_token"])}
+    # The second half leaves either before the first one's cookies arrive, or after.
+    early = Client(enforce_csrf_checks=True)
+    early.cookies = deepcopy(first.cookies)
+    assert [each.post(address, form).status_code for each in (first, early, first)] == [302] * 3
+    assert (Vote.objects.count(), User.objects.filter(username__startswith="visitor").count()) == (1, 1)

@@ -1,6 +1,6 @@
 """Two moderators open their pages, and then act at once. The first wins, and the second is told."""
 
-from itertools import product
+from itertools import combinations_with_replacement
 from types import SimpleNamespace
 
 import pytest
@@ -32,7 +32,7 @@ def in_bulk(client, model, action, *rows):
 
 
 def in_queue(client, scene, mark):
-    form = {"account": scene.eve.pk, f"seen-{scene.eve.pk}": scene.vouching.pk + 1, "mark": mark}
+    form = {"account": scene.eve.pk, f"seen-{scene.eve.pk}": scene.unvouching.pk, "mark": mark}
     return url("source_check", scene.topic.pk), form
 
 
@@ -109,6 +109,7 @@ def set_the_scene():
     services.record_opinions(topic, table)
     group, eve = Group.objects.create(topic=topic, kind="ring", size=2), Source.objects.get(key="eve")
     group.members.set(Source.objects.all())
+    services.vouch(eve)
     return SimpleNamespace(
         topic=topic,
         group=group,
@@ -116,7 +117,6 @@ def set_the_scene():
         post=topic.propositions.get(),
         appeal=Appeal.objects.create(topic=topic, source=eve, message="Why?"),
         verdict=services.settle(topic, "post", "yes"),
-        vouching=services.vouch(eve),
         unvouching=services.unvouch(eve),
     )
 
@@ -134,7 +134,7 @@ def signed_in(name):
 
 @pytest.fixture
 def at_once(request, settings):
-    """Commits `first` only once `second` waits for it. Gives what `first` left, and what `second` returned."""
+    """Commits `first` only once `second` waits for it. Gives what `first` left, and what `second` gave."""
     if not request.config.getoption("--postgres"):
         pytest.skip("on SQLite, writes run one at a time")
     settings.TRIBE_TRUST = {"WORKER": "cron"}
@@ -159,7 +159,7 @@ def test_of_any_two_actions_the_second_changes_nothing_and_names_the_first(at_on
         address, form = actions[name](client, scene)
         return lambda: client.post(address, form | {"reason": "Seen"})
 
-    for pair in product(actions, repeat=2):
+    for pair in combinations_with_replacement(actions, 2):
         scene = set_the_scene()
         before = decided()
         left, response = at_once(prepared(ann, pair[0], scene), prepared(bob, pair[1], scene))

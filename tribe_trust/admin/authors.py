@@ -24,7 +24,7 @@ from tribe_trust.common.admin.base import (
 from tribe_trust.common.admin.sources import source_links
 from tribe_trust.common.permissions import VIEW_OPINIONS
 from tribe_trust.models import Proposition, Reputation, Source
-from tribe_trust.queries.authorship import READ_PROPOSITIONS, keenest_voters, works_of
+from tribe_trust.queries.authorship import READ_PROPOSITIONS, Works, keenest_voters, works_of
 
 SHOWN_WORKS = 15
 SHOWN_VOTERS = 10
@@ -100,9 +100,17 @@ class ReputationAdmin(DetailAdmin):
                 )
                 for each in shown
             ],
+            "points": None if row.points is None else self._points(row, works),
             "only_newest": not works.complete and READ_PROPOSITIONS,
             "voters": [(names[source.pk], votes) for source, votes in voters],
         }
+
+    def _points(self, row: Reputation, works: Works) -> dict[str, Any]:
+        """Karma as a sum. The difference is of the rounded figures, so that it adds up as it is shown."""
+        from tribe_trust.core.constants import TIE_VOTES  # NumPy must not load with the site
+
+        earned = round(sum(each.points or 0 for each in works.results))
+        return {"earned": earned, "bounded": round(row.points or 0) - earned, "most": TIE_VOTES}
 
     def prepare(self, request: HttpRequest, rows: list[Any]) -> None:
         name_people(rows, [row.source.key for row in rows])

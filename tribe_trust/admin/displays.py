@@ -139,7 +139,16 @@ class FlagDisplay(Display):
     def headline(self, result: Result) -> str:
         if result.status == Status.SETTLED:
             return str(_("Upheld") if result.answer == "yes" else _("Dismissed"))
-        return _("%(score)s likely to be upheld") % {"score": concluded(self.topic, result.score)}
+        score, backed = (concluded(self.topic, each) for each in (result.score, result.forecast))
+        if not self.topic.wrongly_hidden or score == backed:
+            return _("%(score)s likely to be upheld") % {"score": score}
+        # Hiding goes by the second figure.
+        text = _("%(score)s likely to be upheld, or %(backed)s by proven reporters alone")
+        return text % {"score": score, "backed": backed}
+
+    @property
+    def needed_to_hide(self) -> float | None:
+        return self.topic.wrongly_hidden and 1 - self.topic.wrongly_hidden
 
     def buttons(self) -> list[Button]:
         return [Button("yes", _("Uphold"), "1"), Button("no", _("Dismiss"), "2")]

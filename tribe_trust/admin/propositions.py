@@ -6,6 +6,7 @@ from django.contrib import admin
 from django.db.models import F, Q, QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import URLPattern
+from django.utils.text import capfirst
 from django.utils.translation import gettext_lazy as _
 
 from tribe_trust import services
@@ -19,10 +20,13 @@ from tribe_trust.admin.review import review_page
 from tribe_trust.admin.settling import give_verdict
 from tribe_trust.admin.subjects import Verdicts
 from tribe_trust.common.admin.base import anchor, may, require
+from tribe_trust.common.admin.conflicts import ids_in
 from tribe_trust.common.admin.lists import ChoiceFilter
 from tribe_trust.common.admin.sources import source_links
+from tribe_trust.common.charts import percent
 from tribe_trust.common.permissions import SETTLE, VIEW_OPINIONS
-from tribe_trust.models import AuditEntry, Group, Opinion, Proposition, Source, Status, Topic, Verdict
+from tribe_trust.models import AuditEntry, Group, Opinion, Proposition, Result, Source, Status, Topic, Verdict
+from tribe_trust.models.results import KIND_NUMBERS
 from tribe_trust.queries.overview import overturned
 from tribe_trust.queries.targets import groups_on
 
@@ -39,17 +43,40 @@ class StatusFilter(ChoiceFilter):
     parameter_name = "status"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, Any]]:
-        return [*Status.choices, ("flipped", _("Answer changed this week")), ("hidden", _("Hidden"))]
+        return [
+            *Status.choices,
+            ("flipped", _("Answer changed this week")),
+            ("hidden", _("Hidden, and waiting for a verdict")),
+            ("upheld", _("Hidden, as it was upheld")),
+        ]
 
     def narrow(self, rows: QuerySet[Any], value: str) -> QuerySet[Any]:
         # Naming the result's own topic lets the database use the result's indexes.
         rows = rows.filter(result__topic=F("topic"))
-        if value == "hidden":
-            return rows.filter(result__hidden=True).order_by("result__topic_id", "result__key")
+        if value in ("hidden", "upheld"):
+            settled = Q(result__status=Status.SETTLED)
+            hidden = rows.filter(settled if value == "upheld" else ~settled, result__hidden=True)
+            return hidden.order_by("result__topic_id", "result__key")
         if value != "flipped":
             return rows.filter(result__status=value).order_by("result__topic_id", "result__key")
         changed = rows.filter(overturned(path="result__"))
         return changed.order_by("-result__flipped_at")
+
+
+class OrderFilter(ChoiceFilter):
+    """Within one topic, where each order has an index."""
+
+    title = _("highest first")
+    parameter_name = "order"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, Any]]:
+        topic = Topic.objects.filter(pk__in=ids_in([request.GET.get("topic", "")])).first()
+        names = [name for name in ("score", *KIND_NUMBERS) if topic and name in topic.rules.columns]
+        return [(name, capfirst(Result._meta.get_field(name).verbose_name)) for name in names]  # type: ignore[union-attr]
+
+    def narrow(self, rows: QuerySet[Any], value: str) -> QuerySet[Any]:
+        ranked = rows.filter(result__topic=F("topic"), **{f"result__{value}__isnull": False})
+        return ranked.order_by(f"-result__{value}", "-result__proposition_id")
 
 
 @admin.register(Proposition)
@@ -61,13 +88,16 @@ class PropositionAdmin(ModeratedAdmin):
     acting_permission = SETTLE
     subject_type = Verdicts
     list_display = ("name", "conclusion", "status", "votes", "topic_name")
-    list_filter = (PropositionTopicFilter, StatusFilter)
+    list_filter = (PropositionTopicFilter, StatusFilter, OrderFilter)
     search_fields = ("key",)
     search_help_text = _("A key, or whatever finds the object in its own list in this admin")
     actions = ("unsettle",)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Proposition]:
         return super().get_queryset(request).select_related("topic", "result", "verdict", "author")
+
+    def get_list_display(self, request: HttpRequest) -> Any:
+        return (*self.list_display, *["common_ground"] * (request.GET.get("order") == "common_ground"))
 
     def get_search_results(self, request: HttpRequest, queryset: QuerySet[Any], search_term: str) -> Any:
         if not (term := search_term.strip()):
@@ -147,6 +177,10 @@ class PropositionAdmin(ModeratedAdmin):
     @admin.display(description=_("status"))
     def status(self, row: Proposition) -> str:
         return wording.status(row.result) if hasattr(row, "result") else ""
+
+    @admin.display(description=_("common ground"))
+    def common_ground(self, row: Proposition) -> str:
+        return percent(row.result.common_ground) if hasattr(row, "result") else ""
 
     @admin.display(description=_("opinions"))
     def votes(self, row: Proposition) -> int | None:

@@ -18,6 +18,7 @@ from tribe_trust.binding import fixed_settings
 from tribe_trust.common.admin.base import ServiceAdmin, anchor
 from tribe_trust.common.admin.files import files_page
 from tribe_trust.common.admin.forms import ServiceForm
+from tribe_trust.common.charts import percent
 from tribe_trust.exceptions import InvalidInput
 from tribe_trust.models import Dashboard, Opinion, Proposition, Topic, Verdict
 
@@ -38,6 +39,22 @@ class LinesField(forms.CharField):
         return (self.prepare_value(initial) or "").splitlines() != (data or "").splitlines()
 
 
+class PercentField(forms.FloatField):
+    """A share, which is typed as it is shown everywhere else."""
+
+    def prepare_value(self, value: Any) -> Any:
+        return f"{value * 100:.12g}" if isinstance(value, float) else value
+
+    def to_python(self, value: Any) -> float | None:
+        number = super().to_python(value)
+        return None if number is None else float(f"{number / 100:.12g}")
+
+    def validate(self, value: float | None) -> None:
+        super().validate(value)
+        if value is not None and not 0 < value < 1:
+            raise forms.ValidationError(_("Give a percentage above 0 and below 100, such as 5."))
+
+
 class TopicForm(ServiceForm):
     kind = forms.ChoiceField(
         label=_("Kind"),
@@ -55,6 +72,12 @@ class TopicForm(ServiceForm):
         help_text=_(
             "One on each line, or all on one line with commas. The review queue's keys follow this order."
         ),
+    )
+
+    wrongly_hidden = PercentField(
+        label=_("Accepted share of wrongly hidden items, in %"),
+        required=False,
+        help_text=_("Such as 5. If empty, only upheld cases are hidden."),
     )
 
     class Meta:
@@ -78,7 +101,10 @@ class TopicForm(ServiceForm):
         settings |= {name: data[name] for name in ("kind", "secret") if data.get(name) not in (None, "")}
         if "options" in data:
             settings["options"] = data["options"] or {}
-        if "scale_low" in data:
+        # What was left as it stood goes by itself, if a new kind has no use for it.
+        if "wrongly_hidden" not in self.changed_data:
+            settings.pop("wrongly_hidden", None)
+        if {"scale_low", "scale_high"} & set(self.changed_data):
             scale = data["scale_low"], data["scale_high"]
             if scale.count(None) == 1:
                 raise InvalidInput(str(_("Give both ends of the scale, or neither.")), "scale_high")
@@ -135,7 +161,8 @@ class TopicAdmin(ServiceAdmin):
         if obj is None:
             return ("bound_to",)
         fixed = fixed_settings(obj)
-        return "name", "bound_to", *fixed - {"scale"}, *("scale_low", "scale_high") * ("scale" in fixed)
+        shown = {"scale": ("scale_low", "scale_high"), "wrongly_hidden": ("wrongly_hidden", "accepted_share")}
+        return "name", "bound_to", *(name for each in fixed for name in shown.get(each, (each,)))
 
     def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> Any:
         if not (obj and obj.bound_to):
@@ -144,6 +171,8 @@ class TopicAdmin(ServiceAdmin):
         about = format_html(str(text), model=obj.bound_to)
         (_title, first), choice, rating, flags, advanced = self.fieldsets
         kind = obj.rules
+        if "wrongly_hidden" in fixed_settings(obj):
+            flags = flags[0], {**flags[1], "fields": ("accepted_share",)}
         own = [
             part
             for part, used in ((choice, kind.may_be_open), (rating, kind.scale), (flags, kind.hides))
@@ -167,6 +196,10 @@ class TopicAdmin(ServiceAdmin):
     @admin.display(description=_("answers"))
     def accepts(self, topic: Topic) -> str:
         return display(topic).accepts()
+
+    @admin.display(description=_("accepted share of wrongly hidden items"))
+    def accepted_share(self, topic: Topic) -> str:
+        return percent(topic.wrongly_hidden)
 
     @admin.display(description=_("overview"))
     def overview(self, topic: Any) -> str:

@@ -103,10 +103,11 @@ class Topic(Table):
 
     @property
     def rules(self) -> "Kind":
-        """Its kind, with its answers or scale."""
+        """Its kind, with its answers or scale. Distributions follow these answers, with yes before no."""
         from tribe_trust.core.kinds import KINDS  # NumPy must not load with the site
 
-        return KINDS[self.kind](answers=tuple(self.answers), open_answers=self.open_answers, scale=self.scale)
+        kind = KINDS[self.kind](answers=tuple(self.answers), open_answers=self.open_answers, scale=self.scale)
+        return kind.admitting([]) if self.answers == ["no", "yes"] else kind
 
 
 class Dashboard(Topic):

@@ -137,7 +137,7 @@ class Disclosure(Figures):
     topic = models.ForeignKey(Topic, models.CASCADE, related_name="+", db_index=False)
     # With `fingerprint`, what the next change is measured from. A verdict moves `opinions`, but not this.
     voters = models.IntegerField(db_default=0)
-    # Each answer's probability, in the order of the topic's answers.
+    # Each answer's probability, in the order of `Topic.rules.answers`.
     distribution = models.JSONField(default=list)
 
     class Meta:

@@ -74,7 +74,7 @@ def explain(topic: Topic | str, proposition: PropositionLike) -> Explanation:
     loaded, (columns, conclusion) = fitted.loaded, fitted.conclude(explain=True)
     shares = columns["distribution"][0].tolist() if "distribution" in columns else []
     return Explanation(
-        distribution=dict(zip(topic.answers, shares, strict=False)),
+        distribution=dict(zip(topic.rules.answers, shares, strict=False)),
         opinions={
             "source": _keys(Source, loaded.source_ids)[loaded.facts.opinions.source],
             "answer": topic.rules.said(loaded.facts.opinions),

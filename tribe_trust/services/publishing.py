@@ -143,6 +143,8 @@ class Publication:
         statuses, opinions, counted = totals(self.topic.pk)
         speakers = loaded.speakers()
         said = learned.sources["opinions"][speakers]
+        # The total that they are a share of leaves out the banned.
+        newcomers = (said < NEWCOMER_OPINIONS) & ~loaded.facts.roster.banned[speakers]
         with self._step():
             for chunk in bulk.chunks(sorted(counted & self.changes)):
                 Change.objects.filter(id__in=chunk).delete()
@@ -166,7 +168,7 @@ class Publication:
                     "trust_histogram": np.histogram(learned.sources["trust"][speakers], 10, (0, 1))[
                         0
                     ].tolist(),
-                    "newcomer_opinions": int(said[said < NEWCOMER_OPINIONS].sum()),
+                    "newcomer_opinions": int(said[newcomers].sum()),
                     "camps": self.topic.rules.camps(learned),
                     "risk": learned.risk and asdict(learned.risk),
                     "source_range": [*loaded.source_ids[:1].tolist(), *loaded.source_ids[-1:].tolist()],

@@ -28,6 +28,7 @@ from tribe_trust.models.facts import BLANK
 from tribe_trust.queries.scores import declared_topic, get_topic
 from tribe_trust.services import events
 from tribe_trust.services.audit import pass_lead
+from tribe_trust.services.converting import convert, implied_settings
 from tribe_trust.services.stored import own_fields
 from tribe_trust.storage.topics import locked_topic
 
@@ -86,15 +87,16 @@ def configure_topic(topic: Topic | str, **changes: Unpack[TopicSettings]) -> Top
     """Takes `create_topic`'s settings. A change that recorded opinions or verdicts do not fit is refused."""
     topic = get_topic(topic, using=alias())
     before = _settings(topic)
-    apply_settings(topic, changes)
+    apply_settings(topic, {**changes, **implied_settings(topic, changes)})
     if _settings(topic) == before:
         return topic
     # It waits for the writes that were checked against the old settings, and holds off new ones.
     topic = locked(topic, "delete")
     before, filled = _settings(topic), own_fields(topic)
-    apply_settings(topic, changes)
+    apply_settings(topic, {**changes, **implied_settings(topic, changes)})
     changed = {name for name, value in _settings(topic).items() if value != before[name]}
     if changed & MEANING:
+        convert(topic, before["kind"], before["answers"])
         check_fits(topic)
     topic.save()
     if changed & {"kind", "scale"}:
@@ -184,6 +186,9 @@ def apply_settings(topic: Topic, changes: Mapping[str, Any]) -> None:
         wanted["secret"] = kind.secret or (topic.pk is not None and topic.secret)
     _check_hiding(kind, wanted["wrongly_hidden"])
     topic.kind, topic.answers = kind.name, list(kind.answers)
+    if kind.may_be_open and list(wanted["answers"] or ()) == ["no", "yes"]:
+        # The maths puts yes first, but people see the order that they gave.
+        topic.answers.reverse()
     topic.scale_low, topic.scale_high = kind.scale or (None, None)
     topic.open_answers = wanted["open_answers"] and kind.may_be_open
     if not (kind.extremes or topic.open_answers):

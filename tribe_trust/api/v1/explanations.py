@@ -65,7 +65,7 @@ class Explanation(ResultView):
         distribution, reasons = summary(topic, proposition, stored.revised_at)
         if least:
             # Both are newer than what was disclosed, and would give the latest votes away.
-            distribution = dict(zip(found.answers, stored.disclosure.distribution, strict=False))
+            distribution = dict(zip(found.rules.answers, stored.disclosure.distribution, strict=False))
             if stored.stale or stored.fingerprint != stored.disclosure.fingerprint:
                 reasons = Counter()
         if not self.can(permissions.VIEW_RISK):

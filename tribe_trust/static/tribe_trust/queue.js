@@ -1,7 +1,7 @@
 // The keys of both queues. It swaps pages in place, so that no key is lost or lands on the wrong one.
 "use strict";
 
-// How long 1 waits to become 10.
+// How long 1 waits to become 10, or a rating of 7 to become 7.5.
 const NEXT_DIGIT_MS = 1000;
 let typed = "";
 let timer;
@@ -11,6 +11,9 @@ let sending = null;
 // The part of the page with the messages and the content: in Django's admin, in Unfold and in Grappelli.
 const MAIN = "main, #main:not(:has(main)), #grp-content";
 const controls = () => [...document.querySelectorAll(".tt [data-key]")];
+
+const exactScore = () => document.querySelector(".tt [name=rating]");
+const isPoint = (key) => key === "." || key === ",";
 
 function forget() {
   clearTimeout(timer);
@@ -30,6 +33,7 @@ document.addEventListener("keydown", (event) => {
   const key = event.key.toLowerCase();
   if (sending) {
     sending.undo ||= key === "u";
+    sending.point ||= isPoint(key);
     return;
   }
   if (typed && key === "enter") {
@@ -37,6 +41,14 @@ document.addEventListener("keydown", (event) => {
     return press();
   }
   if (key.length > 1 && !["escape", "backspace"].includes(key)) return;
+  if (isPoint(key) && exactScore()) {
+    // The rest is typed into the field, where only Enter sends it.
+    event.preventDefault();
+    exactScore().value = "";
+    exactScore().focus();
+    document.execCommand("insertText", false, `${typed}.`);
+    return forget();
+  }
   if (/[-\d]/.test(key)) document.querySelector(".tt [data-digits]")?.focus();
   // A key that completes nothing takes back what was typed, and does no more.
   const wanted = typed + key;
@@ -45,7 +57,7 @@ document.addEventListener("keydown", (event) => {
   if (!matches.length) return;
   event.preventDefault();
   typed = wanted;
-  if (matches.every(({ dataset }) => dataset.key === typed)) return press();
+  if (!(exactScore() && /[-\d]/.test(key)) && matches.every(({ dataset }) => dataset.key === typed)) return press();
   matches.find(({ dataset }) => dataset.key === typed)?.classList.add("pending");
   timer = setTimeout(press, NEXT_DIGIT_MS);
 });
@@ -60,16 +72,22 @@ async function swap(address, body) {
   try {
     const response = await fetch(address, body && { method: "POST", body });
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
-    if (response.ok && !page.querySelector(".tt-queue")) return location.assign(response.url);
-    main.replaceChildren(...(page.querySelector(MAIN) ?? page.body).childNodes);
+    if (!response.ok) throw new Error(response.statusText);
+    if (!page.querySelector(".tt-queue")) return location.assign(response.url);
+    main.replaceChildren(...page.querySelector(MAIN).childNodes);
     history.replaceState(null, "", response.url);
     main.focus({ preventScroll: true });
     scrollTo(0, 0);
   } catch {
-    return location.reload();
+    // Sending it again is safe: if it did arrive, the page says so and changes nothing.
+    const failure = document.getElementById("tt-unanswered");
+    failure.hidden = false;
+    return failure.scrollIntoView({ block: "nearest" });
   } finally {
     main.ariaBusy = sending = null;
   }
+  // The decimals of a rating that was typed too slowly must not settle the next item.
+  if (sent.point) exactScore()?.focus();
   const undo = document.querySelector(".tt [data-undoes]");
   if (sent.undo && undo?.dataset.undoes.split(" ").includes(sent.subject)) undo.click();
 }
