@@ -111,6 +111,12 @@ def iso_seconds(text: str) -> float:
     return moment.timestamp() if moment.tzinfo else (moment - EPOCH).total_seconds()
 
 
+def _are_plain_numbers(cells: Sequence[Any]) -> bool:
+    """Whether NumPy can take them at once. It refuses a whole number that is too large for a float."""
+    types = set(map(type, cells))
+    return types <= {float, type(None)} or (types == {int} and max(max(cells), -min(cells)) < 2**53)
+
+
 class Columns:
     """Reads one table. Bad cells are noted, so that `check` can report them all at once."""
 
@@ -167,7 +173,7 @@ class Columns:
         cells = self.cells(column)
         if getattr(getattr(cells, "dtype", None), "kind", "O") in "iuf" and isinstance(cells.dtype, np.dtype):
             values = np.asarray(cells, float)
-        elif set(map(type, cells)) <= {float, type(None)}:
+        elif _are_plain_numbers(cells):
             values = np.array(cells, float)
         else:
             values = np.array(

@@ -131,9 +131,12 @@ class Weights:
             crowd, before_sides = Crowd(block, rows, timed=timed), heads.copy()
             for low, high in SIDES:
                 ranks = slice(low, high + 1)
-                hold(ranks, crowd.one_side(heads[ranks].sum(0), heads[high + 1 :].sum(0), VOICES[high]))
+                if crowd.exceeds(within := heads[ranks].sum(0), VOICES[high]):
+                    hold(ranks, crowd.one_side(within, heads[high + 1 :].sum(0), VOICES[high]))
             before_volume = heads.sum(0)
             for rank in (ESTABLISHED, UNPROVEN, NEW):
+                if not crowd.exceeds(before_sides[rank], VOICES[rank]):
+                    continue
                 allowed = crowds.allowed_in_all(
                     crowd.total(heads[rank + 1 :].sum(0)), usual[rank], VOICES[rank]
                 )
@@ -157,13 +160,15 @@ class Weights:
         They count as a few voices a day, and in all as no more than the proven.
         """
         block, voices = self.block, VOICES[ESTABLISHED]
-        rows = np.flatnonzero((block.beside(self.kept) > voices) & ~self._exempt)
+        crowded = block.tally(self.kept).max(0) > voices
+        if not len(rows := np.flatnonzero(crowded[block.proposition] & ~self._exempt)):
+            return
         heads, risen, self.swung = self.kept[rows], self.risen[:, rows], np.ones(len(block))
         regular, proven = credit.within(risen)[ESTABLISHED], risen[ESTABLISHED]
         crowd = Crowd(block, rows, timed=False)
         count = crowd.one_side(heads * regular, heads * proven, crowd.total(heads * proven).clip(voices))
         self.swung[rows] = 1 - regular * (1 - capped(*count))
-        if block.time is not None and len(rows):
+        if block.time is not None:
             count = Crowd(block, rows, timed=True).one_side(heads * self.swung[rows], 0 * heads, voices)
             self.swung[rows] *= capped(*count)
         self.cut_unless_cleared("swing", self.swung)

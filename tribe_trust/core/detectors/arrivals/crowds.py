@@ -80,6 +80,10 @@ class Crowd:
                 Around(keys[rows], block.time[rows]) for keys in (block.proposition, block.cell)
             )
 
+    def exceeds(self, heads: Floats, voices: float) -> bool:
+        """If not, there is nothing to count."""
+        return bool(self._near.within(heads).max() > voices)
+
     def one_side(self, heads: Floats, seniors: Floats, voices: Floats | float) -> Count:
         found, crowd = self._near_alike.within(heads), self._near.within(heads)
         agreeing = self._alike.within(seniors) + self._near_alike.before(heads)
