@@ -1,7 +1,7 @@
 """Runs every benchmark behind docs/benchmarks.md, one at a time: python -m benchmarks DATA [--only WORD ...]
 
 `communities` describes DATA, which here also has advice/stroke-trial.csv. The peers need
-`pip install crowd-kit implicit vowpalwabbit`. Leave the machine alone meanwhile.
+`pip install crowd-kit scikit-learn implicit vowpalwabbit`. Leave the machine alone meanwhile.
 """
 
 import argparse

@@ -12,19 +12,19 @@ import numpy as np
 from benchmarks.constants import changed, scaled, shown
 from benchmarks.crowds import SETTLED, Crowd, crowds, pick, print_head, print_row
 from tribe_trust.core import Adaptive
-from tribe_trust.core.encoding import encode
 from tribe_trust.core.kinds import kind_of
 from tribe_trust.core.model import DECIDED
+from tribe_trust.core.tables.encoding import encode
 
 CONSTANTS = """constants.VERDICT_WORTH constants.OWN_PRIOR constants.COHORT_PRIOR constants.BEST_ACCURACY%
-    credit.LIMITS crowds.VOICES choice.model.SENIORITY confusion.ANSWER_PRIOR confusion.CLEAR odds.PATIENCE
+    credit.LIMITS arrivals.crowds.VOICES choice.model.SENIORITY confusion.ANSWER_PRIOR confusion.CLEAR odds.PATIENCE
     odds.STRANGER_SKILL% conclusion.CROWD camps.LOYALTY% camps.LEAST_DISCORD% disputes.COHERENT%
     disputes.COHESIVE% disputes.LOCKSTEP% disputes.OPPOSED% blocs.DOMINANT% blocs.SUSPECT"""
 PARTS = {
     "One accuracy per source": ("confusion.DETAILED", 0),
     "No hard propositions": ("confusion.CLEAR", 0),
     "No cohorts": ("constants.COHORT_PRIOR", 1e9),
-    "No limit on crowds": ("crowds.VOICES", np.full(3, 1e9)),
+    "No limit on crowds": ("arrivals.crowds.VOICES", np.full(3, 1e9)),
     "No search for camps": ("blocs.MOST_RINGS", 0),
 }
 CASES = {

@@ -1,4 +1,4 @@
-"""Changes one of the core's constants for a while. A name is its module's and its own, as `crowds.VOICES`."""
+"""Changes one of the core's constants for a while. A name is its module's and its own, as `camps.LOYALTY`."""
 
 import sys
 from contextlib import ExitStack

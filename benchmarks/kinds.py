@@ -12,8 +12,8 @@ import numpy as np
 from benchmarks.crowds import print_head, print_row
 from benchmarks.harness import skewed_votes
 from tribe_trust.core import Adaptive, fuse
-from tribe_trust.core.encoding import encode
 from tribe_trust.core.kinds import kind_of
+from tribe_trust.core.tables.encoding import encode
 
 YEAR = 365 * 86_400
 

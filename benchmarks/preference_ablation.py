@@ -59,7 +59,8 @@ MEASURES = {
     "Brier score": partial(flags, 1),
 }
 TRIALS = {
-    "constants.SLACK degrees.PLATEAU crowds.VOICES crowds.USUAL_SIDE% credit.LIMITS activity.MATURE_DAYS": (
+    """constants.SLACK degrees.PLATEAU arrivals.crowds.VOICES arrivals.crowds.USUAL_SIDE% credit.LIMITS
+    activity.MATURE_DAYS""": (
         "honest weight lost",
         "brigades' effect",
     ),

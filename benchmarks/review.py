@@ -15,9 +15,9 @@ import numpy as np
 
 from tribe_trust.core import Adaptive, Tribe
 from tribe_trust.core.attacks import attack
-from tribe_trust.core.encoding import Encoded, encode
 from tribe_trust.core.kinds import kind_of
 from tribe_trust.core.methods import Method
+from tribe_trust.core.tables.encoding import Encoded, encode
 
 RANDOM_SHARE = 0.2  # as in the admin
 STEP, STEPS = 0.02, 15

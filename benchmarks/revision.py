@@ -10,8 +10,8 @@ import numpy as np
 
 from benchmarks.harness import skewed_votes
 from tribe_trust.core import Tribe, fuse
-from tribe_trust.core.multinomial_revision import revise_multinomial
-from tribe_trust.core.revision import revise_binomial, revise_votes
+from tribe_trust.core.paper.multinomial_revision import revise_multinomial
+from tribe_trust.core.paper.revision import revise_binomial, revise_votes
 
 PROPOSITIONS, EACH, SOLVED = 10_000, 20, 100
 MILLION = 1_000_000

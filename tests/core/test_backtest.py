@@ -11,7 +11,7 @@ from tribe_trust import services
 from tribe_trust.core import Tribe
 from tribe_trust.core.attacks import attack
 from tribe_trust.core.backtest import Score, Trial, backtest
-from tribe_trust.core.replay import Replay
+from tribe_trust.core.evaluation.replay import Replay
 from tribe_trust.exceptions import InvalidInput
 
 

@@ -3,7 +3,7 @@ from pytest import approx  # noqa: PT013
 from scipy.stats import beta
 
 from tests.core.votes import encoded
-from tribe_trust.core import baselines
+from tribe_trust.core.evaluation import baselines
 
 
 def estimate(estimator, opinions, verdicts=None, scale=None):

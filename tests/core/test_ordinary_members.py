@@ -7,8 +7,8 @@ from tests.core.forum import Network, named
 from tests.core.sites import DAY, HOUR, MEMBERS, TODAY, rush, site_of
 from tests.core.votes import fused, outcome, row_of, table
 from tribe_trust.core import Adaptive
-from tribe_trust.core.encoding import encode
 from tribe_trust.core.kinds import kind_of
+from tribe_trust.core.tables.encoding import encode
 
 
 def weights_of(result, prefix):

@@ -8,8 +8,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 from tribe_trust.core import Tribe
-from tribe_trust.core.multinomial_revision import revise_multinomial
-from tribe_trust.core.revision import revise_binomial, revise_votes
+from tribe_trust.core.paper.multinomial_revision import revise_multinomial
+from tribe_trust.core.paper.revision import revise_binomial, revise_votes
 
 cp = pytest.importorskip("cvxpy")
 

@@ -5,8 +5,8 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from tribe_trust.core import Tribe
-from tribe_trust.core.baselines import estimator_of
-from tribe_trust.core.simulation import errors, simulate, society
+from tribe_trust.core.evaluation.baselines import estimator_of
+from tribe_trust.core.paper.simulation import errors, simulate, society
 from tribe_trust.core.subjective import Opinion, combine, revise
 
 

@@ -8,9 +8,9 @@ import pytest
 
 from tests.core.sites import DAY, KINDS, MEMBERS, TODAY, rush, site_of
 from tribe_trust.core import Adaptive
-from tribe_trust.core.encoding import encode
 from tribe_trust.core.kinds import kind_of
 from tribe_trust.core.model import State
+from tribe_trust.core.tables.encoding import encode
 
 pytestmark = [pytest.mark.parametrize("kind", KINDS), pytest.mark.parametrize("seed", range(2))]
 

@@ -5,7 +5,7 @@ import pytest
 from pytest import approx  # noqa: PT013
 
 from tribe_trust.core import Tribe, fuse
-from tribe_trust.core.operators import OPERATORS
+from tribe_trust.core.paper.operators import OPERATORS
 from tribe_trust.core.subjective import Opinion, combine, revise
 from tribe_trust.exceptions import InvalidInput
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from tribe_trust.core import fuse
-from tribe_trust.core.encoding import encode
 from tribe_trust.core.kinds import kind_of
+from tribe_trust.core.tables.encoding import encode
 
 
 def table(rows, names=("source", "proposition", "answer", "time")):

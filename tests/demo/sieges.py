@@ -8,8 +8,8 @@ import numpy as np
 from config.forum.brigades import SIZE
 from tribe_trust import queries
 from tribe_trust.core import fuse
-from tribe_trust.core.encoding import encode
 from tribe_trust.core.kinds import kind_of
+from tribe_trust.core.tables.encoding import encode
 
 BRIGADE = [f"brigade-{number:02}" for number in range(SIZE)]
 

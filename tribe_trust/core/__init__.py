@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from tribe_trust.core.adaptive import Adaptive
     from tribe_trust.core.fusion import Result, fuse
-    from tribe_trust.core.tribe import Tribe
+    from tribe_trust.core.paper.tribe import Tribe
 
 __all__ = ["Adaptive", "Result", "Tribe", "fuse"]
 

@@ -10,9 +10,9 @@ from typing import Any, Literal
 import numpy as np
 
 from tribe_trust.common.columns import Floats, Ints, Table
-from tribe_trust.core.encoding import encode
 from tribe_trust.core.facts import Claims
 from tribe_trust.core.kinds import kind_of
+from tribe_trust.core.tables.encoding import encode
 from tribe_trust.exceptions import InvalidInput
 
 

@@ -8,16 +8,17 @@ import numpy as np
 from scipy.special import stdtrit
 
 from tribe_trust.common.columns import Floats, Ints, Table
-from tribe_trust.core import attacks, baselines
+from tribe_trust.core import attacks
 from tribe_trust.core.adaptive import Adaptive
-from tribe_trust.core.baselines import Estimator, estimator_of
-from tribe_trust.core.encoding import encode
+from tribe_trust.core.evaluation import baselines
+from tribe_trust.core.evaluation.baselines import Estimator, estimator_of
+from tribe_trust.core.evaluation.replay import Replay, Round
 from tribe_trust.core.facts import Roster
 from tribe_trust.core.kinds import Kind, kind_of
 from tribe_trust.core.kinds.choice import TIE
 from tribe_trust.core.methods import Method
-from tribe_trust.core.replay import Replay, Round
-from tribe_trust.core.tribe import Tribe
+from tribe_trust.core.paper.tribe import Tribe
+from tribe_trust.core.tables.encoding import encode
 from tribe_trust.exceptions import InvalidInput
 
 DEFAULT = "adaptive"

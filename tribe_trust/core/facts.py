@@ -9,7 +9,7 @@ import numpy as np
 from tribe_trust.common.columns import BLANK, Bools, Floats, Ints, stable_order
 
 if TYPE_CHECKING:
-    from tribe_trust.core.evidence import Evidence
+    from tribe_trust.core.tables.evidence import Evidence
 
 YES_NO = ("yes", "no")
 PRIOR_WEIGHT = 2.0

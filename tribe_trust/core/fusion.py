@@ -7,10 +7,10 @@ from typing import TypedDict
 import numpy as np
 
 from tribe_trust.common.columns import BLANK, Floats, Table
-from tribe_trust.core.encoding import encode
 from tribe_trust.core.kinds import kind_of
 from tribe_trust.core.methods import Method, named_method
 from tribe_trust.core.model import Arrays, RiskReport
+from tribe_trust.core.tables.encoding import encode
 
 
 class GroupFound(TypedDict):

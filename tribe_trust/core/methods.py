@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import fields
 
 from tribe_trust.core.adaptive import Adaptive
-from tribe_trust.core.tribe import Tribe
+from tribe_trust.core.paper.tribe import Tribe
 from tribe_trust.exceptions import InvalidInput
 
 Method = Adaptive | Tribe

@@ -10,12 +10,12 @@ from scipy.stats import rankdata
 from tribe_trust.common.columns import BLANK, Bools, Coded, Columns, Floats, Ints, Table
 from tribe_trust.core.adaptive import Adaptive
 from tribe_trust.core.backtest import CONFIDENCE, FEWEST_CASES, NothingToPredict, Score, Trial, check_rounds
-from tribe_trust.core.encoding import Encoded, encode
-from tribe_trust.core.evidence import places
+from tribe_trust.core.evaluation.replay import UNKNOWN
 from tribe_trust.core.facts import Facts
 from tribe_trust.core.kinds import kind_of
 from tribe_trust.core.methods import Method
-from tribe_trust.core.replay import UNKNOWN
+from tribe_trust.core.tables.encoding import Encoded, encode
+from tribe_trust.core.tables.evidence import places
 
 RISK = "risk"
 MARKS = ("fake", "genuine")

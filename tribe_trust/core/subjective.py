@@ -17,10 +17,10 @@ import numpy as np
 
 from tribe_trust.common import limits
 from tribe_trust.core.facts import PRIOR_WEIGHT
-from tribe_trust.core.multinomial_revision import revise_multinomial
-from tribe_trust.core.operators import Batch, fuse_batch
-from tribe_trust.core.revision import speculative_evidence
-from tribe_trust.core.tribe import Tribe
+from tribe_trust.core.paper.multinomial_revision import revise_multinomial
+from tribe_trust.core.paper.operators import Batch, fuse_batch
+from tribe_trust.core.paper.revision import speculative_evidence
+from tribe_trust.core.paper.tribe import Tribe
 from tribe_trust.exceptions import InvalidInput
 
 __all__ = ["Opinion", "Revised", "combine", "in_conflict", "revise"]

@@ -8,10 +8,10 @@ from tribe_trust.common.files.archive import refuse_archive
 from tribe_trust.common.files.layout import Batch, CellType, Layout, ReadOptions
 from tribe_trust.common.files.reader import read_batches
 from tribe_trust.common.files.streams import Source, opened
-from tribe_trust.core.encoding import read_authors, read_statements
-from tribe_trust.core.evidence import check_identifiers, check_traits
 from tribe_trust.core.kinds import Kind
 from tribe_trust.core.risk_backtest import MARKS, read_marks
+from tribe_trust.core.tables.encoding import read_authors, read_statements
+from tribe_trust.core.tables.evidence import check_identifiers, check_traits
 from tribe_trust.exchange.evidence import IDENTIFIERS, TRAITS
 from tribe_trust.exchange.statements import AUTHORS, layout_of
 

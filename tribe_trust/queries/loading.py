@@ -12,9 +12,9 @@ from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import alias
 from tribe_trust.common.jobs.queue import failing
 from tribe_trust.common.keys import ANONYMOUS
-from tribe_trust.core.evidence import Evidence, read_evidence
 from tribe_trust.core.facts import Claims, Facts, Roster, held_at_verdict
 from tribe_trust.core.kinds import Kind
+from tribe_trust.core.tables.evidence import Evidence, read_evidence
 from tribe_trust.jobs import PROPOSITION
 from tribe_trust.models import (
     Clearance,

@@ -31,7 +31,7 @@ def add_propositions(
 @writer
 def record_authors(topic: Topic | str, table: Table, *, by_host: bool = False) -> Recorded:
     """A table of `proposition` and `source`. The last row counts, and a blank source means no author."""
-    from tribe_trust.core.encoding import read_authors
+    from tribe_trust.core.tables.encoding import read_authors
     from tribe_trust.services.reputations import introduce
 
     topic = kept(topic)

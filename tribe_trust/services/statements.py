@@ -16,7 +16,7 @@ from tribe_trust.services.standing import source_ids
 from tribe_trust.services.topics import check_fits, locked
 
 if TYPE_CHECKING:
-    from tribe_trust.core.encoding import Statements
+    from tribe_trust.core.tables.encoding import Statements
 
 # One of the topic's answers, where True and False are yes and no, or a rating.
 Answer = str | bool | float | Decimal | None
@@ -69,7 +69,7 @@ def stored_columns(topic: Topic, table: Table, name: str) -> dict[str, list[Any]
 
 
 def _checked(topic: Topic, table: Table, name: str) -> "Statements":
-    from tribe_trust.core.encoding import read_statements
+    from tribe_trust.core.tables.encoding import read_statements
 
     if hasattr(table, "keys") and "time" in table:
         table = {**table, "time": in_site_zone(table["time"])}

@@ -73,7 +73,7 @@ def checked_value(cell: Any) -> Value:
 
 def _meant(text: str) -> object:
     """What the core would take the text for, so that SQL can tell whether a trait is true."""
-    from tribe_trust.core.evidence import TRUTH
+    from tribe_trust.core.tables.evidence import TRUTH
 
     if (word := text.strip().lower()) in TRUTH:
         return bool(TRUTH[word])

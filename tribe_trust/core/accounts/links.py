@@ -12,8 +12,8 @@ from tribe_trust.common.columns import BLANK, Floats, Ints
 from tribe_trust.core.arrays.sums import ratio
 from tribe_trust.core.constants import SLACK
 from tribe_trust.core.degrees import past
-from tribe_trust.core.evidence import Evidence
 from tribe_trust.core.facts import Roster
+from tribe_trust.core.tables.evidence import Evidence
 
 # An identifier is rare up to this many accounts, and common from twice as many.
 RARE = 6.0

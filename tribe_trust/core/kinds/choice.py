@@ -16,8 +16,8 @@ from tribe_trust.core.kinds.base import PAPER_BASELINES, Kind, Said
 from tribe_trust.core.methods import Method
 from tribe_trust.core.model import CONTESTED, DECIDED, SETTLED, AnyModel, Arrays, Conclusion
 from tribe_trust.core.models.choice.model import ChoiceModel
-from tribe_trust.core.statements import read_answers
-from tribe_trust.core.tribe import Tribe, TribeModel
+from tribe_trust.core.paper.tribe import Tribe, TribeModel
+from tribe_trust.core.tables.statements import read_answers
 from tribe_trust.exceptions import InvalidInput
 from tribe_trust.fields import PAIRS
 

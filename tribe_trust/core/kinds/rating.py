@@ -14,9 +14,9 @@ from tribe_trust.core.kinds.base import PAPER_BASELINES, Kind, Said, scored
 from tribe_trust.core.methods import Method
 from tribe_trust.core.model import AnyModel, Arrays, Conclusion
 from tribe_trust.core.models.rating.model import BANDS, RatingModel
+from tribe_trust.core.paper.tribe import Tribe, TribeModel
 from tribe_trust.core.reputation import Prior
-from tribe_trust.core.statements import read_pairs
-from tribe_trust.core.tribe import Tribe, TribeModel
+from tribe_trust.core.tables.statements import read_pairs
 from tribe_trust.exceptions import InvalidInput
 
 

@@ -7,7 +7,7 @@ from django.core.management.base import CommandError
 
 from tribe_trust.common.columns import Floats
 from tribe_trust.common.commands.base import TrustCommand
-from tribe_trust.core.simulation import LIAR_LEAVING, LIAR_SHARES, simulate
+from tribe_trust.core.paper.simulation import LIAR_LEAVING, LIAR_SHARES, simulate
 
 LINES = {
     "consensus": ("Consensus only", "s", "#999999"),

@@ -12,7 +12,7 @@ step takes time linear in the number of opinions.
 import numpy as np
 
 from tribe_trust.common.columns import Floats, Ints
-from tribe_trust.core.revision import ROUNDING, blocks, discount_to, revise_binomial
+from tribe_trust.core.paper.revision import ROUNDING, blocks, discount_to, revise_binomial
 from tribe_trust.exceptions import TrustError
 
 GAP = 1e-11  # the duality gap at which to stop, relative to the price of room

@@ -8,9 +8,9 @@ import numpy as np
 from tribe_trust.common import limits
 from tribe_trust.common.columns import BLANK, Bools, Coded, Columns, Floats, Ints, Table, text_of
 from tribe_trust.common.keys import ANONYMOUS
-from tribe_trust.core.evidence import Evidence, check_traits, places, read_evidence, vouched_by
 from tribe_trust.core.facts import YES_NO, Claims, Facts, Roster
 from tribe_trust.core.kinds import Kind
+from tribe_trust.core.tables.evidence import Evidence, check_traits, places, read_evidence, vouched_by
 from tribe_trust.exceptions import InvalidInput
 from tribe_trust.fields import PAIRED
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tribe_trust.common.columns import BLANK, Floats, Ints
-from tribe_trust.core import baselines
 from tribe_trust.core.adaptive import Adaptive
-from tribe_trust.core.baselines import Estimator, estimator_of
+from tribe_trust.core.evaluation import baselines
+from tribe_trust.core.evaluation.baselines import Estimator, estimator_of
 from tribe_trust.core.facts import YES_NO, Claims, Facts, Roster, masses
 from tribe_trust.core.kinds import kind_of
-from tribe_trust.core.tribe import Tribe
+from tribe_trust.core.paper.tribe import Tribe
 from tribe_trust.exceptions import InvalidInput
 
 SOURCES = 20

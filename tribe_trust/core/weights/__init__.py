@@ -20,12 +20,11 @@ from tribe_trust.core.detectors.arrivals import crowds
 from tribe_trust.core.detectors.arrivals.crowds import VOICES, Count, Crowd
 from tribe_trust.core.facts import Roster
 from tribe_trust.core.model import Arrays
+from tribe_trust.core.weights.crowds import Holding, left_by_swings
 from tribe_trust.reasons import REASONS
 
 # A cut that leaves more than this is given as no reason.
 NOTICEABLE = 0.95
-# The runs of ranks whose sides are counted. They go together too, or a crowd could straddle them.
-SIDES = (NEW, UNPROVEN), (NEW, NEW)
 CODES = np.array(["", *REASONS], object)
 
 
@@ -41,8 +40,6 @@ class Weights:
         self.reliability, self.kept = reliability, np.ones(len(block))
         self.plausible = self.swung = self.kept
         self.risen = credit.above(credit.behind(block, roster, accounts.credit))
-        # These are in no crowd. Nor are they a crowd's seniors, or clearing a burst would accuse the rest.
-        self._exempt = roster.cleared[block.source] | (block.vouched is not None and block.vouched)
         self._cuts: list[tuple[str, Floats | Bools]] = []
 
     @property
@@ -107,71 +104,40 @@ class Weights:
         self.cut("linked", 1 - belief * (link[block.source] != BLANK) * (1 - left))
 
     def cut_crowds(self, norms: Norms) -> None:
-        """The narrowest crowds are held first, so that they cost those of other days or views nothing.
-
-        Ranks are held from the top down, so that a crowd cannot make room for one below it.
-        """
-        block, proven = self.block, self.risen[ESTABLISHED]
-        totals = crowds.by_rank(block, self.kept, self.risen)
+        """The narrowest crowds are held first, so that they cost those of other days or views nothing."""
+        block, totals = self.block, crowds.by_rank(self.block, self.kept, self.risen)
         usual = crowds.usual_numbers(totals, norms)
-        crowded = crowds.worth_counting(block, self.kept, self.risen, totals, usual)
-        if not len(rows := np.flatnonzero(crowded[block.proposition] & ~self._exempt)):
+        if not len(rows := self._rows_on(crowds.worth_counting(block, self.kept, self.risen, totals, usual))):
             return
-        usual = usual[:, block.proposition[rows]]
         whole, company = self.kept[rows], self.accounts.company[block.source[rows]]
-        # By rank, with the proven last: what is left of each opinion, and what honest people would explain.
-        heads = whole * np.vstack([credit.within(self.risen[:, rows]), proven[rows]])
-        plausible = heads.copy()
-
-        def hold(ranks: slice, count: Count) -> None:
-            heads[ranks] *= held(*count)
-            plausible[ranks] *= capped(*count)
-
-        for timed in (True, False) if block.time is not None else (False,):
-            crowd, before_sides = Crowd(block, rows, timed=timed), heads.copy()
-            for low, high in SIDES:
-                ranks = slice(low, high + 1)
-                if crowd.exceeds(within := heads[ranks].sum(0), VOICES[high]):
-                    hold(ranks, crowd.one_side(within, heads[high + 1 :].sum(0), VOICES[high]))
-            before_volume = heads.sum(0)
-            for rank in (ESTABLISHED, UNPROVEN, NEW):
-                if not crowd.exceeds(before_sides[rank], VOICES[rank]):
-                    continue
-                allowed = crowds.allowed_in_all(
-                    crowd.total(heads[rank + 1 :].sum(0)), usual[rank], VOICES[rank]
-                )
-                withheld = before_sides[rank] - heads[rank]
-                count = crowd.volume(heads[rank], withheld, allowed, company, norms.waves[rank])
-                hold(slice(rank, rank + 1), count)
-
-        def spread(part: Floats, of: Floats) -> Floats:
-            share = np.ones(len(block))
-            share[rows] = ratio(part, of, 1).round(12)
-            return share
-
-        self.plausible = spread(plausible.sum(0), whole)
+        holding = Holding(whole, self.risen[:, rows])
+        for timed in (False,) if block.time is None else (True, False):
+            crowd = Crowd(block, rows, timed=timed)
+            holding.hold_sides(crowd)
+            before_volumes = holding.heads.sum(0)
+            holding.hold_volumes(crowd, usual[:, block.proposition[rows]], company, norms.waves)
+        self.plausible = self._factor(rows, ratio(holding.plausible.sum(0), whole, 1))
         # The last step holds back numbers alone, which came in no rush and took no unusual side.
-        self.cut("burst", spread(before_volume, whole))
-        self.cut("unproven", spread(heads.sum(0), before_volume))
+        self.cut("burst", self._factor(rows, ratio(before_volumes, whole, 1)))
+        self.cut("unproven", self._factor(rows, ratio(holding.heads.sum(0), before_volumes, 1)))
 
     def cut_swings(self) -> None:
-        """Regulars who suddenly say what few did before, or who swamp the proven, are not accused.
+        if len(rows := self._rows_on(self.block.tally(self.kept).max(0) > VOICES[ESTABLISHED])):
+            left = left_by_swings(self.block, rows, self.kept[rows], self.risen[:, rows])
+            self.swung = self._factor(rows, left)
+            self.cut_unless_cleared("swing", self.swung)
 
-        They count as a few voices a day, and in all as no more than the proven.
-        """
-        block, voices = self.block, VOICES[ESTABLISHED]
-        crowded = block.tally(self.kept).max(0) > voices
-        if not len(rows := np.flatnonzero(crowded[block.proposition] & ~self._exempt)):
-            return
-        heads, risen, self.swung = self.kept[rows], self.risen[:, rows], np.ones(len(block))
-        regular, proven = credit.within(risen)[ESTABLISHED], risen[ESTABLISHED]
-        crowd = Crowd(block, rows, timed=False)
-        count = crowd.one_side(heads * regular, heads * proven, crowd.total(heads * proven).clip(voices))
-        self.swung[rows] = 1 - regular * (1 - capped(*count))
-        if block.time is not None:
-            count = Crowd(block, rows, timed=True).one_side(heads * self.swung[rows], 0 * heads, voices)
-            self.swung[rows] *= capped(*count)
-        self.cut_unless_cleared("swing", self.swung)
+    def _rows_on(self, propositions: Bools) -> Ints:
+        """The exempt are in no crowd, nor are they its seniors: clearing a burst must accuse nobody."""
+        exempt = self.roster.cleared[self.block.source]
+        if self.block.vouched is not None:
+            exempt |= self.block.vouched
+        return np.flatnonzero(propositions[self.block.proposition] & ~exempt)
+
+    def _factor(self, rows: Ints, left: Floats) -> Floats:
+        factor = np.ones(len(self.block))
+        factor[rows] = left.round(12)
+        return factor
 
     def cut_risk(self, discount: Floats) -> None:
         if discount.any():

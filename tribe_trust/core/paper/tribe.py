@@ -8,8 +8,8 @@ from scipy.special import betaincinv
 from tribe_trust.common.columns import Floats, Ints
 from tribe_trust.core.facts import HIT, PRIOR_WEIGHT, Claims, Facts, Roster
 from tribe_trust.core.model import CONTESTED, DECIDED, INSUFFICIENT, Arrays, Conclusion, Fit, State
-from tribe_trust.core.operators import Batch, check_operator, fuse_batch
-from tribe_trust.core.revision import revise_binomial, revise_votes, speculative_evidence, stiffness_of
+from tribe_trust.core.paper.operators import Batch, check_operator, fuse_batch
+from tribe_trust.core.paper.revision import revise_binomial, revise_votes, speculative_evidence, stiffness_of
 from tribe_trust.exceptions import InvalidInput
 
 # Within these, stiffness stays finite and no discounted opinion is dogmatic.

@@ -14,8 +14,8 @@ from tribe_trust.common.columns import Floats
 from tribe_trust.core.facts import PRIOR_WEIGHT, Facts
 from tribe_trust.core.kinds import Kind
 from tribe_trust.core.methods import Method
-from tribe_trust.core.operators import Batch, fuse_batch
-from tribe_trust.core.tribe import Tribe, discounted, expectation
+from tribe_trust.core.paper.operators import Batch, fuse_batch
+from tribe_trust.core.paper.tribe import Tribe, discounted, expectation
 
 Estimator = Callable[[Kind, Facts, Facts], Floats]
 

@@ -1,0 +1,1 @@
+"""What a backtest is made of: the rounds of a history, and the methods to compare with."""

@@ -1,0 +1,1 @@
+"""The TRIBE paper's method and simulation, as published."""

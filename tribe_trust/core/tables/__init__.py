@@ -1,0 +1,1 @@
+"""Checks a caller's tables, and turns them into arrays."""
