@@ -10,17 +10,17 @@ import numpy as np
 
 from tribe_trust.common.columns import BLANK, Bools, Floats, Ints
 from tribe_trust.core.accounts import credit, links
-from tribe_trust.core.accounts.credit import ESTABLISHED, NEW, UNPROVEN
+from tribe_trust.core.accounts.credit import ESTABLISHED, UNPROVEN
 from tribe_trust.core.accounts.records import fading
 from tribe_trust.core.accounts.state import Accounts, Norms
 from tribe_trust.core.arrays.ballots import Ballots
 from tribe_trust.core.arrays.sums import numbered, ratio, sums
 from tribe_trust.core.degrees import capped, held
 from tribe_trust.core.detectors.arrivals import crowds
-from tribe_trust.core.detectors.arrivals.crowds import VOICES, Count, Crowd
+from tribe_trust.core.detectors.arrivals.crowds import VOICES, Crowd
 from tribe_trust.core.facts import Roster
 from tribe_trust.core.model import Arrays
-from tribe_trust.core.weights.crowds import Holding, left_by_swings
+from tribe_trust.core.weights.holding import Holding, left_by_swings
 from tribe_trust.reasons import REASONS
 
 # A cut that leaves more than this is given as no reason.
