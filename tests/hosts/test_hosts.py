@@ -5,12 +5,20 @@ import pytest
 
 from tests.hosts.running import run_host
 
-PACKAGES = {"shop": "oscar", "ratings": "star_ratings", "comments": "django_comments_xtd", "votes": "vote"}
+PACKAGES = {
+    "shop": "oscar",
+    "ratings": "star_ratings",
+    "comments": "django_comments_xtd",
+    "votes": "vote",
+    "board": "spirit",
+}
 
 
 @pytest.mark.parametrize("host", PACKAGES)
 def test_a_host_built_on_a_real_package(host, request, need):
     need(find_spec(PACKAGES[host]), PACKAGES[host])
+    if host in ("comments", "board"):
+        need(shutil.which("chromium") and find_spec("playwright"), "Chromium")
     run_host(request, f"tests/hosts/{host}", "--no-migrations")
 
 

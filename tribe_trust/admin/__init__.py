@@ -5,9 +5,11 @@ from django.contrib.admin import AdminSite
 from tribe_trust.admin import (
     appeals,
     authors,
+    case_appeals,
     dashboard,
     groups,
     log,
+    moderation_report,
     opinions,
     propositions,
     sources,
@@ -18,9 +20,11 @@ from tribe_trust.common.admin.base import register_pages
 __all__ = [
     "appeals",
     "authors",
+    "case_appeals",
     "dashboard",
     "groups",
     "log",
+    "moderation_report",
     "opinions",
     "propositions",
     "register",

@@ -29,6 +29,7 @@ from tribe_trust.common.permissions import (
 )
 from tribe_trust.models import (
     Appeal,
+    CaseAppeal,
     Dashboard,
     Group,
     Proposition,
@@ -169,6 +170,17 @@ class DashboardAdmin(DetailAdmin):
             ngettext("%(count)s appeal is waiting.", "%(count)s appeals are waiting.", topic.open_appeals),
             "bad",
             self.url(request, Appeal, "changelist", topic=topic.pk, status__exact=Appeal.Status.OPEN),
+            _("Decide"),
+        )
+        notice(
+            topic.open_case_appeals,
+            ngettext(
+                "%(count)s hidden item has been appealed.",
+                "%(count)s hidden items have been appealed.",
+                topic.open_case_appeals,
+            ),
+            "bad",
+            self.url(request, CaseAppeal, "changelist", status__exact=CaseAppeal.Status.OPEN),
             _("Decide"),
         )
         notice(

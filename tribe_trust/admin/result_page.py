@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 
 from tribe_trust import queries
 from tribe_trust.admin import figures, links, wording
+from tribe_trust.admin.cases import case_context
 from tribe_trust.admin.displays import display
 from tribe_trust.binding import host_objects
 from tribe_trust.common import charts
@@ -40,6 +41,7 @@ def result_context(page: ServiceAdmin, request: HttpRequest, proposition: Propos
         "display": display(topic),
         "verdict": verdict and wording.verdict(topic, verdict),
     }
+    found |= case_context(page, request, proposition)
     if result is None:
         return found
     found |= {

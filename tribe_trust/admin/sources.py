@@ -15,6 +15,7 @@ from tribe_trust import services
 from tribe_trust.admin import links, wording
 from tribe_trust.admin.acting import act_on, history_rows
 from tribe_trust.admin.authors import reputation_links
+from tribe_trust.admin.ban_terms import StandingForm
 from tribe_trust.admin.checking import check_page
 from tribe_trust.admin.filters import TopicFilter, people_named
 from tribe_trust.admin.moderated import ModeratedAdmin
@@ -22,7 +23,6 @@ from tribe_trust.admin.records import group_links, records, scores
 from tribe_trust.admin.risks import risk_page
 from tribe_trust.admin.subjects import Accounts
 from tribe_trust.common.admin.base import may, name_people, person_names, require
-from tribe_trust.common.admin.forms import ReasonForm
 from tribe_trust.common.admin.lists import ChoiceFilter
 from tribe_trust.common.admin.sources import source_links, standing_badge
 from tribe_trust.common.charts import count
@@ -142,7 +142,7 @@ class SourceAdmin(ModeratedAdmin):
         return risk_page(self, request, topic_id)
 
     def detail(self, request: HttpRequest, source: Source) -> HttpResponse:
-        form = ReasonForm(request.POST if request.method == "POST" else None)
+        form = StandingForm(request.POST if request.method == "POST" else None)
         if form.is_bound:
             require(self.has_act_permission(request))
         if form.is_valid():
@@ -150,6 +150,8 @@ class SourceAdmin(ModeratedAdmin):
             act: Any = STANDING_ACTIONS.get(request.POST.get("act", ""))
             if "unclear" in request.POST:
                 act = partial(services.unclear, request.POST["unclear"])
+            if act is services.ban:
+                how |= form.ban_terms()
             if act:
                 return act_on(self, request, self.subjects(source.pk), lambda: act(source, **how))
         return self.page(

@@ -1,7 +1,7 @@
 """System checks for bindings. They need no database."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Any
 
@@ -19,6 +19,7 @@ from tribe_trust.common import limits
 from tribe_trust.common.keys import key_fault
 from tribe_trust.exceptions import InvalidInput
 from tribe_trust.models import Topic
+from tribe_trust.services.report_details import checked_severity
 from tribe_trust.services.topics import apply_settings
 
 UNMATCHED = "tribe_trust.W101"
@@ -36,6 +37,7 @@ def check_bindings(**kwargs: Any) -> list[CheckMessage]:
             _check_query(binding.field_map)
             _check_answers(binding.field_map)
             _check_kind(binding.field_map)
+            _check_reports(binding)
         except InvalidBinding as error:
             messages.append(Error(str(error), obj=name, id=error.check))
         else:
@@ -110,6 +112,24 @@ def _check_kind(field_map: FieldMap) -> None:
     if field_map.binding.settings.keys() & {"kind", "secret", "wrongly_hidden", "reviewed"}:
         try:
             apply_settings(Topic(), field_map.topic_settings)
+        except InvalidInput as error:
+            raise InvalidBinding(str(error), paths.BAD_OPTION) from None
+
+
+def _check_reports(binding: Declared) -> None:
+    given = [name for name in ("reason", "note", "severity") if getattr(binding, name) is not None]
+    if given and binding.settings.get("kind") != "flag":
+        raise InvalidBinding(f'{given[0]} is only for kind="flag"', paths.BAD_OPTION)
+    if binding.severity is None:
+        return
+    if binding.reason is None or not isinstance(binding.severity, Mapping):
+        raise InvalidBinding("severity must map the values of reason to numbers", paths.BAD_OPTION)
+    labels = binding.field_map.reason_labels
+    for reason, severity in binding.severity.items():
+        if labels and reason not in labels:
+            raise InvalidBinding(f"severity: reason never holds {reason!r}", paths.BAD_OPTION)
+        try:
+            checked_severity(severity)
         except InvalidInput as error:
             raise InvalidBinding(str(error), paths.BAD_OPTION) from None
 

@@ -1,9 +1,11 @@
+from typing import Any
+
 import django.db.models.deletion
 import django.utils.timezone
 from django.db import migrations, models
 
 
-def keep_reviewing(apps, schema_editor):
+def keep_reviewing(apps: Any, schema_editor: Any) -> None:
     """A rating topic that has verdicts has been under review already."""
     topics = apps.get_model("tribe_trust", "Topic").objects.using(schema_editor.connection.alias)
     topics.filter(kind="rating", propositions__verdict__isnull=False).update(reviewed=True)

@@ -174,6 +174,10 @@ class Source(Table):
     def __str__(self) -> str:
         return self.key
 
+    @property
+    def ban_end(self) -> datetime | None:
+        return as_datetime(self.banned_until) if self.banned and self.banned_until else None
+
 
 class Erasure(BaseErasure):
     """That a person was erased, so that a binding does not bring back what the host's rows still say."""

@@ -21,7 +21,8 @@ class Notice(Table):
         DECLINED = "appeal_declined", _("Your appeal was declined")
         REOPENED = "appeal_reopened", _("Your appeal will be looked at again")
 
-    source = models.ForeignKey(Source, models.CASCADE, related_name="notices", db_index=False)
+    # An item with no known author has nobody to tell. Its notice is still the record that it was hidden.
+    source = models.ForeignKey(Source, models.CASCADE, null=True, related_name="notices", db_index=False)
     kind = models.CharField(max_length=20, choices=Kind)
     # A ban has no topic, and only what concerns an item has a proposition.
     topic = models.ForeignKey(Topic, models.CASCADE, null=True, related_name="notices")

@@ -62,6 +62,8 @@ class Sync(Table):
     cursor = models.JSONField(default=dict)
     finished_at = models.DateTimeField(null=True)
     seconds = models.FloatField(db_default=0)
+    # Whether the host's verdicts have been read once. Those that are found later are news.
+    has_past_verdicts = models.BooleanField(db_default=False, default=False)
     bad_rows = models.BigIntegerField(default=0)
     problems = models.JSONField(default=dict)
     fault = models.TextField(blank=True)

@@ -21,7 +21,7 @@ def address_of(person: Any) -> str:
 def mail_notices(ids: list[int]) -> dict[int, str]:
     """Returns the error of each that could not be sent, so that only those are tried again."""
     found = Notice.objects.filter(pk__in=ids).select_related("source", "topic", "proposition__topic")
-    notices = list(found.order_by("id"))
+    notices: list[Any] = list(found.order_by("id"))
     people, errors = people_by_key({each.source.key for each in notices}), {}
     for notice, told in zip(notices, in_words(notices), strict=True):
         if not (address := address_of(people.get(notice.source.key))):

@@ -41,7 +41,7 @@ def in_words(notices: Sequence[Notice]) -> list[Told]:
     """It takes two queries, and one for each topic that the notices' items are on."""
     items = excerpts(each.proposition for each in notices if each.proposition)
     hidden = set(Result.objects.filter(pk__in=list(items), hidden=True).values_list("pk", flat=True))
-    members = Source.objects.filter(pk__in={each.source_id for each in notices})
+    members = Source.objects.filter(pk__in={each.source_id or 0 for each in notices})
     banned = set(members.filter(banned=True).values_list("pk", flat=True))
     found = []
     for notice in notices:
@@ -88,9 +88,7 @@ def excerpts(propositions: Iterable[Proposition]) -> dict[int, str]:
 def _why(notice: Notice) -> str:
     if notice.kind == Kind.HIDDEN:
         cause = (
-            _(
-                "Members whose reports are usually right have reported it, so it is hidden until it is reviewed."
-            )
+            _("Reliable members have reported it, so it is hidden until a moderator has looked at it.")
             if notice.automatic
             else _("It was found to break this site's rules.")
         )

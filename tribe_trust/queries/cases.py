@@ -10,7 +10,7 @@ from tribe_trust.common.clock import as_seconds
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import alias
 from tribe_trust.common.people import Person
-from tribe_trust.models import Opinion, Proposition, ReportDetail, Topic
+from tribe_trust.models import CaseAppeal, Opinion, Proposition, ReportDetail, Topic
 from tribe_trust.queries.people import author_key
 from tribe_trust.queries.scores import get_topic
 
@@ -54,6 +54,11 @@ def upheld_cases(
     if since is not None:
         found = found.filter(verdict__timestamp__gte=as_seconds(since))
     return found.select_related("verdict").order_by("-verdict__timestamp", "-id")
+
+
+def case_appeals(author: Person) -> QuerySet[CaseAppeal]:
+    found = CaseAppeal.objects.filter(source__key=author_key(author))
+    return found.select_related("proposition__topic").order_by("-id")
 
 
 def hidden_cases(author: Person) -> QuerySet[Proposition]:

@@ -2,19 +2,22 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.db.models import OuterRef, QuerySet, Subquery
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from tribe_trust.common.people import Person, person_key
-from tribe_trust.models import Appeal, AuditEntry, Notice, Opinion, Topic
+from tribe_trust.models import Appeal, AuditEntry, CaseAppeal, Notice, Opinion, Topic
 from tribe_trust.queries.people import author_key
 from tribe_trust.queries.scores import PropositionLike, banned_on, cleared_on, get_topic, proposition_key
 from tribe_trust.queries.weighing import weigh
 from tribe_trust.reasons import APPEALABLE, MEMBER_REASONS, TOLD_AS
 
 APPEALED_VOTES = 500
+WAITING_DAYS = 30
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,15 +58,23 @@ def _told(proposition: str, reason: str, *, cleared: bool) -> OwnVote:
     )
 
 
-def has_grounds(topic: Topic, key: str) -> bool:
-    """Whether the source is banned here, or a recent vote was held back for what a moderator can judge."""
+def grounds(topic: Topic, key: str) -> list[str]:
+    """What there is to appeal, as sentences: a ban here, or why recent votes were held back."""
     if banned_on(topic).filter(key=key).exists():
-        return True
+        return [_(MEMBER_REASONS["banned"])]
     if cleared_on(topic).filter(key=key).exists():
-        return False
+        return []
     said = Opinion.objects.stated().filter(source__key=key, proposition__topic=topic).order_by("-timestamp")
     latest = list(said.values_list("proposition__key", flat=True)[:APPEALED_VOTES])
-    return any(each.appealable for each in own_votes(topic, key, latest))
+    return list(dict.fromkeys(each.about for each in own_votes(topic, key, latest) if each.appealable))
+
+
+def next_appeal(last: Appeal | CaseAppeal | None) -> datetime | None:
+    """When another can be made, if this one was declined too recently."""
+    if last is None or last.status != Appeal.Status.DECLINED:
+        return None
+    again = last.created + timedelta(days=WAITING_DAYS)
+    return again if timezone.now() < again else None
 
 
 def notices(source: Person) -> QuerySet[Notice]:

@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from tribe_trust.models import (
     Appeal,
+    CaseAppeal,
     Change,
     Fit,
     Group,
@@ -47,7 +48,7 @@ def overturned(since: datetime | None = None, path: str = "") -> Q:
 
 
 def topics_with_attention() -> QuerySet[Topic]:
-    """Adds `open_groups`, `open_appeals`, `swings`, `flips` and `likely_fakes`.
+    """Adds `open_groups`, `open_appeals`, `open_case_appeals`, `swings`, `flips` and `likely_fakes`.
 
     `swings` are the findings that accuse nobody, and `flips` the answers that changed in the last FLIP_DAYS.
     `likely_fakes` are the undecided voters who are more likely fake than not, and in no suspect group.
@@ -63,6 +64,9 @@ def topics_with_attention() -> QuerySet[Topic]:
             open_groups=count_of(with_open(groups).filter(open=True)),
             swings=count_of(groups.filter(size=0)),
             open_appeals=count_of(Appeal.objects.filter(topic=OuterRef("pk"), status=Appeal.Status.OPEN)),
+            open_case_appeals=count_of(
+                CaseAppeal.objects.filter(proposition__topic=OuterRef("pk"), status="open")
+            ),
             likely_fakes=count_of(risky.filter(undecided(OuterRef("topic")), ~Exists(grouped))),
             flips=count_of(Result.objects.filter(overturned(), topic=OuterRef("pk"))),
         )

@@ -1,7 +1,5 @@
 """A member asks to count in full on a topic, and a moderator decides."""
 
-from datetime import timedelta
-
 from django.utils import timezone
 
 from tribe_trust.common.db import bulk
@@ -9,14 +7,13 @@ from tribe_trust.common.db.primary import on_primary
 from tribe_trust.common.db.transactions import alias, writer
 from tribe_trust.common.people import Person, person_key
 from tribe_trust.exceptions import Conflict, InvalidInput, NotFound
-from tribe_trust.models import Appeal, AuditEntry, Source, Topic
-from tribe_trust.queries.members import has_grounds
+from tribe_trust.models import Appeal, AuditEntry, CaseAppeal, Source, Topic
+from tribe_trust.queries.members import grounds, next_appeal
 from tribe_trust.queries.scores import get_topic
 from tribe_trust.services.audit import Audit, checked_text
 from tribe_trust.services.standing import changing_standing, set_cleared
 from tribe_trust.services.topics import kept
 
-WAITING_DAYS = 30
 ACTIONS = {
     Appeal.Status.CLEARED.value: AuditEntry.Action.ACCEPT,
     Appeal.Status.DECLINED.value: AuditEntry.Action.DECLINE,
@@ -31,7 +28,7 @@ def appeal(topic: Topic | str, source: Person, message: str) -> Appeal:
     if not checked_text(message, "message").strip():
         raise InvalidInput("message must not be empty", "message")
     # Weighing takes a while, so it comes before the write.
-    if not has_grounds(topic, key):
+    if not grounds(topic, key):
         raise Conflict(
             "There is nothing to appeal: no ban, and no recent vote that a moderator could restore"
         )
@@ -44,14 +41,17 @@ def _file(topic: Topic, key: str, message: str) -> Appeal:
     if not (held := bulk.lookup(Source, {"key": [key]}, ["id"], lock="change")):
         raise NotFound(f"There is no source {key!r}")
     filed, _ = Appeal.objects.using(alias()).get_or_create(topic=topic, source_id=held[0][0])
-    again = filed.created + timedelta(days=WAITING_DAYS)
-    if filed.status == Appeal.Status.DECLINED and timezone.now() < again:
-        raise Conflict(f"The last appeal was declined. Another can be made from {again:%Y-%m-%d}.")
+    check_waited(filed)
     if filed.status != Appeal.Status.OPEN:
         filed.status, filed.created = Appeal.Status.OPEN, timezone.now()
     filed.message = message
     filed.save()
     return filed
+
+
+def check_waited(last: Appeal | CaseAppeal | None) -> None:
+    if again := next_appeal(last):
+        raise Conflict(f"The last appeal was declined. Another can be made from {again:%Y-%m-%d}.")
 
 
 def accept_appeal(appeal: Appeal, *, by: "Person | None" = None, reason: str = "") -> AuditEntry | None:

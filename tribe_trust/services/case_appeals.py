@@ -1,21 +1,19 @@
 """An author asks to have a hidden item shown again, and a moderator decides."""
 
-from datetime import timedelta
-
 from django.utils import timezone
 
 from tribe_trust.common.db import bulk
-from tribe_trust.common.db.transactions import alias, lock, writer
+from tribe_trust.common.db.transactions import alias, writer
 from tribe_trust.common.people import Person
 from tribe_trust.exceptions import Conflict, InvalidInput, NotFound
 from tribe_trust.models import AuditEntry, CaseAppeal, Notice, Proposition, Topic
 from tribe_trust.queries.cases import hidden_cases
 from tribe_trust.queries.scores import PropositionLike, proposition_key
 from tribe_trust.services import notices
-from tribe_trust.services.appeals import WAITING_DAYS
+from tribe_trust.services.appeals import check_waited
 from tribe_trust.services.audit import checked_text
 from tribe_trust.services.topics import kept
-from tribe_trust.services.verdicts import settle
+from tribe_trust.services.verdicts import lock_verdicts, settle
 
 Status = CaseAppeal.Status
 
@@ -33,10 +31,7 @@ def appeal_case(topic: Topic | str, author: Person, proposition: PropositionLike
         raise Conflict("There is nothing to appeal: that is not a hidden item of yours")
     case, source = held[0]
     filed = CaseAppeal.objects.using(alias()).filter(proposition=case).order_by("id").last()
-    if filed and filed.status == Status.DECLINED:
-        again = filed.created + timedelta(days=WAITING_DAYS)
-        if timezone.now() < again:
-            raise Conflict(f"The last appeal was declined. Another can be made from {again:%Y-%m-%d}.")
+    check_waited(filed)
     if filed is None or filed.status != Status.OPEN:
         filed = CaseAppeal(proposition_id=case)
     filed.source_id, filed.message = source, message.strip()
@@ -54,7 +49,7 @@ def decide_case_appeal(
     """
     topic, status = kept(appeal.proposition.topic), Status.RESTORED if restore else Status.DECLINED
     # In the order in which a verdict takes them.
-    lock("verdicts", [topic.pk])
+    lock_verdicts(topic.pk)
     bulk.lookup(Proposition, {"id": [appeal.proposition_id]}, ["id"], lock="change")
     stored = CaseAppeal.objects.using(alias()).filter(pk=appeal.pk)
     if (now := stored.values_list("status", flat=True).first()) is None:

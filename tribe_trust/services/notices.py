@@ -34,9 +34,9 @@ NEWS_SECONDS = 24 * 3600
 
 
 def send(notices: Sequence[Notice]) -> None:
-    if not notices:
-        return
     Notice.objects.bulk_create(notices, batch_size=1000)
+    if not (notices := [each for each in notices if each.source_id]):
+        return
     if signals.is_heard("notice_created"):
         keys = dict(bulk.lookup(Source, {"id": list({each.source_id for each in notices})}, ["id", "key"]))
         told = [(keys[each.source_id], {"notice": each.pk}) for each in notices]
@@ -58,7 +58,7 @@ def standing_changed(audit: Audit, message: str) -> None:
         if kind == Kind.BANNED:
             if not banned:
                 continue
-            notice.message, notice.until = message, until and as_datetime(until)
+            notice.message, notice.until = message, as_datetime(until) if until else None
         elif kind in (Kind.ACCEPTED, Kind.DECLINED):
             # The reason for undoing is for the log alone.
             notice.automatic, notice.message = False, "" if audit.reverses else audit.reason
@@ -69,7 +69,7 @@ def standing_changed(audit: Audit, message: str) -> None:
 def cases_changed(topic: Topic, cases: Mapping[int, tuple[bool, bool]]) -> None:
     """Each case is now hidden or not, and settled or not. An author who knows that is not told again."""
     for ids in bulk.chunks(list(cases)):
-        written = Proposition.objects.using(alias()).filter(pk__in=ids, author__isnull=False)
+        written = Proposition.objects.using(alias()).filter(pk__in=ids)
         if authors := dict(written.values_list("id", "author")):
             send(_case_notices(topic, authors, cases))
 

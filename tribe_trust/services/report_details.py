@@ -1,5 +1,6 @@
 """The reason, the note and the severity of each report."""
 
+import time
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
@@ -10,11 +11,12 @@ from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import alias, writer
 from tribe_trust.common.keys import checked_key
 from tribe_trust.common.people import Person, person_key
+from tribe_trust.common.recording import one_row
 from tribe_trust.exceptions import InvalidInput
 from tribe_trust.models import Opinion, Proposition, ReportDetail, Topic
 from tribe_trust.queries.scores import PropositionLike, proposition_key
 from tribe_trust.services.audit import checked_text
-from tribe_trust.services.opinions import cast
+from tribe_trust.services.opinions import record_opinions
 from tribe_trust.services.staleness import propositions_changed
 from tribe_trust.services.standing import source_ids
 from tribe_trust.services.topics import kept
@@ -48,13 +50,17 @@ def report(
     reason: str = "",
     note: str = "",
     severity: float = 1,
+    by_host: bool = False,
 ) -> None:
     """Cast a report on a flag topic, with what moderators should know of it."""
     topic, detail = kept(topic), checked_detail(reason, note, severity)
     if not topic.rules.hides:
         raise InvalidInput(f"Reports need a flag topic, and {topic.name!r} is a {topic.kind}", "topic")
-    store_details(topic, {(proposition_key(proposition), person_key(source)): detail})
-    cast(topic, source, proposition, "yes")
+    case, reporter = proposition_key(proposition), person_key(source)
+    store_details(topic, {(case, reporter): detail})
+    table = {"proposition": [case], "source": [reporter], "answer": ["yes"], "time": [time.time()]}
+    with one_row():
+        record_opinions(topic, table, replace=True, by_host=by_host)
 
 
 @writer

@@ -54,7 +54,7 @@ def restore_notices(topic: str, table: Table) -> int:
 
     def notice(row: dict[str, Any]) -> Notice:
         return Notice(
-            source_id=sources[row["source"]],
+            source_id=None if row.get("source") is None else sources[row["source"]],
             kind=Notice.Kind(row["kind"]),
             topic=here,
             proposition_id=None if row.get("proposition") is None else cases[row["proposition"]],
@@ -71,7 +71,7 @@ def restore_notices(topic: str, table: Table) -> int:
 def _add(model: type[Dated], rows: list[Dated], telling_apart: Sequence[str]) -> int:
     identity = ("source_id", "created", *telling_apart)
     known: set[tuple[Any, ...]] = set()
-    for sources in bulk.chunks(list({row.source_id for row in rows})):
-        known.update(model.objects.using(alias()).filter(source__in=sources).values_list(*identity))
+    for times in bulk.chunks(list({row.created for row in rows})):
+        known.update(model.objects.using(alias()).filter(created__in=times).values_list(*identity))
     new = [row for row in rows if attrgetter(*identity)(row) not in known]
     return len(model.objects.bulk_create(new, batch_size=1000, ignore_conflicts=True))

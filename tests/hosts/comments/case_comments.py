@@ -49,9 +49,11 @@ def test_the_subclass_is_ranked_and_followed(comments, press, users, said):
         press("like", good, user)
         press("dislike", poor, user)
     assert liked.top(XtdComment.objects) == [good, unrated, poor]
-    good.is_removed = True
-    good.save()
-    assert set(said("liked").values()) == {"no"}
+    karma = queries.reputation("liked", users[5]).points
+    poor.is_removed = True
+    poor.save()
+    assert queries.reputation("liked", users[5]).points == karma
+    assert len(said("liked")) == 6
     poor.delete()
     assert list(Proposition.objects.filter(topic__name="liked").values_list("key", flat=True)) == [
         str(good.pk)

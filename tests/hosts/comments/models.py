@@ -5,7 +5,8 @@ from tribe_trust.binding import bind
 
 
 class Article(models.Model):  # noqa: DJ008
-    pass
+    def get_absolute_url(self):
+        return f"/articles/{self.pk}/"
 
 
 liked = bind(
@@ -16,7 +17,6 @@ liked = bind(
     subject="comment",
     answer="flag",
     answers={"I liked it": "yes", "I disliked it": "no"},
-    where=Q(comment__is_removed=False),
     author="comment__user",
     time="flag_date",
 )
@@ -26,9 +26,15 @@ reported = bind(
     kind="flag",
     source="user",
     subject="comment",
+    subject_model="django_comments_xtd.XtdComment",
     answer="flag",
     answers={"removal suggestion": "yes"},
     author="comment__user",
     time="flag_date",
     wrongly_hidden=0.05,
+    text="comment",
+    upheld=Q(is_removed=True),
+    dismissed=Q(flags__flag="moderator approval"),
+    hide={"is_removed": True},
+    show={"is_removed": False},
 )

@@ -13,6 +13,7 @@ from django.db.backends.base.base import BaseDatabaseWrapper
 from tribe_trust.binding.declarations import paths
 from tribe_trust.binding.declarations.field_map import FieldMap
 from tribe_trust.binding.sync import faults
+from tribe_trust.binding.sync.decisions import read_verdicts
 from tribe_trust.binding.sync.host_rows import Pair, Row, fetcher
 from tribe_trust.binding.sync.reconciler import Reconciler
 from tribe_trust.binding.sync.stored_opinions import bound_topic, topic_and_pair
@@ -33,6 +34,8 @@ class Touched:
     deleted: set[str] = field(default_factory=set)
     # The pairs of rows that have just been created.
     created: set[Pair] = field(default_factory=set)
+    # The subjects that were saved, perhaps by one of the host's moderators.
+    saved: set[str] = field(default_factory=set)
 
 
 # What a rollback leaves here is reconciled with the next commit, to no effect.
@@ -48,6 +51,7 @@ def touch(
     subjects: Iterable[str] = (),
     deleted: Iterable[str] = (),
     created: Iterable[Pair] = (),
+    saved: Iterable[str] = (),
 ) -> None:
     waiting = PENDING.setdefault(connections[using], {})
     touched = waiting.get(field_map) or waiting.setdefault(field_map, Touched())
@@ -55,6 +59,7 @@ def touch(
     touched.subjects.update(subjects)
     touched.deleted.update(deleted)
     touched.created.update(created)
+    touched.saved.update(saved)
     for route, pk in objects:
         touched.objects[route].add(pk)
     # Each change asks again, because a savepoint's rollback drops its callbacks. The first call does all.
@@ -80,6 +85,8 @@ def _flush(waiting: dict[FieldMap, Touched], field_map: FieldMap) -> None:
     if touched := waiting.pop(field_map, None):
         with faults.contained(field_map.topic):
             _reconcile(field_map, touched)
+            if touched.saved:
+                read_verdicts(field_map, bound_topic(field_map), touched.saved)
 
 
 def _reconcile(field_map: FieldMap, touched: Touched) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 from django.db import connections, transaction
 from django.db.models import Model
 from django.db.models.signals import ModelSignal, post_delete, post_save, pre_delete, pre_save
+from django.dispatch import Signal
 
 from tribe_trust.binding.changes.pending import locate, touch
 from tribe_trust.binding.changes.watches import Watch, primary_key, senders, watches
@@ -15,25 +16,30 @@ from tribe_trust.binding.declarations import paths
 from tribe_trust.binding.declarations.field_map import FieldMap
 from tribe_trust.binding.declarations.registry import Declared
 from tribe_trust.binding.sync import faults
+from tribe_trust.binding.sync.decisions import act_on_host
 from tribe_trust.binding.sync.host_rows import Pair, existing
 from tribe_trust.binding.sync.stored_opinions import bound_topic
 from tribe_trust.common.people import NAMED_MODELS
+from tribe_trust.models import Topic
 from tribe_trust.queries.scores import DECLARED_TOPICS
+from tribe_trust.signals import hidden_changed
 
 Receiver = Callable[..., None]
 
-CONNECTED: dict[int, list[tuple[ModelSignal, Receiver, type[Model]]]] = {}
+CONNECTED: dict[int, list[tuple[Signal, Receiver, type[Model]]]] = {}
 
 
 def follow(binding: Declared) -> None:
     if id(binding) in CONNECTED:
         return
-    CONNECTED[id(binding)] = connected = [
+    CONNECTED[id(binding)] = [
         (signal, _contained(binding.topic, receiver), sender)
         for model, signal, receiver in _receivers(binding.field_map)
         for sender in senders(model)
     ]
-    for signal, receiver, sender in connected:
+    if binding.moderation.acts:
+        CONNECTED[id(binding)].append((hidden_changed, partial(_hidden_changed, binding.field_map), Topic))
+    for signal, receiver, sender in CONNECTED[id(binding)]:
         signal.connect(receiver, sender)
     DECLARED_TOPICS[binding.topic] = partial(bound_topic, binding.field_map)
     NAMED_MODELS.update(filter(None, [binding.field_map.source.model, binding.field_map.author_model]))
@@ -44,6 +50,12 @@ def unfollow(binding: Declared) -> None:
         DECLARED_TOPICS.pop(binding.topic, None)
     for signal, receiver, sender in CONNECTED.pop(id(binding), ()):
         signal.disconnect(receiver, sender)
+
+
+def _hidden_changed(field_map: FieldMap, topic: str, proposition: str, **_: Any) -> None:
+    """It runs in the worker, and a fault is raised so that the event is delivered again."""
+    if topic == field_map.topic:
+        act_on_host(field_map, proposition)
 
 
 def _contained(topic: str, receiver: Receiver) -> Receiver:
@@ -68,7 +80,12 @@ def _receivers(field_map: FieldMap) -> Iterator[tuple[type[Model], ModelSignal, 
         def subject_deleted(instance: Model, using: str, **_: Any) -> None:
             touch(field_map, using, deleted=[str(primary_key(model, instance))])
 
+        def subject_saved(instance: Model, using: str, **_: Any) -> None:
+            touch(field_map, using, saved=[str(primary_key(model, instance))])
+
         yield model, post_delete, subject_deleted
+        if field_map.binding.moderation.reads_verdicts:
+            yield model, post_save, subject_saved
         if field_map.subject_author:
             subjects = Subjects(field_map, model, field_map.subject_author)
             yield model, pre_save, subjects.saving

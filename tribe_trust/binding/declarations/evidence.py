@@ -1,4 +1,4 @@
-"""The columns from which a binding reads traits and identifiers."""
+"""The columns from which a binding reads traits, identifiers and the details of reports."""
 
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
@@ -15,6 +15,7 @@ from tribe_trust.services.identifiers import TYPE, TYPE_RULE
 from tribe_trust.services.traits import checked_name
 
 Selected = F | Expression | Subquery
+DETAILS = ("reason", "note")
 
 
 class EvidenceColumn(NamedTuple):
@@ -42,6 +43,9 @@ def evidence_columns(
             is_text = argument == "identifiers" and isinstance(column, SimilarText)
             selected = resolve(column.column if is_text else column, f"{argument}[{name!r}]")
             yield EvidenceColumn(argument, name, selected, is_text)
+    for argument in DETAILS:
+        if (column := getattr(binding, argument)) is not None:
+            yield EvidenceColumn(argument, argument, resolve(column, argument), is_text=False)
 
 
 def _check_name(argument: str, name: object) -> None:

@@ -55,6 +55,23 @@ class FieldMap:
         self.evidence = list(evidence_columns(binding, self._column))
         if binding.anonymous not in ("shared", "ignore"):
             raise InvalidBinding("anonymous must be 'shared' or 'ignore'", paths.BAD_OPTION)
+        binding.moderation.check(self.subject.model, binding.settings.get("kind"))
+
+    @cached_property
+    def reason_labels(self) -> dict[Any, Any]:
+        if not isinstance(self.binding.reason, str):
+            return {}
+        return dict(
+            getattr(paths.walk(self.model, self.binding.reason, "reason")[-1].field, "flatchoices", ())
+        )
+
+    @property
+    def author_of_subject(self) -> str | None:
+        """The path from the subject to its author, where `author` leads through the subject."""
+        beyond = f"{self.binding.subject}{LOOKUP_SEP}"
+        if isinstance(self.author, F) and (path := self.author.name).startswith(beyond):  # type: ignore[attr-defined]
+            return str(path.removeprefix(beyond))
+        return self.subject_author
 
     @property
     def database(self) -> str:

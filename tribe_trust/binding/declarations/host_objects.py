@@ -8,6 +8,7 @@ from django.db.models import Model
 from django.urls import NoReverseMatch, reverse
 
 from tribe_trust.binding.declarations import paths
+from tribe_trust.binding.declarations.moderation import Moderation, read
 from tribe_trust.binding.declarations.registry import declared_for
 from tribe_trust.common.people import parsed
 from tribe_trust.models import Topic
@@ -20,6 +21,8 @@ class HostObject(NamedTuple):
     label: str
     url: str
     admin_url: str
+    # What the binding's `text` gives. It is the label too.
+    text: str = ""
 
 
 def subject_model(topic: Topic | str) -> type[Model] | None:
@@ -49,10 +52,19 @@ def host_objects(
     ]
     rows = model._base_manager.select_related(*related) if related else model._base_manager
     objects = rows.in_bulk(parsed(model._meta.pk, set(keys)))
-    return {
-        str(pk): HostObject(each, str(each), _url(each), _admin_url(each, admin_site))
-        for pk, each in objects.items()
-    }
+    binding = declared_for(str(topic))
+    declared = binding.moderation if binding else Moderation()
+    return {str(pk): _described(each, declared, admin_site) for pk, each in objects.items()}
+
+
+def _described(subject: Model, declared: Moderation, admin_site: str | None) -> HostObject:
+    text = read(declared.text, subject) if declared.text else ""
+    url = read(declared.link, subject) if declared.link else _url(subject)
+    # A link may come from a field that a member filled in.
+    url = url if url.lower().startswith(("/", "http://", "https://")) else ""
+    return HostObject(
+        subject, " ".join(text.split()) or str(subject), url, _admin_url(subject, admin_site), text
+    )
 
 
 def _url(instance: Model) -> str:

@@ -2,10 +2,27 @@
 
 from collections.abc import Collection
 
-from tribe_trust.binding.sync.host_rows import Authors
+from tribe_trust import services
+from tribe_trust.binding.declarations.field_map import FieldMap
+from tribe_trust.binding.sync.host_rows import Authors, existing
+from tribe_trust.binding.sync.stored_opinions import propositions
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.erased import erased_at
-from tribe_trust.models import Erasure, Source
+from tribe_trust.models import Erasure, Source, Topic
+
+
+def name_authors(field_map: FieldMap, topic: Topic, keys: Collection[str]) -> None:
+    """For cases that may have no row in the host's table, from the subjects themselves."""
+    if not (field_map.subject.model and (path := field_map.author_of_subject)):
+        return
+    known = {key for key, author in propositions(topic, keys, "key", "author") if author}
+    found = existing(field_map.subject.model, set(keys) - known, path)
+    named: Authors = {
+        key: f"{field_map.author_prefix}{pk}" for key, pk in found.items() if pk not in (None, "")
+    }
+    if authors := changed_authors({}, named, keys):
+        table = {"proposition": list(authors), "source": list(authors.values())}
+        services.record_authors(topic, table, by_host=True)
 
 
 def changed_authors(stored: Authors, named: Authors, spoken_of: Collection[str]) -> Authors:

@@ -1,17 +1,19 @@
-"""Stores the traits and identifiers that the host's rows hold."""
+"""Stores the traits, identifiers and details of reports that the host's rows hold."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from tribe_trust.binding.declarations.evidence import EvidenceColumn
+from tribe_trust.binding.declarations.evidence import DETAILS, EvidenceColumn
 from tribe_trust.binding.declarations.field_map import FieldMap
 from tribe_trust.binding.sync.faults import logger
 from tribe_trust.binding.sync.host_rows import Pair
+from tribe_trust.binding.sync.reports import detail_of
 from tribe_trust.identifiers import from_text
 from tribe_trust.models import Topic
 from tribe_trust.queries.evidence import oldest_kept
 from tribe_trust.services.identifiers import digest_of, store_sightings
+from tribe_trust.services.report_details import store_details
 from tribe_trust.services.traits import Value, checked_value, store_traits
 
 
@@ -28,10 +30,13 @@ def store_evidence(field_map: FieldMap, topic: Topic, rows: list[Brought]) -> in
     """Returns how many accounts, opinions and identifiers changed."""
     traits: dict[tuple[str, str | None], dict[str, Value]] = defaultdict(dict)
     sightings: dict[tuple[str, str], float] = {}
+    details: dict[Pair, dict[str, Any]] = defaultdict(dict)
     oldest = oldest_kept()
     for (proposition, source), cells, seen, is_new in rows:
         for column, cell in zip(field_map.evidence, cells, strict=True):
-            if column.argument != "identifiers":
+            if column.argument in DETAILS:
+                details[proposition, source][column.argument] = cell
+            elif column.argument != "identifiers":
                 # A new opinion has nothing to forget, so its empty cells cost nothing.
                 if (value := _trait(field_map, column, cell)) is not None or not is_new:
                     traits[source, proposition if column.argument == "traits" else None][column.name] = value
@@ -39,6 +44,10 @@ def store_evidence(field_map: FieldMap, topic: Topic, rows: list[Brought]) -> in
                 for digest in map(digest_of, _identifiers(column, cell)):
                     sightings[source, digest] = max(seen, sightings.get((source, digest), seen))
     changes = store_sightings(sightings) if sightings else 0
+    if details:
+        changes += store_details(
+            topic, {pair: detail_of(field_map, **said) for pair, said in details.items()}
+        )
     if traits:
         stored = store_traits(traits, topic)
         changes += stored.new + stored.changed

@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from tribe_trust.binding.declarations.field_map import FieldMap
 from tribe_trust.binding.declarations.paths import every
+from tribe_trust.binding.sync.decisions import sync_decisions
 from tribe_trust.binding.sync.faults import first_problems
 from tribe_trust.binding.sync.host_rows import fetcher
 from tribe_trust.binding.sync.reconciler import Reconciler, Tally
@@ -85,6 +86,7 @@ def sync(
                 _save(field_map, cursor=asdict(synced))
             progress(rows)
         if not dry_run:
+            synced.changed += sync_decisions(field_map, topic)
             _finish(field_map, synced, time.monotonic() - began + children.startup_seconds)
     return synced
 

@@ -17,9 +17,10 @@ from tribe_trust.binding.sync.stored_opinions import Stored, propositions, settl
 from tribe_trust.common.clock import UNKNOWN_TIME
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.erased import erased_at
-from tribe_trust.common.keys import ANONYMOUS
+from tribe_trust.common.keys import ANONYMOUS, CLASSIFIER_PREFIX
 from tribe_trust.common.people import USER_PREFIX
 from tribe_trust.models import Erasure, Opinion, Proposition, Topic
+from tribe_trust.services.report_details import drop_withdrawn_details
 
 TRIES = 5
 
@@ -83,7 +84,10 @@ class Reconciler:
                 del changes[pair]
             spoken_of = {pair[0] for pair in changes}
             authors = changed_authors(stored.authors, named, spoken_of)
-            withdrawn = [held[pair][2] for pair in held.keys() - wanted.keys()]
+            rowless = [
+                pair for pair in held.keys() - wanted.keys() if not pair[1].startswith(CLASSIFIER_PREFIX)
+            ]
+            withdrawn = [held[pair][2] for pair in rowless]
             dated = self._newly_dated(stored, wanted, changes)
             replaced = len(changes.keys() & held.keys())
             tally.new += len(changes) - replaced
@@ -101,6 +105,8 @@ class Reconciler:
             self._record(dated, (), replace=False)
             for chunk in bulk.chunks(withdrawn):
                 services.withdraw_opinions(Opinion.objects.filter(pk__in=chunk), by_host=True)
+            if rowless and self.field_map.kind.hides:
+                drop_withdrawn_details(self.topic, {pair[0] for pair in rowless})
             before, fetched, stored = fetched, fetch(), None
             if fetched == before:
                 break

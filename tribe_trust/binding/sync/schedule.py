@@ -7,6 +7,8 @@ from django.utils import timezone
 from tribe_trust.binding.declarations.field_map import FieldMap
 from tribe_trust.binding.declarations.paths import InvalidBinding
 from tribe_trust.binding.declarations.registry import in_force
+from tribe_trust.binding.sync import faults
+from tribe_trust.binding.sync.decisions import read_leading
 from tribe_trust.binding.sync.full_sync import sync
 from tribe_trust.common import jobs
 from tribe_trust.common.db.transactions import alias
@@ -40,6 +42,9 @@ def schedule_syncs() -> None:
         pk for pk, field_map in followed.items() if pk not in waiting and is_due(states.get(field_map.topic))
     ]
     jobs.mark(SYNC, due)
+    for pk, field_map in followed.items():
+        with faults.contained(field_map.topic):
+            read_leading(field_map, Topic(pk=pk, name=field_map.topic))
 
 
 def sync_topics(topic_ids: list[int]) -> None:

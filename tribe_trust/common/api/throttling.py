@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import time
+from typing import Any
 
 from django.core.cache import BaseCache, cache
 from django.core.cache.backends.locmem import LocMemCache
@@ -30,16 +31,20 @@ class RateThrottle(BaseThrottle):
         if declared is None or (declared.rate is None and request.method in SAFE_METHODS):
             return True
         trusted = declared.needs or holds(request, getattr(view, "backend_permission", None))
-        scope = "backend" if trusted else declared.rate or "write"
-        if (allowed := settings().rate(scope)) is None:
-            return True
-        caller = hashlib.sha256(str(request.user.pk).encode()).hexdigest()
-        key = f"tribe_trust:{scope}:{time.time() // WINDOW_SECONDS:.0f}:{caller}"
-        # A cache that is down may raise or answer None, and a dummy one keeps nothing.
-        return (_count(cache, key) or _count(local_counts, key)) <= allowed
+        return is_within_rate("backend" if trusted else declared.rate or "write", request.user)
 
     def wait(self) -> float:
         return WINDOW_SECONDS - time.time() % WINDOW_SECONDS
+
+
+def is_within_rate(scope: str, user: Any) -> bool:
+    """Counts one more request of theirs."""
+    if (allowed := settings().rate(scope)) is None:
+        return True
+    caller = hashlib.sha256(str(user.pk).encode()).hexdigest()
+    key = f"tribe_trust:{scope}:{time.time() // WINDOW_SECONDS:.0f}:{caller}"
+    # A cache that is down may raise or answer None, and a dummy one keeps nothing.
+    return (_count(cache, key) or _count(local_counts, key)) <= allowed
 
 
 def _count(counts: BaseCache, key: str) -> int:

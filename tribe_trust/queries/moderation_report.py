@@ -1,0 +1,133 @@
+"""What moderation did in a period, and what is waiting for it."""
+
+import statistics
+from collections import Counter
+from dataclasses import dataclass, field, fields
+from datetime import date, datetime, time, timedelta
+from typing import Any
+
+from django.db.models import Count, F, OuterRef, Q, Subquery
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from tribe_trust.common.clock import as_datetime, as_seconds
+from tribe_trust.exceptions import InvalidInput
+from tribe_trust.models import Appeal, AuditEntry, CaseAppeal, Notice, Opinion, Result, Verdict
+from tribe_trust.queries.overview import count_of, topics_with_attention
+
+Action = AuditEntry.Action
+USUAL_DAYS = 30
+
+
+@dataclass(frozen=True, kw_only=True)
+class Activity:
+    """Reports and verdicts are counted as they stand now, by the time at which they were first given."""
+
+    since: date = field(metadata={"label": _("First day")})
+    until: date = field(metadata={"label": _("Last day")})
+    reports: int = field(metadata={"label": _("Reports")})
+    cases: int = field(metadata={"label": _("Items reported")})
+    upheld: int = field(metadata={"label": _("Cases upheld by people")})
+    dismissed: int = field(metadata={"label": _("Cases dismissed by people")})
+    median_hours_to_decide: float | None = field(
+        metadata={"label": _("Median hours from first report to verdict")}
+    )
+    longest_hours_to_decide: float | None = field(
+        metadata={"label": _("Most hours from first report to verdict")}
+    )
+    verdicts_reversed: int = field(metadata={"label": _("Verdicts changed or taken back")})
+    hidden_automatically: int = field(metadata={"label": _("Items hidden by the system")})
+    automatic_hidings_reversed: int = field(metadata={"label": _("Of those, dismissed by people since")})
+    bans_by_people: int = field(metadata={"label": _("Bans by people")})
+    bans_by_the_system: int = field(metadata={"label": _("Bans by the site's own code")})
+    bans_lifted: int = field(metadata={"label": _("Bans lifted by people")})
+    appeals: int = field(metadata={"label": _("Appeals made")})
+    appeals_accepted: int = field(metadata={"label": _("Appeals accepted")})
+    appeals_declined: int = field(metadata={"label": _("Appeals declined")})
+
+    def labelled(self) -> list[tuple[str, Any]]:
+        return [(each.metadata["label"], getattr(self, each.name)) for each in fields(self)]
+
+
+def moderation_report(since: date | None = None, until: date | None = None) -> Activity:
+    """For whole days in the site's time zone, both included. By default, the last USUAL_DAYS."""
+    until = until or datetime.now(timezone.get_default_timezone()).date()
+    for name, day in (("until", until), ("since", since or until)):
+        if not 1971 <= day.year <= 2285:
+            raise InvalidInput(f"{name} must lie between the years 1971 and 2285", name)
+    since = since or until - timedelta(days=USUAL_DAYS - 1)
+    if since > until:
+        raise InvalidInput("since must not be later than until", "since")
+    start, end = (as_seconds(datetime.combine(day, time())) for day in (since, until + timedelta(days=1)))
+
+    def during(name: str) -> Q:
+        first, last = (start, end) if name == "timestamp" else (as_datetime(start), as_datetime(end))
+        return Q((f"{name}__gte", first), (f"{name}__lt", last))
+
+    on_flags = Q(proposition__topic__kind="flag")
+    reports = Opinion.objects.stated().filter(on_flags, during("timestamp"))
+    first = Opinion.objects.filter(proposition=OuterRef("pk"), timestamp__gte=0).order_by("timestamp")
+    waited = F("timestamp") - Subquery(first.values("timestamp")[:1])
+    verdicts = list(Verdict.objects.filter(on_flags, during("timestamp")).values_list("answer", waited))
+    hours = [seconds / 3600 for _answer, seconds in verdicts if seconds is not None and seconds >= 0]
+    log = AuditEntry.objects.filter(during("created"))
+    changed = log.filter(on_flags, before__has_key="answer").values_list("before", "after")
+    hidden = Notice.objects.filter(during("created"), kind=Notice.Kind.HIDDEN, automatic=True)
+    bans = log.filter(action=Action.BAN)
+    outcomes = Counter(dict(log.filter(undone=False).values_list("action").annotate(Count("id"))))
+    of_items = Counter(
+        dict(CaseAppeal.objects.filter(during("decided")).values_list("status").annotate(Count("id")))
+    )
+    return Activity(
+        since=since,
+        until=until,
+        **reports.aggregate(reports=Count("id"), cases=Count("proposition", distinct=True)),
+        upheld=sum(answer == "yes" for answer, _seconds in verdicts),
+        dismissed=sum(answer == "no" for answer, _seconds in verdicts),
+        median_hours_to_decide=round(statistics.median(hours), 1) if hours else None,
+        longest_hours_to_decide=round(max(hours), 1) if hours else None,
+        verdicts_reversed=sum(old["answer"] != new.get("answer") for old, new in changed),
+        hidden_automatically=hidden.values("proposition").distinct().count(),
+        automatic_hidings_reversed=hidden.filter(proposition__verdict__answer="no")
+        .values("proposition")
+        .distinct()
+        .count(),
+        bans_by_people=bans.exclude(actor="").count(),
+        bans_by_the_system=bans.filter(actor="").count(),
+        bans_lifted=log.filter(action=Action.UNBAN).exclude(actor="").count(),
+        appeals=sum(model.objects.filter(during("created")).count() for model in (Appeal, CaseAppeal)),
+        appeals_accepted=outcomes[Action.ACCEPT] + of_items[CaseAppeal.Status.RESTORED],
+        appeals_declined=outcomes[Action.DECLINE] + of_items[CaseAppeal.Status.DECLINED],
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Waiting:
+    """On one topic. Each count stops at `overview.MOST_COUNTED`."""
+
+    topic: str
+    cases: int
+    hidden_cases: int
+    appeals: int
+    groups: int
+
+
+def digest() -> list[Waiting]:
+    """The topics on which something waits for a moderator."""
+    undecided = Q(proposition__verdict__isnull=True) | Q(reopened=True)
+    cases = Result.objects.filter(undecided, topic=OuterRef("pk"), topic__kind="flag")
+    topics: Any = topics_with_attention().annotate(
+        cases=count_of(cases.filter(priority__gt=0, priority__isnull=False)),
+        hidden_cases=count_of(cases.filter(hidden=True)),
+    )
+    found = [
+        Waiting(
+            topic=each.name,
+            cases=each.cases,
+            hidden_cases=each.hidden_cases,
+            appeals=each.open_appeals + each.open_case_appeals,
+            groups=each.open_groups,
+        )
+        for each in topics
+    ]
+    return [each for each in found if each.cases or each.hidden_cases or each.appeals or each.groups]
