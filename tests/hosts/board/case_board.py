@@ -25,7 +25,9 @@ def moderator():
 
 
 @pytest.fixture
-def write(users):
+def write(users, settings):
+    # Spirit's migrations would make this one.
+    settings.ST_TOPIC_PRIVATE_CATEGORY_PK = utils.create_category(is_private=True).pk
     topic = utils.create_topic(utils.create_category())
     return lambda **fields: utils.create_comment(
         **{"topic": topic, "user": users[5], "comment": TEXT} | fields
