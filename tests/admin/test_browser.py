@@ -99,6 +99,8 @@ def test_look_into_a_burst_ban_it_see_what_moved_and_undo(page, burst, url):
     services.unban("bomber3")
     services.ban("bomber3")
     press(page, "Undo")
+    says(page, "acted on “bomber3” in the meantime")
+    press(page, "Undo")
     assert [each.key for each in banned()] == ["bomber3"]
     jobs.drain()
     assert queries.result("stars", "bombed").score == pytest.approx(before, abs=0.05)

@@ -190,7 +190,9 @@ def test_a_group_ban_does_what_its_preview_said(ring, admin_client, url):
     address = url("group_change", ring.pk)
     page = admin_client.get(address)
     assert "agreed with each other there: 97%" in page.text
-    promised = {change.key: change.after for change in page.context["preview"].changes}
+    promised = {
+        str(Proposition.objects.get(pk=pk)): after.main for pk, _, after, _ in page.context["preview"].changes
+    }
     admin_client.post(address, {"seen": page.context["seen"], "reason": "Ring"})
     jobs.drain()
     assert (
@@ -233,9 +235,9 @@ def test_a_ban_is_previewed_on_the_other_topics_too(ring, admin_client, url):
     address = url("group_change", ring.pk)
     assert admin_client.get(address).context["other_topics"] == [stars]
     preview = admin_client.get(address, {"topic": stars.pk}).context["preview"]
-    ((_, key, before, after),) = preview.changes
-    assert key == "shop"
-    assert before < 3 < after
+    ((shop, before, after, _),) = preview.changes
+    assert shop == post("shop").pk
+    assert before.main < 3 < after.main
 
 
 def test_a_partial_preview_says_so(ring, spam):

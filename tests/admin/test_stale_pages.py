@@ -2,9 +2,11 @@
 
 from html.parser import HTMLParser
 
+from django.utils import timezone
+
 from tribe_trust import services
 from tribe_trust.common import jobs
-from tribe_trust.models import Clearance, Group, Source, Topic, Verdict
+from tribe_trust.models import Clearance, Group, Reservation, Source, Topic, Verdict
 
 
 def hidden_fields(response):
@@ -76,3 +78,21 @@ def test_the_logs_topic_filter_keeps_a_ban_that_was_decided_on_its_group(burst, 
         for topic in (burst.topic, spam)
     ]
     assert listed == [[entry], []]
+
+
+def test_moderators_get_different_items_until_a_reservation_ends(spam, staff, url):
+    def shown(client):
+        return client.get(url("proposition_review", spam.pk)).context.get("proposition")
+
+    assert shown(staff("view"))
+    *team, late = (staff("settle_proposition") for _ in range(7))
+    assert len({shown(each) for each in team} - {None}) == 6
+    assert "Colleagues are looking" in late.get(url("proposition_review", spam.pk)).text
+    assert shown(team[0]) == shown(team[0])
+    Reservation.objects.update(until=timezone.now())
+    assert shown(late)
+
+
+def test_moderators_get_different_accounts(shills, staff, url):
+    pages = [staff("view", "moderate_source").get(url("source_check", shills.pk)) for _ in range(4)]
+    assert len({page.context["pick"].id for page in pages}) == 4

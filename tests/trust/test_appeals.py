@@ -176,3 +176,23 @@ def test_a_cleared_member_can_appeal_only_a_later_ban(clear, monkeypatch):
         services.appeal("films", "fan", "Again")
     services.ban("fan")
     assert services.appeal("films", "fan", "Why now?").status == "open"
+
+
+@pytest.mark.django_db
+def test_an_appeals_status_follows_the_members_standing_and_comes_back_with_an_undo():
+    def status():
+        return queries.appeals("eve").get().status
+
+    services.cast(services.create_topic("followed"), "eve", "post", "yes")
+    services.ban("eve")
+    appeal = services.appeal("followed", "eve", "Why?")
+    unban = services.unban("eve")
+    assert status() == "moot"
+    services.undo(unban)
+    assert status() == "open"
+    services.accept_appeal(appeal, reason="Sorry")
+    for take_back in (lambda: services.unclear("followed", "eve"), lambda: services.ban("eve")):
+        entry = take_back()
+        assert status() == "ended"
+        services.undo(entry, reason="For the log alone")
+        assert (status(), queries.appeals("eve").get().reply) == ("cleared", "Sorry")

@@ -6,7 +6,8 @@ from django.core.management import call_command
 
 from tribe_trust import queries, services
 from tribe_trust.exceptions import Conflict
-from tribe_trust.models import AuditEntry, Opinion, PastOpinion, Source, SourceScore, Verdict
+from tribe_trust.models import AuditEntry, Group, Opinion, PastOpinion, Source, SourceScore, Verdict
+from tribe_trust.queries.previews import preview_group_ban
 
 pytestmark = pytest.mark.django_db
 
@@ -99,9 +100,10 @@ def test_a_ban_preview_changes_nothing_and_matches_a_ban_of_the_only_voter(drain
     services.cast("t", "s9", "q", "a")
     drain()
     source, result = Source.objects.get(key="s9"), queries.result("t", "q")
-    assert queries.preview_ban("t", [source.pk], [result.pk]) == [
-        {"id": result.pk, "before": "a", "after": None}
-    ]
+    group = Group.objects.create(topic=result.topic, kind="ring", size=1)
+    group.members.add(source)
+    changes = preview_group_ban(group, result.topic, [source.pk]).changes
+    assert (result.pk, ("a", None), (None, None), 1) in changes
     assert queries.result("t", "q").answer == "a"
     services.ban(source)
     drain()

@@ -20,7 +20,7 @@ from tribe_trust.models import Appeal, Source
 from tribe_trust.queries.versions import version_of
 
 DECISIONS = {"accept": services.accept_appeal, "decline": services.decline_appeal}
-TONES = {"open": "warn", "cleared": "good", "declined": "quiet"}
+TONES = {"open": "warn", "cleared": "good", "declined": "quiet", "moot": "quiet", "ended": "quiet"}
 
 
 @admin.register(Appeal)

@@ -1,5 +1,6 @@
 """The queue of accounts to check: one at a time, marked fake or genuine with a click or a key."""
 
+from functools import partial
 from typing import Any
 
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
@@ -43,7 +44,9 @@ def check_page(page: ServiceAdmin, request: HttpRequest, topic_id: int) -> HttpR
     }
     # An account whose decision was just undone comes back at once.
     undone = place.last.source_id if place.last and place.last.reverses else None
-    if pick := next_to_check(topic, place.rng(), place.skipped, first=undone):
+    choose = partial(next_to_check, topic, place.rng(), first=undone)
+    pick, context["all_taken"] = place.take("accounts", choose, may_act=context["may_act"])
+    if pick:
         pick.score.topic = topic
         context |= _account(page, request, pick) | {"skip": place.skipping(pick.score.source_id)}
         if may(request, VIEW_OPINIONS):

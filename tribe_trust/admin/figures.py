@@ -24,3 +24,13 @@ def concluded(topic: Topic, value: object) -> str:
     if value in (None, ""):
         return _("none")
     return percent(value) if isinstance(value, float) and not topic.scale else answer(value)
+
+
+def outcome(topic: Topic, main: object, points: float | None) -> str:
+    """A result, before or after a change."""
+    if points is None:
+        return concluded(topic, main)
+    return _("%(score)s, points: %(points)s") % {
+        "score": concluded(topic, main),
+        "points": number(round(points, 1)),
+    }

@@ -125,7 +125,9 @@ class GroupAdmin(DetailAdmin):
             chosen=len(chosen),
             **self._members(request, group, spared, set(ids)),
             **(target_charts(self, request, group) if sees_where else {}),
-            **(self._preview(request, group, chosen) if sees_where and chosen else {}),
+            **(
+                self._preview(request, group, chosen, set(ids) - set(chosen)) if sees_where and chosen else {}
+            ),
         )
 
     def _notice(self, request: HttpRequest, group: Group) -> HttpResponse:
@@ -182,14 +184,16 @@ class GroupAdmin(DetailAdmin):
         ]
         return {"page": shown, "members": rows, "spared_elsewhere": sorted(spared - set(map(str, names)))}
 
-    def _preview(self, request: HttpRequest, group: Group, ids: list[int]) -> dict[str, Any]:
+    def _preview(
+        self, request: HttpRequest, group: Group, ids: list[int], spared: set[int]
+    ) -> dict[str, Any]:
         thorough = "thorough" in request.GET
         budget = previews.THOROUGH_OPINIONS if thorough else previews.QUICK_OPINIONS
         topics = {str(each.pk): each for each in previews.topics_of(group)}
         topic = topics.get(request.GET.get("topic", ""), group.topic)
-        preview = previews.preview_group_ban(group, topic, ids, budget)
+        preview = previews.preview_group_ban(group, topic, ids, budget, spared)
         shown = preview.changes[:SHOWN_CHANGES]
-        named = [Proposition(pk=each[0], topic=topic, key=each[1]) for each in shown]
+        named = topic.propositions.filter(pk__in=[each.proposition for each in shown])
         titles = links.proposition_links(self, request, named)
         return {
             "preview": preview,
@@ -199,9 +203,9 @@ class GroupAdmin(DetailAdmin):
             "more_changes": len(preview.changes) - len(shown),
             "flips": [
                 {
-                    "link": titles[each.proposition],
-                    "before": figures.concluded(topic, each.before),
-                    "after": figures.concluded(topic, each.after),
+                    "link": titles.get(each.proposition, ""),
+                    "before": figures.outcome(topic, *each.before),
+                    "after": figures.outcome(topic, *each.after),
                 }
                 for each in shown
             ],

@@ -24,7 +24,7 @@ from tribe_trust.common.people import person_key
 from tribe_trust.common.permissions import MODERATE, SETTLE, VIEW_LOG, VIEW_OPINIONS
 from tribe_trust.models import Appeal, AuditEntry, Effect, PendingEffects, Proposition
 from tribe_trust.queries.overview import MOST_COUNTED, count_of
-from tribe_trust.queries.previews import NOTICEABLE
+from tribe_trust.queries.shifts import NOTICEABLE
 
 MODERATORS_LISTED = 100
 
@@ -131,11 +131,11 @@ class AuditEntryAdmin(DetailAdmin):
             {
                 "link": titles[each.proposition_id],
                 "topic": each.proposition.topic,
-                "before": figures.concluded(
-                    each.proposition.topic, each.old_score if each.span else each.old_answer
+                "before": figures.outcome(
+                    each.proposition.topic, each.old_score if each.span else each.old_answer, each.old_points
                 ),
-                "after": figures.concluded(
-                    each.proposition.topic, each.new_score if each.span else each.new_answer
+                "after": figures.outcome(
+                    each.proposition.topic, each.new_score if each.span else each.new_answer, each.new_points
                 ),
             }
             for each in shown

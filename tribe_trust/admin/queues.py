@@ -1,5 +1,6 @@
 """What the queues of propositions and of accounts share."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from random import Random
 from typing import TypeVar
@@ -15,10 +16,13 @@ from tribe_trust.common.admin.conflicts import ids_in
 from tribe_trust.common.people import person_key
 from tribe_trust.exceptions import NotFound
 from tribe_trust.models import AuditEntry
+from tribe_trust.queries import checking, reviewing
+from tribe_trust.services.reservations import reserve, reserved_by_others
 
 MOST_SKIPPED = 200
 
 Row = TypeVar("Row", bound=Model)
+Pick = TypeVar("Pick", checking.Pick, reviewing.Pick)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,6 +41,20 @@ class Place:
     def rng(self) -> Random:
         """Seeded, so that reloading the page does not draw again."""
         return Random(f"{self.moderator} {self.last and self.last.pk} {self.skipped}")
+
+    def take(
+        self, queue: str, pick: Callable[[list[int]], Pick | None], *, may_act: bool
+    ) -> tuple[Pick | None, bool]:
+        """The next item that no colleague is looking at, or else whether colleagues have all the rest.
+
+        `pick` is given the ids to leave out. Whoever only looks reserves nothing.
+        """
+        taken = reserved_by_others(queue, self.moderator) if may_act else []
+        while found := pick([*self.skipped, *taken]):
+            if not may_act or reserve(queue, found.id, self.moderator):
+                return found, False
+            taken.append(found.id)
+        return None, bool(taken and pick(self.skipped))
 
     def skipping(self, pk: int) -> str:
         """The value of `skip` that passes over this one too."""

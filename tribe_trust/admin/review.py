@@ -1,5 +1,6 @@
 """The review queue: one proposition at a time, settled with a click or a key."""
 
+from functools import partial
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
@@ -37,7 +38,10 @@ def review_page(page: ServiceAdmin, request: HttpRequest, topic_id: int) -> Http
             "last_name": links.subject_name(last),
             "last_answer": wording.verdict(topic, last.after),
         }
-    pick = display(topic).reviewed and next_to_review(topic, place.rng(), place.skipped)
+    pick = None
+    if display(topic).reviewed:
+        choose = partial(next_to_review, topic, place.rng())
+        pick, context["all_taken"] = place.take("propositions", choose, may_act=context["may_act"])
     if pick:
         for each in pick.upcoming:
             each.topic = topic

@@ -16,7 +16,7 @@ from tribe_trust.models.facts import (
     Verdict,
 )
 from tribe_trust.models.groups import Group, GroupEvent
-from tribe_trust.models.moderation import Appeal, AuditEntry, Clearance, Effect, PendingEffects
+from tribe_trust.models.moderation import Appeal, AuditEntry, Clearance, Effect, PendingEffects, Reservation
 from tribe_trust.models.notices import Notice
 from tribe_trust.models.results import Disclosure, Result, Status
 from tribe_trust.models.work import Event, Mark, Sync
@@ -48,6 +48,7 @@ __all__ = [
     "Proposition",
     "ReportDetail",
     "Reputation",
+    "Reservation",
     "Result",
     "Source",
     "SourceScore",

@@ -32,6 +32,8 @@ class Appeal(Table):
         OPEN = "open", _("Waiting")
         CLEARED = "cleared", _("Cleared")
         DECLINED = "declined", _("Declined")
+        MOOT = "moot", _("No longer needed")
+        ENDED = "ended", _("Clearing taken back")
 
     topic = models.ForeignKey(Topic, models.CASCADE, related_name="appeals", db_index=False)
     source = models.ForeignKey(Source, models.CASCADE, related_name="appeals", db_index=False)
@@ -69,6 +71,7 @@ class AuditEntry(Table):
         ACCEPT = "accept", _("Appeal accepted")
         DECLINE = "decline", _("Appeal declined")
         REOPEN = "reopen", _("Appeal reopened")
+        UPDATE_APPEAL = "update_appeal", _("Appeal's status updated")
 
     action = models.CharField(_("action"), max_length=20, choices=Action)
     batch = models.UUIDField(db_index=True)
@@ -102,11 +105,29 @@ class AuditEntry(Table):
         return f"{self.get_action_display()}: {self.proposition or self.source}"
 
 
+class Reservation(Table):
+    """The item of a queue that a moderator is looking at. `item` is a proposition's or a source's id."""
+
+    queue = models.CharField(max_length=20)
+    item = models.BigIntegerField()
+    moderator = models.CharField(max_length=limits.KEY_LENGTH)
+    until = models.DateTimeField()
+
+    class Meta:
+        default_permissions = ()
+        constraints = [models.UniqueConstraint(name="tribe_trust_reservation_once", fields=["queue", "item"])]
+
+    def __str__(self) -> str:
+        return f"{self.queue} {self.item}"
+
+
 class PendingEffects(Table):
-    """An action that bears on too many results to note them in its request. The topic's next refit does."""
+    """An action whose effects on a topic the next refit has yet to measure."""
 
     entry = models.ForeignKey(AuditEntry, models.CASCADE, related_name="pending_effects")
     topic = models.ForeignKey(Topic, models.CASCADE, related_name="+")
+    # Whether the results that its sources voted on have their `Effect`. A request notes only a few.
+    noted = models.BooleanField(db_default=False)
 
     class Meta:
         default_permissions = ()
@@ -116,7 +137,7 @@ class PendingEffects(Table):
 
 
 class Effect(Table):
-    """A result just before a change in its voters' standing, and after the refit that followed.
+    """A result just before a change in some sources' standing, and after the refit that followed.
 
     Once `final`, only those that changed are kept.
     """
@@ -128,9 +149,11 @@ class Effect(Table):
     new_answer = models.CharField(max_length=limits.KEY_LENGTH, blank=True, db_default="")
     old_score = models.FloatField(null=True)
     new_score = models.FloatField(null=True)
+    old_points = models.FloatField(null=True)
+    new_points = models.FloatField(null=True)
     # The length of the scale. It is null where the answer says more than the score.
     span = models.FloatField(null=True)
-    # As a share of `span`. It is 1 for another answer, and for a score that came or went.
+    # As in `queries.shifts`. It is 1 for another answer, and for a score that came or went.
     size = models.FloatField(db_default=0)
     final = models.BooleanField(db_default=False)
 

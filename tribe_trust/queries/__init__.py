@@ -1,7 +1,7 @@
 """Reads. Each takes a topic or its name, and costs a fixed number of queries."""
 
 from tribe_trust.queries.cases import hidden_cases, upheld_cases
-from tribe_trust.queries.explaining import Explanation, explain, facts, opinion_weights, preview_ban
+from tribe_trust.queries.explaining import Explanation, explain, facts, opinion_weights
 from tribe_trust.queries.health import health
 from tribe_trust.queries.members import OwnVote, appeals, notices, own_votes
 from tribe_trust.queries.moderation_report import digest, moderation_report
@@ -31,7 +31,6 @@ __all__ = [
     "notices",
     "opinion_weights",
     "own_votes",
-    "preview_ban",
     "reputation",
     "reputations",
     "result",

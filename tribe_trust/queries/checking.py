@@ -31,6 +31,10 @@ class Pick:
     at_random: bool
     upcoming: list[SourceScore]
 
+    @property
+    def id(self) -> int:
+        return self.score.source_id
+
 
 @dataclass(kw_only=True)
 class Linked:

@@ -1,6 +1,6 @@
 """What lies behind a result. It is computed on demand from the stored trust, so it costs no storage."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 from typing import TYPE_CHECKING, Any, TypedDict
@@ -11,7 +11,7 @@ from tribe_trust.common.clock import UNKNOWN_TIME
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import alias
 from tribe_trust.exceptions import NotFound
-from tribe_trust.models import Marked, Opinion, PastOpinion, Proposition, Source, Status, Topic, Verdict
+from tribe_trust.models import Marked, Opinion, PastOpinion, Proposition, Source, Topic, Verdict
 from tribe_trust.queries.evidence import has_evidence, identifier_table, trait_table
 from tribe_trust.queries.scores import PropositionLike, banned_on, cleared_on, get_topic, proposition_key
 
@@ -23,14 +23,6 @@ if TYPE_CHECKING:
 Cell = str | float | None
 # About how many opinions are weighed at once.
 WEIGHED_ROWS = 50_000
-
-
-class Previewed(TypedDict):
-    """A proposition's answer or score."""
-
-    id: int
-    before: Cell
-    after: Cell
 
 
 class History(TypedDict):
@@ -100,30 +92,6 @@ def opinion_weights(topic: Topic | str) -> Iterator["Arrays"]:
             "answer": topic.rules.said(loaded.facts.opinions),
             **conclusion.opinions,
         }
-
-
-def preview_ban(
-    topic: Topic | str, source_ids: Collection[int], proposition_ids: Collection[int]
-) -> list[Previewed]:
-    """Each proposition as it is, and as it would be if these sources were banned.
-
-    Everyone else keeps their stored trust; the refit after a real ban may move it.
-    """
-    from tribe_trust.queries.fitted import Fitted
-
-    topic = get_topic(topic, using=alias())
-    fitted = Fitted.stored(topic, list(set(proposition_ids)))
-    before, after = (_rated(topic, each.conclude()[0]) for each in (fitted, fitted.banning(source_ids)))
-    rows = zip(fitted.loaded.proposition_ids.tolist(), before, after, strict=True)
-    return [Previewed(id=each, before=old, after=new) for each, old, new in rows]
-
-
-def _rated(topic: Topic, columns: "Arrays") -> list[Cell]:
-    rated = (columns["opinions"] > 0) | (columns["status"] == Status.SETTLED)
-    return [
-        cell if keep else topic.rules.unrated.get(topic.rules.main)
-        for cell, keep in zip(columns[topic.rules.main].tolist(), rated, strict=True)
-    ]
 
 
 def facts(topic: Topic | str) -> History:

@@ -67,6 +67,13 @@ def unpacked(blob: bytes) -> tuple[dict[str, Any], np.dtype[np.void]]:
     return {name: array[()] for name, array in stored["topic"].items()}, stored["layout"]["sources"].dtype
 
 
+def _judging(loaded: Loaded, banned: Collection[int], cleared: Collection[int]) -> Loaded:
+    roster = loaded.facts.roster
+    out, spared = (np.isin(loaded.source_ids, list(ids)) for ids in (banned, cleared))
+    roster = replace(roster, banned=roster.banned | out, cleared=roster.cleared & ~out | spared)
+    return replace(loaded, facts=replace(loaded.facts, roster=roster))
+
+
 @dataclass(frozen=True, kw_only=True)
 class Fitted:
     """`state` has the rows of `loaded`'s sources. If it is not `learned`, it is only the model's prior."""
@@ -116,11 +123,14 @@ class Fitted:
             column[position] = records[name]
         return cls(topic=topic, loaded=loaded, state=State(replace(sources, **columns), learned))
 
-    def banning(self, source_ids: Collection[int]) -> "Fitted":
-        facts = self.loaded.facts
-        banned = facts.roster.banned | np.isin(self.loaded.source_ids, list(source_ids))
-        facts = replace(facts, roster=replace(facts.roster, banned=banned))
-        return replace(self, loaded=replace(self.loaded, facts=facts))
+    @classmethod
+    def relearned(cls, topic: Topic, banned: Collection[int], cleared: Collection[int]) -> "Fitted":
+        """What the refit would find if these sources were banned, and those cleared. Nothing is stored."""
+        loaded = _judging(loading.load_whole(topic, lambda opinions: None), banned, cleared)
+        return cls(topic=topic, loaded=loaded, state=model_of(topic).fit(loaded.facts).state)
+
+    def banning(self, source_ids: Collection[int], cleared: Collection[int] = ()) -> "Fitted":
+        return replace(self, loaded=_judging(self.loaded, source_ids, cleared))
 
     def conclude(self, *, explain: bool = False) -> tuple[Arrays, Conclusion]:
         """The columns of the propositions' results, and the conclusion behind them."""

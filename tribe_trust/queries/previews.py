@@ -3,38 +3,34 @@
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Any, NamedTuple
 
 from django.db.models import QuerySet
 
 from tribe_trust.common.db import bulk
 from tribe_trust.models import Group, Opinion, Result, SourceScore, Status, Topic
-from tribe_trust.queries.explaining import preview_ban
+from tribe_trust.queries.shifts import Shift, outcomes, shifts, shifts_from_stored
 from tribe_trust.queries.targets import members_of
 
 QUICK_OPINIONS = 5000
 THOROUGH_OPINIONS = 1_000_000
+# The largest topic whose trust is learned again while a moderator waits.
+RELEARNED_OPINIONS = 200_000
 # A proposition costs about as much as this many opinions, however few it has.
 OPINIONS_EACH = 10
-# A score has changed once it moves by this share of its scale.
-NOTICEABLE = 0.01
 FEWEST_CHECKED = 3
 
 
-class Change(NamedTuple):
-    proposition: int
-    key: str
-    before: Any
-    after: Any
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Preview:
-    """`complete` is false if the group voted on more propositions than the `checked` ones."""
+    """`changes` are largest first. If not `complete`, the group voted on more than the `checked` results.
 
-    changes: list[Change]
+    If not `relearned`, everyone else kept their trust, so results on which the group did not vote are missed.
+    """
+
+    changes: list[Shift]
     checked: int
     complete: bool
+    relearned: bool = False
 
 
 def topics_of(group: Group) -> QuerySet[Topic]:
@@ -44,32 +40,51 @@ def topics_of(group: Group) -> QuerySet[Topic]:
 
 
 def preview_group_ban(
-    group: Group, topic: Topic, source_ids: Collection[int], budget: int = QUICK_OPINIONS
+    group: Group,
+    topic: Topic,
+    source_ids: Collection[int],
+    budget: int = QUICK_OPINIONS,
+    spared: Collection[int] = (),
 ) -> Preview:
-    """Reads about `budget` opinions, starting where the group casts the largest share of the votes."""
+    """Reads about `budget` opinions. With more than a quick one, it refits a topic that is small enough."""
+    from tribe_trust.queries.fitted import Fitted
+
+    cleared = spared if topic.pk == group.topic_id else ()
+    most = min(budget, RELEARNED_OPINIONS)
+    opinions = Opinion.objects.filter(proposition__topic=topic)
+    if budget > QUICK_OPINIONS and opinions[: most + 1].count() <= most:
+        columns, _ = Fitted.relearned(topic, source_ids, cleared).conclude()
+        changes = _largest_first(shifts_from_stored(topic, columns))
+        return Preview(changes=changes, checked=len(columns["id"]), complete=True, relearned=True)
+    ids, complete = _most_affected(group, topic, budget)
+    changes = []
+    for chunk in bulk.chunks(ids, QUICK_OPINIONS):
+        fitted = Fitted.stored(topic, chunk)
+        before, after = (each.conclude()[0] for each in (fitted, fitted.banning(source_ids, cleared)))
+        changes += shifts(topic, outcomes(topic, before), outcomes(topic, after))
+    return Preview(changes=_largest_first(changes), checked=len(ids), complete=complete)
+
+
+def _largest_first(changes: list[Shift]) -> list[Shift]:
+    return sorted(changes, key=lambda change: -change.size)
+
+
+def _most_affected(group: Group, topic: Topic, budget: int) -> tuple[list[int], bool]:
+    """The propositions where the group casts the largest share of the votes, and whether they are all."""
     said = Opinion.objects.filter(source__in=members_of(group), proposition__topic=topic)
     votes = Counter(said.values_list("proposition", flat=True)[:budget])
     candidates = [
         proposition for proposition, _ in votes.most_common(max(budget // OPINIONS_EACH, FEWEST_CHECKED))
     ]
     complete = votes.total() < budget and len(candidates) == len(votes)
-    rows = bulk.lookup(Result, {"proposition": candidates}, ["proposition", "key", "opinions", "status"])
-    keys: dict[int, str] = {}
-    for proposition, key, opinions, status in sorted(rows, key=lambda row: row[2] / votes[row[0]]):
+    rows = bulk.lookup(Result, {"proposition": candidates}, ["proposition", "opinions", "status"])
+    ids = []
+    for proposition, opinions, status in sorted(rows, key=lambda row: row[1] / votes[row[0]]):
         if status == Status.SETTLED:
             continue
         if opinions > budget:
             complete = False
         else:
             budget -= opinions
-            keys[proposition] = key
-
-    moved = topic.rules.distance
-    changes = [
-        Change(row["id"], keys[row["id"]], row["before"], row["after"])
-        for chunk in bulk.chunks(list(keys), QUICK_OPINIONS)
-        for row in preview_ban(topic, source_ids, chunk)
-        if row["before"] != row["after"] and moved(row["before"], row["after"]) >= NOTICEABLE
-    ]
-    changes.sort(key=lambda change: -moved(change.before, change.after))
-    return Preview(changes, len(keys), complete)
+            ids.append(proposition)
+    return ids, complete

@@ -21,6 +21,10 @@ class Pick:
     at_random: bool
     upcoming: list[Result]
 
+    @property
+    def id(self) -> int:
+        return self.result.pk
+
 
 def next_to_review(topic: Topic, rng: Random, skipped: Collection[int] = ()) -> Pick | None:
     """Usually the highest priority, and some of the time any proposition that awaits a verdict."""

@@ -10,15 +10,10 @@ from tribe_trust.exceptions import Conflict, InvalidInput, NotFound
 from tribe_trust.models import Appeal, AuditEntry, CaseAppeal, Source, Topic
 from tribe_trust.queries.members import grounds, next_appeal
 from tribe_trust.queries.scores import get_topic
+from tribe_trust.services.appeal_status import set_appeals
 from tribe_trust.services.audit import Audit, checked_text
 from tribe_trust.services.standing import changing_standing, set_cleared
 from tribe_trust.services.topics import kept
-
-ACTIONS = {
-    Appeal.Status.CLEARED.value: AuditEntry.Action.ACCEPT,
-    Appeal.Status.DECLINED.value: AuditEntry.Action.DECLINE,
-    Appeal.Status.OPEN.value: AuditEntry.Action.REOPEN,
-}
 
 
 @on_primary()
@@ -79,13 +74,3 @@ def _decide(appeal: Appeal, status: str, by: "Person | None", reason: str) -> Au
         if status == Appeal.Status.CLEARED:
             set_cleared(topic.pk, ids, True, audit)
     return audit.entry()
-
-
-def set_appeals(topic_id: int, source_ids: list[int], status: str, audit: Audit) -> None:
-    found = Appeal.objects.using(alias()).filter(topic=topic_id, source__in=source_ids).exclude(status=status)
-    changes = [
-        (source_id, str(ACTIONS[status]), {"appeal": old}, {"appeal": str(status)})
-        for source_id, old in found.values_list("source", "status")
-    ]
-    found.update(status=status)
-    audit.log("source", changes, topic_id)

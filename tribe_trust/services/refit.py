@@ -37,8 +37,8 @@ def refit(
 
 def _refit(topic: Topic, progress: Callable[[int], object], exact: bool) -> Fit:
     publication = Publication(topic, exact=exact)
+    moderated = effects.unmeasured(topic)
     effects.note_pending(topic)
-    moderated = effects.latest_open(topic)
     loaded = load_whole(topic, progress)
     learned = model_of(topic).fit(loaded.facts)
     if not learned.converged:
@@ -46,8 +46,8 @@ def _refit(topic: Topic, progress: Callable[[int], object], exact: bool) -> Fit:
     results, _ = Fitted(topic=topic, loaded=loaded, state=learned.state).conclude()
     # The facts may include an action that came after the start.
     effects.note_pending(topic)
+    effects.note_elsewhere(topic, moderated, results)
     fit = publication.publish(loaded, learned, results)
-    if moderated:
-        effects.close(topic, moderated)
+    effects.close(topic, moderated)
     logger.info("Refitted %r: %d opinions in %.2f s", topic.name, fit.opinions, fit.seconds)
     return fit

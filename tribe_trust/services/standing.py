@@ -18,6 +18,7 @@ from tribe_trust.exceptions import InvalidInput
 from tribe_trust.jobs import REFIT
 from tribe_trust.models import AuditEntry, Clearance, Marked, Proposition, Source, Topic
 from tribe_trust.services import effects, notices
+from tribe_trust.services.appeal_status import follow_standing
 from tribe_trust.services.audit import Audit, checked_text
 from tribe_trust.services.staleness import Said
 from tribe_trust.services.topics import kept
@@ -123,6 +124,7 @@ def changing_standing(ids: list[int], audit: Audit, message: str = "") -> Iterat
     bulk.lookup(Source, {"id": sorted(ids)}, ["id"], lock="change")
     yield
     if audit.logged:
+        follow_standing(audit)
         notices.standing_changed(audit, message)
     changes = AuditEntry.objects.using(alias()).filter(batch=audit.batch, action__in=ACTIONS.values())
     if (entry := audit.entry()) and (changed := sorted(set(changes.values_list("source", flat=True)))):

@@ -10,7 +10,7 @@ from tribe_trust.common.db.transactions import alias, writer
 from tribe_trust.common.people import Person
 from tribe_trust.exceptions import Conflict, InvalidInput, NotFound
 from tribe_trust.models import AuditEntry, Source
-from tribe_trust.services.appeals import set_appeals
+from tribe_trust.services.appeal_status import set_appeals
 from tribe_trust.services.audit import Audit
 from tribe_trust.services.standing import (
     changing_standing,
