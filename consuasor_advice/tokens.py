@@ -44,13 +44,16 @@ class Log(NamedTuple):
     earned: float | None = None
 
 
+NO_LOG = Log()
+
+
 class Ticket(NamedTuple):
     """What a token stands for. `key` is the id of its experience."""
 
     key: str
     offer: Offer
     time: float
-    log: Log = Log()
+    log: Log = NO_LOG
 
 
 def ticket_of(experience: Experience) -> Ticket:
@@ -62,7 +65,7 @@ def ticket_of(experience: Experience) -> Ticket:
 def issue(domain: Domain, tickets: Iterable[Ticket]) -> list[str]:
     signer, texts = _signer(domain), []
     for key, offer, time, log in tickets:
-        logged = (_hidden(domain, key, _private(log)), *_public(log)) if any(log) or log != Log() else ()
+        logged = (_hidden(domain, key, _private(log)), *_public(log)) if log != NO_LOG else ()
         texts.append(_json([key, *offer, time, *logged]))
     return [f"{domain.pk}.{signer.sign(signing.b64_encode(text.encode()).decode())}" for text in texts]
 

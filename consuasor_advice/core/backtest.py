@@ -1,7 +1,7 @@
 """Replays a history in time order, predicting each experience before it is learned."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -105,6 +105,8 @@ def backtest(
     for part in _batches(tested, batch):
         learned[part] = first = int(tested[part][0])
         before, offers = past.take(slice(first)), past.take(tested[part]).compacted()
+        # Where an offer will be shown is not known when it is scored.
+        offers = replace(offers, position=np.full(len(offers), np.nan))
         now = past.take(slice(first + 1)).latest
         if "adaptive" in predictions:
             if first > tuned * RETUNE_GROWTH:
