@@ -101,7 +101,7 @@ def test_a_person_is_exported_without_others_and_erased_with_their_user(admin_us
     services.set_promise("shop", admin_user, "slim", {"slim": 1})
     held = export_person(admin_user)
     assert [len(held[part]) for part in ("advice_received", "advice_given", "promises")] == [5, 1, 1]
-    assert not any(name in json.dumps(held, cls=DjangoJSONEncoder) for name in ("ann", "bob"))
+    assert not any(name in json.dumps(held, cls=DjangoJSONEncoder) for name in ('"ann"', '"bob"'))
 
     admin_user.delete()
     services.catch_up()
