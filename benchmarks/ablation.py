@@ -17,8 +17,8 @@ from tribe_trust.core.model import DECIDED
 from tribe_trust.core.tables.encoding import encode
 
 CONSTANTS = """constants.VERDICT_WORTH constants.OWN_PRIOR constants.COHORT_PRIOR constants.BEST_ACCURACY%
-    credit.LIMITS arrivals.crowds.VOICES choice.model.SENIORITY confusion.ANSWER_PRIOR confusion.CLEAR odds.PATIENCE
-    odds.STRANGER_SKILL% conclusion.CROWD camps.LOYALTY% camps.LEAST_DISCORD% disputes.COHERENT%
+    credit.LIMITS arrivals.crowds.VOICES choice.model.SENIORITY confusion.ANSWER_PRIOR confusion.CLEAR
+    odds.PATIENCE odds.STRANGER_SKILL% conclusion.CROWD camps.LOYALTY% camps.LEAST_DISCORD% disputes.COHERENT%
     disputes.COHESIVE% disputes.LOCKSTEP% disputes.OPPOSED% blocs.DOMINANT% blocs.SUSPECT"""
 PARTS = {
     "One accuracy per source": ("confusion.DETAILED", 0),

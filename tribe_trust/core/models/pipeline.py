@@ -123,10 +123,10 @@ class Pipeline(ABC, Generic[AccountsT, NormsT]):
         findings = named_once([*findings, *bursts.find(survey, weights)])
         findings += swings.find(survey, weights, findings)
 
-        plausible = joined(part.plausible for part in weights)
-        risk = assess(
-            Signs(survey, state.sources, plausible), survey.by_source(joined(part.kept for part in weights))
-        )
+        named = np.zeros(survey.size, bool)
+        for finding in findings:
+            named[finding.sources] = True
+        risk = assess(Signs(survey, state.sources, joined(part.plausible for part in weights), named))
         state = State(replace(state.sources, discount=risk.discount), state.topic)
         for part in weights:
             part.cut_risk(risk.discount)

@@ -58,8 +58,7 @@ class Learned(NamedTuple):
     held_out: Floats
 
 
-def assess(measured: Signs, say: Floats) -> Assessment:
-    """`say` is the weight of all of each source's opinions."""
+def assess(measured: Signs) -> Assessment:
     roster, present = measured.survey.roster, measured.present
     decided = (roster.fake | roster.above_suspicion & ~roster.banned) & present
     signs = measured.all(decided=bool(decided.any()))
@@ -77,9 +76,9 @@ def assess(measured: Signs, say: Floats) -> Assessment:
     own[decided] += learned.held_out - odds[decided]
     importance = np.sqrt(np.square(terms[1:]) @ present / max(present.sum(), 1))
     report = _report(signs, importance, learned.held_out, roster.fake[decided])
-    # A decision takes a fake's say away, and teaches most where the model is least sure.
+    # A decision takes a fake's opinions away, and teaches most where the model is least sure.
     doubt = ((learned.covariance @ values) * values).sum(0)
-    worth = risk * np.log1p(say) + risk * (1 - risk) * doubt / (1 + doubt)
+    worth = risk * np.log1p(measured.count) + risk * (1 - risk) * doubt / (1 + doubt)
     return Assessment(
         columns={
             "risk": risk,
@@ -120,7 +119,8 @@ def _sample(values: Floats, opinions: Floats) -> Ints:
     line = np.argsort(np.cos(np.arange(len(values))) @ values)
     running = opinions[line].cumsum()
     marks = running[-1] * (np.arange(UNCHECKED_SAMPLE) + 0.5) / UNCHECKED_SAMPLE
-    return line[running.searchsorted(marks[marks > 0])]
+    sample: Ints = line[running.searchsorted(marks[marks > 0])]
+    return sample
 
 
 def _prior_root(values: Floats, related: Bools) -> Floats:

@@ -44,15 +44,15 @@ class Sign:
 
 
 class Signs:
-    """`present` marks the sources that are measured."""
+    """`present` marks the sources that are measured, and `named` those that are in a group."""
 
-    def __init__(self, survey: Survey, accounts: Accounts, plausible: Floats) -> None:
+    def __init__(self, survey: Survey, accounts: Accounts, plausible: Floats, named: Bools) -> None:
         self.survey, self.accounts, roster = survey, accounts, survey.roster
         rows = survey.eligible | roster.fake[survey.claims.source]
         self._rows: Bools | slice = slice(None) if rows.all() else rows
         self.source, self.where = survey.claims.source[self._rows], survey.claims.proposition[self._rows]
         self.count, self.voters = sums(self.source, None, survey.size), sums(self.where, None, 0)
-        self.present = self.count > 0
+        self.present, self._named = self.count > 0, named
         self._held = self._mean(1 - plausible[self._rows], prior=0)
 
     def all(self, *, decided: bool) -> list[Sign]:
@@ -142,7 +142,7 @@ class Signs:
 
     def _findings(self) -> Iterator[Sign]:
         accounts, elsewhere = self.accounts, self.survey.roster.risk_elsewhere
-        yield Sign(FINDINGS, "group", 1 - accounts.unsuspected(), presumed=3.0)
+        yield Sign(FINDINGS, "group", np.maximum(1 - accounts.unsuspected(), self._named), presumed=3.0)
         yield Sign(FINDINGS, "crowd", self._held, presumed=2.0)
         yield Sign(
             FINDINGS, "linked", (accounts.linked > 0) * (1 - past(accounts.linked, links.RARE)), presumed=1.0

@@ -40,7 +40,9 @@ SIGNS = {
     "unknown": Words(
         _("Whether “%(detail)s” is known"), _("“%(detail)s” is unknown"), _("“%(detail)s” is known")
     ),
-    "group": Words(_("Suspect groups"), _("Is in a suspect group"), _("Is in no suspect group")),
+    "group": Words(
+        _("Suspect groups"), _("Is in a suspect group, or resembles one"), _("Is in no suspect group")
+    ),
     "crowd": Words(_("Crowds"), _("Came with an unusual crowd of new accounts"), _("Came with no crowd")),
     "linked": Words(
         _("Shared identifiers"), _("Shares a rare identifier with other accounts"), _("Shares no identifier")

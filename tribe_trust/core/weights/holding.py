@@ -36,9 +36,8 @@ class Holding:
             if crowd.exceeds(self._before_sides[rank], VOICES[rank]):
                 allowed = allowed_in_all(crowd.total(self._above(rank)), usual[rank], VOICES[rank])
                 heads, withheld = self.heads[rank], self._before_sides[rank] - self.heads[rank]
-                self._hold(
-                    slice(rank, rank + 1), crowd.volume(heads, withheld, allowed, company, waves[rank])
-                )
+                count = crowd.volume(heads, withheld, allowed, company, waves[rank])
+                self._hold(slice(rank, rank + 1), count)
 
     def _above(self, rank: int) -> Floats:
         seniors: Floats = self.heads[rank + 1 :].sum(0)
@@ -54,7 +53,7 @@ def left_by_swings(block: Ballots, rows: Ints, kept: Floats, risen: Floats) -> F
     voices, crowd = VOICES[ESTABLISHED], Crowd(block, rows, timed=False)
     regular, proven = credit.within(risen)[ESTABLISHED], kept * risen[ESTABLISHED]
     count = crowd.one_side(kept * regular, proven, crowd.total(proven).clip(voices))
-    left = 1 - regular * (1 - capped(*count))
+    left: Floats = 1 - regular * (1 - capped(*count))
     if block.time is not None:
         left *= capped(*Crowd(block, rows, timed=True).one_side(kept * left, np.zeros(len(rows)), voices))
     return left

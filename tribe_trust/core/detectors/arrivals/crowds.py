@@ -57,7 +57,8 @@ def usual_numbers(totals: Floats, norms: Norms) -> Floats:
 
 def worth_counting(block: Ballots, heads: Floats, risen: Floats, totals: Floats, usual: Floats) -> Bools:
     """By proposition: whether any rank or side could be past its allowance. On most, none could."""
-    crowded: Bools = (-np.diff(totals, axis=0) > allowed_in_all(totals[1:], usual, VOICES[:, None])).any(0)
+    past_volume = -np.diff(totals, axis=0) > allowed_in_all(totals[1:], usual, VOICES[:, None])
+    crowded = np.asarray(past_volume.any(0))
     if (totals[0] - totals[1 + credit.UNPROVEN] > VOICES[credit.NEW]).any():
         unproven = block.tally(heads * (1 - risen[credit.UNPROVEN]))
         least_share = (block.tally(heads) - unproven + 1) / totals[0].clip(1)
