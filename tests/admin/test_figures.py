@@ -42,7 +42,7 @@ def test_a_case_shows_the_figure_that_hiding_goes_by(reports, admin_client, url)
     result = queries.result(reports, "mobbed")
     assert result.score > result.forecast
     page = admin_client.get(url("proposition_change", result.pk)).text
-    assert f"{percent(result.score)} likely to be upheld, or 0% by proven reporters alone" in page
+    assert f"{percent(result.score)} likely to be upheld (0% from reporters who were upheld before)" in page
     assert "alone make it 75% likely" in page
 
 

@@ -12,7 +12,7 @@ from config import servers
 from tests.faults.test_races import elsewhere, locks
 from tribe_trust import services
 from tribe_trust.common.db.transactions import write
-from tribe_trust.models import Appeal, AuditEntry, Clearance, Group, Source, Topic, Verdict
+from tribe_trust.models import Appeal, AuditEntry, CaseAppeal, Clearance, Group, Source, Topic, Verdict
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -95,6 +95,14 @@ ON_A_VERDICT = {
     ),
     "undo": lambda client, scene: on_page(client, url("auditentry_change", scene.verdict.pk)),
 }
+ON_A_CASE = {
+    "show it again": lambda client, scene: on_page(
+        client, url("caseappeal_change", scene.plea.pk), act="restore"
+    ),
+    "remove the verdict": lambda client, scene: on_page(
+        client, url("proposition_change", scene.case.pk), unsettle=""
+    ),
+}
 ON_SETTINGS = {
     "publish": lambda client, scene: in_settings(client, scene, public="on"),
     "change the method": lambda client, scene: in_settings(client, scene, method="tribe"),
@@ -110,7 +118,10 @@ def set_the_scene():
     group, eve = Group.objects.create(topic=topic, kind="ring", size=2), Source.objects.get(key="eve")
     group.members.set(Source.objects.all())
     services.vouch(eve)
+    case = services.settle(services.create_topic("reports", kind="flag"), "case", "yes").proposition
     return SimpleNamespace(
+        case=case,
+        plea=CaseAppeal.objects.create(proposition=case, source=eve, message="Why?"),
         topic=topic,
         group=group,
         eve=eve,
@@ -122,7 +133,7 @@ def set_the_scene():
 
 
 def decided():
-    models = (AuditEntry, Source, Clearance, Appeal, Verdict, Topic)
+    models = (AuditEntry, Source, Clearance, Appeal, CaseAppeal, Verdict, Topic)
     return [list(model.objects.order_by("pk").values()) for model in models]
 
 
@@ -150,7 +161,9 @@ def at_once(request, settings):
 
 
 @pytest.mark.parametrize(
-    "actions", [ON_AN_ACCOUNT, ON_A_VERDICT, ON_SETTINGS], ids=["account", "verdict", "settings"]
+    "actions",
+    [ON_AN_ACCOUNT, ON_A_VERDICT, ON_A_CASE, ON_SETTINGS],
+    ids=["account", "verdict", "case", "settings"],
 )
 def test_of_any_two_actions_the_second_changes_nothing_and_names_the_first(at_once, actions):
     ann, bob = signed_in("ann"), signed_in("bob")

@@ -12,10 +12,12 @@ from tribe_trust import services
 from tribe_trust.admin import links
 from tribe_trust.admin.acting import history_rows
 from tribe_trust.admin.result_page import result_context
+from tribe_trust.admin.subjects import Verdicts, state_of
 from tribe_trust.common.admin.base import DetailAdmin, badge, name_people, person_names, require
 from tribe_trust.common.admin.forms import ReasonForm
 from tribe_trust.common.permissions import SETTLE
-from tribe_trust.models import CaseAppeal
+from tribe_trust.models import CaseAppeal, Proposition
+from tribe_trust.queries.versions import version_of
 
 TONES = {"open": "warn", "restored": "good", "declined": "quiet"}
 
@@ -29,17 +31,19 @@ class CaseAppealAdmin(DetailAdmin):
     list_filter = ("status",)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[CaseAppeal]:
-        return CaseAppeal.objects.select_related("proposition__topic", "source")
+        rows = CaseAppeal.objects.select_related("proposition__topic", "source")
+        return rows.annotate(version=version_of("proposition", "proposition"))
 
     def get_ordering(self, request: HttpRequest) -> list[Any]:
         return [F("decided").desc(nulls_first=True), "created"]
 
-    def detail(self, request: HttpRequest, appeal: CaseAppeal) -> HttpResponse:
+    def detail(self, request: HttpRequest, appeal: Any) -> HttpResponse:
         form = ReasonForm(request.POST if request.method == "POST" else None)
         form.fields["reason"].help_text = _("The author will read this.")
         if form.is_bound:
             require(self.has_act_permission(request))
         if form.is_valid() and (act := request.POST.get("act")) in ("restore", "decline"):
+            Verdicts(Proposition.objects.filter(pk=appeal.proposition_id)).hold(request.POST.get("seen", ""))
             reply = form.cleaned_data["reason"]
             services.decide_case_appeal(appeal, restore=act == "restore", by=request.user, reply=reply)
             self.message_user(request, _("The appeal is decided, and the author has a notice."))
@@ -49,6 +53,7 @@ class CaseAppealAdmin(DetailAdmin):
             "appeal_url": "",
             "state": self.state(appeal),
             "form": form,
+            "seen": request.POST.get("seen") or state_of({appeal.proposition_id: appeal.version}),
             "may_act": self.has_act_permission(request) and appeal.status == CaseAppeal.Status.OPEN,
             "history": history_rows(self, request, appeal.proposition.audit_entries.all()),
         }

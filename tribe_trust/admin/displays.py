@@ -143,7 +143,7 @@ class FlagDisplay(Display):
         if not self.topic.wrongly_hidden or score == backed:
             return _("%(score)s likely to be upheld") % {"score": score}
         # Hiding goes by the second figure.
-        text = _("%(score)s likely to be upheld, or %(backed)s by proven reporters alone")
+        text = _("%(score)s likely to be upheld (%(backed)s from reporters who were upheld before)")
         return text % {"score": score, "backed": backed}
 
     @property
