@@ -38,11 +38,11 @@ class ModeratedAdmin(DetailAdmin):
         carried = '{}<input type="hidden" name="seen-{}" value="{}">'
         return format_html(carried, super().action_checkbox(obj), obj.pk, obj.version)
 
-    def response_action(self, request: HttpRequest, queryset: QuerySet[Any]) -> Any:
+    def response_action(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
         """An action that was chosen from a stale list gets no further."""
         listed = [pk for pk in _ticked(request) if f"seen-{pk}" in request.POST]
         self.subjects(*listed).hold(state_of(posted_versions(request, listed)))
-        return super().response_action(request, queryset)
+        return super().response_action(request, *args, **kwargs)
 
     def confirm(
         self,

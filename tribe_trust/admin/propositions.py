@@ -66,7 +66,7 @@ class StatusFilter(ChoiceFilter):
 class OrderFilter(ChoiceFilter):
     """Within one topic, where each order has an index."""
 
-    title = _("highest first")
+    title = _("order, highest first")
     parameter_name = "order"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, Any]]:
@@ -97,7 +97,9 @@ class PropositionAdmin(ModeratedAdmin):
         return super().get_queryset(request).select_related("topic", "result", "verdict", "author")
 
     def get_list_display(self, request: HttpRequest) -> Any:
-        return (*self.list_display, *["common_ground"] * (request.GET.get("order") == "common_ground"))
+        if request.GET.get("order") == "common_ground":
+            return ("name", "common_ground", "conclusion", "status", "votes")
+        return self.list_display
 
     def get_search_results(self, request: HttpRequest, queryset: QuerySet[Any], search_term: str) -> Any:
         if not (term := search_term.strip()):

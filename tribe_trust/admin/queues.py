@@ -49,7 +49,7 @@ class Place:
 
         `pick` is given the ids to leave out. Whoever only looks reserves nothing.
         """
-        taken = reserved_by_others(queue, self.moderator) if may_act else []
+        taken: list[int] = reserved_by_others(queue, self.moderator) if may_act else []
         while found := pick([*self.skipped, *taken]):
             if not may_act or reserve(queue, found.id, self.moderator):
                 return found, False

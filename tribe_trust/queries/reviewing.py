@@ -28,7 +28,7 @@ class Pick:
 
 def next_to_review(topic: Topic, rng: Random, skipped: Collection[int] = ()) -> Pick | None:
     """Usually the highest priority, and some of the time any proposition that awaits a verdict."""
-    results = Result.objects.using(alias()).filter(opinions__gt=0).exclude(pk__in=skipped)
+    results: QuerySet[Any] = Result.objects.using(alias()).filter(opinions__gt=0).exclude(pk__in=skipped)
     results = results.select_related("proposition__verdict").annotate(version=version_of("proposition"))
     # The verdict is checked directly, because a result lags behind it until a worker has run.
     waiting = results.filter(proposition__verdict__isnull=True)
