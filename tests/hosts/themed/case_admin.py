@@ -10,7 +10,7 @@ from tests.hosts.themed.models import Member
 from tests.hosts.touring import browse_admin
 from tests.trust_fixtures import crowd  # noqa: F401
 from tribe_trust import services
-from tribe_trust.models import Source, Verdict
+from tribe_trust.models import Source, Topic, Verdict
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -73,3 +73,10 @@ def test_a_moderator_can_page_act_in_bulk_and_review(page):
     page.locator(".tt [data-key='1']").click()
     page.locator(".tt [data-undoes]").wait_for()
     assert Verdict.objects.count() == 1
+
+
+def test_the_themes_forms_carry_the_state_that_was_seen(page):
+    page.goto(f"/admin/tribe_trust/topic/{Topic.objects.get().pk}/change/")
+    assert page.locator("#topic_form [name=seen]").input_value()
+    page.goto("/admin/tribe_trust/source/")
+    assert page.locator("form [name^=seen-]").count() == page.locator("input.action-select").count() > 0
