@@ -115,7 +115,7 @@ def fill(size: int) -> None:
 def pages() -> dict[str, str]:
     """Every page by name. Where there is a choice, it is that of the row with most behind it."""
     from consuasor_advice.models import Adviser, Domain
-    from tribe_trust.models import Appeal, AuditEntry, Result, Topic
+    from tribe_trust.models import Appeal, AuditEntry, CaseAppeal, Result, Topic
 
     topic, domain = Topic.objects.get(name="votes"), Domain.objects.get(name="coaching")
     results = Result.objects.filter(topic=topic).order_by("-opinions")
@@ -147,6 +147,9 @@ def pages() -> dict[str, str]:
         "ring": f"group/{ring.pk}/change/",
         "appeals": "appeal/",
         "appeal": f"appeal/{Appeal.objects.get().pk}/change/",
+        "hidden items' appeals": "caseappeal/",
+        "hidden item's appeal": f"caseappeal/{CaseAppeal.objects.get().pk}/change/",
+        "moderation report": "moderationreport/",
         "opinions": "opinion/",
         "opinions of a source": f"opinion/?source={busiest}",
         "moderation log": "auditentry/",

@@ -3,6 +3,10 @@ from django import forms
 from config.forum.models import Brigade, Post, Vote
 
 
+class PostForm(forms.Form):
+    title = forms.CharField(max_length=200)
+
+
 class VoteForm(forms.Form):
     """No value takes the vote back."""
 

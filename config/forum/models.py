@@ -73,6 +73,7 @@ votes = bind(
     answer="value",
     answers={1: "yes", -1: "no"},
     time="created",
+    visible=True,
 )
 reports = bind(
     Report,
@@ -80,6 +81,7 @@ reports = bind(
     kind="flag",
     source="user",
     subject="post",
+    author="post__author",
     answer=models.Value("yes"),
     time="created",
 )

@@ -8,6 +8,7 @@ urlpatterns = [
     path("", views.front, name="front"),
     path("join/", views.join, name="join"),
     path("leave/", LogoutView.as_view(), name="leave"),
+    path("posts/", views.write, name="write"),
     path("posts/<int:pk>/vote/", views.vote, name="vote"),
     path("posts/<int:pk>/report/", views.report, name="report"),
     path("brigade/", views.start_brigade, name="brigade"),

@@ -15,7 +15,7 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
 
 from config.forum import brigades, listings
-from config.forum.forms import BrigadeForm, VoteForm
+from config.forum.forms import BrigadeForm, PostForm, VoteForm
 from config.forum.models import Brigade, Post, Report, Vote, reports, votes
 from tribe_trust import queries
 from tribe_trust.binding import with_reputation
@@ -67,6 +67,15 @@ def join(request: HttpRequest) -> HttpResponse:
     if request.method != "POST":
         return render(request, "forum/join.html")
     _member(request)
+    return _back(request)
+
+
+@require_POST
+def write(request: HttpRequest) -> HttpResponse:
+    form = PostForm(request.POST)
+    if not form.is_valid():
+        return HttpResponseBadRequest(form.errors.as_ul())
+    Post.objects.create(author=_member(request), **form.cleaned_data)
     return _back(request)
 
 

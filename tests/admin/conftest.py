@@ -55,7 +55,7 @@ def spam(db):
 @pytest.fixture
 def burst(db):
     """Twenty regulars rate thirty shops over three months. In one hour, forty new accounts bomb the best."""
-    topic, now, day = services.create_topic("stars", scale=(1, 5)), time.time(), 86_400
+    topic, now, day = services.create_topic("stars", scale=(1, 5), reviewed=True), time.time(), 86_400
     rng = Random(0)
     shops = [*(f"shop{n}" for n in range(29)), "bombed"]
     rows = [

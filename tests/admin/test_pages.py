@@ -101,8 +101,10 @@ def test_the_index_starts_with_the_dashboard_and_hides_machine_tables(admin_clie
     names = [model["name"] for model in trust["models"]]
     assert names == [
         "Dashboard",
+        "Hidden items' appeals",
         "Members' appeals",
         "Moderation log",
+        "Moderation report",
         "Propositions",
         "Reputations",
         "Sources",
@@ -121,6 +123,10 @@ def test_users_text_stays_text(admin_client, url):
     services.cast("posts", "fan", MARKUP, "yes")
     services.ban(MARKUP, reason=MARKUP)
     services.appeal(topic, MARKUP, MARKUP)
+    services.add_propositions(services.create_topic("reports", kind="flag"), [MARKUP], author=MARKUP)
+    services.report("reports", "fan", MARKUP, reason=MARKUP, note=MARKUP)
+    services.settle("reports", MARKUP, "yes")
+    services.appeal_case("reports", MARKUP, MARKUP, MARKUP)
     advice.save_ontology(MARKUP, {"term": [MARKUP, "b"], "parent": ["", MARKUP]})
     advice.set_overrides(MARKUP, {"term": [MARKUP], "other": ["b"], "value": [1]})
     domain = advice.save_domain(MARKUP, actions=MARKUP)

@@ -26,6 +26,8 @@ class PeriodForm(forms.Form):
 
 @admin.register(ModerationReport)
 class ModerationReportAdmin(DetailAdmin):
+    when_empty = _("Nothing was reported or decided in this period.")
+
     def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return may(request, VIEW_LOG)
 
@@ -38,7 +40,13 @@ class ModerationReportAdmin(DetailAdmin):
             except InvalidInput as error:
                 refuse(form, error)
         return self.page(
-            request, "tribe_trust/moderation_report", _("Moderation report"), [], form=form, report=report
+            request,
+            "tribe_trust/moderation_report",
+            _("Moderation report"),
+            [],
+            form=form,
+            report=report,
+            when_empty=self.when_empty,
         )
 
     def detail(self, request: HttpRequest, obj: Any) -> HttpResponse:

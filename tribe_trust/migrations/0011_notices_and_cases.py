@@ -29,8 +29,8 @@ class Migration(migrations.Migration):
                 ('reply', models.TextField(blank=True, verbose_name='reply')),
             ],
             options={
-                'verbose_name': 'appeal of a hidden item',
-                'verbose_name_plural': 'appeals of hidden items',
+                'verbose_name': "hidden item's appeal",
+                'verbose_name_plural': "hidden items' appeals",
                 'default_permissions': ('view',),
             },
         ),

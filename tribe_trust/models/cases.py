@@ -53,8 +53,8 @@ class CaseAppeal(Table):
     reply = models.TextField(_("reply"), blank=True)
 
     class Meta:
-        verbose_name = _("appeal of a hidden item")
-        verbose_name_plural = _("appeals of hidden items")
+        verbose_name = _("hidden item's appeal")
+        verbose_name_plural = _("hidden items' appeals")
         default_permissions = ("view",)
         indexes = [models.Index(name="tribe_trust_caseappeal_queue", fields=["status", "created"])]
         constraints = [

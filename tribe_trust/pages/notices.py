@@ -96,11 +96,7 @@ def _why(notice: Notice) -> str:
             return cause
         return f"{cause} " + _("It was reported as: %(reason)s.") % {"reason": _(notice.reported_as)}
     if notice.kind == Kind.BANNED:
-        if notice.until is None:
-            return _("Your account is banned from voting and reporting, with no end date.")
-        until = timezone.localtime(notice.until) if timezone.is_aware(notice.until) else notice.until
-        when = formats.date_format(until, "DATETIME_FORMAT")
-        return _("Your account is banned from voting and reporting until %(time)s.") % {"time": when}
+        return f"{_ban(notice.until)} " + _("The way it was used was found to break this site's rules.")
     if notice.kind == Kind.ACCEPTED:
         return (
             _("It is shown again.") if notice.proposition else _("You are no longer held back on this topic.")
@@ -112,6 +108,15 @@ def _why(notice: Notice) -> str:
         Kind.UNBANNED.value: _("Your ban has ended."),
         Kind.REOPENED.value: _("The decision on it was taken back."),
     }[notice.kind]
+
+
+def _ban(until: datetime | None) -> str:
+    if until is None:
+        return _("Your account is banned from voting and reporting, with no end date.")
+    when = formats.date_format(
+        timezone.localtime(until) if timezone.is_aware(until) else until, "DATETIME_FORMAT"
+    )
+    return _("Your account is banned from voting and reporting until %(time)s.") % {"time": when}
 
 
 def _appeal_url(notice: Notice) -> str:

@@ -45,6 +45,10 @@ class Activity:
     appeals_accepted: int = field(metadata={"label": _("Appeals accepted")})
     appeals_declined: int = field(metadata={"label": _("Appeals declined")})
 
+    @property
+    def is_empty(self) -> bool:
+        return not any(value for value in vars(self).values() if isinstance(value, int))
+
     def labelled(self) -> list[tuple[str, Any]]:
         return [(each.metadata["label"], getattr(self, each.name)) for each in fields(self)]
 
