@@ -60,13 +60,18 @@ def fill_forum(size: int) -> None:
     posts = sorted(set(opinions["proposition"]))
     authors = np.random.default_rng(0).zipf(1.5, len(posts)) % len(posts)
     services.create_topic("posts", kind="vote")
-    services.record_authors("posts", {"proposition": posts, "source": [f"s{each}" for each in authors]})
+    written = {"proposition": posts, "source": [f"s{each}" for each in authors]}
+    services.record_authors("posts", written)
     services.record_opinions("posts", opinions)
     services.create_topic("reports", kind="flag", wrongly_hidden=0.1)
     services.record_opinions("reports", opinions | {"answer": ["yes"] * len(opinions["answer"])})
+    services.record_authors("reports", written)
     services.record_verdicts("reports", verdicts)
+    services.report("reports", "s1", posts[0], reason="Spam", note="A phone number")
+    services.settle("reports", posts[0], "yes")
     for topic in ("posts", "reports"):
         services.revise(topic)
+    services.appeal_case("reports", written["source"][0], posts[0], "It is my shop's number.")
 
 
 def fill_domain(size: int) -> None:
