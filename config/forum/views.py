@@ -75,8 +75,9 @@ def write(request: HttpRequest) -> HttpResponse:
     form = PostForm(request.POST)
     if not form.is_valid():
         return HttpResponseBadRequest(form.errors.as_ul())
-    Post.objects.create(author=_member(request), **form.cleaned_data)
-    return _back(request)
+    post = Post.objects.create(author=_member(request), **form.cleaned_data)
+    page = (listings.places(listings.ours("points"))[post.pk] - 1) // PAGE_SIZE + 1
+    return redirect(f"{reverse('forum:front')}?page={page}#post-{post.pk}")
 
 
 @require_POST

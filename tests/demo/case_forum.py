@@ -64,6 +64,15 @@ def test_a_first_click_joins_and_a_repeated_one_changes_nothing(client, post):
     assert (User.objects.count(), visitor.is_staff, visitor.has_usable_password()) == (2, False, False)
 
 
+def test_a_visitor_whose_post_is_hidden_is_told_inside_the_forum(client, post):
+    written = client.post("/posts/", {"title": "Cheap bikes"}, follow=True).context["posts"]
+    [mine] = [each for each in written if each != post]
+    Report.objects.create(user=post.author, post=mine)
+    services.settle("forum-reports", mine, "yes")
+    text = client.get("/trust/notices/").text
+    assert all(words in text for words in ("Town forum", "Cheap bikes", "was hidden"))
+
+
 def test_bad_input_is_refused_and_writes_nothing(client, post):
     assert client.post(f"/posts/{post.pk}/vote/", {"value": "5"}).status_code == 400
     assert client.get(f"/posts/{post.pk}/vote/").status_code == 405

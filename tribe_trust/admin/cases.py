@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.db.models import Count, Q
+from django.db.models import QuerySet, Subquery
 from django.http import HttpRequest
 from django.utils.translation import gettext as _
 
@@ -10,8 +10,9 @@ from tribe_trust.admin import links, wording
 from tribe_trust.common.admin.base import ServiceAdmin, may
 from tribe_trust.common.admin.sources import source_links
 from tribe_trust.common.permissions import VIEW_OPINIONS
-from tribe_trust.models import CaseAppeal, Proposition
+from tribe_trust.models import CaseAppeal, Proposition, Source
 from tribe_trust.queries.cases import standing_reports
+from tribe_trust.queries.overview import count_of
 
 SHOWN_REPORTS = 10
 SHOWN_CASES = 5
@@ -24,24 +25,37 @@ def case_context(page: ServiceAdmin, request: HttpRequest, case: Proposition) ->
     found = standing_reports().filter(proposition=case).select_related("source")
     reports = list(found.order_by("-severity", "id")[: SHOWN_REPORTS + 1])
     reporters = [each.source for each in reports] if may(request, VIEW_OPINIONS) else []
-    names = source_links(page, request, [*reporters, *filter(None, [case.author])])
+    others = Proposition.objects.filter(author=case.author_id, topic=case.topic, verdict__isnull=False)
+    others = others.exclude(pk=case.pk)
+    author = _author(case, others)
+    names = source_links(page, request, [*reporters, *filter(None, [author])])
     context = {
         "reports": [
-            (_(each.reason), each.note, names[each.source_id] if reporters else "")
+            (each.reason and _(each.reason), each.note, names[each.source_id] if reporters else "")
             for each in reports[:SHOWN_REPORTS]
         ],
         "more_reports": len(reports) > SHOWN_REPORTS,
     }
-    if case.author_id is None:
+    if author is None:
         return context
-    decided = Proposition.objects.filter(author=case.author_id, topic=case.topic, verdict__isnull=False)
-    others = decided.exclude(pk=case.pk).select_related("topic", "verdict")
-    latest = list(others.order_by("-verdict__timestamp", "-id")[:SHOWN_CASES])
+    latest = list(others.select_related("topic", "verdict").order_by("-verdict__timestamp")[:SHOWN_CASES])
     titles = links.proposition_links(page, request, latest)
-    appeal = case.appeals.filter(status=CaseAppeal.Status.OPEN).first()
     return context | {
-        "case_author": names[case.author_id],
-        "record": others.aggregate(decided=Count("id"), upheld=Count("id", filter=Q(verdict__answer="yes"))),
+        "case_author": names[author.pk],
+        "record": author,
         "past_cases": [(titles[each.pk], wording.verdict(case.topic, each.verdict)) for each in latest],
-        "appeal_url": appeal and page.url(request, CaseAppeal, "change", appeal.pk),
+        "appeal_url": author.appeal and page.url(request, CaseAppeal, "change", author.appeal),
     }
+
+
+def _author(case: Proposition, others: QuerySet[Proposition]) -> Any:
+    """With how many of their other cases were `decided` and `upheld`, and the id of their open `appeal`."""
+    if case.author_id is None:
+        return None
+    appeal = CaseAppeal.objects.filter(proposition=case, status=CaseAppeal.Status.OPEN).values("pk")
+    return (
+        Source.objects.filter(pk=case.author_id)
+        .annotate(decided=count_of(others), upheld=count_of(others.filter(verdict__answer="yes")))
+        .annotate(appeal=Subquery(appeal))
+        .first()
+    )

@@ -143,8 +143,10 @@ class Fitted:
         }
         counted = columns["opinions"] if conclusion.counted is None else conclusion.counted
         stored["counted"] = counted.round().astype(int)
-        if kind.hides:
+        # An explanation is not stored, so it has no place in the queue.
+        if kind.hides and not explain:
             stored["priority"] = stored["priority"] * severities(self.loaded.proposition_ids.tolist())
+        if kind.hides:
             stored["hidden"] = kind.hidden(columns, self.topic.wrongly_hidden)
         if facts.authors is not None and "score" in kind.columns:
             authored = (facts.authors != BLANK)[:, None]
