@@ -5,7 +5,7 @@ from django.template import Context, Template
 from django.test.utils import CaptureQueriesContext
 
 from tribe_trust import queries, services
-from tribe_trust.models import Appeal, CaseAppeal, Source
+from tribe_trust.models import Appeal, CaseAppeal, Group, Source
 
 API = "/api/trust/v1"
 
@@ -38,12 +38,12 @@ def test_a_banned_member_reads_the_message_and_never_the_note(author, client, ad
     page = f"/admin/tribe_trust/source/{Source.objects.get(key=f'user:{author.pk}').pk}/change/"
     form = {"act": "ban", "reason": "Ring of 12", "message": "<i>Calm down</i>", "days": 3}
     admin_client.post(page, form | {"seen": admin_client.get(page).context["seen"]})
-    assert "The ban ends on" in admin_client.get(page).text
+    assert ", the ban ends." in admin_client.get(page).text
     for path in ("/trust/notices/", f"{API}/me/notices/", f"{API}/me/data/"):
         text = client.get(path).text
         assert ("Calm down" in text, "Ring of" in text) == (True, False)
     assert "&lt;i&gt;Calm" in client.get("/trust/notices/").text
-    assert "banned from voting and reporting until" in client.get("/trust/").text
+    assert ", your account is banned" in client.get("/trust/").text
     assert client.post("/trust/appeal/reports/", {"message": "Sorry"}).status_code == 302
     services.accept_appeal(Appeal.objects.get(), by="mod", reason="Welcome back")
     assert "Welcome back" in client.get("/trust/notices/").text
@@ -142,3 +142,15 @@ def test_a_badge_says_how_many_opinions_count(db):
         services.cast("stars", source, "shop", 4)
         services.revise()
         assert expected in badge.render(Context())
+
+
+@pytest.mark.parametrize("permissions", [["view_group"], ["view_group", "view_opinion"]], ids=len)
+def test_a_rings_verdicts_need_the_permission_to_see_votes(client, db, permissions):
+    evidence = {"verdicts_won": 1, "verdicts_lost": 9}
+    Group.objects.create(topic=services.create_topic("t"), kind="ring", size=0, evidence=evidence)
+    staff = User.objects.create(username="staff")
+    staff.user_permissions.set(Permission.objects.filter(codename__in=permissions))
+    client.force_login(staff)
+    assert ("verdicts" in client.get(f"{API}/topics/t/groups/").text.lower()) == (
+        "view_opinion" in permissions
+    )

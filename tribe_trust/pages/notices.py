@@ -116,7 +116,7 @@ def _ban(until: datetime | None) -> str:
     when = formats.date_format(
         timezone.localtime(until) if timezone.is_aware(until) else until, "DATETIME_FORMAT"
     )
-    return _("Your account is banned from voting and reporting until %(time)s.") % {"time": when}
+    return _("Until %(time)s, your account is banned from voting and reporting.") % {"time": when}
 
 
 def _appeal_url(notice: Notice) -> str:

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from django import forms
-from django.contrib.auth.decorators import login_required
+from django.contrib.auth.decorators import login_not_required, login_required
 from django.core.paginator import Paginator
 from django.db import connections, transaction
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
@@ -105,6 +105,7 @@ def appeal_item(request: HttpRequest, topic: str, key: str) -> HttpResponse:
     )
 
 
+@login_not_required
 @require_safe
 def scoring(request: HttpRequest) -> HttpResponse:
     return render(request, "tribe_trust/pages/scoring.html", {"sections": sections()})

@@ -21,7 +21,7 @@ USUAL_DAYS = 30
 
 @dataclass(frozen=True, kw_only=True)
 class Activity:
-    """Reports and verdicts are counted as they stand now, by the time at which they were first given."""
+    """Reports and verdicts are counted as they stand now, each at its own time."""
 
     since: date = field(metadata={"label": _("First day")})
     until: date = field(metadata={"label": _("Last day")})

@@ -1,5 +1,6 @@
 import pytest
 from django.contrib.auth.models import User
+from django.db.models import Q, Value
 from django.urls import reverse
 from playwright.sync_api import expect
 from spirit.comment.flag.models import CommentFlag, Flag
@@ -10,6 +11,8 @@ from tests.hosts import moderating
 from tests.hosts.board.models import reported
 from tests.hosts.moderating import visit  # noqa: F401
 from tribe_trust import queries, services
+from tribe_trust.binding import bind
+from tribe_trust.binding.checks import check_bindings
 from tribe_trust.common import jobs
 from tribe_trust.models import Notice, ReportDetail, Verdict
 
@@ -116,3 +119,26 @@ def test_a_private_message_has_no_result_for_outsiders(write, users, client):
         client.force_login(user)
         for listing in ("results", "verdicts"):
             assert len(client.get(f"/api/v1/topics/reported/{listing}/").json()["results"]) == expected
+
+
+@pytest.mark.parametrize(
+    ("mistake", "message"),
+    [
+        ({"upheld": Q(gone=True)}, "upheld: Cannot resolve keyword 'gone'"),
+        ({"hide": {"is_removed": True}}, "give both hide and show"),
+        ({"hide": {"gone": True}, "show": print}, "hide: Comment has no field named 'gone'"),
+        ({"text": "words"}, "text: must be a function, or an attribute"),
+        ({"reason": "reason", "severity": {"Spam": 2}}, "reason never holds 'Spam'"),
+        ({"reason": "reason", "severity": {0: float("nan")}}, "severity must be a number above 0"),
+        ({"kind": "vote", "note": "body"}, 'note is only for kind="flag"'),
+        ({"visible": "everyone"}, "visible must be True, or a function"),
+    ],
+)
+def test_a_mistake_is_named_by_the_checks(mistake, message, faults_expected):
+    usual = {"topic": "t", "kind": "flag", "source": "user", "subject": "comment", "answer": Value("yes")}
+    binding = bind(Flag, **usual | mistake)
+    try:
+        [error] = check_bindings()
+    finally:
+        binding.unbind()
+    assert message in error.msg

@@ -15,12 +15,13 @@ def name_authors(field_map: FieldMap, topic: Topic, keys: Collection[str]) -> No
     """For cases that may have no row in the host's table, from the subjects themselves."""
     if not (field_map.subject.model and (path := field_map.author_of_subject)):
         return
-    known = {key for key, author in propositions(topic, keys, "key", "author") if author}
+    stored = dict(propositions(topic, keys, "key", "author"))
+    known = {key for key, author in stored.items() if author}
     found = existing(field_map.subject.model, set(keys) - known, path)
     named: Authors = {
         key: f"{field_map.author_prefix}{pk}" for key, pk in found.items() if pk not in (None, "")
     }
-    if authors := changed_authors({}, named, keys):
+    if authors := changed_authors(dict.fromkeys(stored), named, keys):
         table = {"proposition": list(authors), "source": list(authors.values())}
         services.record_authors(topic, table, by_host=True)
 

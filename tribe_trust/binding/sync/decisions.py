@@ -74,11 +74,11 @@ def read_verdicts(field_map: FieldMap, topic: Topic, keys: Collection[str]) -> i
 def _record(field_map: FieldMap, topic: Topic, keys: list[str]) -> int:
     topic = kept(topic)
     lock_verdicts(topic.pk)
+    name_authors(field_map, topic, keys)
     ids = bulk.ids_for(Proposition, keys, {"topic": topic.pk})
     bulk.lookup(Proposition, {"id": sorted(ids)}, ["id"], lock="change")
     # Read again under the lock, which keeps `act_on_host` from starting.
     changes, moves = _changes(field_map, topic, keys), defaultdict(list)
-    name_authors(field_map, topic, changes)
     for key, move in changes.items():
         moves[move].append(key)
     is_past = not Sync.objects.filter(topic=topic.name, has_past_verdicts=True).exists()
