@@ -127,15 +127,16 @@ def changing_standing(ids: list[int], audit: Audit, message: str = "") -> Iterat
         follow_standing(audit)
         notices.standing_changed(audit, message)
     changes = AuditEntry.objects.using(alias()).filter(batch=audit.batch, action__in=ACTIONS.values())
-    if (entry := audit.entry()) and (changed := sorted(set(changes.values_list("source", flat=True)))):
-        said = [Said(chunk) for chunk in bulk.chunks(changed)]
+    if (entry := audit.entry()) and (changed := list(changes.values_list("source", "action"))):
+        said = [Said(chunk) for chunk in bulk.chunks(sorted({each for each, _ in changed}))]
         with effects.noted(entry, changes, said):
             for each in said:
                 each.changed()
         # A mark teaches also where its source has only written.
-        marked = changes.filter(action__in=MARKINGS).values("source")
-        written = Proposition.objects.using(alias()).filter(author__in=marked)
-        jobs.mark(REFIT, set(written.values_list("topic", flat=True).distinct()))
+        if any(action in MARKINGS for _, action in changed):
+            marked = changes.filter(action__in=MARKINGS).values("source")
+            written = Proposition.objects.using(alias()).filter(author__in=marked)
+            jobs.mark(REFIT, set(written.values_list("topic", flat=True).distinct()))
 
 
 def set_banned(ids: list[int], audit: Audit, until: float | None = None) -> None:

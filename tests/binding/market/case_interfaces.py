@@ -34,7 +34,7 @@ def test_what_a_binding_declares_cannot_be_changed_elsewhere(admin_client, decla
     page = f"/admin/tribe_trust/topic/{queries.get_topic('extra').pk}/change/"
     editable = set(admin_client.get(page).context["adminform"].form.fields)
     assert editable == {"secret", "wrongly_hidden", "method", "options"}
-    admin_client.post(page, {"kind": "vote", "secret": "false", "wrongly_hidden": 0.1, "method": "adaptive"})
+    admin_client.post(page, {"kind": "vote", "secret": "false", "wrongly_hidden": 10, "method": "adaptive"})
     stored = Topic.objects.values_list("kind", "public", "secret", "wrongly_hidden")
     assert stored.get() == ("flag", True, False, 0.1)
     replies = [
@@ -44,7 +44,7 @@ def test_what_a_binding_declares_cannot_be_changed_elsewhere(admin_client, decla
 
 
 def test_members_cannot_tell_what_a_few_have_reported(users, client, declare):
-    reports = declare(kind="flag", scale=None, answer=Value("yes"))
+    reports = declare(kind="flag", scale=None, answer=Value("yes"), visible=True)
     often, once, never = (Product.objects.create() for _ in range(3))
     Review.objects.bulk_create(Review(product=often, user=user) for user in users)
     Review.objects.create(product=once, user=users[1])

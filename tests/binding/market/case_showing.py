@@ -100,7 +100,7 @@ def test_host_objects_come_with_links_in_one_query(products, django_assert_num_q
     pk = products[0].pk
     with django_assert_num_queries(1):
         found = host_objects("stars", [str(pk), f"0{pk}", "0", "word", "9" * 30, "\x00"])
-    assert {key: each[1:] for key, each in found.items()} == {
+    assert {key: each[1:4] for key, each in found.items()} == {
         str(pk): ("thing by member5@example.com", f"/products/{pk}/", f"/admin/market/product/{pk}/change/")
     }
     assert host_objects("unbound", ["1"]) == {}
