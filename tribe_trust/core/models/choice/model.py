@@ -176,5 +176,5 @@ def _patience(ballots: Sequence[Ballots], tally: Floats, topic: ChoiceNorms) -> 
     score, total = odds.scores(tally, topic.base, topic.lift), tally.sum(0)
     chances = np.array([odds.tempered(score, total, patience)[truth] for patience in odds.PATIENCES])
     # A verdict may itself be wrong, so no single one costs without bound.
-    losses = -np.log(chances + 1 - constants.BEST_ACCURACY)
+    losses = -np.log(chances + odds.WRONG_VERDICTS)
     return odds.best_patience(losses @ joined(block.firmness[block.settled] for block in ballots))

@@ -20,6 +20,8 @@ STRANGER_SKILL = 0.45
 # The votes past which further votes tell less, until verdicts choose among the others.
 PATIENCE = 1.5
 PATIENCES = 2.0 ** np.arange(-2, 9)
+# The share of verdicts that are presumed to be mistaken.
+WRONG_VERDICTS = 0.01
 
 
 def one_vote(answers: int) -> float:
