@@ -37,6 +37,7 @@ SPEED = """
 -m benchmarks.fuse --votes DATA/votes
 -m benchmarks.fuse --growth
 -m benchmarks.kinds
+-m benchmarks.risk_cost
 -m benchmarks.revision
 -m benchmarks.advice_score
 -m benchmarks.interfaces
