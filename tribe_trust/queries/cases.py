@@ -4,10 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from datetime import datetime
 
-from django.db.models import Exists, Max, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 
 from tribe_trust.common.clock import as_seconds
-from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import alias
 from tribe_trust.common.people import Person
 from tribe_trust.models import CaseAppeal, Opinion, Proposition, ReportDetail, Topic
@@ -27,15 +26,6 @@ def commonest_reasons(cases: Sequence[int]) -> dict[int, str]:
     for case, reason in rows.values_list("proposition", "reason"):
         given[case][reason] += 1
     return {case: reasons.most_common(1)[0][0] for case, reasons in given.items()}
-
-
-def severities(cases: Sequence[int]) -> list[float]:
-    """Of each case: that of its gravest report, and 1 where no report has details."""
-    gravest: dict[int, float] = {}
-    for ids in bulk.chunks(cases):
-        reports = standing_reports().filter(proposition__in=ids)
-        gravest.update(reports.values_list("proposition").annotate(Max("severity")))
-    return [gravest.get(case, 1.0) for case in cases]
 
 
 def cases_against(author: Person, topic: Topic | str | None = None) -> QuerySet[Proposition]:

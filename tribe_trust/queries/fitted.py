@@ -18,7 +18,6 @@ from tribe_trust.core.methods import Method, named_method
 from tribe_trust.core.model import AnyModel, Arrays, Conclusion, State
 from tribe_trust.models import Topic
 from tribe_trust.queries import loading
-from tribe_trust.queries.cases import severities
 from tribe_trust.queries.loading import Loaded, Part
 from tribe_trust.queries.scores import least_voters
 from tribe_trust.storage.fits import state_rows
@@ -143,9 +142,6 @@ class Fitted:
         }
         counted = columns["opinions"] if conclusion.counted is None else conclusion.counted
         stored["counted"] = counted.round().astype(int)
-        # An explanation is not stored, so it has no place in the queue.
-        if kind.hides and not explain:
-            stored["priority"] = stored["priority"] * severities(self.loaded.proposition_ids.tolist())
         if kind.hides:
             stored["hidden"] = kind.hidden(columns, self.topic.wrongly_hidden)
         if facts.authors is not None and "score" in kind.columns:

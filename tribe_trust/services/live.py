@@ -29,7 +29,7 @@ def revise_now(topic: Topic, ids: Collection[int], most: int) -> Collection[int]
     old = read_stored(topic, list(ids), "free" if is_guest() else "change")
     try:
         fitted = Fitted.stored(topic, list(old.keys), most)
-        rows = as_rows(topic, fitted.conclude()[0])
+        rows = as_rows(topic, fitted.conclude()[0], old)
     except (TooMany, Outdated):
         return ids
     except DatabaseError:
@@ -59,7 +59,7 @@ def revise_propositions(ids: list[int]) -> None:
 
 
 def _revise(topic: Topic, ids: list[int]) -> None:
-    seen = read_stored(topic, ids).revisions
+    old = read_stored(topic, ids)
     try:
         fitted = Fitted.stored(topic, ids)
     except Outdated:
@@ -68,9 +68,9 @@ def _revise(topic: Topic, ids: list[int]) -> None:
     if not fitted.learned:
         jobs.mark(REFIT, [topic.pk])
         return
-    rows = as_rows(topic, fitted.conclude()[0])
+    rows = as_rows(topic, fitted.conclude()[0], old)
     with write():
         now = locked_topic(topic.name, "keep")
         if now and signature(now) == signature(topic):
-            ids = results.write_unless_revised(topic, rows, seen, live=True)
+            ids = results.write_unless_revised(topic, rows, old.revisions, live=True)
         jobs.mark(PROPOSITION, ids)

@@ -95,8 +95,8 @@ class Publication:
         seen: dict[int, int] = {}
         for begin in range(0, len(columns["id"]), STEP_ROWS):
             part = {name: column[begin : begin + STEP_ROWS] for name, column in columns.items()}
-            rows = as_rows(self.topic, part)
-            old, then = read_stored(self.topic, list(rows)), self._revisions_of(part["id"])
+            old, then = read_stored(self.topic, part["id"].tolist()), self._revisions_of(part["id"])
+            rows = as_rows(self.topic, part, old)
             shown = disclosing.due(self.topic, rows, old.shown, relearned=self.relearned, tolerance=tolerance)
             for each, row in rows.items():
                 was = old.results.get(each)

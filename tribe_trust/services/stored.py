@@ -42,13 +42,15 @@ def shown_fields(topic: Topic) -> list[str]:
     return [name for name in result_fields(topic) if hasattr(Disclosure, name)] + ["voters", "distribution"]
 
 
-def as_rows(topic: Topic, columns: "Arrays") -> Rows:
+def as_rows(topic: Topic, columns: "Arrays", old: "Stored") -> Rows:
     """From `Fitted.conclude`'s columns. On a secret topic, each row has all of `shown_fields` too."""
     kind, size = topic.rules, len(columns["id"])
     filled = {*SHARED, *kind.columns, *own_fields(topic)}
     cells = {
         name: columns[name].tolist() if name in filled else [None] * size for name in result_fields(topic)
     }
+    for at, each in enumerate(columns["id"].tolist() if old.severities else ()):
+        cells["priority"][at] *= old.severities.get(each, 1)
     cells["answer"] = [answer or "" for answer in columns["answer"].tolist()]
     for name, column in zip(
         EVIDENCE, columns["evidence"].T.tolist() if "evidence" in columns else (), strict=False
@@ -88,6 +90,7 @@ class Stored:
 
     keys: dict[int, str] = field(default_factory=dict)
     authors: dict[int, int] = field(default_factory=dict)
+    severities: dict[int, float] = field(default_factory=dict)
     results: Rows = field(default_factory=dict)
     shown: Rows = field(default_factory=dict)
 
@@ -106,10 +109,13 @@ def read_stored(topic: Topic, ids: Sequence[int], lock: bulk.Lock | None = None)
     names = ["revision", *result_fields(topic)]
     shown = shown_fields(topic)[:-1] if least_voters(topic) else []
     found = Stored()
-    for each, key, author, first, *cells in result_rows(ids, names, shown, recently()):
+    rows = result_rows(ids, names, shown, recently(), cases=topic.rules.hides)
+    for each, key, author, first, severity, *cells in rows:
         found.keys[each] = key
         if author:
             found.authors[each] = author
+        if severity is not None:
+            found.severities[each] = severity
         if cells[0] is not None:
             found.results[each] = _row(names, cells) | {"first_answer": first}
         if shown and cells[-1] is not None:
