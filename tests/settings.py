@@ -5,6 +5,8 @@ import os
 import shutil
 import tempfile
 
+import django
+
 if "TEST_DIR" not in os.environ:
     os.environ["TEST_DIR"] = tempfile.mkdtemp(prefix="tribe-trust-tests-")
     atexit.register(shutil.rmtree, os.environ["TEST_DIR"], ignore_errors=True)
@@ -15,4 +17,6 @@ os.environ["DEMO_DIR"] = os.environ["TEST_DIR"]
 from config.settings import *  # noqa: F403
 
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+if django.VERSION >= (6, 1):
+    MAILERS = {"default": {"BACKEND": "django.core.mail.backends.locmem.EmailBackend"}}
 LOGGING = {"version": 1, "disable_existing_loggers": False}

@@ -6,7 +6,7 @@ that were empty, and go on after the end.
 """
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from consuasor_advice.models import Domain, Experience, Upload
@@ -44,8 +44,7 @@ class FileLoader(ExperienceLoader):
         if not all(keyless):
             return store(domain, columns)
         rows, keys = list(zip(*(columns[name] for name in COMPARED), strict=True)), list(columns["id"])
-        uploads = domain.uploads.using(alias()).order_by("-pk")
-        candidates = uploads.iterator(1) if not self.keys else filter(None, [self.earlier])
+        candidates = _latest_first(domain) if not self.keys else filter(None, [self.earlier])
         corrected: list[str] = []
         for upload in candidates:
             if not self.keys and len(rows) < min((1 - DIFFERENT) * len(upload.keys) - 1, LONG):
@@ -76,6 +75,13 @@ class FileLoader(ExperienceLoader):
             domain.uploads.create(keys=self.keys)
             older = domain.uploads.using(alias()).order_by("-pk").values_list("pk", flat=True)[KEPT_UPLOADS:]
             Upload.objects.filter(pk__in=list(older)).delete()
+
+
+def _latest_first(domain: Domain) -> Iterator[Upload]:
+    """One at a time, with no cursor: psycopg 3 can deadlock when one that was left open is collected."""
+    uploads = domain.uploads.using(alias())
+    for pk in uploads.order_by("-pk").values_list("pk", flat=True):
+        yield from uploads.filter(pk=pk)
 
 
 def _unshared(keys: list[str], taken: set[str]) -> list[str]:

@@ -1,7 +1,9 @@
+import gc
 import io
 import random
 
 import pytest
+from django.db import connection
 
 from consuasor_advice import queries, services
 from consuasor_advice.exchange.tables import import_experiences
@@ -46,6 +48,20 @@ def test_a_copy_may_also_gain_rows_and_fill_in_stages():
     rows[120][4] = "other"
     upload(rows)
     assert stored() == sorted(rows)
+
+
+def test_finding_the_earlier_file_leaves_no_cursor_to_the_garbage_collector():
+    if connection.vendor != "postgresql":
+        pytest.skip("only PostgreSQL has cursors on the server")
+    upload(ward(0))
+    gc.disable()
+    try:
+        upload(ward(0))
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT statement FROM pg_cursors")
+            assert cursor.fetchall() == []
+    finally:
+        gc.enable()
 
 
 def test_another_file_about_the_same_people_and_plans_is_no_copy():

@@ -1,8 +1,10 @@
 import io
 import time
 from datetime import date, timedelta
+from unittest import mock
 
 import pytest
+from django.core.mail.backends import locmem
 from django.core.management import call_command
 from django.utils import timezone
 
@@ -95,10 +97,9 @@ def test_a_notice_is_signalled_and_mailed_despite_an_outage(author, settings, ma
 
     signals.notice_created.connect(hear)
     settings.TRIBE_TRUST = settings.TRIBE_TRUST | {"NOTICE_EMAILS": True, "SITE_URL": "https://forum.example"}
-    working, settings.EMAIL_BACKEND = settings.EMAIL_BACKEND, "no.such.Backend"
-    services.settle("reports", "a", "yes", reason="Private")
+    with mock.patch.object(locmem.EmailBackend, "send_messages", side_effect=ConnectionRefusedError):
+        services.settle("reports", "a", "yes", reason="Private")
     assert (heard, mailoutbox) == ([(f"user:{author.pk}", "hidden")], [])
-    settings.EMAIL_BACKEND = working
     Mark.objects.update(due=0)
     jobs.drain()
     [mail] = mailoutbox
