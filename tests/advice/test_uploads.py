@@ -53,7 +53,7 @@ def test_a_copy_may_also_gain_rows_and_fill_in_stages():
 def test_finding_the_earlier_file_leaves_no_cursor_to_the_garbage_collector():
     if connection.vendor != "postgresql":
         pytest.skip("only PostgreSQL has cursors on the server")
-    upload(ward(0))
+    upload([[*row[:4], ""] for row in ward(0)])
     gc.disable()
     try:
         upload(ward(0))
