@@ -106,7 +106,7 @@ def facts(topic: Topic | str) -> History:
         rows = [
             row
             for model in models
-            for row in model.objects.filter(proposition__topic=topic).values_list(*fields)
+            for row in model.objects.filter(proposition__topic=topic).order_by("pk").values_list(*fields)
         ]
         names = [*keys, "time", "answer", *value[1:]]
         columns = bulk.as_columns(names, rows)
