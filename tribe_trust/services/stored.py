@@ -46,7 +46,7 @@ def as_rows(topic: Topic, columns: "Arrays", old: "Stored") -> Rows:
     """From `Fitted.conclude`'s columns. On a secret topic, each row has all of `shown_fields` too."""
     kind, size = topic.rules, len(columns["id"])
     filled = {*SHARED, *kind.columns, *own_fields(topic)}
-    cells = {
+    cells: dict[str, list[Any]] = {
         name: columns[name].tolist() if name in filled else [None] * size for name in result_fields(topic)
     }
     for at, each in enumerate(columns["id"].tolist() if old.severities else ()):
