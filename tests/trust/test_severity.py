@@ -30,7 +30,10 @@ def test_a_withdrawn_report_has_no_severity():
     assert raised_by() == pytest.approx(2)
 
 
-def test_a_banned_sources_report_has_no_severity():
+def test_a_banned_sources_report_has_no_severity_until_it_is_cleared():
     services.ban("second")
     services.revise()
     assert raised_by() == pytest.approx(2)
+    services.clear("reports", "second")
+    services.revise()
+    assert raised_by() == pytest.approx(5)

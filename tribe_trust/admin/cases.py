@@ -22,7 +22,7 @@ def case_context(page: ServiceAdmin, request: HttpRequest, case: Proposition) ->
     """For `parts/case.html`. Only those who may see who voted what learn who reported."""
     if not case.topic.rules.hides:
         return {}
-    found = standing_reports().filter(proposition=case).select_related("source")
+    found = standing_reports(case.topic, [case.pk]).select_related("source")
     reports = list(found.order_by("-severity", "id")[: SHOWN_REPORTS + 1])
     reporters = [each.source for each in reports] if may(request, VIEW_OPINIONS) else []
     others = Proposition.objects.filter(author=case.author_id, topic=case.topic, verdict__isnull=False)

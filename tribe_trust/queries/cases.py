@@ -4,25 +4,35 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from datetime import datetime
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, Max, OuterRef, QuerySet
 
 from tribe_trust.common.clock import as_seconds
+from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import alias
 from tribe_trust.common.people import Person
 from tribe_trust.models import CaseAppeal, Opinion, Proposition, ReportDetail, Topic
 from tribe_trust.queries.people import author_key
-from tribe_trust.queries.scores import get_topic
+from tribe_trust.queries.scores import banned_on, get_topic
 
 
-def standing_reports() -> QuerySet[ReportDetail]:
-    """The details of the reports that are neither withdrawn nor from a banned source."""
+def standing_reports(topic: Topic, cases: Sequence[int]) -> QuerySet[ReportDetail]:
+    """The details of their reports that are neither withdrawn nor from a source that is banned there."""
     said = Opinion.objects.stated().filter(proposition=OuterRef("proposition"), source=OuterRef("source"))
-    return ReportDetail.objects.using(alias()).filter(Exists(said), source__banned=False)
+    banned = banned_on(topic).filter(pk=OuterRef("source"))
+    return ReportDetail.objects.using(alias()).filter(Exists(said), ~Exists(banned), proposition__in=cases)
 
 
-def commonest_reasons(cases: Sequence[int]) -> dict[int, str]:
+def severities(topic: Topic, cases: Sequence[int]) -> dict[int, float]:
+    """Of each case's gravest report. A case whose reports have no details is left out."""
+    found: dict[int, float] = {}
+    for chunk in bulk.chunks(cases):
+        found.update(standing_reports(topic, chunk).values_list("proposition").annotate(Max("severity")))
+    return found
+
+
+def commonest_reasons(topic: Topic, cases: Sequence[int]) -> dict[int, str]:
     given: dict[int, Counter[str]] = defaultdict(Counter)
-    rows = standing_reports().filter(proposition__in=cases).exclude(reason="").order_by("id")
+    rows = standing_reports(topic, cases).exclude(reason="").order_by("id")
     for case, reason in rows.values_list("proposition", "reason"):
         given[case][reason] += 1
     return {case: reasons.most_common(1)[0][0] for case, reasons in given.items()}

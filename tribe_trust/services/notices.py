@@ -81,7 +81,7 @@ def _case_notices(
     last = {each.proposition_id: each for each in earlier}
     appeals = CaseAppeal.objects.using(alias()).filter(status=CaseAppeal.Status.OPEN)
     won = _grant(appeals.filter(proposition__in=[each for each in authors if not cases[each][0]]))
-    history, reasons = _history(list(authors)), commonest_reasons(list(authors))
+    history, reasons = _history(list(authors)), commonest_reasons(topic, list(authors))
     notices = []
     for case, author in authors.items():
         (hidden, settled), told = cases[case], last.get(case)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import connection
 from tribe_trust.models import Disclosure, Proposition, Status, Topic
+from tribe_trust.queries.cases import severities
 from tribe_trust.queries.overview import recently
 from tribe_trust.queries.scores import least_voters
 from tribe_trust.storage.results import result_rows
@@ -108,14 +109,11 @@ def read_stored(topic: Topic, ids: Sequence[int], lock: bulk.Lock | None = None)
         ids = [row[0] for row in bulk.lookup(Proposition, {"id": sorted(ids)}, ["id"], lock=lock)]
     names = ["revision", *result_fields(topic)]
     shown = shown_fields(topic)[:-1] if least_voters(topic) else []
-    found = Stored()
-    rows = result_rows(ids, names, shown, recently(), cases=topic.rules.hides)
-    for each, key, author, first, severity, *cells in rows:
+    found = Stored(severities=severities(topic, ids) if topic.rules.hides else {})
+    for each, key, author, first, *cells in result_rows(ids, names, shown, recently()):
         found.keys[each] = key
         if author:
             found.authors[each] = author
-        if severity is not None:
-            found.severities[each] = severity
         if cells[0] is not None:
             found.results[each] = _row(names, cells) | {"first_answer": first}
         if shown and cells[-1] is not None:

@@ -7,39 +7,26 @@ from typing import Any
 
 from tribe_trust.common.db import sql
 from tribe_trust.common.db.transactions import connection
-from tribe_trust.models import Change, Disclosure, Opinion, Proposition, ReportDetail, Result, Source
+from tribe_trust.models import Change, Disclosure, Proposition, Result
 
 
 def result_rows(
-    ids: Sequence[int], fields: Sequence[str], shown: Sequence[str], flipped_since: datetime, *, cases: bool
+    ids: Sequence[int], fields: Sequence[str], shown: Sequence[str], flipped_since: datetime
 ) -> list[tuple[Any, ...]]:
-    """Each proposition's id, key and author, its original answer if it has flipped since then, its severity
-    if these are `cases`, the `fields` of its result, and the `shown` fields of its disclosure.
+    """Each proposition's id, key and author, its original answer if it has flipped since then, the `fields`
+    of its result, and the `shown` fields of its disclosure.
 
     What it does not have is None.
     """
     selected = ", ".join([*(f"fused.{name}" for name in fields), *(f"shown.{name}" for name in shown)])
     return sql.select(
         "SELECT own.id, own.key, own.author_id, "
-        f"CASE WHEN fused.flipped_at >= %s THEN fused.original_answer END, "
-        f"{_severity() if cases else 'NULL'}, {selected} "
+        f"CASE WHEN fused.flipped_at >= %s THEN fused.original_answer END, {selected} "
         f"FROM {Proposition._meta.db_table} AS own "
         f"{sql.probe(Result, 'fused', 'fused.proposition_id = own.id')} "
         f"{sql.probe(Disclosure, 'shown', 'shown.result_id = own.id') if shown else ''} "
         f"WHERE {sql.among('own.id', ids)}",
         [connection().ops.adapt_datetimefield_value(flipped_since)],
-    )
-
-
-def _severity() -> str:
-    """That of the gravest report on `own` that is neither withdrawn nor from a banned source."""
-    return (
-        f"(SELECT MAX(detail.severity) FROM {ReportDetail._meta.db_table} AS detail "
-        f"JOIN {Source._meta.db_table} AS who ON who.id = detail.source_id AND NOT who.banned "
-        f"JOIN {Opinion._meta.db_table} AS said "
-        "ON said.proposition_id = detail.proposition_id AND said.source_id = detail.source_id "
-        "WHERE detail.proposition_id = own.id "
-        "AND (said.answer <> '' OR said.positive IS NOT NULL OR said.belief IS NOT NULL))"
     )
 
 
