@@ -193,7 +193,7 @@ def test_deleting_a_domain_leaves_nothing_and_its_marks_do_no_harm(world):
 @pytest.mark.parametrize("setting", [{"EXPIRY_DAYS": -1}, {"HALF_LIFE_DAYS": 0}, {"X": 1}])
 def test_a_wrong_setting_fails_the_system_check(settings, setting):
     settings.CONSUASOR_ADVICE = setting
-    assert "consuasor_advice.E001" in [error.id for error in checks.run_checks()]
+    assert "consuasor_advice.E001" in [error.id for error in checks.run_checks(databases=[])]
 
 
 @pytest.mark.django_db(transaction=True)

@@ -9,7 +9,8 @@ from django.db.models import F, Q, Value
 
 
 def messages():
-    return [(each.id, each.msg) for each in run_checks()]
+    # Since Django 6.1, Django's own checks query every database unless they are told which.
+    return [(each.id, each.msg) for each in run_checks(databases=[])]
 
 
 def test_right_bindings_pass(declare):
@@ -68,7 +69,7 @@ django.setup()
 from tribe_trust.binding import bind
 bind("market.Review", topic="late", source="user", subject="product", answer="score", scale=(1, 5))
 from django.core.checks import run_checks
-assert not run_checks()
+assert not run_checks(databases=[])
 assert not {"numpy", "scipy", "celery", "tribe_trust.core"} & set(sys.modules)
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
