@@ -21,6 +21,16 @@ def sums(index: Ints, amounts: Floats | Bools | None, size: int) -> Floats:
     return np.bincount(index, amounts, size).astype(float, copy=False)
 
 
+def dot(rows: NDArray[Any], weights: NDArray[Any]) -> Floats:
+    """`rows @ weights`, for rows as long as a topic's sources or opinions.
+
+    `@` would wake BLAS's threads, which then spin for far longer than the sum took, on the cores that our
+    own threads need.
+    """
+    found: Floats = np.einsum("...i,i", rows, weights, dtype=float)
+    return found
+
+
 def ratio(top: Numbers, bottom: Numbers, otherwise: float = 0.0) -> Floats:
     quotient = np.full(np.broadcast(top, bottom).shape, otherwise, float)
     np.divide(top, bottom, out=quotient, where=np.greater(bottom, 0))

@@ -20,7 +20,7 @@ from tribe_trust.common.columns import BLANK, Bools, Floats, Ints
 from tribe_trust.core.accounts.state import Accounts, Norms
 from tribe_trust.core.arrays.ballots import Ballots
 from tribe_trust.core.arrays.regression import logistic
-from tribe_trust.core.arrays.sums import joined, sums
+from tribe_trust.core.arrays.sums import dot, joined, sums
 from tribe_trust.core.arrays.threads import each
 from tribe_trust.core.constants import BEST_ACCURACY, VERDICT_WORTH
 from tribe_trust.core.detectors.authors import campaigns
@@ -93,7 +93,7 @@ class FlagModel(Pipeline[FlagAccounts, FlagNorms]):
         records, roster, activity = survey.records, survey.roster, survey.activity
         faith = state.sources.good_faith(roster)
         counted = faith * ~roster.banned
-        usual = float((records.upheld @ counted + 1) / (records.tested @ counted + 2))
+        usual = float((dot(records.upheld, counted) + 1) / (dot(records.tested, counted) + 2))
         reported = survey.by_proposition(survey.eligible) > 0
         cases = joined(block.firmness for block in survey.blocks) * reported
         lost = cases * (joined(block.truth for block in survey.blocks) == 0)

@@ -22,7 +22,7 @@ from scipy.special import expit, logit, xlogy
 
 from tribe_trust.common.columns import Bools, Floats, Ints
 from tribe_trust.core.arrays.regression import Regression, logistic
-from tribe_trust.core.arrays.sums import softmax
+from tribe_trust.core.arrays.sums import dot, softmax
 from tribe_trust.core.constants import FALSE_ALARM
 from tribe_trust.core.degrees import between
 from tribe_trust.core.model import Arrays, RiskReport
@@ -74,10 +74,10 @@ def assess(measured: Signs) -> Assessment:
     risk, own = np.where(roster.fake, 1, expit(odds) * ~roster.above_suspicion), odds - borrowed
     # Other topics learn from this, so it must not give a decision away.
     own[decided] += learned.held_out - odds[decided]
-    importance = np.sqrt(np.square(terms[1:]) @ present / max(present.sum(), 1))
+    importance = np.sqrt(dot(np.square(terms[1:]), present) / max(present.sum(), 1))
     report = _report(signs, importance, learned.held_out, roster.fake[decided])
     # A decision takes a fake's opinions away, and teaches most where the model is least sure.
-    doubt = ((learned.covariance @ values) * values).sum(0)
+    doubt = (np.einsum("ij,js->is", learned.covariance, values) * values).sum(0)
     worth = risk * np.log1p(measured.count) + risk * (1 - risk) * doubt / (1 + doubt)
     return Assessment(
         columns={

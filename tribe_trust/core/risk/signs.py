@@ -13,7 +13,7 @@ from scipy.special import logit, ndtri
 from tribe_trust.common.columns import BLANK, Bools, Floats, Ints
 from tribe_trust.core.accounts import links
 from tribe_trust.core.accounts.state import Accounts
-from tribe_trust.core.arrays.sums import numbered, ratio, sums
+from tribe_trust.core.arrays.sums import dot, numbered, ratio, sums
 from tribe_trust.core.constants import DAY, SLACK
 from tribe_trust.core.degrees import past
 from tribe_trust.core.survey import Survey
@@ -110,7 +110,7 @@ class Signs:
 
         def step(values: Floats) -> Floats:
             """In place of the source itself, each of its propositions has one usual voter."""
-            centred = values - self.count @ values / max(len(self.source), 1)
+            centred = values - dot(values.T, self.count) / max(len(self.source), 1)
             return np.asarray((votes.T @ (each[:, None] * (votes @ centred)) - itself * centred) / count)
 
         near = step(np.stack([sign.value for sign in conduct], 1))

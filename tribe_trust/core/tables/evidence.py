@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -127,7 +128,7 @@ def places(column: Coded, keys: Sequence[str]) -> Ints:
     if column.labels is keys or not column.labels:
         return column.codes
     place = dict(zip(keys, range(len(keys)), strict=True))
-    return np.array([*(place.get(label, BLANK) for label in column.labels), BLANK], np.intp)[column.codes]
+    return np.array([*map(place.get, column.labels, repeat(BLANK)), BLANK], np.intp)[column.codes]
 
 
 def vouched_by(

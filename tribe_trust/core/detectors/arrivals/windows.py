@@ -31,7 +31,8 @@ class Around:
         moments = keys[timed] * STRIDE + time[timed].astype(np.intp) + REACH
         order = stable_order(moments)
         self._rows, moments = timed[order], moments[order]
-        self._first = np.searchsorted(moments, moments - moments % STRIDE)
+        counts = np.bincount(keys[timed])
+        self._first = (counts.cumsum() - counts).repeat(counts)
         self._start = np.searchsorted(moments, moments - REACH)
         self._stop = np.searchsorted(moments, moments + REACH, "right")
 

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components, dijkstra
 
 from tribe_trust.common.columns import Bools, Floats
-from tribe_trust.core.arrays.sums import grouped, ratio
+from tribe_trust.core.arrays.sums import dot, grouped, ratio
 from tribe_trust.core.arrays.ties import Ties
 from tribe_trust.core.constants import FEWEST_MEMBERS, SLACK
 from tribe_trust.core.degrees import between, beyond_chance, poisson_surprise
@@ -83,5 +83,5 @@ def _praise(ties: Ties, praise: Floats, founders: Bools) -> tuple[csr_array, Boo
     # Where strangers seldom speak, as where members rate members, a farm cannot pass its own off as such.
     known = np.isfinite(dijkstra(graph, indices=np.flatnonzero(founders), min_only=True))
     strange = ~known[ties.source] & (label[ties.source] != label[ties.author])
-    worth = min(float(ratio(praise @ strange, praise.sum())) / WIDESPREAD, 1)
+    worth = min(float(ratio(dot(praise, strange), praise.sum())) / WIDESPREAD, 1)
     return ties.graph(np.where(strange, worth, 1) * praise), founders, known

@@ -20,7 +20,7 @@ from scipy.special import betainc, betaln, expit, gammaincc
 from tribe_trust.common.columns import Floats
 from tribe_trust.core.accounts.suspicion import Suspicion
 from tribe_trust.core.arrays.ballots import Ballots
-from tribe_trust.core.arrays.sums import sums
+from tribe_trust.core.arrays.sums import dot, sums
 from tribe_trust.core.arrays.threads import summed
 from tribe_trust.core.constants import FALSE_ALARM, FEWEST_TARGETS
 from tribe_trust.core.degrees import between, past, significance, surprise_at
@@ -100,7 +100,7 @@ class _Search:
         followed, left = summed(sided, self.survey.blocks)[[camp, 1 - camp]]
         inside = self.present * expit((2 * camp - 1) * self.split.lean)
         rate, usual = (
-            (x @ followed + 1) / (x @ (followed + left) + 2) for x in (inside, self.present - inside)
+            (dot(x, followed) + 1) / (dot(x, followed + left) + 2) for x in (inside, self.present - inside)
         )
         own = followed * np.log(rate / usual) + left * np.log((1 - rate) / (1 - usual))
         return camps.with_cohorts(own, self.survey.records, self.present), own

@@ -16,7 +16,7 @@ from tribe_trust.common.columns import Floats
 from tribe_trust.core import constants
 from tribe_trust.core.accounts.records import Records
 from tribe_trust.core.arrays.ballots import Ballots
-from tribe_trust.core.arrays.sums import ratio, softmax, sums
+from tribe_trust.core.arrays.sums import dot, ratio, softmax, sums
 from tribe_trust.core.arrays.threads import each, summed
 
 # How often a member follows its camp's line, and does not vote at random.
@@ -94,7 +94,7 @@ def find_split(blocks: Sequence[Ballots], records: Records, present: Floats) -> 
     split = _start(blocks, records, present)
     for _ in range(MOST_ROUNDS):
         before, split = split, _improve(blocks, records, present, split)
-        moved = np.abs(expit(split.lean) - expit(before.lean)) @ records.votes
+        moved = dot(np.abs(expit(split.lean) - expit(before.lean)), records.votes)
         if moved <= TOLERANCE * records.votes.sum():
             break
     return split

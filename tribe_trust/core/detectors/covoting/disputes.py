@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from tribe_trust.common.columns import Floats
 from tribe_trust.core.arrays.ballots import Ballots
-from tribe_trust.core.arrays.sums import ratio
+from tribe_trust.core.arrays.sums import dot, ratio
 from tribe_trust.core.arrays.threads import summed
 from tribe_trust.core.degrees import between
 from tribe_trust.core.detectors.covoting import camps
@@ -81,8 +81,8 @@ def measure(blocks: Sequence[Ballots], split: Split, present: Floats, share: Flo
                 across @ per_voice,
                 (right[::-1] * (1 - right)) @ (block.firmness * disputed),
                 heads @ (per_voice * disputed),
-                [disputed.sum(), disputed @ block.settled],
-                [met.sum(), met @ block.settled],
+                [disputed.sum(), dot(disputed, block.settled)],
+                [met.sum(), dot(met, block.settled)],
             ]
         )
 

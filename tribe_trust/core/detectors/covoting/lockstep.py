@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import bdtrc
 
 from tribe_trust.common.columns import BLANK, Bools, Ints
-from tribe_trust.core.arrays.sums import joined, ratio
+from tribe_trust.core.arrays.sums import dot, joined, ratio
 from tribe_trust.core.constants import FEWEST_MEMBERS, FEWEST_TARGETS, SLACK
 from tribe_trust.core.degrees import between, past, significance, surprise_at
 from tribe_trust.core.detectors.covoting import rings
@@ -28,7 +28,7 @@ PROMPT = 8.0
 
 
 def find(survey: Survey) -> list[Finding]:
-    usual = float(ratio(survey.value @ survey.eligible, survey.eligible.sum()))
+    usual = float(ratio(dot(survey.value, survey.eligible), survey.eligible.sum()))
     # Where every opinion is a like, the usual one is still favourable.
     graph = _graph(survey, survey.value >= min(usual, 1))
     found = _findings(survey, graph, lambda block: (_belief(survey, graph, block), {}))

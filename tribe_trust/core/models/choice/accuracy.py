@@ -8,7 +8,7 @@ from tribe_trust.core.accounts import credit
 from tribe_trust.core.accounts.records import COHORTS, borrowed, smoothed
 from tribe_trust.core.accounts.suspicion import Suspicion
 from tribe_trust.core.arrays.ballots import Ballots
-from tribe_trust.core.arrays.sums import ratio, sums
+from tribe_trust.core.arrays.sums import dot, ratio, sums
 from tribe_trust.core.arrays.threads import summed
 from tribe_trust.core.facts import Roster
 from tribe_trust.core.models.choice import odds
@@ -70,7 +70,7 @@ class Assessor:
         """The accounts with one opinion are presumed no better than the topic's sources as a whole."""
         stranger, prior = odds.stranger_accuracy(self.answers), constants.COHORT_PRIOR
         right, said, teaching = right * self.honest, said * self.honest, self.records.teaching
-        overall = float((right @ teaching + prior * stranger) / (said @ teaching + prior))
+        overall = float((dot(right, teaching) + prior * stranger) / (dot(said, teaching) + prior))
         presumed = np.where(np.arange(COHORTS) == 0, min(stranger, overall), stranger)
         return self.records.by_cohort(right, said, presumed, prior)
 

@@ -157,7 +157,7 @@ def _detailed_round(parts: Sequence[Part], base: Floats, assess: Assess) -> tupl
 
     said, right, true = joined(each(agreeing, runs))
     accuracy, weight = assess(agreement := Agreement(said=said, right=right, true=true))
-    errors = (weight.any(0) @ table.reshape(answers, -1, base.size)).reshape(answers, answers, SUBTYPES, 1)
+    errors = np.einsum("s,askm->akm", weight.any(0).astype(float), table)[..., None]
     errors = (1 - same) * (errors.sum(2, keepdims=True) + 2)
 
     def estimate(run: slice) -> None:

@@ -15,7 +15,7 @@ from tribe_trust.core.accounts.records import Records, borrowed
 from tribe_trust.core.accounts.state import Accounts, Norms
 from tribe_trust.core.accounts.suspicion import SUSPECT
 from tribe_trust.core.arrays.ballots import Ballots
-from tribe_trust.core.arrays.sums import joined, ratio
+from tribe_trust.core.arrays.sums import dot, joined, ratio
 from tribe_trust.core.arrays.threads import each
 from tribe_trust.core.detectors.covoting import blocs
 from tribe_trust.core.detectors.findings import Finding
@@ -81,7 +81,7 @@ class ChoiceModel(Pipeline[ChoiceAccounts, ChoiceNorms]):
         """Activity stands in for agreement."""
         records, assessor = survey.records, Assessor(survey, state.sources)
         young = records.teaching * (records.votes < credit.LIMITS[credit.UNPROVEN])
-        doubt = young @ state.sources.doubt / (young.sum() + constants.OWN_PRIOR)
+        doubt = dot(young, state.sources.doubt) / (young.sum() + constants.OWN_PRIOR)
         topic = replace(state.topic, newcomer_doubt=doubt)
         accounts = replace(
             state.sources,

@@ -8,7 +8,7 @@ import numpy as np
 from tribe_trust.common.columns import Bools, Floats
 from tribe_trust.core.accounts.records import fading, smoothed
 from tribe_trust.core.arrays.ballots import Ballots
-from tribe_trust.core.arrays.sums import ratio, softmax, sums
+from tribe_trust.core.arrays.sums import dot, ratio, softmax, sums
 from tribe_trust.core.arrays.threads import summed
 from tribe_trust.core.constants import DAY
 from tribe_trust.core.degrees import significance
@@ -65,7 +65,7 @@ def mean_and_noise(rated: Sequence[Rated]) -> tuple[float, float]:
         total, whole, squares = moments(*part).T
         mean, known = ratio(whole, total), total / (total + 1)
         freedom = total - ratio(part.block.total(part.votes**2), total)
-        return np.array([(squares - whole * mean).sum(), freedom.sum(), known @ mean, known.sum()])
+        return np.array([(squares - whole * mean).sum(), freedom.sum(), dot(known, mean), known.sum()])
 
     squares, freedom, level, known = summed(spread, rated)
     return float(ratio(level, known, 0.5)), float(smoothed(squares, freedom, HIT**2))
@@ -77,7 +77,7 @@ def pull(rated: Sequence[Rated], mean: float, noise: float) -> Floats:
     def losses(part: Rated) -> Floats:
         others, lead = _others(part.block, part.votes, value := part.value - mean)
         sides = part.votes * np.stack([lead <= 0, lead > 0])
-        return np.array([sides @ (lead / (others + each) - value) ** 2 for each in PULLS])
+        return np.array([dot(sides, (lead / (others + each) - value) ** 2) for each in PULLS])
 
     grid = np.log(PULLS)
     found: Floats = np.exp(grid @ softmax(-summed(losses, rated) / (2 * noise) - grid[:, None] ** 2 / 2))

@@ -16,7 +16,7 @@ from tribe_trust.core import constants
 from tribe_trust.core.accounts.records import borrowed, fading, smoothed
 from tribe_trust.core.accounts.state import Accounts, Norms
 from tribe_trust.core.arrays.ballots import Ballots
-from tribe_trust.core.arrays.sums import joined, ratio
+from tribe_trust.core.arrays.sums import dot, joined, ratio
 from tribe_trust.core.arrays.threads import each
 from tribe_trust.core.degrees import between
 from tribe_trust.core.detectors.findings import Finding
@@ -215,7 +215,7 @@ def _as_rated(survey: Survey, votes: Floats) -> tuple[Floats, Floats, Floats]:
         return nothing + 1, nothing, nothing
     _, author, written = np.unique(authors, return_inverse=True, return_counts=True)
     personal = ((written[author] == 1) & (authors != BLANK))[survey.claims.proposition]
-    degree = between(ratio(personal @ votes, votes.sum()), 0.4, 0.8)
+    degree = between(ratio(dot(personal, votes), votes.sum()), 0.4, 0.8)
     evidence = survey.ties.evidence(votes, survey.value)
     prior = Prior.of(evidence)
     score, low, high = reputation(evidence, prior)

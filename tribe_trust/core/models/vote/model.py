@@ -17,7 +17,7 @@ from scipy.special import erf
 from tribe_trust.common.columns import Floats
 from tribe_trust.core.accounts.state import Accounts, Norms
 from tribe_trust.core.arrays.ballots import Ballots
-from tribe_trust.core.arrays.sums import joined, ratio
+from tribe_trust.core.arrays.sums import dot, joined, ratio
 from tribe_trust.core.constants import DAY
 from tribe_trust.core.facts import Claims, Facts, Roster
 from tribe_trust.core.model import CONTESTED, DECIDED, INSUFFICIENT, Conclusion, State
@@ -78,7 +78,7 @@ class VoteModel(PreferenceModel[VoteAccounts, VoteNorms]):
         camp, division = place_voters(survey, votes)
         counted = ratio(survey.by_source(votes), survey.by_source(survey.eligible)) * (division > 0)
         norms = replace(
-            state.topic, prior=prior, camp_sizes=np.array([1 - camp, camp]) @ counted, division=division
+            state.topic, prior=prior, camp_sizes=dot(np.array([1 - camp, camp]), counted), division=division
         )
         return Lessons(
             state=State(replace(accounts, trust=trust, camp=camp), norms),

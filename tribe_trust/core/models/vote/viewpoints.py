@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 from scipy.special import expit
 
 from tribe_trust.common.columns import Floats, Ints
-from tribe_trust.core.arrays.sums import ratio, sums
+from tribe_trust.core.arrays.sums import dot, ratio, sums
 from tribe_trust.core.degrees import between
 from tribe_trust.core.survey import Survey
 
@@ -55,7 +55,7 @@ def place_voters(survey: Survey, weight: Floats) -> tuple[Floats, float]:
     second = np.zeros(shape[0])
     for resample in range(RESAMPLES):
         found = _split(place, shaping, -np.log(_uniform(source_seed[shaping], np.array(resample))))
-        second += found if (found - 0.5) @ (second - resample / 2) >= 0 else 1 - found
+        second += found if dot(found - 0.5, second - resample / 2) >= 0 else 1 - found
     second /= RESAMPLES
     return second if second[shaping].mean() <= 0.5 else 1 - second, division
 
