@@ -83,12 +83,13 @@ def stored_on(
 
 def topic_and_pair(field_map: FieldMap, pair: Pair) -> tuple[Topic, Stored | None]:
     """A single vote is worth one query for all that it needs. None if that could not be used."""
-    if not any(map(key_fault, pair)):
-        row = topic_with_opinion(field_map.topic, *pair, field_map.kind.answer_field)
-        if row and _is_as_declared(row, field_map):
-            return row, Stored(
-                {} if row.said in (None, "") else {pair: (row.said, row.timestamp, row.opinion)},
-                {pair[0]: row.author} if row.held else {},
-                {pair[0]} if row.settled else set(),
+    usable = not any(map(key_fault, pair))
+    if usable and (found := topic_with_opinion(field_map.topic, *pair, field_map.kind.answer_field)):
+        topic, held = found
+        if _is_as_declared(topic, field_map):
+            return topic, Stored(
+                {} if held.answer in (None, "") else {pair: (held.answer, held.timestamp, held.opinion_id)},
+                {pair[0]: held.author_key} if held.proposition_id else {},
+                {pair[0]} if held.is_settled else set(),
             )
     return bound_topic(field_map), None
