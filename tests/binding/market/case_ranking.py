@@ -108,24 +108,35 @@ def test_distinct_works_with_server_side_binding(lows, monkeypatch):
     assert len(ranked.values("shelf").distinct()[:5]) == 5
 
 
-@pytest.mark.parametrize("order", [("-trust_low",), ("-trust_low", "-pk")])
-def test_cursor_pages_hold_each_object_once(lows, rf, order):
+@pytest.mark.parametrize(
+    ("order", "ordered_by_the_view"),
+    [
+        (("-trust_low",), False),
+        (("-trust_low", "-pk"), False),
+        (("-trust_low",), True),
+        (("trust_low",), True),
+        (("trust_low", "pk"), True),
+    ],
+)
+def test_cursor_pages_hold_each_object_once(lows, rf, order, ordered_by_the_view):
     class Pages(CursorPagination):
         ordering, page_size = order, 35
 
+    products = stars.annotate(Product.objects.all())
+
     def fetch(address):
         paginator = Pages()
-        page = paginator.paginate_queryset(stars.annotate(Product.objects.all()), Request(rf.get(address)))
+        given = products.order_by(*order) if ordered_by_the_view else products
+        page = paginator.paginate_queryset(given, Request(rf.get(address)))
         return page, paginator.get_previous_link(), paginator.get_next_link()
 
     pages = [fetch("/")]
     while pages[-1][2]:
         pages.append(fetch(pages[-1][2]))
-    assert [each for page, *_ in pages for each in page] == list(
-        stars.annotate(Product.objects).order_by(*order)
-    )
+    assert [each for page, *_ in pages for each in page] == list(products.order_by(*order))
     first_with_unrated = next(place for place, page in enumerate(pages) if page[0][0].trust_low is None)
     assert fetch(pages[first_with_unrated][1])[0]
+    assert fetch(pages[1][1])[:2] == (pages[0][0], None)
 
 
 def test_a_topics_name_is_never_read_as_sql(db):

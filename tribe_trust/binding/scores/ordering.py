@@ -1,5 +1,6 @@
 """What ordering by a result's column means: unrated objects last, and ties in a fixed order."""
 
+from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any, Self
 
@@ -19,6 +20,9 @@ def rank(queryset: QuerySet[Any]) -> None:
 class Ranked(QuerySet[Any] if TYPE_CHECKING else QuerySet):  # type: ignore[misc]
     """It only rewrites the arguments of public methods."""
 
+    # Whether `order_by` has just turned an earlier order round, if there was one by the same column.
+    _turned: bool | None = None
+
     def order_by(self, *fields: Any) -> Self:
         terms = [self._with_unrated(field, last=True) for field in fields]
         column = self._column(terms[0]) if len(terms) == 1 else None
@@ -28,6 +32,9 @@ class Ranked(QuerySet[Any] if TYPE_CHECKING else QuerySet):  # type: ignore[misc
             tie = OrderBy(result_column(column.topic, TIE_BREAK), descending=descending, nulls_last=True)
             terms += [tie, "pk" if descending else "-pk"]
         ordered: Self = super().order_by(*terms)
+        before, now = _first(self.query.order_by), _first(terms)
+        if self._column(now) and _name(before) == _name(now):
+            ordered._turned = before.descending != now.descending
         return ordered
 
     def earliest(self, *fields: Any) -> Any:
@@ -46,16 +53,20 @@ class Ranked(QuerySet[Any] if TYPE_CHECKING else QuerySet):  # type: ignore[misc
     def _past_cursor(self, lookup: str, position: Any) -> Q | None:
         """A cursor paginator orders by a column, and then filters it by the text of a value that it showed.
 
-        SQL would leave the unrated out of every later page. To a cursor, they are below all others.
+        SQL would leave the unrated out of every later page. They lie ahead, unless the paginator is going
+        back. Only an earlier order can show that it is. Without one, the best are taken to come first.
         """
         name, _, comparison = lookup.rpartition("__")
-        first = next(iter(self.query.order_by), None)
-        if isinstance(position, str) and self._column(first) and _name(first) == name:
-            if position == str(None) and comparison in ("lt", "gt"):
-                return Q(pk__in=[]) if comparison == "lt" else Q((f"{name}__isnull", False))
-            if comparison == "lt":
-                return Q((lookup, position)) | Q((f"{name}__isnull", True))
-        return None
+        first = _first(self.query.order_by)
+        if not (isinstance(position, str) and self._column(first) and _name(first) == name):
+            return None
+        if comparison != ("lt" if first.descending else "gt"):
+            return None
+        going_back = not first.descending if self._turned is None else self._turned
+        unrated = Q((f"{name}__isnull", True))
+        if position == str(None):
+            return ~unrated if going_back else Q(pk__in=[])
+        return None if going_back else Q((lookup, position)) | unrated
 
     def _with_unrated(self, field: Any, *, last: bool) -> Any:
         """By itself, PostgreSQL puts NULL first when descending, and SQLite does when ascending."""
@@ -77,6 +88,10 @@ class Ranked(QuerySet[Any] if TYPE_CHECKING else QuerySet):  # type: ignore[misc
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _blank, (type(self).__bases__[0],), self.__getstate__()
+
+
+def _first(terms: Sequence[Any]) -> Any:
+    return terms[0] if terms else None
 
 
 def _name(term: Any) -> str:
