@@ -134,3 +134,16 @@ def test_past_the_limit_the_oldest_go(db, monkeypatch):
     for age in (4, 1, 5, 2, 3):
         services.identify("ann", [f"day{age}:x"], time=time.time() - age * DAY)
     assert {each[:4] for each in digests("ann")} == {"day1", "day2", "day3"}
+
+
+def test_accounts_stay_linked_when_the_secret_key_is_rotated(db, settings):
+    services.identify("first", ["device:41", "card:7"])
+    services.identify("second", ["device:41"])
+    before = digests("second")
+    settings.SECRET_KEY, settings.SECRET_KEY_FALLBACKS = "a new key", [settings.SECRET_KEY, "a new key"]
+
+    assert services.identify("third", ["device:41"]).new == 1
+    assert services.identify("first", ["device:41"]).new == 0
+    assert digests("second") == digests("third") != before
+    assert digests("third") < digests("first")
+    assert Identifier.objects.count() == 4

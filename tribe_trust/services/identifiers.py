@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterable, Mapping
 from datetime import datetime
 
+from django.conf import settings as site_settings
 from django.contrib.auth import get_user_model
 from django.db.models import Count
 from django.utils.crypto import salted_hmac
@@ -33,16 +34,38 @@ DIGEST = re.compile(rf"({TYPE.pattern}:)?[0-9a-f]{{{HASH_LENGTH}}}")
 # Seeing an identifier again within this time is not worth a write.
 RENEWAL_SECONDS = 3600
 EXPIRED_AT_ONCE = 2000
+COLUMNS = ("source", "digest", "seen")
 
 # When each source's key was last seen with each digest.
 Sightings = Mapping[tuple[str, str], float]
 
 
-def digest_of(identifier: str) -> str:
-    """Without the site's key, even an address cannot be found again by trying them all."""
+def digests_of(identifiers: Iterable[str]) -> dict[str, str]:
+    """By identifier. Any that is stored under one of `SECRET_KEY_FALLBACKS` is moved to the present key."""
+    key = settings().IDENTIFIER_KEY
+    digests = {each: _digest(each, key) for each in identifiers}
+    former_keys = set() if key else set(site_settings.SECRET_KEY_FALLBACKS) - {site_settings.SECRET_KEY}
+    for former_key in former_keys:
+        renamed = {_digest(each, former_key): digest for each, digest in digests.items()}
+        if stored := bulk.lookup(Identifier, {"digest": list(renamed)}, ["id"]):
+            _rename(sorted(each for (each,) in stored), renamed)
+    return digests
+
+
+def _digest(identifier: str, key: str | bytes | None) -> str:
+    """Without the key, even an address cannot be found again by trying them all."""
     kind, colon, _ = identifier.partition(":")
-    hashed = salted_hmac("tribe_trust.identifier", identifier, settings().IDENTIFIER_KEY, algorithm="sha256")
+    hashed = salted_hmac("tribe_trust.identifier", identifier, key, algorithm="sha256")
     return (kind + colon if colon else "") + hashed.hexdigest()[:HASH_LENGTH]
+
+
+@writer
+def _rename(stored: list[int], renamed: Mapping[str, str]) -> None:
+    for ids in bulk.chunks(stored):
+        held = bulk.lookup(Identifier, {"id": ids}, COLUMNS, lock="delete")
+        rows = [(source, renamed[digest], seen) for source, digest, seen in held]
+        bulk.insert(Identifier, bulk.as_columns(COLUMNS, rows), unique=COLUMNS[:2])
+        Identifier.objects.filter(id__in=ids).delete()
 
 
 @writer
@@ -65,7 +88,7 @@ def record_identifiers(table: Table) -> Recorded:
     """A table of `source`, `identifier`, and maybe the `time` when it was seen. A blank one is skipped."""
     import numpy as np
 
-    from tribe_trust.common.columns import BLANK, Columns
+    from tribe_trust.common.columns import Columns
 
     if hasattr(table, "keys") and "time" in table:
         table = {**table, "time": in_site_zone(table["time"])}
@@ -78,15 +101,16 @@ def record_identifiers(table: Table) -> Recorded:
     columns.refuse(np.isin(given.codes, mistyped), "identifier", cause)
     columns.check()
     # f"device:{device}" gives these for every visitor who has no device, and would link them all.
-    digests = {
-        code: digest_of(given.labels[code])
+    usable = {
+        code: given.labels[code]
         for code, (_, colon, value) in enumerate(parts)
         if not (colon and value.strip() in ("", "None"))
     }
+    digests = digests_of(usable.values())
     sightings: dict[tuple[str, str], float] = {}
     for source, code, when in zip(sources.codes.tolist(), given.codes.tolist(), seen.tolist(), strict=True):
-        if code != BLANK and code in digests:
-            pair = sources.labels[source], digests[code]
+        if code in usable:
+            pair = sources.labels[source], digests[usable[code]]
             sightings[pair] = max(when, sightings.get(pair, when))
     return Recorded(len(given.codes), store_sightings(sightings))
 
@@ -101,15 +125,14 @@ def store_sightings(sightings: Sightings) -> int:
     keys = sorted({key for key, _ in kept})
     ids = dict(zip(keys, source_ids(keys), strict=True))
     wanted = {(ids[key], digest): seen for (key, digest), seen in kept.items()}
-    names = ("source", "digest", "seen")
-    found = bulk.lookup(Identifier, bulk.as_columns(names[:2], wanted), names)
+    found = bulk.lookup(Identifier, bulk.as_columns(COLUMNS[:2], wanted), COLUMNS)
     stored = {(source, digest): seen for source, digest, seen in found if seen >= oldest}
     due = [
         (*pair, seen)
         for pair, seen in sorted(wanted.items())
         if pair not in stored or seen > stored[pair] + RENEWAL_SECONDS
     ]
-    bulk.insert(Identifier, bulk.as_columns(names, due), unique=names[:2], update=True)
+    bulk.insert(Identifier, bulk.as_columns(COLUMNS, due), unique=COLUMNS[:2], update=True)
     new = wanted.keys() - stored.keys()
     if grown := sorted({source for source, _ in new}):
         _drop_oldest(grown)

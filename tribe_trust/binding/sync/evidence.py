@@ -12,7 +12,7 @@ from tribe_trust.binding.sync.reports import detail_of
 from tribe_trust.identifiers import from_text
 from tribe_trust.models import Topic
 from tribe_trust.queries.evidence import oldest_kept
-from tribe_trust.services.identifiers import digest_of, store_sightings
+from tribe_trust.services.identifiers import digests_of, store_sightings
 from tribe_trust.services.report_details import store_details
 from tribe_trust.services.traits import Value, checked_value, store_traits
 
@@ -41,9 +41,12 @@ def store_evidence(field_map: FieldMap, topic: Topic, rows: list[Brought]) -> in
                 if (value := _trait(field_map, column, cell)) is not None or not is_new:
                     traits[source, proposition if column.argument == "traits" else None][column.name] = value
             elif seen >= oldest:
-                for digest in map(digest_of, _identifiers(column, cell)):
-                    sightings[source, digest] = max(seen, sightings.get((source, digest), seen))
-    changes = store_sightings(sightings) if sightings else 0
+                for each in _identifiers(column, cell):
+                    sightings[source, each] = max(seen, sightings.get((source, each), seen))
+    changes = 0
+    if sightings:
+        digests = digests_of({each for _, each in sightings})
+        changes += store_sightings({(who, digests[each]): seen for (who, each), seen in sightings.items()})
     if details:
         changes += store_details(
             topic, {pair: detail_of(field_map, **said) for pair, said in details.items()}
