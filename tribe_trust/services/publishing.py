@@ -145,6 +145,7 @@ class Publication:
         said = learned.sources["opinions"][speakers]
         # The total that they are a share of leaves out the banned.
         newcomers = (said < NEWCOMER_OPINIONS) & ~loaded.facts.roster.banned[speakers]
+        histogram, _ = np.histogram(learned.sources["trust"][speakers], 10, (0, 1))
         with self._step():
             for chunk in bulk.chunks(sorted(counted & self.changes)):
                 Change.objects.filter(id__in=chunk).delete()
@@ -165,9 +166,7 @@ class Publication:
                 sources=len(said),
                 summary={
                     "statuses": statuses,
-                    "trust_histogram": np.histogram(learned.sources["trust"][speakers], 10, (0, 1))[
-                        0
-                    ].tolist(),
+                    "trust_histogram": histogram.tolist(),
                     "newcomer_opinions": int(said[newcomers].sum()),
                     "camps": self.topic.rules.camps(learned),
                     "risk": learned.risk and asdict(learned.risk),

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 from django.db.models import Exists, OuterRef
 
-from tribe_trust.common.columns import BLANK, Floats
+from tribe_trust.common.columns import BLANK, Floats, Ints
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import alias, is_guest
 from tribe_trust.core import model
+from tribe_trust.core.facts import Facts
 from tribe_trust.core.fingerprints import SLOTS, bounded, differing
 from tribe_trust.core.reputation import Prior
 from tribe_trust.fields import REPUTATION
@@ -79,6 +80,15 @@ def shift(topic: Topic, results: Rows, old: Stored) -> None:
     _write(topic, rows)
 
 
+def _voters_by_author(facts: Facts, authors: Ints) -> Ints:
+    """By source: how many other people, who are not banned, have an opinion on any of its propositions."""
+    voter, author = facts.opinions.source, authors[facts.opinions.proposition]
+    counted = (author != BLANK) & (author != voter) & ~facts.roster.banned[voter]
+    size = len(facts.roster)
+    pairs = np.unique((author * size + voter)[counted])
+    return np.bincount(pairs // size, minlength=size)
+
+
 class Authors:
     """A refit's authors. `columns` are those of its results."""
 
@@ -94,30 +104,19 @@ class Authors:
         self.ids = loaded.source_ids[writers].tolist()
         self.evidence = kind.author_evidence(facts, learned, columns["evidence"])[writers]
         self.prior = kind.author_prior(self.evidence)
-        self.fingerprints, self.voters = (
-            np.zeros((len(writers), SLOTS), np.uint16),
-            np.zeros(len(writers), int),
-        )
+        self.fingerprints = np.zeros((len(writers), SLOTS), np.uint16)
+        self.voters = np.zeros(len(writers), int)
         if least_voters(topic):
             np.add.at(self.fingerprints, place, columns["fingerprint"][known])
-            voter, author = facts.opinions.source, facts.authors[facts.opinions.proposition]
-            counted, size = (
-                (author != BLANK) & (author != voter) & ~facts.roster.banned[voter],
-                len(facts.roster),
-            )
-            self.voters = np.bincount(np.unique((author * size + voter)[counted]) // size, minlength=size)[
-                writers
-            ]
+            self.voters = _voters_by_author(facts, facts.authors)[writers]
 
     def moved(self, tolerance: float, size: int, *, relearned: bool) -> Iterator[Rows]:
         """Those that are not stored within this tolerance, at most `size` at a time."""
         least = least_voters(self.topic)
         for begin in range(0, len(self.ids), size):
             part = slice(begin, begin + size)
-            rows, old = (
-                _rows(self.topic, self.ids[part], self.evidence[part], self.prior),
-                _read(self.topic, self.ids[part]),
-            )
+            rows = _rows(self.topic, self.ids[part], self.evidence[part], self.prior)
+            old = _read(self.topic, self.ids[part])
             for (author, row), voters, marks in zip(
                 rows.items(), self.voters[part].tolist(), self.fingerprints[part], strict=True
             ):

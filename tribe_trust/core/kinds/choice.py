@@ -99,9 +99,9 @@ class Choice(Kind):
     def _worth_reviewing(self, conclusion: Conclusion, voters: Ints) -> Floats:
         """The chance of being wrong, raised by the number of sources that a verdict would judge."""
         doubt = 1 - conclusion.distribution.max(1)
-        worth: Floats = (doubt if conclusion.disputed is None else doubt + conclusion.disputed) * np.log1p(
-            voters
-        )
+        if conclusion.disputed is not None:
+            doubt += conclusion.disputed
+        worth: Floats = doubt * np.log1p(voters)
         return worth
 
     def losses(self, predicted: Floats, actual: Floats) -> Floats:

@@ -176,7 +176,8 @@ class Reports:
     """
 
     def __init__(self, weights: Weights, state: FlagState, own: Floats, kept: Floats) -> None:
-        self.block, self.kept = block, _ = weights.block, kept
+        self.block = block = weights.block
+        self.kept = kept
         roster, accounts, usual, source = weights.roster, state.sources, state.topic.usual, block.source
         own = np.minimum(own * block.firmness[block.proposition], accounts.judged[source])
         judged = accounts.judged[source] - own

@@ -18,13 +18,11 @@ from tribe_trust.core.constants import DAY, SLACK
 from tribe_trust.core.degrees import past
 from tribe_trust.core.survey import Survey
 
-CONDUCT, NEIGHBOURS, PROFILE, FINDINGS, MARKS = (
-    "conduct",
-    "neighbours",
-    "profile",
-    "findings",
-    "marks",
-)
+CONDUCT = "conduct"
+NEIGHBOURS = "neighbours"
+PROFILE = "profile"
+FINDINGS = "findings"
+MARKS = "marks"
 # No measure counts for more than so many standard deviations.
 FARTHEST = 3.0
 

@@ -97,10 +97,10 @@ class Weights:
         link, size = np.where(self.roster.above_suspicion, BLANK, found.link), found.linked[block.source]
         together = self._together(link, self.kept)
         belief = links.belief(size, together, block.alike(self.kept) - together, norms.sources)
-        own = block.author is not None and (block.author != BLANK) & (
-            link[block.source] == link[block.author]
-        )
-        left = capped(together, 1) * np.logical_not(own)
+        left = capped(together, 1)
+        if block.author is not None:
+            on_own_work = (block.author != BLANK) & (link[block.source] == link[block.author])
+            left *= ~on_own_work
         self.cut("linked", 1 - belief * (link[block.source] != BLANK) * (1 - left))
 
     def cut_crowds(self, norms: Norms) -> None:

@@ -28,8 +28,10 @@ class Change:
     """By rating: its `age`, and how far it is a `witness` of a change."""
 
     def __init__(self, rated: Rated, noise: float) -> None:
-        block, votes, value = self.block, _, _ = rated
-        self.age, where, oldest = block.ages(votes > SLIGHT), block.proposition, np.zeros(block.size)
+        block, votes, value = rated
+        self.block = block
+        self.age = block.ages(votes > SLIGHT)
+        where, oldest = block.proposition, np.zeros(block.size)
         np.fmax.at(oldest, where, self.age * (votes > SLIGHT))
         self._recent = fading(ratio(self.age, oldest[where]), RECENT)
         whole, lately = (ratio(part, block.beside(part)) for part in (votes, votes * self._recent))

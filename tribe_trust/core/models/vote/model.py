@@ -71,9 +71,8 @@ class VoteModel(PreferenceModel[VoteAccounts, VoteNorms]):
         for part in weights:
             part.fade(self.half_life)
         votes, value, accounts = joined(part.votes for part in weights), survey.value, state.sources
-        trust = earned_trust(survey.roster, accounts.credit, accounts.credit) * accounts.good_faith(
-            survey.roster
-        )
+        faith = accounts.good_faith(survey.roster)
+        trust = earned_trust(survey.roster, accounts.credit, accounts.credit) * faith
         prior = learn_prior(survey.by_proposition(votes * value), survey.by_proposition(votes * (1 - value)))
         camp, division = place_voters(survey, votes)
         counted = ratio(survey.by_source(votes), survey.by_source(survey.eligible)) * (division > 0)
@@ -123,9 +122,8 @@ class VoteModel(PreferenceModel[VoteAccounts, VoteNorms]):
 def _expected_lesser(means: Floats, variances: Floats) -> Floats:
     """Of two normal variables. Their distance apart has a folded normal distribution."""
     gap, error = means[0] - means[1], np.sqrt(variances.sum(0))
-    apart = gap * erf(gap / error / np.sqrt(2)) + error * np.sqrt(2 / np.pi) * np.exp(
-        -((gap / error) ** 2) / 2
-    )
+    z = gap / error
+    apart = gap * erf(z / np.sqrt(2)) + error * np.sqrt(2 / np.pi) * np.exp(-(z**2) / 2)
     lesser: Floats = means.mean(0) - apart / 2
     return lesser
 
