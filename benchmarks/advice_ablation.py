@@ -12,7 +12,15 @@ import numpy as np
 from benchmarks import advice_loop
 from benchmarks.advice_quality import measure
 from benchmarks.advice_worlds import SHAPES
-from consuasor_advice.core.adaptive import features, learning, model, outcomes, parameters, priors, regression
+from consuasor_advice.core.adaptive import (
+    features,
+    learning,
+    model,
+    parameters,
+    plan_outcomes,
+    priors,
+    regression,
+)
 
 WORLDS = ("aversions", "talent matters", "short history")
 
@@ -46,7 +54,7 @@ CHANGES = {
     "the prior's slope starts at 0": started_at(prior=0, place=0),
     "the order counts in full at once": [changed(priors, FIRST_REPORTS=1e-9)],
     "no usual priors": [changed(model, PRIOR_POOLING=1e9)],
-    "nothing from other goals": [changed(outcomes, POOLING=1e9)],
+    "nothing from other goals": [changed(plan_outcomes, POOLING=1e9)],
     "one branch": [changed(features, BRANCHES=1)],
     "no bonus": [changed(model, OPTIMISM=0)],
     "a bonus of 1": [changed(model, OPTIMISM=1)],

@@ -26,7 +26,8 @@ register(
     )
 )
 
-# A script expects to read what it has written. For each domain, how many rows it has changed since it read.
+# For each domain, how many rows this process has changed since it last waited for a refit. Only a script
+# counts them, since it expects to read what it has written, and nobody but itself waits for it.
 unread: defaultdict[int, float] = defaultdict(float)
 
 

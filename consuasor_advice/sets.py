@@ -35,9 +35,10 @@ def set_fault(text: str) -> str | None:
     terms = terms_of(text)
     if len(terms) > limits.TERMS_PER_SET:
         return f"has more than {limits.TERMS_PER_SET} terms"
-    return next(
-        (f"has the term '{term}', which {fault}" for term in terms if (fault := term_fault(term))), None
-    )
+    for term in terms:
+        if fault := term_fault(term):
+            return f"has the term '{term}', which {fault}"
+    return None
 
 
 def is_short(term: str) -> bool:

@@ -20,7 +20,7 @@ from tribe_trust.exceptions import NotFound
 SHAPE = re.compile(r"([0-9]{1,18})\.([A-Za-z0-9_:-]+)")
 # The key of a token that stands for no advice, and records nothing.
 NO_ADVICE = ""
-# The numbers that a token hides from its holder. One digest masks four.
+# The numbers that a token hides from its holder. There is no room for more: one digest masks 32 bytes.
 PRIVATE = ("prior", "value", "merit", "forgone")
 PUBLIC = ("place", "rank", "position", "chance", "arm", "team")
 # What `sign_object` writes, without making an encoder for each token.
@@ -47,7 +47,7 @@ class Log(NamedTuple):
 NO_LOG = Log()
 
 
-class Ticket(NamedTuple):
+class Payload(NamedTuple):
     """What a token stands for. `key` is the id of its experience."""
 
     key: str
@@ -56,22 +56,22 @@ class Ticket(NamedTuple):
     log: Log = NO_LOG
 
 
-def ticket_of(experience: Experience) -> Ticket:
+def payload_of(experience: Experience) -> Payload:
     """Without the log, which is stored already."""
     offer = Offer._make(getattr(experience, field).key for field in Offer._fields)
-    return Ticket(experience.key, offer, experience.timestamp)
+    return Payload(experience.key, offer, experience.timestamp)
 
 
-def issue(domain: Domain, tickets: Iterable[Ticket]) -> list[str]:
+def issue(domain: Domain, payloads: Iterable[Payload]) -> list[str]:
     signer, texts = _signer(domain), []
-    for key, offer, time, log in tickets:
+    for key, offer, time, log in payloads:
         logged = (_hidden(domain, key, _private(log)), *_public(log)) if log != NO_LOG else ()
         texts.append(_json([key, *offer, time, *logged]))
     return [f"{domain.pk}.{signer.sign(signing.b64_encode(text.encode()).decode())}" for text in texts]
 
 
-def redeem(tokens: Sequence[str]) -> list[tuple[Domain, Ticket]]:
-    """In one query."""
+def redeem(tokens: Sequence[str]) -> list[tuple[Domain, Payload]]:
+    """Checks each token, and returns what it stands for. It takes one query."""
     parts = []
     for token in tokens:
         match = isinstance(token, str) and len(token) <= limits.TOKEN_LENGTH and SHAPE.fullmatch(token)
@@ -87,11 +87,12 @@ def redeem(tokens: Sequence[str]) -> list[tuple[Domain, Ticket]]:
             key, adviser, advisee, goal, plan, time, *log = _signer(domains[pk]).unsign_object(signed)
         except (KeyError, signing.BadSignature):
             raise unknown_token() from None
-        # A token holds only as many of each as it needs, or as its release knew.
-        fields = dict(zip(PUBLIC, log[1:], strict=False))
-        if log and log[0]:
-            fields |= zip(PRIVATE, _revealed(domains[pk], key, log[0]), strict=False)
-        found.append((domains[pk], Ticket(key, Offer(adviser, advisee, goal, plan), time, Log(**fields))))
+        # A token may lack the last fields, if they are empty or an earlier release issued it.
+        hidden, *public = log or [None]
+        fields = dict(zip(PUBLIC, public, strict=False))
+        if hidden:
+            fields |= zip(PRIVATE, _revealed(domains[pk], key, hidden), strict=False)
+        found.append((domains[pk], Payload(key, Offer(adviser, advisee, goal, plan), time, Log(**fields))))
     return found
 
 

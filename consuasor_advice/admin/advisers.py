@@ -116,9 +116,8 @@ def _drift(windows: list[Window]) -> dict[str, Any]:
         for each in windows
         if each.start and _finished(each) >= CHARTED_OUTCOMES
     ]
-    compared = [each for each in windows if each.distance is not None]
+    title = str(_("Share of advice that achieved its goal"))
     return {
-        "success": len(success) > 1
-        and charts.line(str(_("Share of advice that achieved its goal")), success),
-        "compared": compared,
+        "success": charts.line(title, success) if len(success) > 1 else "",
+        "compared": [each for each in windows if each.distance is not None],
     }

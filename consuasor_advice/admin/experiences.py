@@ -19,11 +19,9 @@ def _part(name: str, label: Any) -> Any:
     @admin.display(description=label)
     def column(experience: Any) -> Any:
         part = getattr(experience, name)
-        return (
-            _("never reported")
-            if part is None and experience.expired
-            else wording.terms(part, experience.labels[name])
-        )
+        if part is None and experience.expired:
+            return _("never reported")
+        return wording.terms(part, experience.labels[name])
 
     column.__name__ = f"{name}_terms"
     return column

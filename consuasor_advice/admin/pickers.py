@@ -16,7 +16,7 @@ def name_of(ontology: Ontology | None, key: str, label: str) -> str:
 def terms(ontology: Ontology | None) -> dict[str, str]:
     listed = ontology.terms.order_by("key").values_list("key", "label")[:MOST] if ontology else ()
     named = ((name_of(ontology, key, label), label) for key, label in listed)
-    return {name: label * (name != label) for name, label in named}
+    return {name: "" if name == label else label for name, label in named}
 
 
 def keys(

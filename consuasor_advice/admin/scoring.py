@@ -54,9 +54,9 @@ class OfferForm(forms.Form):
 
 def score_url(page: ServiceAdmin, request: HttpRequest, domain: Domain, **offer: object) -> str:
     """A score reveals the advisee's history, so it needs the permission to view experiences."""
-    return page.url(request, Experience, "changelist") and page.url(
-        request, Domain, "score", domain.pk, **offer
-    )
+    if not page.url(request, Experience, "changelist"):
+        return ""
+    return page.url(request, Domain, "score", domain.pk, **offer)
 
 
 def score_page(page: ServiceAdmin, request: HttpRequest, pk: int) -> HttpResponse:

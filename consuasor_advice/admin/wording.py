@@ -20,11 +20,9 @@ def terms(key: object, labels: Mapping[str, str]) -> str:
     """A plan, a goal or a stage, by the labels of its terms."""
     if not key:
         return "–"
-    return (
-        _("nothing")
-        if str(key) == NOTHING
-        else " + ".join(labels.get(term, term) for term in terms_of(str(key)))
-    )
+    if str(key) == NOTHING:
+        return _("nothing")
+    return " + ".join(labels.get(term, term) for term in terms_of(str(key)))
 
 
 def trend(record: AdviserRecord) -> str:

@@ -28,6 +28,7 @@ REFIT_GROWTH = 1.2
 RETUNE_GROWTH = 2
 # Silence that is this likely to be final is replayed as failure.
 GIVEN_UP = 0.9
+# A running mean is pooled with this many of everyone's results.
 MEAN_STRENGTH = 8
 BINS = 10
 
@@ -90,7 +91,8 @@ def backtest(
             raise InvalidInput(f"{name} must be at least 1", name)
     adaptive = Adaptive(actions, goals, half_life_days=half_life_days, reporters=reporters)
     past = read_experiences(experiences, adaptive.actions, adaptive.goals, strict=strict)
-    order, policy = past.in_time_order(), _policy(experiences, past, past.completed().success(adaptive.goals))
+    policy = _policy(experiences, past, past.completed().success(adaptive.goals))
+    order = past.in_time_order()
     past = past.take(order)
     past = past.completed(silence_weights(learn_silence(past, past.latest), past, past.latest) >= GIVEN_UP)
     known = np.flatnonzero(past.outcome != BLANK)
@@ -101,7 +103,10 @@ def backtest(
     if len(methods) > 1 and max(len(past.plans), len(past.goals)) > limits.PUBLISHED_SETS_REPLAYED:
         predictions.pop("consuasor", None)
 
-    learned, fitted, tuned = np.zeros(len(tested), np.intp), -1, 0
+    # For each tested row, how many rows had been learned when it was predicted.
+    learned = np.zeros(len(tested), np.intp)
+    # How many there were at the last refit, and when the parameters were last learned.
+    fitted, tuned = -1, 0
     for part in _batches(tested, batch):
         learned[part] = first = int(tested[part][0])
         before, offers = past.take(slice(first)), past.take(tested[part]).compacted()
@@ -117,7 +122,7 @@ def backtest(
             predictions["adaptive"][part] = score_with(adaptive, model, before, offers, now)["trust"]
         if "consuasor" in predictions:
             published = Published(before, offers, adaptive.actions, adaptive.goals)
-            predictions["consuasor"][part] = published.score(False)["trust"]
+            predictions["consuasor"][part] = published.score(explain=False)["trust"]
         progress(min(part.stop, len(tested)), len(tested))
     picks = _picks(past.take(tested), learned, success[tested], predictions)
     means = _means(past, known, success, tested, learned)
@@ -142,8 +147,9 @@ def _picks(
     moment = np.where(np.isnan(tested.time), -1 - batch, tested.time)
     together = np.unique(np.column_stack([tested.advisee, moment]), axis=0, return_inverse=True)[1]
     rows = np.flatnonzero(~np.isnan(site))
-    rows = rows[np.bincount(together[rows], minlength=len(site))[together[rows]] > 1]
-    # In the site's order, so that it breaks ties.
+    list_sizes = np.bincount(together[rows], minlength=len(site))
+    rows = rows[list_sizes[together[rows]] > 1]
+    # The rows go in the site's order, so that it breaks ties.
     rows = rows[np.argsort(-site[rows], kind="stable")]
 
     def first_by(merit: Floats) -> Floats:

@@ -40,9 +40,10 @@ class Changes(NamedTuple):
     moments: dict[str, float]
 
 
-def find_changes(progress: Progress, say: Floats) -> Changes:
-    """`say` is each experience's weight, whatever its age."""
-    past, success, weight = progress.past, progress.expected(say), say * progress.heard(0)
+def find_changes(progress: Progress, unfaded: Floats) -> Changes:
+    """`unfaded` is each experience's weight, whatever its age."""
+    past = progress.past
+    success, weight = progress.expected(unfaded), unfaded * progress.observed(0)
     time = np.nan_to_num(np.fmin(past.time, past.latest), nan=past.latest)
     window = (time // WINDOW_SECONDS).astype(np.intp)
     count, first = len(past.advisers), int(window.max(initial=0)) - WINDOWS + 1
@@ -51,24 +52,7 @@ def find_changes(progress: Progress, say: Floats) -> Changes:
     size, hits = (totals(cell, each, count * WINDOWS) for each in (weight, weight * success))
     design_effect = _design_effect(past, cell, success - _rate(hits, size)[cell], weight, hits, size)
     size, hits = size.reshape(-1, WINDOWS), hits.reshape(-1, WINDOWS)
-
-    start, (before, after) = np.zeros(count, np.intp), np.full((2, count), np.nan)
-    open_ = np.arange(count)
-    while len(open_):
-        current = np.arange(WINDOWS) >= start[open_, None]
-        early_hits, early_size = ((each[open_] * current).cumsum(1) for each in (hits, size))
-        late_hits, late_size = early_hits[:, -1:] - early_hits, early_size[:, -1:] - early_size
-        fit = _log_likelihood(early_hits, early_size) + _log_likelihood(late_hits, late_size)
-        gain = 2 * (fit - fit[:, -1:]) / design_effect[open_, None]
-        changed = np.flatnonzero(gain.max(1) > THRESHOLD)
-        # Of boundaries with only empty windows between them, the last.
-        at = changed, WINDOWS - 1 - gain[changed, ::-1].argmax(1)
-        open_ = open_[changed]
-        start[open_] = at[1] + 1
-        before[open_], after[open_] = (
-            _rate(early_hits[at], early_size[at]),
-            _rate(late_hits[at], late_size[at]),
-        )
+    start, before, after = _scan(hits, size, design_effect)
 
     recent = start >= WINDOWS - WINDOWS_A_YEAR
     last = WINDOWS - 1 - (size[:, ::-1] > 0).argmax(1)
@@ -91,6 +75,32 @@ def find_changes(progress: Progress, say: Floats) -> Changes:
     )
 
 
+def _scan(hits: Floats, size: Floats, design_effect: Floats) -> tuple[Ints, Floats, Floats]:
+    """From advisers × windows: the first window since each one's last change, and the rates around it.
+
+    An adviser who has never changed has window 0, and rates of NaN.
+    """
+    count = len(hits)
+    start = np.zeros(count, np.intp)
+    before, after = np.full((2, count), np.nan)
+    scanned = np.arange(count)
+    while len(scanned):
+        current = np.arange(WINDOWS) >= start[scanned, None]
+        early_hits, early_size = ((each[scanned] * current).cumsum(1) for each in (hits, size))
+        late_hits, late_size = early_hits[:, -1:] - early_hits, early_size[:, -1:] - early_size
+        fit = _log_likelihood(early_hits, early_size) + _log_likelihood(late_hits, late_size)
+        # Nothing comes after the last boundary, so its fit is that of a single rate.
+        statistic = 2 * (fit - fit[:, -1:]) / design_effect[scanned, None]
+        changed = np.flatnonzero(statistic.max(1) > THRESHOLD)
+        # Boundaries with only empty windows between them tie, and the last of them is taken.
+        boundary = WINDOWS - 1 - statistic[changed, ::-1].argmax(1)
+        scanned = scanned[changed]
+        start[scanned] = boundary + 1
+        before[scanned] = _rate(early_hits[changed, boundary], early_size[changed, boundary])
+        after[scanned] = _rate(late_hits[changed, boundary], late_size[changed, boundary])
+    return start, before, after
+
+
 def _turning_point(time: Floats, like_before: Floats) -> float:
     """The time that has most of `like_before` before it, which is where its cumulative sum peaks."""
     times, at = np.unique(time, return_inverse=True)
@@ -103,9 +113,8 @@ def _design_effect(
     """How much more an adviser's results vary, person by person within a window, than independent ones."""
     count, people = len(past.advisers), max(len(past.advisees), 1)
     clusters, cluster = np.unique(cell * people + past.advisee, return_inverse=True)
-    seen = totals(
-        clusters // people // WINDOWS, totals(cluster, weight * residual, len(clusters)) ** 2, count
-    )
+    cluster_residuals = totals(cluster, weight * residual, len(clusters))
+    seen = totals(clusters // people // WINDOWS, cluster_residuals**2, count)
     independent = (hits * (1 - _rate(hits, size))).reshape(-1, WINDOWS).sum(1)
     return np.asarray(np.maximum(seen / np.maximum(independent, 1), 1))
 

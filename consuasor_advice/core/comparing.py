@@ -20,7 +20,7 @@ Counts = Mapping[str, int]
 
 
 def shares(counts: Counts) -> dict[str, float]:
-    """Of the commonest outcomes, commonest first."""
+    """The share of each of the commonest outcomes among those, commonest first."""
     commonest = Counter(counts).most_common(limits.COMMON_OUTCOMES)
     total = sum(count for _, count in commonest)
     return {outcome: count / total for outcome, count in commonest}
@@ -38,15 +38,14 @@ def pairwise(outcomes: Sequence[Counts], goals: Vocabulary) -> list[list[float |
 def successive(
     outcomes: Sequence[Counts], goals: Vocabulary
 ) -> list[tuple[float, float] | tuple[None, None]]:
-    """Each one's distance from the last that had outcomes, and about the most that luck gives on average."""
+    """Each one's distance from the last that had outcomes, and the `_noise` between the two."""
     found: list[tuple[float, float] | tuple[None, None]] = []
     last: Counts = {}
     for each in outcomes:
-        found.append(
-            (distance(shares(last), shares(each), goals), _noise(last, each))
-            if last and each
-            else (None, None)
-        )
+        if last and each:
+            found.append((distance(shares(last), shares(each), goals), _noise(last, each)))
+        else:
+            found.append((None, None))
         last = each or last
     return found
 
@@ -90,10 +89,9 @@ def drift(experiences: Table, *, goals: Terms = None, window_days: float = 30) -
     past = past.take(past.completed().outcome != BLANK)
     if np.isnan(past.time).any():
         raise InvalidInput("drift needs a time for every experience with an outcome", "time")
-    windows = sorted(
-        outcome_counts(past, past.adviser, (past.time // (window_days * DAY)).astype(np.intp)).items()
-    )
-    by_adviser = ([each for _, each in own] for _, own in groupby(windows, lambda window: window[0][0]))
+    window = (past.time // (window_days * DAY)).astype(np.intp)
+    windows = sorted(outcome_counts(past, past.adviser, window).items())
+    by_adviser = ([each for _, each in own] for _, own in groupby(windows, lambda each: each[0][0]))
     return {
         "adviser": [past.advisers[adviser] for (adviser, _), _ in windows],
         "start": [float(number * window_days * DAY) for (_, number), _ in windows],

@@ -78,7 +78,7 @@ class Experiences(Offers):
 
     @property
     def latest(self) -> float:
-        """Never in the future, or one mistyped year would fade all the rest away."""
+        """The latest experience's time, but never in the future: a mistyped year would fade all the rest."""
         known = self.time[~np.isnan(self.time)]
         return min(float(known.max()), time.time()) if len(known) else 0.0
 
@@ -87,7 +87,9 @@ class Experiences(Offers):
         changes: dict[str, Any] = {}
         for name, columns in LISTS.items():
             codes, labels = np.stack([getattr(self, column) for column in columns]), getattr(self, name)
-            used = np.unique(np.append(codes[codes != BLANK], [NONE] * (len(columns) > 1)).astype(np.intp))
+            used = np.unique(codes[codes != BLANK]).astype(np.intp)
+            if name in ("goals", "plans"):
+                used = np.union1d(used, [NONE])
             changes[name] = named(labels, used)
             recoded = np.where(codes == BLANK, BLANK, np.searchsorted(used, codes))
             changes.update(zip(columns, recoded, strict=True))
@@ -127,6 +129,10 @@ class Experiences(Offers):
         stages = {name: np.where(ended & (codes == BLANK), NONE, codes) for name, codes in stages.items()}
         return replace(self, **stages)
 
+    def as_if_ended(self) -> Self:
+        """As `completed`, if no more news were to come of any row."""
+        return self.completed(np.ones(len(self), bool))
+
     def success(self, goals: Vocabulary) -> Floats:
         """How close each outcome came to its goal; 0 where it is not known yet."""
         success, known = np.zeros(len(self)), self.outcome != BLANK
@@ -138,8 +144,8 @@ def read_offers(
     table: Table, actions: Vocabulary = BARE, goals: Vocabulary = BARE, *, strict: bool = False
 ) -> Offers:
     columns = Columns(table, "offers")
-    for name in sorted(map(str, set(table.keys()).difference(KNOWN_COLUMNS))):
-        raise InvalidInput(f"offers has the unknown column {name!r:.60}", "offers")
+    if unknown := set(table.keys()).difference(KNOWN_COLUMNS):
+        raise InvalidInput(f"offers has the unknown column {min(map(str, unknown))!r:.60}", "offers")
     adviser, advisee = columns.text("adviser"), columns.text("advisee")
     plans, (plan,) = _sets(columns, ["plan"], actions, strict)
     aims, (goal,) = _sets(columns, ["goal"], goals, strict)
@@ -151,9 +157,10 @@ def read_offers(
 
 def offers_of(rows: Sequence[tuple[str, str, str, str]], **given: Sequence[float | None]) -> Offers:
     """From rows of OFFER_COLUMNS, and any of the OFFER_NUMBERS, that have been checked already."""
-    names = [list(dict.fromkeys(cells)) for cells in zip(*rows, strict=True)]
-    advisers, advisees, goals, plans = names = [*names[:2], *([NOTHING, *sets] for sets in names[2:])]
-    adviser, advisee, goal, plan = map(places, names, zip(*rows, strict=True))
+    columns = list(zip(*rows, strict=True))
+    advisers, advisees, goals, plans = (list(dict.fromkeys(cells)) for cells in columns)
+    goals, plans = [NOTHING, *goals], [NOTHING, *plans]
+    adviser, advisee, goal, plan = map(places, (advisers, advisees, goals, plans), columns)
     numbers = [np.array(given.get(name, [None] * len(rows)), float) for name in OFFER_NUMBERS]
     return Offers(advisers, advisees, goals, plans, adviser, advisee, goal, plan, *numbers)
 
@@ -196,6 +203,7 @@ def _sets(
 ) -> tuple[list[str], list[Ints]]:
     """Codes several columns of sets against one list. A stage that says yes is what the first column says."""
     coded = [columns.text(name, required=name not in STAGES) for name in names]
+    # For each column, its texts that mean yes or no. All the other texts are sets of terms.
     said = [{}, *(yes_and_no(each.labels, coded[0].labels, vocabulary.knows) for each in coded[1:])]
     texts = set().union(*(set(each.labels) - set(words) for each, words in zip(coded, said, strict=True)))
     spelling = {text: canonical(vocabulary.keyed(text)) for text in texts}
@@ -206,6 +214,7 @@ def _sets(
     codes: list[Ints] = []
     for name, column, words in zip(names, coded, said, strict=True):
         own = [NONE if text in words else place[spelling[text]] for text in column.labels]
+        # An empty cell has the code BLANK, which picks the entry that is added at the end of each list.
         codes.append(np.array([*own, BLANK])[column.codes])
         agrees = np.array([*(words.get(text, False) for text in column.labels), False])[column.codes]
         codes[-1][agrees] = codes[0][agrees]

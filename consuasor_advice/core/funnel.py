@@ -32,11 +32,13 @@ class Progress:
 
     def __init__(self, past: Experiences, goals: Vocabulary, silences: list[Silence], now: float) -> None:
         self.past, self.silences = past, silences
-        self.known, self.reached = past.stages_known(), steps(past)
-        self.ended, self.success = silence_weights(silences, past, now), past.completed().success(goals)
+        self.known = past.stages_known()
+        self.reached = steps(past)
+        self.ended = silence_weights(silences, past, now)
+        self.success = past.completed().success(goals)
 
-    def heard(self, stage: int) -> Floats:
-        """How far the stage with this number counts as known."""
+    def observed(self, stage: int) -> Floats:
+        """How far each row counts as an observation of the stage with this number: 1 if it is known."""
         return np.where(self.known > stage, 1, self.ended * (self.known == stage))
 
     def pooled(self, result: Floats | Bools, weight: Floats, start: float = 1 / 2) -> Floats:
@@ -53,7 +55,7 @@ class Progress:
         """
         found = self.success
         for stage, under_way in ((2, self.reached.executed), (1, self.reached.committed)):
-            usual = self.pooled(found, weight * self.heard(stage) * under_way, start=1)
+            usual = self.pooled(found, weight * self.observed(stage) * under_way, start=1)
             found = np.where(self.known == stage, (1 - self.ended) * usual[self.past.adviser], found)
         return found
 
@@ -75,12 +77,12 @@ def steps(past: Experiences) -> Steps:
     covers = [set(terms_of(goal)) <= set(terms_of(came)) for goal, came in zip(goals, outcomes, strict=True)]
     done = ended.executed > NONE
     return Steps(
-        np.ones(len(past), bool),
-        done | (ended.committed > NONE),
-        done,
-        done & np.array(covers, bool)[pair],
-        ended.outcome == BLANK,
-        past.expired & (past.stages_known() < len(STAGES)),
+        advised=np.ones(len(past), bool),
+        committed=done | (ended.committed > NONE),
+        executed=done,
+        achieved=done & np.array(covers, bool)[pair],
+        waiting=ended.outcome == BLANK,
+        expired=past.expired & (past.stages_known() < len(STAGES)),
     )
 
 

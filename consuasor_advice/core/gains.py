@@ -49,23 +49,27 @@ def gain(
 
     `span` is how far results can lie apart.
     """
-    count, rates, parts, people, least = int(person.max(initial=0)) + 1, [], [], [], 0.0
+    count = int(person.max(initial=0)) + 1
+    # For each side: its mean, each person's part in that mean's error, and its effective number of people.
+    rates, parts, people = [], [], []
+    least_variance = 0.0
     for weight in (np.asarray(reranked, float), np.asarray(site, float)):
         size, hits = totals(person, weight, count), totals(person, weight * result, count)
         if np.count_nonzero(size) < 2:
             return None
-        rates.append(float(hits.sum() / size.sum()))
-        parts.append((hits - rates[-1] * size) / size.sum())
+        rate = float(hits.sum() / size.sum())
+        rates.append(rate)
+        parts.append((hits - rate * size) / size.sum())
         people.append(size.sum() ** 2 / (size @ size))
         # A side with no success yet shows no variance, which is not the same as having none.
-        least += float((span * weight @ weight / size.sum() ** 2) ** 2)
+        least_variance += float((span * weight @ weight / size.sum() ** 2) ** 2)
     fewest, difference = max(min(people), 2), rates[0] - rates[1]
-    error = math.sqrt(((parts[0] - parts[1]) ** 2).sum() * fewest / (fewest - 1) + least)
+    error = math.sqrt(((parts[0] - parts[1]) ** 2).sum() * fewest / (fewest - 1) + least_variance)
     margin = float(stdtrit(fewest - 1, 1 - ERROR_RATE / 2)) * error
     # Robbins's (1970) normal mixture boundary, widened as a t distribution widens a normal one.
     grown = 1 + fewest / PEOPLE
     boundary = math.sqrt(grown / (grown - 1) * math.log(grown / (2 * ERROR_RATE) ** 2))
-    sure = -float(stdtrit(fewest - 1, max(ndtr(-boundary), 1e-100))) * error
+    sequential_margin = -float(stdtrit(fewest - 1, max(ndtr(-boundary), 1e-100))) * error
     so_far = int(np.count_nonzero(totals(person, np.add(reranked, site, dtype=float), count)))
     return Gain(
         reranked=rates[0],
@@ -73,8 +77,8 @@ def gain(
         gain=difference,
         low=max(difference - margin, -span),
         high=min(difference + margin, span),
-        losing=difference < -sure,
-        winning=difference > sure,
+        losing=difference < -sequential_margin,
+        winning=difference > sequential_margin,
         more_people=_more_people(so_far, abs(difference), margin, error),
     )
 

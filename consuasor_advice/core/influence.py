@@ -1,4 +1,4 @@
-"""How much each experience may teach about other people."""
+"""Caps how much one person's experiences weigh in what is learned about everyone."""
 
 from collections.abc import Mapping
 
@@ -12,9 +12,9 @@ from tribe_trust.exceptions import InvalidInput
 
 Reporters = Mapping[str, float]
 
-# On one subject, nobody counts for more rows than this share of the other people stay within.
+# The cap on a person's rows about one subject is this quantile of the numbers that other people have.
 USUAL = 0.99
-# On a subject as broad as an adviser, so many rows from one person are never unusual.
+# The lowest cap on a subject as broad as an adviser or a trial.
 BROAD = 10
 
 
@@ -26,14 +26,14 @@ def credibility(past: Experiences, reporters: Reporters | None) -> Floats:
     return weights[past.advisee]
 
 
-def bounded(person: Ints, subject: Ints, least: int = 1) -> Floats:
+def capped_shares(person: Ints, subject: Ints, least: int = 1) -> Floats:
     """Shares that scale each person's rows on one subject down to the usual number, or to `least`."""
     if not len(person) or person.min() == person.max():
         return np.ones(len(person))
     subjects = int(subject.max()) + 1
     pairs, pair = distinct(person * subjects + subject, (int(person.max()) + 1) * subjects)
     rows = totals(pair, np.ones(len(pair)), len(pairs))
-    # By people, so that nobody can raise the bound by repeating themselves on many subjects.
+    # Each person counts once in the quantile, so nobody can raise it by repeating themselves everywhere.
     owner = pairs // subjects
     shares = 1 / np.bincount(owner)[owner]
     order = np.argsort(rows)
@@ -41,15 +41,15 @@ def bounded(person: Ints, subject: Ints, least: int = 1) -> Floats:
     return np.asarray(np.minimum(max(usual, least) / rows, 1)[pair])
 
 
-def say_on_advisers(past: Experiences, reporters: Reporters | None) -> Floats:
-    """How much each experience may say about its adviser."""
-    return credibility(past, reporters) * bounded(past.advisee, past.adviser, BROAD)
+def weights_for_advisers(past: Experiences, reporters: Reporters | None) -> Floats:
+    """Each experience's weight in its adviser's record, before fading."""
+    return credibility(past, reporters) * capped_shares(past.advisee, past.adviser, BROAD)
 
 
 def influence(past: Experiences) -> Floats:
-    """The tightest of a person's bounds on the terms of the plan."""
+    """The tightest of a person's caps on the terms of the plan."""
     members = Sets.of(past.plans).members
     row, at = entries(members, past.plan)
     shares = np.ones(len(past))
-    np.minimum.at(shares, row, bounded(past.advisee[row], members.indices[at].astype(np.intp)))
+    np.minimum.at(shares, row, capped_shares(past.advisee[row], members.indices[at].astype(np.intp)))
     return shares

@@ -8,15 +8,15 @@ once belongs to neither team.
 from collections.abc import Sequence
 from random import Random
 
-RERANKED, SITE = TEAMS = ("reranked", "site")
+RERANKED, SITE = "reranked", "site"
 
 
 def team_draft(reranked: Sequence[int], coin: Random) -> dict[int, str | None]:
     """The team of each offer, in the order to show them. Offers are numbered from 0 in the site's order."""
     drafted: dict[int, str | None] = {}
-    ours, theirs = (
-        (offer for offer in order if offer not in drafted) for order in (reranked, range(len(reranked)))
-    )
+    # These are lazy, so each skips whatever has been drafted by the time that it is asked.
+    ours = (offer for offer in reranked if offer not in drafted)
+    theirs = (offer for offer in range(len(reranked)) if offer not in drafted)
     for our_pick, their_pick in zip(ours, theirs, strict=False):
         if our_pick == their_pick:
             drafted[our_pick] = None

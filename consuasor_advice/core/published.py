@@ -71,12 +71,11 @@ class BySimilarity:
         """Gives each level's share to the plans whose similarity is nearest to it, evenly."""
         wanted = levels + self.offset
         above = np.searchsorted(self.values, wanted).clip(max=len(self.values) - 1)
-        gap = (
-            np.minimum(abs(self.values[above] - wanted), abs(self.values[np.maximum(above - 1, 0)] - wanted))
-            + TIE
-        )
+        below = np.maximum(above - 1, 0)
+        gap = np.minimum(abs(self.values[above] - wanted), abs(self.values[below] - wanted)) + TIE
         first, end = np.searchsorted(self.values, wanted - gap), np.searchsorted(self.values, wanted + gap)
         each = (shares / (end - first)).ravel()
+        # A running sum of these steps adds each share to its whole range of plans.
         size = len(self.values) + 1
         steps = np.bincount(first.ravel(), each, size) - np.bincount(end.ravel(), each, size)
         chances = np.empty(self.order.shape)
@@ -96,17 +95,20 @@ class Published:
         self.plan = places(self.plans, offers.plans)[offers.plan]
         self.advisee = places(past.advisees, offers.advisees)[offers.advisee]
         aims, self.aim = distinct(offers.goal, len(offers.goals))
+        # The similarity of each goal that is aimed at to each outcome.
         self.worth = goals.similarity(named(offers.goals, aims), self.goals)
+        # With few plans, the similarity and the empowerment of every pair are worked out once.
         self.tables = None
         if len(self.plans) <= FEW_PLANS:
             self.tables = (
                 actions.similarity(self.plans, self.plans),
                 actions.empowerment(self.plans, self.plans),
             )
+        # The experiences that have an outcome: their rows, what was executed, and that outcome.
         reached = np.flatnonzero(self.past.outcome != BLANK)
         self.reached = reached, self.past.executed[reached], self.past.outcome[reached]
 
-    def score(self, explain: bool) -> Scores:
+    def score(self, *, explain: bool) -> Scores:
         trust, compliance, honour, causality = np.zeros((4, len(self.plan)))
         outcomes: list[dict[str, float]] = [{} for _ in self.plan]
         order = np.argsort(self.advisee, kind="stable")
@@ -116,8 +118,9 @@ class Published:
             # Equation 5. The whole promise is on one goal, so there is only one way to move the earth.
             worth = self.worth[self.aim[offers]]
             trust[offers], causality[offers] = (expected * worth).sum(1), (causes * worth).sum(1)
-            for offer, chances in zip(offers, expected if explain else (), strict=False):
-                outcomes[offer] = distribution_of(self.goals, chances)
+            if explain:
+                for offer, chances in zip(offers, expected, strict=True):
+                    outcomes[offer] = distribution_of(self.goals, chances)
         scores = scores_of(trust.clip(0, 1), (compliance, honour, causality))
         if explain:
             scores |= {"outcomes": outcomes, "evidence": list(map(self._evidence, range(len(order))))}

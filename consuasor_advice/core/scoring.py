@@ -60,7 +60,7 @@ def score(
     past = read_experiences(experiences, adaptive.actions, adaptive.goals, strict=strict)
     now = past.latest if now is None else now
     if method == "consuasor":
-        scores = Published(past, asked, adaptive.actions, adaptive.goals).score(explain)
+        scores = Published(past, asked, adaptive.actions, adaptive.goals).score(explain=explain)
     else:
         model = adaptive.learn(past, now)
         scores = score_with(adaptive, model, past, _placed(asked, past), now)

@@ -35,10 +35,10 @@ class Shadowed(NamedTuple):
 
 
 def estimate(shown: Shown, log: Shadowed, rank_by: str) -> dict[str, Gain]:
-    """Merit is trust or expected value, so it speaks for the stages or for value per person."""
+    """Merit is trust or expected value, so the estimate is either of the stages or of value per person."""
     if rank_by != VALUE:
         found = {
-            stage: _gain(shown.person, shown.reached[stage].astype(float), shown.say, log)
+            stage: _gain(shown.person, shown.reached[stage].astype(float), shown.weight, log)
             for stage in COUNTED
         }
     elif np.isnan(shown.earned).all():
@@ -69,6 +69,7 @@ def _gain(person: Ints, result: Floats, weight: Floats, log: Shadowed) -> Gain |
         return None
     slope = float(moved @ (merit * outcome)) / spread
     slope_error = math.hypot(*totals(person, moved * merit * (outcome - slope * merit), 0)) / spread
+    # Whether reranking would have shown the offer too, in any position.
     kept = log.rank <= np.bincount(log.visit)[log.visit]
     site, promised, unseen = (
         float(np.average(each, weights=weight))

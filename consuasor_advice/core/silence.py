@@ -49,26 +49,30 @@ class Silence(NamedTuple):
 def learn_silence(past: Experiences, now: float, *, expires: bool = True) -> list[Silence]:
     """For each stage. If advice never `expires`, silence counts only where no failure is ever reported."""
     implied, known = past.implied(), past.stages_known()
-    asked, found = np.ones(len(past), bool), list[Silence]()
+    found: list[Silence] = []
+    # The rows that have not failed at an earlier stage.
+    asked = np.ones(len(past), bool)
     for number, stage in enumerate(STAGES):
         reported = getattr(implied, stage)
-        due, heard = asked & (known >= number), asked & (known > number)
-        since = float(np.nan_to_num(past.time[heard], nan=0).min()) if number and heard.any() else -math.inf
+        due, has_news = asked & (known >= number), asked & (known > number)
+        is_later_stage, since = number > 0, -math.inf
+        if is_later_stage and has_news.any():
+            since = float(np.nan_to_num(past.time[has_news], nan=0).min())
         due &= ~(past.time < since)
         # A site that skips this stage reports its failures at a later one.
         failed = np.where(getattr(past, stage) == BLANK, implied.outcome, reported) == NONE
         reports_failures = bool(failed[due].any())
         timed = due & ~np.isnan(past.time) & (expires or not reports_failures)
-        ages, weights = _curve(now - past.time[timed], heard[timed])
+        ages, weights = _curve(now - past.time[timed], has_news[timed])
         if reports_failures:
             # Here silence is more likely to be a wait, and ages within a day cannot show otherwise.
             weights[ages < ages[0] + DAY] = 0
-        silence = Silence(ages, weights, float(heard.any() and not reports_failures), since)
-        if number and due.any():
-            silent = due & ~heard
+        silence = Silence(ages, weights, float(has_news.any() and not reports_failures), since)
+        if is_later_stage and due.any():
+            silent = due & ~has_news
             failures = float(silence.of(past.time[silent], past.expired[silent], now).sum())
-            silence = silence._replace(share=_borne_out(failures, int(heard.sum())))
-        elif number and not found[-1].share:
+            silence = silence._replace(share=_borne_out(failures, int(has_news.sum())))
+        elif is_later_stage and not found[-1].share:
             silence = silence._replace(share=0)
         found.append(silence)
         asked &= reported != NONE
@@ -92,14 +96,16 @@ def _borne_out(failures: float, reports: int) -> float:
     return 1 if rate >= least else (reports + 1) * (1 / least - 1) / failures
 
 
-def _curve(age: Floats, heard: Bools) -> tuple[Floats, Floats]:
-    if not heard.any():
+def _curve(age: Floats, has_news: Bools) -> tuple[Floats, Floats]:
+    """The ages at which the weight of silence steps, and the weight from each of them on."""
+    if not has_news.any():
         return np.zeros(1), np.zeros(1)
-    starts = np.unique(np.quantile(age, np.arange(0, 1, 1 / np.ceil(np.sqrt(len(age)))), method="lower"))
+    bins = np.ceil(np.sqrt(len(age)))
+    starts = np.unique(np.quantile(age, np.arange(0, 1, 1 / bins), method="lower"))
     step = np.searchsorted(starts, age, "right") - 1
     rows = np.bincount(step)
-    share = isotonic_regression(np.bincount(step, heard) / rows, weights=rows).x
+    share = isotonic_regression(np.bincount(step, has_news) / rows, weights=rows).x
     # An isotonic regression overshoots at its end, so the level is that of the oldest quarter.
-    level = max(heard[age >= np.quantile(age, 0.75)].mean(), heard.mean())
+    level = max(has_news[age >= np.quantile(age, 0.75)].mean(), has_news.mean())
     arrived = np.minimum(share / level, 1)
     return starts, (1 - level) * arrived / np.maximum(1 - level * arrived, np.finfo(float).tiny)

@@ -145,17 +145,18 @@ def play(world: World, advice: list[Ints], strategy: str, rng: np.random.Generat
             published = Published(
                 read_experiences(history), read_offers(offers), adaptive.actions, adaptive.goals
             )
-            merit = published.score(False)["priority"]
+            merit = published.score(explain=False)["priority"]
         elif strategy == "thompson":
             merit = rng.beta(1 + good, 1 + bad)
+        elif strategy == "eigentrust":
+            # This is its local trust. Normalising it would not change who is on top.
+            merit = np.maximum(good - bad, 0)
         else:
-            # EigenTrust's local trust; normalising it would not change who is on top.
-            merit = np.maximum(good - bad, 0) * (strategy == "eigentrust")
+            merit = np.zeros(len(plans))
         chosen = int(rng.choice(np.flatnonzero(merit == merit.max())))
         stages, success = world.follow(plans[chosen])
-        for column, cell in zip(
-            history, [*(column[chosen] for column in offers.values()), *stages], strict=True
-        ):
+        taken = [cells[chosen] for cells in offers.values()]
+        for column, cell in zip(history, taken + stages, strict=True):
             history[column].append(cell)
         good[chosen] += success
         bad[chosen] += 1 - success

@@ -15,6 +15,7 @@ from tribe_trust.exceptions import InvalidInput, TrustError
 Distribution = Mapping[str, float]
 
 ITERATIONS = 50_000_000
+# POT's code for a problem that it solved.
 OPTIMAL = 1
 
 
@@ -60,7 +61,8 @@ def _checked(distribution: Distribution, field: str) -> dict[str, float]:
         raise InvalidInput(f"{field} has more than {limits.OUTCOMES_COMPARED:,} distinct outcomes", field)
     weights: dict[str, float] = {}
     for outcome, weight in distribution.items():
-        if fault := set_fault(outcome) if isinstance(outcome, str) else "must be text":
+        fault = set_fault(outcome) if isinstance(outcome, str) else "must be text"
+        if fault:
             raise InvalidInput(f"outcome {outcome!r:.60} of {field} {fault}", field)
         if isinstance(weight, bool) or not isinstance(weight, Real) or not 0 <= weight < math.inf:
             raise InvalidInput(f"the weight of '{outcome}' in {field} must be a number from 0 up", field)

@@ -7,7 +7,7 @@ import numpy as np
 
 from consuasor_advice.core.arrays import totals
 from consuasor_advice.core.gains import Gain, gain
-from consuasor_advice.core.influence import BROAD, bounded
+from consuasor_advice.core.influence import BROAD, capped_shares
 from tribe_trust.common.columns import Bools, Floats, Ints
 
 # What a trial measures, in the order in which news comes.
@@ -25,17 +25,18 @@ class Shown(NamedTuple):
     earned: Floats
 
     @property
-    def say(self) -> Floats:
-        return self.credibility * bounded(self.person, np.zeros_like(self.person), BROAD)
+    def weight(self) -> Floats:
+        """Each offer's weight, with a cap on how much one person counts."""
+        return self.credibility * capped_shares(self.person, np.zeros_like(self.person), BROAD)
 
 
 def compare(shown: Shown, reranked: Floats) -> dict[str, Gain]:
-    """`reranked` is how far each offer speaks for reranking: 1, 0 for the site's order, or a half for both.
+    """`reranked` is how far each offer counts for reranking: 1, 0 for the site's order, or a half for both.
 
     Both sides wait for news alike. It is empty until each has two people.
     """
-    person, say, site = shown.person, shown.say, 1 - reranked
-    found = {stage: gain(person, shown.reached[stage], say * reranked, say * site) for stage in COUNTED}
+    person, weight, site = shown.person, shown.weight, 1 - reranked
+    found = {stage: gain(person, shown.reached[stage], weight * reranked, weight * site) for stage in COUNTED}
     if not np.isnan(shown.earned).all():
         # Each person counts once, and is shared between the sides as their offers are.
         offers, earned = np.bincount(person)[person], np.nan_to_num(shown.earned)
@@ -49,9 +50,8 @@ def lost_at(gains: Mapping[str, Gain], rank_by: str) -> str | None:
     """The last measure on which reranking is losing, unless a later one shows that the loss stops there."""
     judged = _judged(gains, rank_by)
     for at, measure in reversed(list(enumerate(judged))):
-        if gains[measure].losing and not any(
-            _makes_up(gains[each], gains[measure]) for each in judged[at + 1 :]
-        ):
+        loss, later = gains[measure], judged[at + 1 :]
+        if loss.losing and not any(_makes_up(gains[each], loss) for each in later):
             return measure
     return None
 

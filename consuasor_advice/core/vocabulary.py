@@ -96,10 +96,11 @@ class Vocabulary:
         if ontology is None or text in ontology.index or text == NOTHING:
             return text
         terms = text.split(SEPARATOR)
-        named = [() if term in ontology.index else ontology.labelled.get(folded(term), ()) for term in terms]
-        return SEPARATOR.join(
-            min(keys) if len(keys) == 1 else term for term, keys in zip(terms, named, strict=True)
-        )
+        for place, term in enumerate(terms):
+            keys = () if term in ontology.index else ontology.labelled.get(folded(term), ())
+            if len(keys) == 1:
+                (terms[place],) = keys
+        return SEPARATOR.join(terms)
 
     def fault(self, text: str) -> str | None:
         """Why this text is not a set of known terms, or None if it is."""
@@ -131,9 +132,9 @@ class Vocabulary:
         left, right = np.divmod(pairs, len(sets))
         values = np.ones(len(pairs))
         unequal = np.flatnonzero(left != right)
-        for part in np.split(
-            unequal, np.unique(left[unequal], return_index=True)[1][PAIRED_ROWS::PAIRED_ROWS]
-        ):
+        # Each block has PAIRED_ROWS distinct sets on its left, which keeps its matrix small.
+        firsts = np.unique(left[unequal], return_index=True)[1]
+        for part in np.split(unequal, firsts[PAIRED_ROWS::PAIRED_ROWS]):
             (rows, row), (columns, column) = distinct(left[part], len(sets)), distinct(right[part], len(sets))
             values[part] = self.similarity(named(sets, rows), named(sets, columns))[row, column]
         return values[pair]
@@ -213,9 +214,8 @@ def nearest_terms(
             table["term"] += [ontology.terms[number] for number in chunk[row].tolist()]
             table["other"] += [ontology.terms[number] for number in other.tolist()]
             table["similarity"] += similarity.tolist()
-            table["empowerment"] += (
-                ontology.shared_leaves(chunk)[row, other] / ontology.leaf_count[other]
-            ).tolist()
+            shared = ontology.shared_leaves(chunk)[row, other]
+            table["empowerment"] += (shared / ontology.leaf_count[other]).tolist()
     return table
 
 

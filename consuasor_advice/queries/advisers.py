@@ -15,7 +15,7 @@ from consuasor_advice.queries.vocabularies import vocabulary
 from tribe_trust.common.clock import as_datetime
 from tribe_trust.exceptions import InvalidInput, NotFound
 
-# Of an adviser whose advice has not been learned yet.
+# The record of an adviser whose advice has not been learned yet.
 UNKNOWN = {"trust": 0.5, "low": 0.05, "high": 0.95}
 
 
@@ -107,7 +107,7 @@ def leaderboard(domain: Domain | str, advisers: Iterable[Key] | None = None) -> 
         summary: dict[str, Any] = stored or dict(UNKNOWN)
         summary |= {
             "funnel": Funnel(**summary.get("funnel", {})),
-            "since": summary.get("since") and as_datetime(summary["since"]),
+            "since": as_datetime(summary["since"]) if "since" in summary else None,
         }
         records.append(AdviserRecord(adviser=key, source=source, **summary))
     return sorted(records, key=lambda each: (-each.low, each.adviser))
@@ -117,6 +117,8 @@ def drift(domain: Domain | str, adviser: Key, *, windows: int = 24) -> list[Wind
     """The latest windows in which the adviser gave advice, oldest first."""
     from consuasor_advice.core.comparing import shares, successive
 
+    if not isinstance(windows, int) or windows < 1:
+        raise InvalidInput("windows must be a whole number, 1 or more", "windows")
     domain = refreshed(domain)
     stored = (_stored(get_adviser(domain, adviser), "windows") or [])[-windows:]
     moves = successive([outcomes for _, _, outcomes in stored], vocabulary(domain.goals))
@@ -140,8 +142,8 @@ def compare(domain: Domain | str, advisers: Iterable[Key]) -> Comparison:
     if len(keys) > limits.ADVISERS_COMPARED:
         raise InvalidInput(f"at most {limits.ADVISERS_COMPARED} advisers can be compared", "advisers")
     stored = dict(Adviser.objects.filter(domain=domain, key__in=keys).values_list("key", "record__outcomes"))
-    for key in set(keys) - set(stored):
-        raise NotFound(f"There is no adviser {key!r} in {domain.name!r}")
+    if missing := [key for key in keys if key not in stored]:
+        raise NotFound(f"There is no adviser {missing[0]!r} in {domain.name!r}")
     outcomes = [Counter[str]() for _ in keys]
     for key, total in zip(keys, outcomes, strict=True):
         for counts in (stored[key] or {}).values():

@@ -8,7 +8,7 @@ from consuasor_advice.conf import settings
 from consuasor_advice.jobs import REFIT, unread
 from consuasor_advice.models import Domain, Experience, Fit, Profile
 from consuasor_advice.queries.domains import get_domain
-from consuasor_advice.queries.vocabularies import vocabulary
+from consuasor_advice.queries.vocabularies import keep, vocabulary
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import alias, connection
 from tribe_trust.common.jobs.queue import JOBS, work
@@ -19,10 +19,18 @@ if TYPE_CHECKING:
 
 # A script waits for a refit of up to this many experiences.
 SMALL = 10_000
-# Before it scores, only once this share of them has changed, or a loop would refit at every step.
+# Before it scores, it waits only once this share of them has changed, or a loop would refit at every step.
 WORTH_A_REFIT = 0.05
 KEPT_MODELS = 32
-_kept: dict[int, tuple[object, "Model"]] = {}
+
+
+class KeptModel(NamedTuple):
+    version: object
+    model: "Model"
+
+
+# By the domain's id.
+_kept: dict[int, KeptModel] = {}
 
 
 class Learned(NamedTuple):
@@ -33,10 +41,13 @@ class Learned(NamedTuple):
 
 
 def refreshed(domain: Domain | str, share: float = 0) -> Domain:
-    """The domain, once a script's own changes are learned, if they come to this share of a small one."""
+    """The domain, after a refit if this process is a script that should see what it has written.
+
+    It waits for one only if the domain is small, and its changes come to this share of the experiences.
+    """
     domain = get_domain(domain)
     if (changed := unread.get(domain.pk)) and not connection().in_atomic_block:
-        size = _kept[domain.pk][1].scale.experiences if domain.pk in _kept else 0
+        size = _kept[domain.pk].model.scale.experiences if domain.pk in _kept else 0
         if changed >= share * size:
             unread.pop(domain.pk, None)
             if not Experience.objects.using(alias()).filter(domain=domain)[SMALL:].exists():
@@ -45,18 +56,23 @@ def refreshed(domain: Domain | str, share: float = 0) -> Domain:
 
 
 def learned_in(domain: Domain) -> Learned:
-    from consuasor_advice.core.adaptive import Model
-
+    """A domain that has never been fitted has the model of no experiences."""
     for version, losing_trial in bulk.lookup(Fit, {"domain": [domain.pk]}, ["version", "losing_trial"]):
         kept = _kept.get(domain.pk)
-        if kept is None or kept[0] != version:
-            for version, data in bulk.lookup(Fit, {"domain": [domain.pk]}, ["version", "model"]):
-                for oldest in list(_kept)[: 1 - KEPT_MODELS]:
-                    _kept.pop(oldest, None)
-                kept = _kept[domain.pk] = version, Model.from_bytes(data)
+        if kept is None or kept.version != version:
+            kept = _read_model(domain) or kept
         if kept:
-            return Learned(kept[1], losing_trial == domain.trial_started)
+            return Learned(kept.model, losing_trial == domain.trial_started)
     return Learned(_blank(), False)
+
+
+def _read_model(domain: Domain) -> KeptModel | None:
+    """None if the domain has just been deleted."""
+    from consuasor_advice.core.adaptive import Model
+
+    for version, data in bulk.lookup(Fit, {"domain": [domain.pk]}, ["version", "model"]):
+        return keep(_kept, domain.pk, KeptModel(version, Model.from_bytes(data)), KEPT_MODELS)
+    return None
 
 
 def personal_effects(domain: Domain, advisees: Sequence[str]) -> "Effects":

@@ -94,7 +94,8 @@ def unknown_terms(ontology: Ontology | None, sets: Iterable[str]) -> dict[str, s
     known = {
         row[0] for row in bulk.lookup(Term, {"ontology": [ontology.pk] * len(used), "key": used}, ["key"])
     }
-    return {text: term for text, terms in members.items() for term in reversed(terms) if term not in known}
+    lacking = {text: [term for term in terms if term not in known] for text, terms in members.items()}
+    return {text: terms[0] for text, terms in lacking.items() if terms}
 
 
 def keyed(ontology: Ontology | None, sets: Iterable[str]) -> dict[str, str]:
@@ -110,7 +111,8 @@ def required(ontology: Ontology | None, text: str, field: str) -> str:
         return text
     text = canonical(vocabulary(ontology).keyed(text))
     if fault := vocabulary(ontology).fault(text):
-        raise InvalidInput(fault + f" in the ontology {str(ontology)!r}" * fault.startswith("unknown"), field)
+        where = f" in the ontology {str(ontology)!r}" if fault.startswith("unknown") else ""
+        raise InvalidInput(fault + where, field)
     return text
 
 

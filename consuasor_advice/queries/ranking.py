@@ -10,15 +10,13 @@ from consuasor_advice.models import Domain
 from consuasor_advice.models.facts import Arm
 from consuasor_advice.offers import Key, Offer, Offers, Terms, Visitor, read_offers
 from consuasor_advice.queries.domains import get_domain
+from consuasor_advice.queries.known_sets import keyed_offers
 from consuasor_advice.queries.learned import WORTH_A_REFIT, learned_in, refreshed
 from consuasor_advice.queries.scoring import NUMBERS, Score, scored
-from consuasor_advice.queries.vocabularies import vocabulary
-from consuasor_advice.sets import canonical
 from consuasor_advice.tokens import Log
 
 # A generator of its own, so that a site which seeds the global one does not make every worker explore alike.
 chance = random.SystemRandom()
-FIELDS = (*Offer._fields, *NUMBERS, "index", "prior", "value", "expected_value", "arm")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,21 +59,34 @@ def ranked(domain: Domain, offers: Offers, shared: Mapping[str, object], method:
     read, numbers = read_offers(offers, shared)
     if not read:
         return []
-    read, learned, count = keyed_offers(domain, read), learned_in(refreshed(domain, WORTH_A_REFIT)), len(read)
+    read, count = keyed_offers(domain, read), len(read)
+    learned = learned_in(refreshed(domain, WORTH_A_REFIT))
     scores = scored(domain, learned, read, method, explain=False, place=range(1, count + 1), **numbers)
-    arm, ranks = _arm(domain, read[0].advisee, learned.falls_back), scores["rank"].tolist()
-    best = sorted(range(count), key=ranks.__getitem__)
-    values = scores["expected_value"].tolist() if "expected_value" in scores else [None] * count
+    arm = _arm(domain, read[0].advisee, learned.falls_back)
+    ranks = scores["rank"].tolist()
+    best_first = sorted(range(count), key=ranks.__getitem__)
     merits = scores.get("expected_value", scores["trust"]).tolist()
-    factors, found = list(zip(*(scores[name].tolist() for name in NUMBERS), strict=True)), []
-    for position, (index, team) in enumerate(_order(arm, best).items(), 1):
-        prior, value, rank = numbers["prior"][index], numbers["value"][index], ranks[index]
-        likelihood = _likelihood(domain, arm, count, position == rank, position == index + 1)
-        log = Log(prior, index + 1, rank, position, likelihood, arm, team, value)
+    columns = {name: scores[name].tolist() for name in NUMBERS} | numbers
+    columns["expected_value"] = merits if "expected_value" in scores else [None] * count
+
+    found = []
+    for position, (index, team) in enumerate(_order(arm, best_first).items(), 1):
+        offer, place, rank = read[index], index + 1, ranks[index]
+        fields = {name: cells[index] for name, cells in columns.items()}
+        log = Log(
+            prior=fields["prior"],
+            place=place,
+            rank=rank,
+            position=position,
+            chance=_propensity(domain, arm, count, position == rank, position == place),
+            arm=arm,
+            team=team,
+            value=fields["value"],
+        )
         if arm == Arm.SHADOW:
-            log = log._replace(merit=merits[index], forgone=merits[best[position - 1]])
-        cells = (*read[index], *factors[index], index, prior, value, values[index], arm)
-        found.append(Ranked(read[index], log, dict(zip(FIELDS, cells, strict=True))))
+            log = log._replace(merit=merits[index], forgone=merits[best_first[position - 1]])
+        fields.update(offer._asdict(), index=index, arm=arm)
+        found.append(Ranked(offer, log, fields))
     return found
 
 
@@ -90,7 +101,7 @@ def _order(arm: str, best: list[int]) -> dict[int, str | None]:
     return dict.fromkeys(best if arm == Arm.RERANKED else range(len(best)))
 
 
-def _likelihood(domain: Domain, arm: str, count: int, as_reranked: bool, as_given: bool) -> float | None:
+def _propensity(domain: Domain, arm: str, count: int, as_reranked: bool, as_given: bool) -> float | None:
     """The chance of an offer's position, if a holdout or exploration left it to chance."""
     if not (domain.holdout or domain.exploration) or domain.mode != Domain.Mode.ON or arm == Arm.FALLBACK:
         return None
@@ -110,12 +121,3 @@ def _arm(domain: Domain, advisee: str, falls_back: bool) -> str:
     if chance.random() < domain.exploration:
         return Arm.EXPLORED.value
     return (Arm.INTERLEAVED if domain.mode == Domain.Mode.INTERLEAVE else Arm.RERANKED).value
-
-
-def keyed_offers(domain: Domain, offers: list[Offer]) -> list[Offer]:
-    """With labels replaced by keys."""
-    actions, goals, found = vocabulary(domain.actions), vocabulary(domain.goals), []
-    for offer in offers:
-        sets = goals.keyed(offer.goal), actions.keyed(offer.plan)
-        found.append(offer if sets == offer[2:] else Offer(*offer[:2], *map(canonical, sets)))
-    return found

@@ -13,6 +13,7 @@ from consuasor_advice.models import Advisee, Adviser, Domain, Experience, Goal, 
 from consuasor_advice.models.facts import OFFER_FIELDS
 from consuasor_advice.offers import Key, Offer, Terms, Visitor, read_number, read_offer
 from consuasor_advice.queries.domains import get_domain
+from consuasor_advice.queries.known_sets import checked_offer
 from consuasor_advice.queries.learned import (
     WORTH_A_REFIT,
     Learned,
@@ -21,7 +22,6 @@ from consuasor_advice.queries.learned import (
     personal_effects,
     refreshed,
 )
-from consuasor_advice.queries.ontologies import required
 from consuasor_advice.queries.recorded import NAMED_IN, PARTS, as_table, history
 from tribe_trust.common.clock import as_datetime
 from tribe_trust.common.db import bulk
@@ -92,10 +92,8 @@ def score_advice(
     own_evidence: bool = True,
 ) -> ExplainedScore:
     """One piece of advice, explained. Without `own_evidence`, it cites other people's experiences too."""
-    domain, offer = get_domain(domain), read_offer(adviser, advisee, goal, plan)
-    offer = offer._replace(
-        goal=required(domain.goals, offer.goal, "goal"), plan=required(domain.actions, offer.plan, "plan")
-    )
+    domain = get_domain(domain)
+    offer = checked_offer(domain, read_offer(adviser, advisee, goal, plan))
     learned = learned_in(refreshed(domain, WORTH_A_REFIT))
     scores = scored(domain, learned, [offer], method, explain=True, prior=[read_number(prior, "prior")])
     numbers: dict[str, Any] = {name: float(scores[name][0]) for name in NUMBERS}
@@ -141,7 +139,7 @@ def scored(
 
 
 def _unknown(domain: Domain, offer: Offer) -> list[str]:
-    """In one query."""
+    """The parts of the offer that the domain has no record of, in one query."""
     stored = {
         part: Exists(model._default_manager.filter(domain=domain, key=getattr(offer, part)))
         for model, (part, *_) in NAMED_IN.items()
@@ -155,7 +153,7 @@ def _published(domain: Domain, offers: list[Offer], explain: bool) -> dict[str, 
     from consuasor_advice.core.published import refuse_too_many_sets
 
     for model, field in ((Plan, "plan"), (Goal, "goal")):
-        # Before the whole history is read. Sets that were only registered do not count.
+        # This refuses before the whole history is read. Sets that were only registered do not count.
         if model.objects.filter(domain=domain)[limits.PUBLISHED_SETS :].exists():
             used = Experience.objects.filter(domain=domain).values(field).distinct()
             refuse_too_many_sets(used[: limits.PUBLISHED_SETS + 1].count())
@@ -172,6 +170,8 @@ def _published(domain: Domain, offers: list[Offer], explain: bool) -> dict[str, 
 
 
 def _candidates(domain: Domain, offer: Offer, own: bool) -> dict[str, list[Any]]:
+    """The experiences that may be cited as evidence. With `own`, only the advisee's."""
+
     def id_of(model: type[Advisee | Plan | Adviser], key: str) -> Subquery:
         return Subquery(model.objects.filter(domain=domain, key=key).values("id")[:1])
 
@@ -184,7 +184,7 @@ def _candidates(domain: Domain, offer: Offer, own: bool) -> dict[str, list[Any]]
         }
     ids: set[int] = set()
     for field, value in groups.items():
-        # Told that it is equal, PostgreSQL would walk back through the newer rows of every other domain.
+        # This is a range, since for an equality PostgreSQL would walk back through every newer row by id.
         rows = Experience.objects.filter((f"{field}__gte", value), (f"{field}__lte", value), id__gt=0)
         ids.update(rows.order_by(f"-{field}", "-id").values_list("id", flat=True)[:CANDIDATES])
     return as_table(domain, Experience.objects.filter(id__in=ids))

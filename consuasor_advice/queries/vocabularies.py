@@ -1,6 +1,6 @@
 """Turns stored ontologies into the core's vocabularies, and keeps the latest few in each process."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 from uuid import UUID
 
 from django.db.models import Exists, OuterRef
@@ -10,6 +10,9 @@ from tribe_trust.common.db import bulk
 
 if TYPE_CHECKING:
     from consuasor_advice.core import Vocabulary
+
+K = TypeVar("K")
+V = TypeVar("V")
 
 KEPT_VOCABULARIES = 16
 _kept: dict[UUID | None, "Vocabulary"] = {}
@@ -38,16 +41,20 @@ def vocabulary(ontology: Ontology | None) -> "Vocabulary":
     """The ontology as it is now, with its overrides."""
     from consuasor_advice.core import Vocabulary
 
-    while (found := _kept.get(version := ontology.version if ontology else None)) is None:
-        tables = _tables(ontology) if ontology else {}
-        if (
-            ontology
-            and not Ontology.objects.using(ontology._state.db).filter(version=ontology.version).exists()
-        ):
-            # It changed while it was read, so the tables must not be kept under the old version.
-            ontology.refresh_from_db()
-            continue
-        for oldest in list(_kept)[: 1 - KEPT_VOCABULARIES]:
-            _kept.pop(oldest, None)
-        _kept[version] = Vocabulary(**tables)
+    if ontology is None:
+        return _kept.get(None) or keep(_kept, None, Vocabulary(), KEPT_VOCABULARIES)
+    while (found := _kept.get(ontology.version)) is None:
+        version, tables = ontology.version, _tables(ontology)
+        if Ontology.objects.using(ontology._state.db).filter(version=version).exists():
+            return keep(_kept, version, Vocabulary(**tables), KEPT_VOCABULARIES)
+        # It changed while it was read, so the tables must not be kept under the old version.
+        ontology.refresh_from_db()
     return found
+
+
+def keep(cache: dict[K, V], key: K, value: V, most: int) -> V:
+    """Adds the value, and drops the oldest entries beyond `most`. Other threads may be doing the same."""
+    cache[key] = value
+    for oldest in list(cache)[:-most]:
+        cache.pop(oldest, None)
+    return value

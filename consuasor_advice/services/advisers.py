@@ -11,9 +11,9 @@ from django.db.models import QuerySet
 from consuasor_advice import limits
 from consuasor_advice.models import Adviser, Domain, Experience, Goal, Promise
 from consuasor_advice.offers import Key, Terms, party_key, set_key
+from consuasor_advice.queries.known_sets import by_keys
 from consuasor_advice.services.domains import ensure_domain
 from consuasor_advice.services.experiences import delete_experiences
-from consuasor_advice.services.storing import by_keys
 from consuasor_advice.sets import NOTHING
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import alias, writer
@@ -43,10 +43,12 @@ def set_promise(
     What is left to make up 1 is the probability of nothing.
     """
     domain, goal = ensure_domain(domain), set_key(goal, "goal")
-    shares = {} if outcomes is None else _distribution(outcomes)
+    given = {} if outcomes is None else _distribution(outcomes)
     with one_row():
-        named = by_keys(domain, {"goal": [goal], "outcome": list(shares)})
-    [goal], given, shares = named["goal"], shares, defaultdict(float)
+        named = by_keys(domain, {"goal": [goal], "outcome": list(given)})
+    [goal] = named["goal"]
+    # A label and its key are the same outcome.
+    shares: defaultdict[str, float] = defaultdict(float)
     for outcome, share in zip(named["outcome"], given.values(), strict=True):
         shares[outcome] += share
     found, keys = _locked(domain, adviser), sorted({goal, *shares})

@@ -17,9 +17,10 @@ from consuasor_advice.jobs import refit_now
 from consuasor_advice.models import Domain, Experience
 from consuasor_advice.models.facts import LOG_FIELDS, STAGES, Arm, Team
 from consuasor_advice.offers import Table, party_key, set_key
+from consuasor_advice.queries.known_sets import by_keys, is_term
 from consuasor_advice.queries.recorded import PARTS
 from consuasor_advice.services.domains import ensure_domain
-from consuasor_advice.services.storing import by_keys, is_term, store
+from consuasor_advice.services.storing import store
 from consuasor_advice.sets import NOTHING, canonical, set_fault, yes_and_no
 from tribe_trust.common.clock import as_seconds
 from tribe_trust.common.db import bulk

@@ -10,7 +10,7 @@ from consuasor_advice.jobs import note_change
 from consuasor_advice.models import Advisee, Domain, Experience, Merge
 from consuasor_advice.offers import Key, party_key
 from consuasor_advice.services.learning import experiences_changed
-from consuasor_advice.tokens import Ticket
+from consuasor_advice.tokens import Payload
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import alias, writer
 from tribe_trust.common.keys import checked_key
@@ -48,15 +48,15 @@ def signed_in(request: Any, user: Any, **kwargs: Any) -> None:
             logger.exception("A guest's advice could not be merged, and they are signed in without it")
 
 
-def as_merged(tickets: Sequence[Ticket]) -> list[Ticket]:
-    """Each ticket with the advisee that its guest next became, if any. A shared device has many in turn."""
-    wanted: bulk.Columns = {"guest": sorted({ticket.offer.advisee for ticket in tickets})}
+def as_merged(payloads: Sequence[Payload]) -> list[Payload]:
+    """Each payload with the advisee that its guest next became, if any. A shared device has many in turn."""
+    wanted: bulk.Columns = {"guest": sorted({payload.offer.advisee for payload in payloads})}
     merges = sorted(bulk.lookup(Merge, wanted, ["timestamp", "guest", "advisee"]))
 
-    def merged(ticket: Ticket) -> Ticket:
+    def merged(payload: Payload) -> Payload:
         for moment, guest, advisee in merges:
-            if guest == ticket.offer.advisee and moment >= ticket.time:
-                return ticket._replace(offer=ticket.offer._replace(advisee=advisee))
-        return ticket
+            if guest == payload.offer.advisee and moment >= payload.time:
+                return payload._replace(offer=payload.offer._replace(advisee=advisee))
+        return payload
 
-    return list(map(merged, tickets))
+    return list(map(merged, payloads))

@@ -2,11 +2,9 @@
 
 import time
 from collections.abc import Collection
-from functools import reduce
-from operator import or_
 from typing import TYPE_CHECKING
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from consuasor_advice import limits
 from consuasor_advice.jobs import LEARN, REFIT
@@ -24,17 +22,24 @@ if TYPE_CHECKING:
     from consuasor_advice.core.adaptive import Adaptive, Model
     from consuasor_advice.core.experiences import Experiences
 
-# A write of more experiences than this asks for a refit. If they are about more people, it is left to that.
+# A write of more experiences than this asks for a refit. One about more people than this leaves their own
+# effects to that refit too.
 FEW = 50
 PROFILES_AT_ONCE = 500
 # A domain rests this many times as long as its refit took, so it takes a tenth of one worker at most.
 REST = 9
 # A shorter rest is not worth a delay.
 SHORTEST_REST_SECONDS = 2
-# Single reports wait for a refit until they come to this share of the domain, or to so many, or for so long.
-REPORTS_SHARE, MOST_REPORTS, LONGEST_WAIT_SECONDS = 0.02, 1000, 600
-# A refit writes so many of the profiles that it moved most, and any other that it moved by more than this.
-MOST_MOVED, NOTICEABLE = 100, 0.02
+# Single reports start a refit once they come to this share of the domain,
+REPORTS_SHARE = 0.02
+# or to this many,
+MOST_REPORTS = 1000
+# or have waited this long.
+LONGEST_WAIT_SECONDS = 600
+# A refit writes this many of the profiles that it moved most,
+MOST_MOVED = 100
+# and any other that it moved by more than this, in log-odds.
+NOTICEABLE = 0.02
 
 
 def experiences_changed(domain_id: int, advisee_ids: Collection[int], experiences: int) -> None:
@@ -63,20 +68,27 @@ def learn(advisee_ids: list[int]) -> None:
     advisees = Advisee.objects.using(alias()).filter(pk__in=advisee_ids)
     for domain in domains(alias()).filter(pk__in=advisees.values("domain")):
         ids = dict(advisees.filter(domain=domain).values_list("key", "pk"))
-        now, stored = time.time(), Experience.objects.using(alias())
-        latest = stored.order_by("-id").values_list("id", flat=True)
-        oldest = [
-            (pk, latest.filter(advisee=pk)[limits.PERSONAL_EXPERIENCES :].first()) for pk in ids.values()
-        ]
-        own = reduce(or_, (Q(advisee=pk, id__gt=before or 0) for pk, before in oldest), Q(pk__in=[]))
+        now = time.time()
         adaptive = adaptive_for(domain, discounted_sources(ids))
-        past = read_experiences(as_table(domain, stored.filter(own)), adaptive.actions, adaptive.goals)
+        table = as_table(domain, _latest_of(ids.values()))
+        past = read_experiences(table, adaptive.actions, adaptive.goals)
         save_profiles(packed_effects(adaptive, learned_in(domain).model, past, now), ids, now)
         refit_when_rested(domain.pk, reports=len(ids))
 
 
+def _latest_of(advisee_ids: Collection[int]) -> QuerySet[Experience]:
+    """Each advisee's latest experiences, up to the number that the model takes from one person."""
+    stored = Experience.objects.using(alias())
+    newest_first = stored.order_by("-id").values_list("id", flat=True)
+    wanted = Q(pk__in=[])
+    for advisee in advisee_ids:
+        too_old = newest_first.filter(advisee=advisee)[limits.PERSONAL_EXPERIENCES :].first()
+        wanted |= Q(advisee=advisee, id__gt=too_old or 0)
+    return stored.filter(wanted)
+
+
 def packed_effects(adaptive: "Adaptive", model: "Model", past: "Experiences", now: float) -> dict[str, bytes]:
-    """For each of `past.advisees`."""
+    """The own effects of each of `past.advisees`, as a `Profile` stores them."""
     import numpy as np
 
     effects, owner = adaptive.personal(model, past, now)
@@ -94,8 +106,9 @@ def worth_writing(effects: dict[str, bytes], ids: dict[str, int]) -> dict[str, i
         wanted: bulk.Columns = {"advisee": [ids[key] for key in chunk]}
         stored = dict(bulk.lookup(Profile, wanted, ["advisee", "effects"]))
         moved |= {key: movement(stored.get(ids[key], b""), effects.get(key, b"")) for key in chunk}
-    most = enumerate(sorted(moved, key=moved.__getitem__, reverse=True))
-    return {key: ids[key] for place, key in most if moved[key] > (place >= MOST_MOVED) * NOTICEABLE}
+    changed = sorted((key for key in moved if moved[key]), key=moved.__getitem__, reverse=True)
+    noticeable = [key for key in changed[MOST_MOVED:] if moved[key] > NOTICEABLE]
+    return {key: ids[key] for key in changed[:MOST_MOVED] + noticeable}
 
 
 def save_profiles(effects: dict[str, bytes], ids: dict[str, int], as_of: float) -> None:

@@ -48,8 +48,8 @@ def save_ontology(name: Ontology | str, table: Table, *, drop: bool = True) -> O
 @writer
 def delete_ontology(ontology: Ontology | str) -> None:
     ontology = locked(ontology)
-    for name in _users(ontology).values():
-        raise Conflict(f"The ontology {ontology.name!r} is used by the domain {name!r}")
+    if users := _users(ontology):
+        raise Conflict(f"The ontology {ontology.name!r} is used by the domain {min(users.values())!r}")
     ontology.delete()
 
 
@@ -75,10 +75,8 @@ def set_overrides(
     ]
     if replace:
         ontology.overrides.filter(kind=kind).delete()
-    columns, scope = (
-        bulk.as_columns(("term", "other", "value"), rows),
-        {"ontology": ontology.pk, "kind": kind},
-    )
+    columns = bulk.as_columns(("term", "other", "value"), rows)
+    scope = {"ontology": ontology.pk, "kind": kind}
     bulk.insert(Override, columns, scope, unique=["ontology", "term", "other", "kind"], update=True)
     if ontology.overrides.using(alias()).count() > limits.OVERRIDES:
         raise InvalidInput(f"an ontology can have at most {limits.OVERRIDES:,} overrides", "term")

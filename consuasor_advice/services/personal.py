@@ -35,7 +35,7 @@ def export_advice(key: str, **kwargs: Any) -> dict[str, Any]:
 
 
 def erase_advice(key: str, **kwargs: Any) -> None:
-    """Advice that they got goes. What they gave is others' history, so it stays without their name."""
+    """Deletes the advice that they got. What they gave is others' history, and stays without their name."""
     advisees = Advisee.objects.using(alias()).filter(_known_as(key))
     delete_experiences(Experience.objects.filter(advisee__in=advisees))
     advisees.delete()
@@ -67,6 +67,7 @@ def _rows(parts: tuple[str, ...], **whose: Any) -> Iterator[dict[str, Any]]:
 
 
 def _void_tokens(key: str) -> None:
+    """A token from before now would bring the person back when it is used."""
     note_erasure(Erasure, key)
 
 

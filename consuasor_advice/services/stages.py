@@ -24,14 +24,15 @@ from consuasor_advice.offers import (
     read_offer,
     set_key,
 )
+from consuasor_advice.queries.known_sets import by_keys, checked_offer, is_term, keyed_offers, unregistered
 from consuasor_advice.queries.ontologies import keyed
-from consuasor_advice.queries.ranking import RankedOffer, keyed_offers, ranked
+from consuasor_advice.queries.ranking import RankedOffer, ranked
 from consuasor_advice.queries.recorded import NAMED_IN, PART_KEYS
 from consuasor_advice.services.domains import ensure_domain
 from consuasor_advice.services.guests import as_merged
-from consuasor_advice.services.storing import OFFER, by_keys, is_term, store, unregistered
+from consuasor_advice.services.storing import OFFER, store
 from consuasor_advice.sets import NOTHING, is_short, terms_of, yes_and_no
-from consuasor_advice.tokens import Log, Ticket
+from consuasor_advice.tokens import Log, Payload
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.erased import erased_at
 from tribe_trust.common.db.transactions import alias, writer
@@ -71,10 +72,10 @@ def rerank(
     found = ranked(domain, offers, {"advisee": advisee, "goal": goal, "adviser": adviser}, method)
     # One time for the whole list, by which a backtest knows what was shown together.
     now = round(clock.time(), 6)
-    tickets = [Ticket(secrets.token_hex(12), offer, now, log) for offer, log, _ in found]
-    if tickets[:show]:
-        writer(_record)(domain, tickets[:show])
-    issued = tokens.issue(domain, tickets)
+    payloads = [Payload(secrets.token_hex(12), offer, now, log) for offer, log, _ in found]
+    if payloads[:show]:
+        writer(_record)(domain, payloads[:show])
+    issued = tokens.issue(domain, payloads)
     return [TokenedOffer(**each.fields, token=token) for each, token in zip(found, issued, strict=True)]
 
 
@@ -90,14 +91,12 @@ def advise(
     value: float | None = None,
 ) -> str:
     """Record that one piece of advice was given now, and return its token."""
-    domain, given = ensure_domain(domain), read_offer(adviser, advisee, goal, plan)
-    with one_row():
-        named = by_keys(domain, bulk.as_columns(OFFER_FIELDS, [given]))
-    offer = Offer._make(named[field][0] for field in OFFER_FIELDS)
+    domain = ensure_domain(domain)
+    offer = checked_offer(domain, read_offer(adviser, advisee, goal, plan))
     log = Log(prior=read_number(prior, "prior"), value=read_number(value, "value"))
-    ticket = Ticket(secrets.token_hex(12), offer, round(clock.time(), 6), log)
-    _record(domain, [ticket])
-    return tokens.issue(domain, [ticket])[0]
+    payload = Payload(secrets.token_hex(12), offer, round(clock.time(), 6), log)
+    _record(domain, [payload])
+    return tokens.issue(domain, [payload])[0]
 
 
 @writer
@@ -106,9 +105,9 @@ def record_shown(shown: Iterable[str], *, advisee: "Visitor | None" = None) -> R
     if isinstance(shown, str):
         raise InvalidInput("give a list of tokens", "tokens")
     by_domain = defaultdict(list)
-    for domain, ticket in _redeemed(list(shown), advisee):
-        by_domain[domain].append(ticket)
-    done = (_record(domain, _by_keys(domain, tickets)) for domain, tickets in by_domain.items())
+    for domain, payload in _redeemed(list(shown), advisee):
+        by_domain[domain].append(payload)
+    done = (_record(domain, _by_keys(domain, payloads)) for domain, payloads in by_domain.items())
     return sum(done, Recorded())
 
 
@@ -130,15 +129,16 @@ def record_stages(
     Pass `advisee` when they report it themselves: the token must then be theirs, and
     they can neither change a known stage nor name a plan or goal that the domain does not know.
     """
-    [(domain, ticket)] = _redeemed([token], advisee)
-    [ticket] = _by_keys(domain, [ticket])
-    ticket = ticket._replace(log=ticket.log._replace(earned=read_number(value, "value")))
-    goal, plan = ticket.offer.goal, ticket.offer.plan
+    [(domain, payload)] = _redeemed([token], advisee)
+    [payload] = _by_keys(domain, [payload])
+    payload = payload._replace(log=payload.log._replace(earned=read_number(value, "value")))
+    goal, plan = payload.offer.goal, payload.offer.plan
     stages = (
         _stage(domain, committed, "committed", plan),
         _stage(domain, executed, "executed", plan),
         _stage(domain, outcome, "outcome", goal),
     )
+    # The plans and the goal that came instead of those advised.
     expected = zip(STAGES, stages, (plan, plan, goal), strict=True)
     others = {field: text for field, text, usual in expected if text not in ("", NOTHING, usual)}
     with one_row():
@@ -146,39 +146,36 @@ def record_stages(
             by_keys(domain, {field: [text] for field, text in others.items()})
         else:
             _refuse_unregistered(domain, others)
-        return _record(domain, [ticket], stages, overwrite=advisee is None)
+        return _record(domain, [payload], stages, overwrite=advisee is None)
 
 
 def token_for(experience: Experience) -> str:
     """The token of a recorded experience, such as one that was imported."""
-    return tokens.issue(experience.domain, [tokens.ticket_of(experience)])[0]
+    return tokens.issue(experience.domain, [tokens.payload_of(experience)])[0]
 
 
-def _redeemed(given: list[str], advisee: object) -> list[tuple[Domain, Ticket]]:
+def _redeemed(given: list[str], advisee: object) -> list[tuple[Domain, Payload]]:
     """A guest who cannot be recognised may use any guest's token, as holding it is all the proof there is."""
     found = tokens.redeem(given)
-    tickets = as_merged([ticket for _, ticket in found])
-    owners = {ticket.offer.advisee for ticket in tickets}
+    payloads = as_merged([payload for _, payload in found])
+    owners = {payload.offer.advisee for payload in payloads}
     if is_anonymous(advisee):
         strangers = {owner for owner in owners if not owner.startswith(GUEST_PREFIX)}
     else:
         strangers = set() if advisee is None else owners - {party_key(advisee, "advisee")}
     if strangers:
         raise tokens.unknown_token()
-    return [(domain, ticket) for (domain, _), ticket in zip(found, tickets, strict=True)]
+    return [(domain, payload) for (domain, _), payload in zip(found, payloads, strict=True)]
 
 
-def _by_keys(domain: Domain, tickets: list[Ticket]) -> list[Ticket]:
+def _by_keys(domain: Domain, payloads: list[Payload]) -> list[Payload]:
     """The domain may have got its ontologies since the tokens were issued."""
-    goals = keyed(domain.goals, {ticket.offer.goal for ticket in tickets})
-    plans = keyed(domain.actions, {ticket.offer.plan for ticket in tickets})
-    return [
-        Ticket(key, Offer(adviser, advisee, goals.get(goal, goal), plans.get(plan, plan)), time, log)
-        for key, (adviser, advisee, goal, plan), time, log in tickets
-    ]
+    offers = keyed_offers(domain, [payload.offer for payload in payloads])
+    return [payload._replace(offer=offer) for payload, offer in zip(payloads, offers, strict=True)]
 
 
 def _stage(domain: Domain, value: object, field: str, expected: str) -> str:
+    """The plan or goal that a report names. Yes is the `expected` one, and no report is empty text."""
     if isinstance(value, bool):
         return expected if value else NOTHING
     if value is None or (isinstance(value, str) and not value):
@@ -203,38 +200,39 @@ def _refuse_unregistered(domain: Domain, stages: dict[str, str]) -> None:
 
 
 def _record(
-    domain: Domain, tickets: list[Ticket], stages: Stages = UNKNOWN, *, overwrite: bool = True
+    domain: Domain, payloads: list[Payload], stages: Stages = UNKNOWN, *, overwrite: bool = True
 ) -> Recorded:
     """Call it in a transaction."""
-    tickets = [ticket for ticket in tickets if ticket.key != tokens.NO_ADVICE]
-    recorded = _recorded(domain, tickets)
-    people = (key for ticket in tickets if ticket.key not in recorded for key in ticket.offer[:2])
-    erased = erased_at(Erasure, people)
-    # What is recorded overrules the token: its time may have been corrected, or its adviser erased.
-    rows = [
-        (key, *Offer("", "", "", ""), *stages, None, *log)
-        if key in recorded
-        else (key, *offer, *stages, time, *log)
-        for key, offer, time, log in tickets
-        if key in recorded or all(erased.get(person, -1) < time for person in offer[:2])
-    ]
+    payloads = [payload for payload in payloads if payload.key != tokens.NO_ADVICE]
+    recorded = _recorded(domain, payloads)
+    fresh = [payload.offer for payload in payloads if payload.key not in recorded]
+    erased = erased_at(Erasure, (key for offer in fresh for key in (offer.adviser, offer.advisee)))
+    rows: list[tuple[object, ...]] = []
+    for key, offer, time, log in payloads:
+        if key in recorded:
+            # What is recorded overrules the token: its time may have been corrected, or its adviser erased.
+            rows.append((key, *Offer("", "", "", ""), *stages, None, *log))
+        elif all(erased.get(person, -1) < time for person in (offer.adviser, offer.advisee)):
+            rows.append((key, *offer, *stages, time, *log))
     columns = bulk.as_columns(("id", *OFFER_FIELDS, *STAGES, "time", *Log._fields), rows)
     return store(domain, columns, overwrite=overwrite)
 
 
-def _recorded(domain: Domain, tickets: list[Ticket]) -> set[str]:
+def _recorded(domain: Domain, payloads: list[Payload]) -> set[str]:
     """The keys of those that are stored already, which are then locked."""
-    stored = Experience.objects.using(alias()).filter(domain=domain, key__in=[each.key for each in tickets])
+    stored = Experience.objects.using(alias()).filter(domain=domain, key__in=[each.key for each in payloads])
     locked = stored.select_for_update(of=["self"], no_key=True).order_by("key")
     offers = {key: Offer(*parts) for key, *parts in locked.values_list("key", *PART_KEYS[OFFER])}
-    for ticket in tickets:
-        if (offer := offers.get(ticket.key, ticket.offer))[1:] != ticket.offer[1:]:
-            _refuse_other_advice(domain, offer, ticket)
+    for payload in payloads:
+        if payload.key in offers and not _is_same_advice(domain, offers[payload.key], payload.offer):
+            raise tokens.unknown_token()
     return set(offers)
 
 
-def _refuse_other_advice(domain: Domain, stored: Offer, ticket: Ticket) -> None:
-    """An import may have given the id to other advice. A label that has since become a key is no other."""
-    ours, theirs = keyed_offers(domain, [stored, ticket.offer])
-    if ours[1:] != theirs[1:]:
-        raise tokens.unknown_token()
+def _is_same_advice(domain: Domain, stored: Offer, signed: Offer) -> bool:
+    """An import may have given a token's id to other advice.
+
+    The adviser may differ, as they may have been erased, and a label may have become a key.
+    """
+    ours, theirs = keyed_offers(domain, [stored, signed])
+    return ours == theirs._replace(adviser=ours.adviser)

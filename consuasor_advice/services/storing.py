@@ -5,11 +5,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from consuasor_advice.jobs import note_change
-from consuasor_advice.models import Domain, Experience, Goal, Plan
-from consuasor_advice.models.facts import LOG_FIELDS, OFFER_FIELDS, STAGES, Keyed
-from consuasor_advice.queries.ontologies import keyed, unknown_terms
+from consuasor_advice.models import Domain, Experience
+from consuasor_advice.models.facts import LOG_FIELDS, OFFER_FIELDS, STAGES
 from consuasor_advice.queries.recorded import NAMED_IN, PARTS
-from consuasor_advice.queries.vocabularies import vocabulary
 from consuasor_advice.services.learning import experiences_changed
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.bulk import Columns
@@ -21,41 +19,6 @@ Row = tuple[Any, ...]
 
 FIELDS = (*PARTS, "timestamp", *LOG_FIELDS)
 OFFER = slice(len(OFFER_FIELDS))
-
-
-def unregistered(model: type[Keyed], domain: Domain, keys: set[str]) -> set[str]:
-    wanted: Columns = {"domain": [domain.pk] * len(keys), "key": list(keys)}
-    return keys - {row[0] for row in bulk.lookup(model, wanted, ["key"])}
-
-
-def is_term(domain: Domain, field: str, text: str) -> bool:
-    """Whether the ontology of this part of an experience has the text as a key or a label."""
-    ontology = domain.goals if field in NAMED_IN[Goal] else domain.actions
-    return ontology is not None and vocabulary(ontology).knows(text)
-
-
-def by_keys(domain: Domain, columns: Columns) -> dict[str, Any]:
-    """The columns with labels replaced by keys. Terms that the ontology lacks are refused.
-
-    A plan or goal that the domain knows already passes, even if its terms have left the ontology.
-    """
-    found, problems = dict(columns), []
-    for model, ontology in ((Plan, domain.actions), (Goal, domain.goals)):
-        fields = [field for field in NAMED_IN[model] if field in columns]
-        unknown = unknown_terms(ontology, {text for field in fields for text in columns[field] if text})
-        if keys := keyed(ontology, unknown):
-            found |= {field: [keys.get(text, text) for text in columns[field]] for field in fields}
-            unknown = unknown_terms(ontology, {keys.get(text, text) for text in unknown})
-        if refused := unregistered(model, domain, set(unknown)):
-            problems += [
-                Problem(row, field, str(vocabulary(ontology).fault(text)))
-                for field in fields
-                for row, text in enumerate(found[field], 1)
-                if text in refused
-            ]
-    if problems:
-        raise InvalidRows(problems)
-    return found
 
 
 def store(domain: Domain, columns: Columns, *, overwrite: bool = True) -> Recorded:

@@ -26,6 +26,7 @@ def start_trial(domain: Domain) -> None:
     """With the domain's saved settings. Call it under `lock_settings`."""
     now, running = round(time.time(), 6), domain.trials.using(alias()).filter(ended=None)
     latest = Experience.objects.using(alias()).latest_in(domain)
+    # A trial in which nothing was shown is not worth keeping.
     if latest.filter(timestamp__gte=domain.trial_started, arm__isnull=False).exists():
         running.update(ended=now)
     else:

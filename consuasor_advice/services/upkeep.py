@@ -76,24 +76,23 @@ def basis(domain: Domain, reporters: dict[str, float]) -> str:
     """A digest of what a fit depends on, beside the experiences. A slight change in trust is no change."""
     versions = [each and each.version for each in (domain.actions, domain.goals)]
     weights = sorted((key, round(weight, 1)) for key, weight in reporters.items())
-    return sha256(
-        repr((versions, settings().HALF_LIFE_DAYS, domain.expiry_seconds, weights)).encode()
-    ).hexdigest()
+    described = repr((versions, settings().HALF_LIFE_DAYS, domain.expiry_seconds, weights))
+    return sha256(described.encode()).hexdigest()
 
 
 def _is_stale(domain: Domain, discounted: dict[str, float]) -> bool:
     experiences = Experience.objects.using(alias()).filter(domain=domain)
-    for fitted, started, funnel in (
-        Fit.objects.using(alias()).filter(domain=domain).values_list("basis", "started", "funnel")
-    ):
-        now = time.time()
-        expired = (max(moment - domain.expiry_seconds, 0) for moment in (started, now))
-        return bool(
-            fitted != basis(domain, reporters_in(domain, discounted))
-            or now - started > (STALE_SECONDS_WHILE_WAITING if funnel["waiting"] else STALE_SECONDS)
-            or experiences.filter(outcome__isnull=True, timestamp__range=tuple(expired)).exists()
-        )
-    return experiences.exists()
+    fit = Fit.objects.using(alias()).filter(domain=domain).defer("model").first()
+    if fit is None:
+        return experiences.exists()
+    now = time.time()
+    # Advice that was given between these two times has expired since the fit.
+    expired = [max(moment - domain.expiry_seconds, 0) for moment in (fit.started, now)]
+    return (
+        fit.basis != basis(domain, reporters_in(domain, discounted))
+        or now - fit.started > (STALE_SECONDS_WHILE_WAITING if fit.funnel["waiting"] else STALE_SECONDS)
+        or experiences.filter(outcome__isnull=True, timestamp__range=expired).exists()
+    )
 
 
 @writer

@@ -64,6 +64,12 @@ def test_drift_says_how_much_of_a_distance_is_luck():
     )
 
 
+@pytest.mark.parametrize("windows", [0, -1])
+def test_drift_refuses_fewer_than_one_window(world, windows):
+    with pytest.raises(InvalidInput, match="windows must be"):
+        queries.drift("coach", "a0", windows=windows)
+
+
 def test_a_promise_is_kept_as_far_as_outcomes_match_it():
     record("ann", ("", "", "fit"), *[("-", "", "")] * 3)
     services.set_promise("shop", "ann", "fit", {"fit": 0.75})

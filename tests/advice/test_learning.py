@@ -1,5 +1,6 @@
 from concurrent.futures import ThreadPoolExecutor
 from io import StringIO
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -158,6 +159,19 @@ def test_the_command_and_the_task_repair_lost_counts(world):
     assert out.getvalue() == "coach: rebuilt from 200 experiences.\n"
     with pytest.raises(CommandError, match="no advice domain 'nope'"):
         call_command("advice_rebuild", domain="nope")
+
+
+def test_the_command_fails_only_if_the_refit_of_its_own_domain_does(world):
+    learned(world)
+    other = services.save_domain("other")
+    Mark.objects.create(job=REFIT, target=other.pk, created=0, due=2**33, failures=1, error="Out of memory")
+    call_command("advice_rebuild", domain="coach", stdout=(out := StringIO()))
+    assert out.getvalue() == "coach: rebuilt from 200 experiences.\n"
+    with (
+        patch.object(refitting, "derive", side_effect=MemoryError),
+        pytest.raises(CommandError, match="failed"),
+    ):
+        call_command("advice_rebuild", domain="coach")
 
 
 def test_queries_do_not_grow_with_history_or_offers(world):

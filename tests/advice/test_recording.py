@@ -229,12 +229,14 @@ def test_an_advisee_reports_only_their_own_advice_once_and_in_known_terms():
     assert stages() == [("swim", None, None)]
 
 
-def test_a_plan_that_the_ontology_lacks_can_be_reranked_and_followed_but_not_scored(world):
+def test_a_plan_that_the_ontology_lacks_can_be_scored_once_it_has_been_shown(world):
     [offer] = services.rerank("coach", ["fly"], adviser="ann", advisee="bob", goal="fit")
-    services.record_stages(offer.token, executed=True)
-    assert stages("coach") == [(None, "fly", None)]
     with pytest.raises(InvalidInput, match="unknown term 'fly'"):
         queries.score_advice("coach", **OFFER | {"plan": "fly"})
+    services.record_stages(offer.token, executed=True)
+    assert stages("coach") == [(None, "fly", None)]
+    score = queries.score_advice("coach", **OFFER | {"plan": "fly"})
+    assert {each.plan for each in score.evidence} == {"fly"}
 
 
 @pytest.mark.parametrize(

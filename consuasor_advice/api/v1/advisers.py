@@ -100,7 +100,6 @@ class Funnel(AdviceView):
 
 class Advisers(AdviceView):
     shows_scores = True
-
     pagination_class = ListPagination
 
     @operation(name="list_advisers", tag=TAG, query=AdvisersQuery, reply=AdviserOut, paged=True, needs=VIEW)
@@ -125,7 +124,6 @@ class OneAdviser(AdviceView):
 
 class Drift(AdviceView):
     shows_scores = True
-
     pagination_class = ListPagination
 
     @operation(name="get_drift", tag=TAG, query=PageQuery, reply=WindowOut, paged=True, needs=VIEW)
@@ -135,6 +133,7 @@ class Drift(AdviceView):
 
 
 class Promises(AdviceView):
+    shows_scores = True
     pagination_class = ListPagination
 
     @operation(name="list_promises", tag=TAG, query=PageQuery, reply=PromiseOut, paged=True, needs=VIEW)

@@ -31,7 +31,9 @@ class DomainIn(In):
         help_text="`shadow` learns, and keeps the site's order. `interleave` mixes both orders.",
     )
     rank_by = Choice(Domain.RankBy.values, required=False, help_text="`value` ranks by expected value.")
-    holdout = Number(required=False, min_value=0, max_value=1, help_text="The share of people who keep it.")
+    holdout = Number(
+        required=False, min_value=0, max_value=1, help_text="The share of people who keep the site's order."
+    )
     exploration = Number(
         required=False, min_value=0, max_value=1, help_text="The share of lists that are shuffled."
     )

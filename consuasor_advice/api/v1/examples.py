@@ -56,7 +56,7 @@ def _about_advice(view: ApiView, domain: Domain, known: Experience | None) -> Ex
         parts = Experience.objects.values_list(*PART_KEYS).get(pk=known.pk)
         rows = [{"id": known.key} | dict(zip(PARTS, parts, strict=True))]
         offer = offer._replace(adviser=known.adviser.key)
-    (token,) = tokens.issue(domain, [tokens.Ticket(tokens.NO_ADVICE, offer, time.time())])
+    (token,) = tokens.issue(domain, [tokens.Payload(tokens.NO_ADVICE, offer, time.time())])
     asked = dict(zip(OFFER_FIELDS, offer, strict=True))
     return {"domain": domain.name, **asked, "token": token, "tokens": [token], "experiences": rows}
 

@@ -6,10 +6,11 @@ from django.db.models import QuerySet
 
 from consuasor_advice import limits, queries, services, tokens
 from consuasor_advice.api import permissions
-from consuasor_advice.api.v1.shared import PERSON, AdviceView, OfferOut, Prior, Stage, Value
+from consuasor_advice.api.v1.shared import AdviceView, OfferOut, Prior, Stage, Value
 from consuasor_advice.models import Experience
 from consuasor_advice.models.facts import Arm, Team
 from tribe_trust.common.api.fields import (
+    USER_KEY,
     Choice,
     Flag,
     In,
@@ -53,7 +54,7 @@ class ShownIn(In):
 
 class ExperienceIn(In):
     adviser = Key()
-    advisee = Key(help_text=PERSON)
+    advisee = Key(help_text=USER_KEY)
     goal = Key()
     plan = Key()
     committed = Report(required=False, allow_null=True, help_text=STAGE)
@@ -73,7 +74,7 @@ class ExperiencesIn(In):
 
 class GuestIn(In):
     guest = Key(help_text="The key under which they got advice before they signed in.")
-    advisee = Key(help_text=PERSON)
+    advisee = Key(help_text=USER_KEY)
     example = {"guest": "visitor-17", "advisee": "user:7"}
 
 
@@ -101,10 +102,10 @@ class ExperienceOut(OfferOut):
 
 class LoggedExperienceOut(ExperienceOut):
     prior = Prior()
-    place = Whole(allow_null=True, help_text="In the site's list, from 1.")
-    rank = Whole(allow_null=True, help_text="In the method's order.")
-    position = Whole(allow_null=True, help_text="In the list that was returned.")
-    chance = Number(allow_null=True, help_text="Of that position, if it was left to chance.")
+    place = Whole(allow_null=True, help_text="Where it was in the site's list, from 1.")
+    rank = Whole(allow_null=True, help_text="Where the method put it.")
+    position = Whole(allow_null=True, help_text="Where it was in the list that was returned.")
+    chance = Number(allow_null=True, help_text="The probability of that position, if it was random.")
     arm = Choice(Arm.values, allow_null=True)
     team = Choice(Team.values, allow_null=True, help_text="Which order picked it for an interleaved list.")
     value = Value()
@@ -126,6 +127,7 @@ def filtered(found: QuerySet[Experience], query: dict[str, Any]) -> QuerySet[Exp
 class TokenView(AdviceView):
     @property
     def only_for(self) -> str | None:
+        """The advisee whose tokens the caller may use, or None for anyone's."""
         return None if self.is_backend else self.me
 
 
@@ -172,7 +174,7 @@ class MyExperiences(AdviceView):
         within = queries.get_domain(domain)
         mine = queries.experiences(within, advisee=self.me, adviser=query.get("adviser"))
         found = self.page(filtered(mine, query).order_by("-id"))
-        for row, token in zip(found, tokens.issue(within, map(tokens.ticket_of, found)), strict=True):
+        for row, token in zip(found, tokens.issue(within, map(tokens.payload_of, found)), strict=True):
             row.token = token
         return found
 

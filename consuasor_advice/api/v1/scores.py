@@ -8,19 +8,19 @@ from rest_framework import serializers
 
 from consuasor_advice import limits, queries, services
 from consuasor_advice.api import permissions
-from consuasor_advice.api.v1.shared import PERSON, AdviceView, FactorsOut, OfferOut, Prior, Stage, Value
+from consuasor_advice.api.v1.shared import AdviceView, FactorsOut, OfferOut, Prior, Stage, Value
 from consuasor_advice.models import Domain
 from consuasor_advice.models.facts import OFFER_FIELDS, Arm
 from consuasor_advice.queries.ranking import RankedOffer
 from consuasor_advice.queries.scoring import ExplainedScore
-from tribe_trust.common.api.fields import Choice, In, Key, Many, Number, Out, Text, Time, Whole
+from tribe_trust.common.api.fields import USER_KEY, Choice, In, Key, Many, Number, Out, Text, Time, Whole
 from tribe_trust.common.api.operations import operation
 
 TAG = "Scores"
 
 
 class AskerIn(In):
-    advisee = Key(required=False, help_text=f"By default the caller. {PERSON}")
+    advisee = Key(required=False, help_text=f"By default the caller. {USER_KEY}")
     method = Choice(Domain.Method.values, required=False, help_text="By default the domain's.")
 
 
@@ -85,7 +85,11 @@ class ScoringView(AdviceView):
     shows_scores = True
 
     def for_caller(self, asked: dict[str, Any], permission: str) -> dict[str, Any]:
-        """Another person's scores reveal their habits, and the published method reads the whole history."""
+        """The arguments, with the caller as the advisee by default.
+
+        Naming another advisee or a method needs the permission. Another person's scores reveal their
+        habits, and the published method is costly, since it reads the whole history.
+        """
         asked = {"advisee": self.me, **asked}
         if (asked["advisee"] != self.me or "method" in asked) and not self.is_backend:
             self.require(permission)

@@ -7,8 +7,6 @@ from consuasor_advice.api import permissions
 from tribe_trust.common.api.base import ApiView
 from tribe_trust.common.api.fields import Key, Number, Out
 
-PERSON = "A user's key is `user:` and their primary key."
-
 
 class AdviceView(ApiView):
     backend_permission = permissions.ADVISE_FOR_OTHERS

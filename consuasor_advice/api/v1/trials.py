@@ -31,7 +31,7 @@ class HoldoutOut(Out):
     method = Choice(Domain.Method.values)
     mode = Choice(Domain.Mode.values)
     rank_by = Choice(Domain.RankBy.values)
-    share = Number(help_text="Of people, who keep the site's order.")
+    share = Number(help_text="The share of people who keep the site's order.")
     since = Time(allow_null=True, help_text="Null if nothing is being measured.")
     until = Time(allow_null=True)
     falls_back = Flag(help_text="Reranking was losing, so everyone gets the site's order.")
@@ -61,7 +61,6 @@ class Holdout(AdviceView):
 
 class PastTrials(AdviceView):
     shows_scores = True
-
     pagination_class = ListPagination
 
     @operation(name="list_past_trials", tag=TAG, query=PageQuery, reply=HoldoutOut, paged=True, needs=VIEW)

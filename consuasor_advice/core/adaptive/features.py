@@ -1,6 +1,10 @@
-"""The columns of the regressions: each of everyone, the goal and the person, with each trait of the advice.
+"""The design matrix of the regressions.
 
-An adviser whose success has changed is one more side in each of two periods: before the change, and since.
+A *trait* is something that a piece of advice has: its adviser, its plan, each term of the plan, and each
+branch of the ontology above those terms. A *side* is whom an effect applies to: everyone, one goal or one
+person. The matrix has a column for each side with each trait, such as "Ann, on anything under cardio".
+
+An adviser whose success has changed adds two more sides: the period before the change, and the one since.
 
 A column is known by a 64-bit hash, so that stored effects can be found without a dictionary of names.
 """
@@ -28,17 +32,19 @@ Keys = NDArray[np.uint64]
 SIDES = ("everyone", "goal", "person", "period")
 TRAITS = ("any", "adviser", "plan", "term", "branch")
 EFFECTS = tuple(f"{side}: {trait}" for side in SIDES for trait in TRAITS)
-# The site's usual score for each of these tells more than one noisy score does (Mundlak 1978).
+# The mean of the site's past scores for each of these says more than one noisy score (Mundlak 1978).
 AVERAGED = ("everyone: term", "person: term", "person: branch")
 SLOPES = ("prior", "place", "other goals", "position", *(f"usual prior of {name}" for name in AVERAGED))
+# The columns of a group share one prior variance.
 GROUPS = EFFECTS + SLOPES
 EVERYONE, GOAL, PERSON, PERIOD = range(len(SIDES))
 ANY, ADVISER, PLAN, TERM, BRANCH = range(len(TRAITS))
 PERSONAL = np.array([group.startswith("person") for group in GROUPS])
 SLOPE_KEYS = np.arange(len(EFFECTS), len(GROUPS), dtype=np.uint64)
 
-# A term has at most so many nearest ancestors, and so many of the site's own pairs. This bounds the work.
+# A term uses at most this many of its ancestors, and as many of its overrides. That bounds the work.
 BRANCHES = 16
+# The traits of up to this many plans are cached.
 KEPT_PLANS = 100_000
 # A key's lowest bits are its group.
 GROUP_BITS = np.uint64(31)
@@ -90,7 +96,9 @@ def crossed(offers: Offers, actions: Vocabulary, sides: Sequence[int], *, advise
     }
     traits, trait_keys = _traits(offers, actions, advisers=advisers)
     sizes, count = np.diff(traits.indptr), max(len(trait_keys), 1)
-    columns, keys = np.empty((traits.nnz, len(sides)), np.int32), np.zeros(0, np.uint64)
+    # Each entry of `traits` becomes one entry for each side.
+    columns = np.empty((traits.nnz, len(sides)), np.int32)
+    keys = np.zeros(0, np.uint64)
     for at, side in enumerate(sides):
         trait, column, key = np.arange(len(trait_keys)), traits.indices, trait_keys
         if side != EVERYONE:
@@ -99,7 +107,8 @@ def crossed(offers: Offers, actions: Vocabulary, sides: Sequence[int], *, advise
             name, trait = np.divmod(pairs, count)
             key = paired(hashes(names)[name], trait_keys[trait])
         columns[:, at] = column + len(keys)
-        keys = np.append(keys, key & ~GROUP_BITS | (trait_keys[trait] & GROUP_BITS) + side * len(TRAITS))
+        group = (trait_keys[trait] & GROUP_BITS) + side * len(TRAITS)
+        keys = np.append(keys, (key & ~GROUP_BITS) | group)
     parts = traits.data.repeat(len(sides)), columns.ravel(), traits.indptr * len(sides)
     return Design(csr_array(parts, (len(offers), len(keys))), keys)
 
@@ -130,10 +139,12 @@ def _traits(offers: Offers, actions: Vocabulary, *, advisers: bool) -> tuple[csr
     used, plan = distinct(offers.plan, len(offers.plans))
     sizes, table = _plan_traits(named(offers.plans, used), actions)
     keys, column = np.unique(table["key"], return_inverse=True)
-    # One more place in each row, for the adviser.
-    lengths = sizes[plan] + advisers
+    # With advisers, each row has one more place at its end.
+    lengths = sizes[plan] + int(advisers)
     _, at = spans((sizes.cumsum() - sizes)[plan], lengths)
-    ends, column, value = lengths.cumsum(), column.take(at, mode="clip"), table["value"].take(at, mode="clip")
+    ends = lengths.cumsum()
+    # The adviser's place may lie past the end of the table. It is overwritten below.
+    column, value = column.take(at, mode="clip"), table["value"].take(at, mode="clip")
     if advisers:
         column[ends - 1], value[ends - 1] = len(keys) + offers.adviser, 1
         keys = np.append(keys, hashes(offers.advisers) & ~GROUP_BITS | ADVISER)
@@ -142,7 +153,7 @@ def _traits(offers: Offers, actions: Vocabulary, *, advisers: bool) -> tuple[csr
 
 
 def _plan_traits(plans: Sequence[str], actions: Vocabulary) -> tuple[Ints, NDArray[np.void]]:
-    """How many traits each plan has, and all of them in turn."""
+    """How many traits each plan has, and one table with the traits of each plan after those of the last."""
     by_term, by_plan = _kept.setdefault(actions, ({}, {}))
     if len(by_plan) > KEPT_PLANS:
         del _kept[actions]
@@ -152,10 +163,13 @@ def _plan_traits(plans: Sequence[str], actions: Vocabulary) -> tuple[Ints, NDArr
         found: dict[int, float] = {}
         for term in terms:
             own = by_term.get(term) or by_term.setdefault(term, _term_traits(term, actions))
+            # A branch above several of the terms counts once, as close as it is to the nearest.
             found |= own | {key: max(own[key], found[key]) for key in own.keys() & found.keys()}
-        # So that a plan's prior variance does not grow with its size.
+        # This scale keeps a plan's prior variance from growing with its size.
         share = max(len(terms), 1) ** -0.5
-        traits = [(ANY, 1.0), *[(_key(plan, PLAN), 1.0)] * (len(terms) > 1)]
+        traits = [(ANY, 1.0)]
+        if len(terms) > 1:
+            traits.append((_key(plan, PLAN), 1.0))
         return np.array(traits + [(key, share * value) for key, value in found.items()], TRAIT).tobytes()
 
     packed = [by_plan.get(plan) or by_plan.setdefault(plan, pack(plan)) for plan in plans]
@@ -198,9 +212,12 @@ def _overridden(term: str, actions: Vocabulary) -> dict[tuple[str, int], float]:
         theirs = _ancestors(other, actions)
         common = sum(closeness * theirs.get(above, 0) for above, closeness in own.items())
         whole = 1 + math.hypot(*own.values()) * math.hypot(*theirs.values())
-        if (gap := value * whole - common) > 0:
+        gap = value * whole - common
+        if gap > 0:
             excess = min(gap / (whole - common), 1)
             found[other, TERM] = excess / (1 + math.sqrt(1 - excess**2))
-        elif gap:
-            found["\0".join(sorted((term, other))), BRANCH] = math.sqrt(-gap) * (1 if term < other else -1)
-    return dict(sorted(found.items(), key=lambda each: (-abs(each[1]), each[0]))[:BRANCHES])
+        elif gap < 0:
+            branch = "\0".join(sorted((term, other)))
+            found[branch, BRANCH] = math.sqrt(-gap) * (1 if term < other else -1)
+    strongest_first = sorted(found.items(), key=lambda each: (-abs(each[1]), each[0]))
+    return dict(strongest_first[:BRANCHES])

@@ -18,9 +18,9 @@ from numpy.typing import NDArray
 from scipy.special import betaincinv, expit
 
 from consuasor_advice.core.adaptive import features as f
-from consuasor_advice.core.adaptive.endings import Endings
-from consuasor_advice.core.adaptive.outcomes import Outcomes
+from consuasor_advice.core.adaptive.goal_outcomes import GoalOutcomes
 from consuasor_advice.core.adaptive.parameters import CENTRES, FACTORS, OTHERWISE, Parameters
+from consuasor_advice.core.adaptive.plan_outcomes import PlanOutcomes
 from consuasor_advice.core.adaptive.priors import PriorScale
 from consuasor_advice.core.adaptive.values import Values
 from consuasor_advice.core.arrays import found_at, squared, totals
@@ -30,8 +30,8 @@ from consuasor_advice.core.silence import Silence
 from consuasor_advice.core.vocabulary import Vocabulary
 from tribe_trust.common.columns import Floats, Ints
 
-# A row for each column of the regressions, sorted by key: its effect on each factor, and its `rows` with a
-# prior, whose normal scores add up to `priors`.
+# A row for each column of the regressions, sorted by key. `mean` and `variance` are those of its effect on
+# each factor. `rows` counts its experiences that had a prior, and `priors` adds up their normal scores.
 Effects = NDArray[np.void]
 EFFECT = np.dtype(
     [("key", "<u8"), ("mean", "<f4", 4), ("variance", "<f2", 4), ("priors", "<f4"), ("rows", "<f4")]
@@ -42,8 +42,9 @@ NO_EFFECTS = np.zeros(0, EFFECT)
 OPTIMISM = 0.25
 # A usual prior is pooled with this many average ones.
 PRIOR_POOLING = 2
+# The quantiles that are given as `low` and `high`.
 INTERVAL = (0.05, 0.95)
-# No key holds a NUL.
+# Marks an array in a stored model's JSON. It cannot clash with a key, since no key holds a NUL.
 ARRAY = "\0array"
 
 
@@ -60,16 +61,17 @@ class Earlier(NamedTuple):
 class Model:
     """What everyone has in common. A person's own effects are kept apart, and passed to `score`.
 
-    With one goal, or one adviser, `by_goal` or `by_adviser` is off: the effects would repeat others.
-    `changes` says when an adviser's success last changed.
+    `by_goal` is off if there is only one goal, and `by_adviser` if there is only one adviser, since their
+    effects would repeat everyone's. `changes` says when each adviser's success last changed. `carried_out`
+    and `not_followed` hold the outcomes behind the factors `causality` and `otherwise`.
     """
 
     shared: Effects
     parameters: Parameters
     scale: PriorScale
-    outcomes: Outcomes
-    carried_out: Endings
-    not_followed: Endings
+    outcomes: PlanOutcomes
+    carried_out: GoalOutcomes
+    not_followed: GoalOutcomes
     silences: list[Silence]
     changes: dict[str, float]
     values: Values
@@ -91,11 +93,15 @@ class Model:
         # A kind of prior that no experience has yet is relied on for the order, and left out of trust.
         untested = self.scale.or_else(PriorScale.of(offers)).covariates(offers) - covariates[:, :2]
         priority = _trust(self._factors(odds + untested @ slopes["mean"][:2]))
-        priority += OPTIMISM * np.sqrt(variance) * (len(self.shared) > len(f.SLOPES))
+        has_learned = len(self.shared) > len(f.SLOPES)
+        if has_learned:
+            priority += OPTIMISM * np.sqrt(variance)
         return scores_of(trust, (factors[0], factors[1], factors[2]), interval(trust, variance), priority)
 
     def design(self, offers: Offers, actions: Vocabulary) -> f.Design:
-        sides = [f.EVERYONE, f.PERSON, *[f.GOAL] * self.by_goal]
+        sides = [f.EVERYONE, f.PERSON]
+        if self.by_goal:
+            sides.append(f.GOAL)
         design = f.crossed(offers, actions, sides, advisers=self.by_adviser)
         return f.with_periods(design, offers, actions, self.changes) if self.changes else design
 
@@ -114,7 +120,7 @@ class Model:
         others = self.outcomes.for_other_goals(offers, goals) if self.by_goal else np.zeros(len(offers))
         own = priors.sum(1)[earlier.row]
         usual = (earlier.total + own) / (earlier.rows + (own != 0) + PRIOR_POOLING)
-        # Less what it would be with no history, which the prior's own slope covers.
+        # Take off what this would be with no history, since the prior's own slope covers that.
         usual -= own / (1 + PRIOR_POOLING)
         columns = [*priors.T, others, self.scale.prominence(offers)]
         for name in f.AVERAGED:
@@ -126,7 +132,7 @@ class Model:
 
     @cached_property
     def unseen(self) -> Effects:
-        """A row for each group."""
+        """For each group, the mean and the variance of an effect that no experience bears on."""
         rows = np.zeros(len(f.GROUPS), EFFECT)
         rows["mean"] = CENTRES
         rows["variance"] = np.column_stack([self.parameters.components(name).variances for name in FACTORS])
@@ -137,12 +143,14 @@ class Model:
         arrays: dict[str, Any] = {}
 
         def set_aside(array: NDArray[Any]) -> dict[str, str]:
-            arrays[name := str(len(arrays))] = array
+            name = str(len(arrays))
+            arrays[name] = array
             return {ARRAY: name}
 
         parts = {field.name: getattr(self, field.name) for field in fields(self)}
         plain = json.dumps(parts | {"parameters": asdict(self.parameters)}, default=set_aside)
-        np.savez(file := io.BytesIO(), plain=np.frombuffer(plain.encode(), np.uint8), **arrays)
+        file = io.BytesIO()
+        np.savez(file, plain=np.frombuffer(plain.encode(), np.uint8), **arrays)
         return file.getvalue()
 
     @classmethod
@@ -154,9 +162,9 @@ class Model:
         parts |= {
             "parameters": Parameters(**parts["parameters"]),
             "scale": PriorScale(*parts["scale"]),
-            "outcomes": Outcomes(*parts["outcomes"]),
-            "carried_out": Endings(*parts["carried_out"]),
-            "not_followed": Endings(*parts["not_followed"]),
+            "outcomes": PlanOutcomes(*parts["outcomes"]),
+            "carried_out": GoalOutcomes(*parts["carried_out"]),
+            "not_followed": GoalOutcomes(*parts["not_followed"]),
             "values": Values(*parts["values"]),
             "silences": [Silence(*each) for each in parts["silences"]],
         }
@@ -175,12 +183,13 @@ class Model:
     def _factors(self, odds: Floats) -> Floats:
         factors: Floats = expit(odds.T)
         factors[self.unreported] = 1
-        factors[OTHERWISE] *= self.succeeds_otherwise
+        if not self.succeeds_otherwise:
+            factors[OTHERWISE] = 0
         return factors
 
 
 def movement(before: bytes, after: bytes) -> float:
-    """The most that any number differs between two stored sets of effects. Other keys are infinitely far."""
+    """The most that any number differs between two stored sets of effects. Infinite if their keys differ."""
     old, new = np.frombuffer(before, EFFECT), np.frombuffer(after, EFFECT)
     if not np.array_equal(old["key"], new["key"]):
         return np.inf
@@ -207,5 +216,6 @@ def _trust_variance(factors: Floats, odds_variance: Floats) -> Floats:
     compliance, honour, causality, otherwise = factors
     gain, followed = causality - otherwise, compliance * honour
     slopes = np.array([honour * gain, compliance * gain, followed, 1 - followed])
-    most = factors * (1 - factors)
-    return np.asarray((slopes**2 * most**2 * odds_variance.T / (1 + most * odds_variance.T)).sum(0))
+    # p (1 − p) is the slope of σ, and also the most that a probability with mean p can vary.
+    spread = factors * (1 - factors)
+    return np.asarray((slopes**2 * spread**2 * odds_variance.T / (1 + spread * odds_variance.T)).sum(0))

@@ -19,7 +19,8 @@ CENTRES[GROUPS.index("prior")] = 0.6, 0, 0.6, 0.6
 CENTRES[GROUPS.index("place")] = 0.7, 0, 0.7, 0.7
 CENTRES[GROUPS.index("other goals"), CAUSALITY] = 0.5
 
-# The variances τ₀. Those of the intercept and the slopes stay so, as one effect says little about its spread.
+# The variances τ₀ at which learning starts. Those of the intercept and the slopes are never learned, since
+# a single effect says little about its own variance.
 START = np.array([4, *[0.2] * (len(EFFECTS) - 1), *[0.1] * (len(GROUPS) - len(EFFECTS))])
 START[[GROUPS.index(name) for name in ("prior", "place", "other goals")]] = 0.05, 0.05, 1
 # Other people's priors for a term may have been fitted to the very results that it is to predict.

@@ -14,7 +14,10 @@ FIRST_REPORTS = 30
 
 
 class PriorScale(NamedTuple):
-    """Quantiles of the priors with their normal scores, and the mean logs of place and position, or NaN."""
+    """The `quantiles` of the priors, and their normal `scores`. Both are empty if no two priors differ.
+
+    `usual_place` and `usual_position` are means of logarithms, and NaN if no experience has one.
+    """
 
     quantiles: Floats
     scores: Floats
@@ -24,11 +27,8 @@ class PriorScale(NamedTuple):
 
     @classmethod
     def of(cls, offers: Offers) -> "PriorScale":
-        priors, places = offers.prior[~np.isnan(offers.prior)], _places(offers)
-        places = places[~np.isnan(places)]
-        usual_place = float(places.mean()) if len(places) else np.nan
-        positions = _positions(offers)[~np.isnan(_positions(offers))]
-        usual = usual_place, len(offers), float(positions.mean()) if len(positions) else np.nan
+        priors = offers.prior[~np.isnan(offers.prior)]
+        usual = _mean_of_known(_log_places(offers)), len(offers), _mean_of_known(_log_positions(offers))
         if not len(priors) or priors.min() == priors.max():
             return cls(np.zeros(0), np.zeros(0), *usual)
         quantiles = np.quantile(priors, QUANTILES)
@@ -39,32 +39,41 @@ class PriorScale(NamedTuple):
 
     def or_else(self, other: "PriorScale") -> "PriorScale":
         """With what this scale has never seen taken from the other."""
-        scale = self._replace(usual_place=other.usual_place) if np.isnan(self.usual_place) else self
-        return (
-            scale if len(self.quantiles) else scale._replace(quantiles=other.quantiles, scores=other.scores)
-        )
+        scale = self
+        if np.isnan(self.usual_place):
+            scale = scale._replace(usual_place=other.usual_place)
+        if not len(self.quantiles):
+            scale = scale._replace(quantiles=other.quantiles, scores=other.scores)
+        return scale
 
     def covariates(self, offers: Offers) -> Floats:
         """Rows × (the prior's normal score, and without a prior −ln(place)). What is not known is 0."""
         scores = np.zeros(len(offers))
         if len(self.quantiles):
             low, high = self.quantiles[[0, -1]]
-            # Most offers score below those that were shown, so the ends go on, ever more slowly.
+            # Most offers score below all that were shown, so the scale goes on past its ends, ever flatter.
             with np.errstate(over="ignore"):
                 beyond = np.nan_to_num((offers.prior - offers.prior.clip(low, high)) / (high - low))
             tails = np.arcsinh(beyond) * (self.scores[-1] - self.scores[0])
             scores = np.interp(offers.prior, self.quantiles, self.scores) + tails
-        order = (self.usual_place - _places(offers)) * self.experiences / (self.experiences + FIRST_REPORTS)
+        higher = self.usual_place - _log_places(offers)
+        order = higher * self.experiences / (self.experiences + FIRST_REPORTS)
         return np.asarray(np.nan_to_num(np.column_stack([scores, order])))
 
     def prominence(self, offers: Offers) -> Floats:
         """How much higher than usual each was shown. An offer that is still to be shown is at 0."""
-        return np.nan_to_num(self.usual_position - _positions(offers))
+        return np.nan_to_num(self.usual_position - _log_positions(offers))
 
 
-def _positions(offers: Offers) -> Floats:
+def _mean_of_known(numbers: Floats) -> float:
+    known = numbers[~np.isnan(numbers)]
+    return float(known.mean()) if len(known) else np.nan
+
+
+def _log_positions(offers: Offers) -> Floats:
     return np.log(offers.position) if isinstance(offers, Experiences) else np.full(len(offers), np.nan)
 
 
-def _places(offers: Offers) -> Floats:
+def _log_places(offers: Offers) -> Floats:
+    """NaN for an offer that has a prior, which says more than its place."""
     return np.where(np.isnan(offers.prior), np.log(offers.place), np.nan)

@@ -46,11 +46,12 @@ ROUNDS = 30
 # Each Newton step is solved until its residual has shrunk to this share.
 STEP_TOLERANCE = 0.2
 STEP_ROUNDS = 30
-# Small data is simulated up to so many times, or as often as fits in so many entries, and large data once.
+# The data is simulated as often as fits in SIMULATED_ENTRIES, from once to SIMULATIONS times.
 SIMULATIONS = 4
 SIMULATED_ENTRIES = 400_000
 # While a τ keeps moving one way, its steps lengthen by this factor, up to this many times.
 SPEEDUP, FASTEST = 1.5, 8
+# The upper limit of γ.
 MOST_OVERLAP = 10
 
 
@@ -89,28 +90,34 @@ def regress(
     """Only the groups that are `learned` change their τ."""
     keys, group, centre = columns
     whole, offset, result, weight = seen
-    (variances, dispersion, overlap), total = start, max(float(weight.sum()), 1)
+    variances, dispersion, overlap = start
+    total = max(float(weight.sum()), 1)
     common, lone_squares = _split(whole, group, len(variances))
-    design, kind = whole[:, common], group[common]
-    across, squares = design.T, squared(design).T
+    design, common_group = whole[:, common], group[common]
+    transposed, squares = design.T, squared(design).T
     simulations = min(max(SIMULATED_ENTRIES // whole.nnz, 1), SIMULATIONS) if learned.any() else 0
     signs, own_signs, noise = _draws(seen, keys, common, simulations)
     # Here and below, the first row is for the real data, and the others are for the simulations.
     estimates = np.zeros((1 + simulations, len(common)))
     odds, own = offset + whole @ centre, np.zeros(len(result))
     pace, change = np.ones(len(variances)), np.zeros(len(variances))
-    unsure = None
+    # The mean squared error of each row's log-odds in the simulations.
+    odds_error = None
     for _ in range(ROUNDS):
-        chance, precision = expit(odds), 1 / variances[kind]
+        # The residual of each row, in the real data and in each simulation.
+        chance, precision = expit(odds), 1 / variances[common_group]
         own_variance = np.einsum("ig,g", lone_squares, variances)
         curvature = weight * chance * (1 - chance) / dispersion
         errors = _times(design, signs * precision**-0.5 - estimates[1:]) + np.sqrt(own_variance) * own_signs
         real = weight * (result - chance) / dispersion + curvature * own
         simulated = curvature * errors + np.sqrt(curvature * weight) * noise
+        # The Newton step for the common columns, with each row's own effect eliminated.
         share = 1 / (1 + curvature * own_variance)
         residuals, reduced = np.vstack([real, simulated]) * share, curvature * share
-        gradients = _times(across, residuals) - precision * estimates
-        steps, moves = _solve(design, across, reduced, precision, precision + squares @ reduced, gradients)
+        gradients = _times(transposed, residuals) - precision * estimates
+        steps, moves = _solve(
+            design, transposed, reduced, precision, precision + squares @ reduced, gradients
+        )
         residuals -= reduced * moves
         own_step = own_variance * residuals[0] - own
         size = float(np.sqrt(_dot(weight, (moves[0] + own_step) ** 2) / total))
@@ -121,22 +128,26 @@ def regress(
         if size < tolerance:
             break
         if simulations and curvature.any():
-            unsure = ((errors - moves[1:] - own_variance * residuals[1:]) ** 2).mean(0)
-            scatter = np.array([totals(kind, each**2, len(variances)) for each in estimates]) / variances
+            # The step for each τ, and then φ.
+            odds_error = ((errors - moves[1:] - own_variance * residuals[1:]) ** 2).mean(0)
+            scatter = (
+                np.array([totals(common_group, each**2, len(variances)) for each in estimates]) / variances
+            )
             scatter += np.einsum("ki,ig->kg", residuals**2, lone_squares) * variances
-            scatter[0] *= np.sqrt(1 + np.pi / 8 * _dot(curvature, unsure) / curvature.sum())
+            scatter[0] *= np.sqrt(1 + np.pi / 8 * _dot(curvature, odds_error) / curvature.sum())
             before, change = change, _log_ratio(scatter, variances / start.variances) * learned
             pace = np.where(change * before > 0, np.minimum(pace * SPEEDUP, FASTEST), 1)
-            # Hurrying never takes a step beyond e-fold.
+            # A lengthened step never changes τ by more than a factor of e.
             variances = variances * np.exp(change * np.minimum(pace, 1 / abs(change).clip(1 / FASTEST, 1)))
-            dispersion = _dispersion(result, expit(odds), weight, unsure)
+            dispersion = _dispersion(result, expit(odds), weight, odds_error)
     else:
         logger.info("A regression on %d rows was still moving by %.3f at its last round", len(odds), size)
+    # The lone columns follow from what is left of the residuals.
     mean = variances[group] * (whole.T @ residuals[0])
     mean[common] = estimates[0]
     information = squared(whole).T @ curvature
-    if unsure is not None:
-        overlap = _overlap(variances[group], information, squared(whole).T @ weight, _dot(weight, unsure))
+    if odds_error is not None:
+        overlap = _overlap(variances[group], information, squared(whole).T @ weight, _dot(weight, odds_error))
     variance = 1 / (1 / variances[group] + overlap * information)
     return Posterior(centre + mean, variance, Components(variances, dispersion, overlap))
 
@@ -164,14 +175,15 @@ def _split(design: csr_array, group: Ints, groups: int) -> tuple[Ints, Floats]:
 def _draws(seen: Observations, keys: Keys, common: Ints, simulations: int) -> tuple[Floats, Floats, Floats]:
     """±1 for each common column, and twice for each row.
 
-    Each gets its own by what it holds. So neither their order nor a few more rows draw everything anew, which
-    would move every τ, and with it everyone's effects.
+    The signs come from a hash of what the row or column holds, and not from a generator. Otherwise a new
+    order, or a few more rows, would draw everything anew, and so move every τ and everyone's effects.
     """
     design, keys = seen.design, _scrambled(keys)
     content = np.zeros(design.shape[0], np.uint64)
     if simulations:
         running = np.append(np.uint64(0), keys[design.indices].cumsum())
         content = np.diff(running[design.indptr]) + (seen.result > 1 / 2)
+        # Equal rows need different signs, so each is told apart by how many like it come before it.
         order = np.lexsort((-seen.weight, seen.result))
         repeats = counted_within(np.unique(content, return_inverse=True)[1][order])
         content[order] = _scrambled(_scrambled(content[order]) + repeats.astype(np.uint64))
@@ -197,9 +209,9 @@ def _log_ratio(scatter: Floats, grown: Floats) -> Floats:
     return np.asarray(np.log((real + START_WEIGHT) / (simulated + START_WEIGHT)))
 
 
-def _dispersion(result: Floats, chance: Floats, weight: Floats, unsure: Floats) -> float:
+def _dispersion(result: Floats, chance: Floats, weight: Floats, odds_error: Floats) -> float:
     """A result between 0 and 1 varies less than an all-or-nothing one with the same mean, by y (1 − y)."""
-    missed = _dot(weight, (result - chance) ** 2 + unsure * (chance * (1 - chance)) ** 2) + START_WEIGHT
+    missed = _dot(weight, (result - chance) ** 2 + odds_error * (chance * (1 - chance)) ** 2) + START_WEIGHT
     return missed / (missed + _dot(weight, result * (1 - result)))
 
 
@@ -215,7 +227,7 @@ def _times(matrix: csr_array | csc_array, vectors: Floats) -> Floats:
 
 def _solve(
     design: csr_array,
-    across: csc_array,
+    transposed: csc_array,
     curvature: Floats,
     precision: Floats,
     diagonal: Floats,
@@ -225,16 +237,17 @@ def _solve(
     steps, moves = np.zeros_like(gradients), np.zeros((len(gradients), len(curvature)))
     for step, move, residual in zip(steps, moves, gradients.copy(), strict=True):
         direction = residual / diagonal
+        # `left` is the squared size of the residual that is left.
         left = first = _dot(residual, direction)
         for _ in range(STEP_ROUNDS):
             if left <= STEP_TOLERANCE**2 * first + 1e-20:
                 break
-            along = design @ direction
-            bent = across @ (curvature * along) + precision * direction
-            length = left / _dot(direction, bent)
+            moved = design @ direction
+            curved = transposed @ (curvature * moved) + precision * direction
+            length = left / _dot(direction, curved)
             step += length * direction
-            move += length * along
-            residual -= length * bent
+            move += length * moved
+            residual -= length * curved
             scaled = residual / diagonal
             before, left = left, _dot(residual, scaled)
             direction = scaled + left / before * direction

@@ -4,11 +4,11 @@ from typing import Any
 from django.core.management.base import CommandError
 
 from consuasor_advice import queries, services
-from consuasor_advice.jobs import PREFIX
+from consuasor_advice.jobs import REFIT
 from consuasor_advice.queries.domains import domains
 from tribe_trust.common.commands.base import TrustCommand
 from tribe_trust.common.jobs import postponed
-from tribe_trust.models import Mark
+from tribe_trust.common.jobs.queue import marks
 
 
 class Command(TrustCommand):
@@ -25,10 +25,10 @@ class Command(TrustCommand):
             self._say("The rebuild is queued.")
             return
         services.rebuild(domain)
-        pending = Mark.objects.filter(job__startswith=PREFIX)
-        for failed in pending.filter(failures__gt=0)[:1]:
+        rebuilt = list(domains()) if domain is None else [queries.get_domain(domain)]
+        if failed := marks(REFIT).filter(target__in=[each.pk for each in rebuilt], failures__gt=0).first():
             raise CommandError(f"The job {failed.job} failed and will be tried again: {failed.error}")
-        for each in domains() if domain is None else [queries.get_domain(domain)]:
+        for each in rebuilt:
             self._say(f"{each}: rebuilt from {queries.funnel(each).advised:,} experiences.")
 
     def _say(self, message: str) -> None:

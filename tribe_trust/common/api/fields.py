@@ -11,6 +11,7 @@ from tribe_trust.common.clock import as_seconds
 from tribe_trust.common.keys import UNSTORABLE, key_fault
 from tribe_trust.exceptions import InvalidRows, Problem
 
+USER_KEY = "A user's key is `user:` and their primary key."
 TYPE_NAMES = {str: "text", int: "a whole number", float: "a number", bool: "true or false"}
 
 
@@ -30,12 +31,10 @@ class In(serializers.Serializer[Any]):
     """A body or a query string. An unknown field is refused. `example` is for the docs page."""
 
     def to_internal_value(self, data: Any) -> Any:
-        if (
-            isinstance(data, dict)
-            and (unknown := next((x for x in data if x not in self.fields), None)) is not None
-        ):
+        names = data if isinstance(data, dict) else ()
+        if unknown := [name for name in names if name not in self.fields]:
             fault = f"is not one of: {', '.join(self.fields)}" if self.fields else "is not expected here"
-            raise serializers.ValidationError({unknown: [fault]})
+            raise serializers.ValidationError({unknown[0]: [fault]})
         return super().to_internal_value(data)
 
 
@@ -46,6 +45,7 @@ class Typed(serializers.Field):  # type: ignore[type-arg]
 
     @property
     def named_types(self) -> list[type]:
+        """Where any number will do, whole numbers need no mention."""
         return [each for each in self.types if not (each is int and float in self.types)]
 
     @property
@@ -174,15 +174,16 @@ class Rows(Many):
             Problem(number, str(self.field_name), "must be an object")
             for number, row in enumerate(data, 1)
             if not isinstance(row, dict)
-        ] or [
-            Problem(number, min(row.keys() - fields.keys()), f"is not one of: {', '.join(fields)}")
-            for known in [set(fields)]
-            for number, row in enumerate(data, 1)
-            if not known.issuperset(row)
         ]
         if problems:
             raise InvalidRows(problems)
         used = set().union(*data)
+        if unknown := used.difference(fields):
+            raise InvalidRows(
+                Problem(number, min(unknown.intersection(row)), f"is not one of: {', '.join(fields)}")
+                for number, row in enumerate(data, 1)
+                if not unknown.isdisjoint(row)
+            )
         table = {
             name: _column(field, [row.get(name) for row in data], problems)
             for name, field in fields.items()

@@ -1,4 +1,7 @@
-"""Which outcomes advice for a goal has ended in. The factors say how well it ends, and these say in what."""
+"""The outcomes that have followed advice for each goal.
+
+The regressions predict how successful advice is. These counts say which outcomes make up that success.
+"""
 
 from typing import NamedTuple
 
@@ -9,11 +12,11 @@ from consuasor_advice.core.arrays import distinct, named, totals
 from consuasor_advice.core.experiences import Experiences
 from tribe_trust.common.columns import Floats, Ints
 
-# A plan's endings are pooled with this many of the others for its goal.
+# A plan's outcomes for a goal are pooled with this many of all the outcomes for that goal.
 POOLING = 3
 
 
-class Endings(NamedTuple):
+class GoalOutcomes(NamedTuple):
     """A row for each `key` and `outcome`, sorted by key. A key is that of a goal, or of a goal and a plan."""
 
     names: list[str]
@@ -22,12 +25,13 @@ class Endings(NamedTuple):
     weight: Floats
 
     @classmethod
-    def of(cls, ended: Experiences, weight: Floats) -> "Endings":
+    def of(cls, ended: Experiences, weight: Floats) -> "GoalOutcomes":
         ended, weight = ended.take(weight > 0), weight[weight > 0]
         seen, outcome = distinct(ended.outcome, len(ended.goals))
-        goal = hashes(ended.goals)[ended.goal]
-        both = np.append(goal, paired(goal, hashes(ended.plans)[ended.plan]))
-        keys, key = np.unique(both, return_inverse=True)
+        goal_keys = hashes(ended.goals)[ended.goal]
+        pair_keys = paired(goal_keys, hashes(ended.plans)[ended.plan])
+        # Each experience counts twice: under its goal, and under its goal and plan together.
+        keys, key = np.unique(np.append(goal_keys, pair_keys), return_inverse=True)
         cells, cell = distinct(key * len(seen) + np.tile(outcome, 2), len(keys) * len(seen))
         key, outcome = np.divmod(cells, max(len(seen), 1))
         weights = totals(cell, np.tile(weight, 2), len(cells))
@@ -35,8 +39,9 @@ class Endings(NamedTuple):
 
     def after(self, goal: str, plan: str) -> dict[str, float]:
         """The weight of each outcome that has ever followed advice for this goal."""
-        aim = hashes([goal])
-        usual, own = self._weights(aim[0]), self._weights(paired(aim, hashes([plan]))[0])
+        goal_key = hashes([goal])
+        usual = self._weights(goal_key[0])
+        own = self._weights(paired(goal_key, hashes([plan]))[0])
         total = sum(usual.values())
         return {name: own.get(name, 0) + POOLING * weight / total for name, weight in usual.items()}
 

@@ -61,7 +61,7 @@ def measure(
     return found
 
 
-def judge(domain: Domain, measured: dict[int, Measured]) -> float | None:
+def save(domain: Domain, measured: dict[int, Measured]) -> float | None:
     """Stores the results. Returns the start of the trial that falls back. Call it in a transaction."""
     if measured:
         lock_settings()
@@ -95,7 +95,7 @@ def _decide(domain: Domain, trial: Trial, gains: dict[str, Gain]) -> bool:
 
 
 def _for_reranking(arm: Any, team: Any) -> Floats:
-    """An offer that both orders picked for an interleaved list speaks for both."""
+    """An offer that both orders picked for an interleaved list counts half for each."""
     ours = (arm == Arm.RERANKED) | (arm == Arm.EXPLORED) | (team == Team.RERANKED)
     both = (arm == Arm.INTERLEAVED) & (team != Team.RERANKED) & (team != Team.SITE)
     return np.asarray(ours + both / 2)

@@ -1,4 +1,4 @@
-"""What followed each plan, whatever it was tried for. It lets a plan's outcomes speak to any goal."""
+"""The outcomes that have followed each plan, whatever its goal. They hint at how it suits other goals."""
 
 from typing import NamedTuple
 
@@ -18,8 +18,12 @@ POOLING = 3
 EDGE = 0.02
 
 
-class Outcomes(NamedTuple):
-    """A row for each `plan` and `outcome`, sorted by plan, and one for each of the goal-plan `pairs`."""
+class PlanOutcomes(NamedTuple):
+    """Two tables, and the `usual` share of each of the outcomes in `names`.
+
+    The first has the `weight` of each `plan` with each `outcome`, sorted by plan. The second has the total
+    weight and success of each of the `pairs` of a goal and a plan.
+    """
 
     names: list[str]
     usual: Floats
@@ -31,7 +35,7 @@ class Outcomes(NamedTuple):
     pair_success: Floats
 
     @classmethod
-    def of(cls, done: Experiences, success: Floats, weight: Floats) -> "Outcomes":
+    def of(cls, done: Experiences, success: Floats, weight: Floats) -> "PlanOutcomes":
         """From experiences whose `plan` is the one that was carried out."""
         seen = totals(done.outcome, weight, len(done.goals))
         common = np.argsort(-seen, kind="stable")[: min(limits.COMMON_OUTCOMES, np.count_nonzero(seen))]
@@ -53,7 +57,7 @@ class Outcomes(NamedTuple):
             totals(pair, weight * success, len(pairs)),
         )
 
-    def after(self, plans: Keys) -> tuple[Ints, Ints]:
+    def _rows_about(self, plans: Keys) -> tuple[Ints, Ints]:
         """The rows about these plans: the place in `plans` that each is for, and the row."""
         first = np.searchsorted(self.plan, plans)
         return spans(first, np.searchsorted(self.plan, plans, "right") - first)
@@ -68,7 +72,7 @@ class Outcomes(NamedTuple):
         pairs, first, each = np.unique(_pairs(offers), return_index=True, return_inverse=True)
         wanted, goal = distinct(offers.goal[first], len(offers.goals))
         closeness = goals.similarity(named(offers.goals, wanted), self.names)
-        owner, row = self.after(hashes(offers.plans)[offers.plan[first]])
+        owner, row = self._rows_about(hashes(offers.plans)[offers.plan[first]])
         at, tried = found_at(self.pairs, pairs)
         weight = totals(owner, self.weight[row], len(pairs)) - self.pair_weight[at] * tried
         success = totals(owner, self.weight[row] * closeness[goal[owner], self.outcome[row]], len(pairs))
