@@ -21,8 +21,10 @@ from consuasor_advice import services as advice
 from tests.advice.conftest import World
 from tribe_trust import services
 from tribe_trust.common import jobs
+from tribe_trust.common.api.people import PersonOut
 from tribe_trust.conf import RATES
 from tribe_trust.models import Mark
+from tribe_trust.queries import held_about
 
 schemathesis = pytest.importorskip("schemathesis")
 checks = pytest.importorskip("schemathesis.specs.openapi.checks")
@@ -52,6 +54,14 @@ def test_the_schema_is_valid_and_the_manual_lists_all_of_it(member, app, capsys)
         for method in methods.split(", ")
     }
     assert {(method, path) for path, methods in schema["paths"].items() for method in methods} <= listed
+
+
+@pytest.mark.parametrize("for_themselves", [True, False])
+def test_the_schema_describes_every_part_of_a_persons_data(db, for_themselves):
+    of_advice = {"advice_received", "advice_given", "promises"}
+    described = PersonOut().fields
+    required = {name for name, field in described.items() if field.required}
+    assert required <= held_about("ann", for_themselves=for_themselves).keys() - of_advice <= described.keys()
 
 
 @pytest.fixture

@@ -20,7 +20,7 @@ M = TypeVar("M", bound=models.Model)
 
 # Their holders can read every result in the admin.
 STAFF = (SETTLE, VIEW_OPINIONS, "tribe_trust.view_proposition", "tribe_trust.view_result")
-# Just what `str()` gives, so that the key `007` never stands for object 7.
+# These match only what `str()` gives for a key, so that the key `007` never stands for object 7.
 INTEGER = r"^(0|-?[1-9][0-9]{0,17})(?!.|\n)"
 UUID = r"^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}(?!.|\n)"
 

@@ -9,6 +9,7 @@ from tribe_trust.api.v1.shared import TopicView
 from tribe_trust.api.v1.sources import SourcesQuery
 from tribe_trust.common.api.fields import Choice, Flag, In, Key, Number, Out, RecordedOut, Rows
 from tribe_trust.common.api.operations import operation
+from tribe_trust.common.api.paging import split_order
 from tribe_trust.common.permissions import VIEW_TRUST, WRITE_FOR_OTHERS
 from tribe_trust.queries.personal import readable
 
@@ -54,8 +55,9 @@ class Authors(TopicView):
             self.require(VIEW_TRUST)
         written = self.allowed(found.propositions.all(), "key", found).filter(author=OuterRef("source"))
         rows = queries.reputations(found, query.get("source")).filter(Exists(written))
-        secret, name = bool(self.least_voters(found)), query["order"].lstrip("-")
-        column, sign = "shown_" * secret + name, query["order"].removesuffix(name)
+        secret = bool(self.least_voters(found))
+        sign, name = split_order(query["order"])
+        column = f"shown_{name}" if secret else name
         if name == "source":
             rows = rows.order_by(f"{sign}source__key")
         else:

@@ -59,12 +59,13 @@ class Explanation(ResultView):
         Members see a discount only if enough opinions share it, and nothing of a withheld result.
         """
         found = self.topic(topic)
-        least, (result, stored) = self.least_voters(found), self.result(found, proposition)
+        least = self.least_voters(found)
+        result, stored = self.result(found, proposition)
         if result["opinions"] is None:
             return {"result": result, "distribution": {}, "discounts": []}
         distribution, reasons = summary(topic, proposition, stored.revised_at)
         if least:
-            # Both are newer than what was disclosed, and would give the latest votes away.
+            # The summary is newer than what was disclosed, and would give the latest votes away.
             distribution = dict(zip(found.rules.answers, stored.disclosure.distribution, strict=False))
             if stored.stale or stored.fingerprint != stored.disclosure.fingerprint:
                 reasons = Counter()
@@ -83,7 +84,6 @@ class Explanation(ResultView):
 
 class Weights(TopicView):
     shows_scores = True
-
     pagination_class = ListPagination
 
     @operation(

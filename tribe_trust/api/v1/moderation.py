@@ -7,7 +7,7 @@ from rest_framework import serializers
 from tribe_trust import queries
 from tribe_trust.api.v1.shared import StatementOut, TopicView
 from tribe_trust.common.api.base import ApiView
-from tribe_trust.common.api.fields import In, Key, Number, Out
+from tribe_trust.common.api.fields import USER_KEY, In, Key, Number, Out
 from tribe_trust.common.api.operations import operation
 from tribe_trust.common.api.paging import PageQuery
 from tribe_trust.common.permissions import SETTLE, VIEW_LOG
@@ -18,7 +18,7 @@ TAG = "Verdicts"
 
 
 class PeriodQuery(In):
-    since = serializers.DateField(required=False, help_text="The first day. By default the period has 30.")
+    since = serializers.DateField(required=False, help_text="The first day. By default, 30 days are covered.")
     until = serializers.DateField(required=False, help_text="The last day. By default, today.")
 
 
@@ -42,7 +42,7 @@ class DigestOut(Out):
 
 
 class AuthorQuery(PageQuery):
-    author = Key(help_text="A user's key is `user:` and their primary key.")
+    author = Key(help_text=USER_KEY)
 
 
 class Report(ApiView):

@@ -14,7 +14,7 @@ from tribe_trust.api.v1.shared import (
     as_statements,
 )
 from tribe_trust.common import permissions
-from tribe_trust.common.api.fields import Answer, In, Key, RecordedOut, Rows
+from tribe_trust.common.api.fields import USER_KEY, Answer, In, Key, RecordedOut, Rows
 from tribe_trust.common.api.operations import operation
 from tribe_trust.common.db.transactions import alias
 from tribe_trust.exceptions import InvalidInput, NotFound
@@ -30,7 +30,7 @@ class VoteIn(In):
 
 
 class OpinionIn(ValueIn):
-    source: Any = Key(help_text="A user's key is `user:` and their primary key.")
+    source: Any = Key(help_text=USER_KEY)
     proposition = Key()
 
 
@@ -51,6 +51,7 @@ class OpinionOut(StatementOut):
 
 
 def stated(topic: Topic, query: dict[str, Any]) -> QuerySet[Opinion]:
+    """The topic's opinions that stand, narrowed by any `proposition` and `source` in the query."""
     found = Opinion.objects.stated().select_related("proposition")
     if "proposition" in query:
         found = found.filter(proposition__key__in=query["proposition"])

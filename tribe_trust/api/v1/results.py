@@ -18,6 +18,7 @@ from tribe_trust.api.v1.opinions import stated
 from tribe_trust.api.v1.shared import PropositionsQuery, StatementOut, TopicView
 from tribe_trust.common.api.fields import Choice, Flag, In, Key, Many, Number, Out, Time, Whole, iso_time
 from tribe_trust.common.api.operations import operation
+from tribe_trust.common.api.paging import split_order
 from tribe_trust.common.api.permissions import signs_in_by_usual_headers
 from tribe_trust.common.clock import as_seconds
 from tribe_trust.exceptions import InvalidInput
@@ -116,7 +117,7 @@ class ResultView(TopicView):
         own, secret, listed = _own_columns(topic), self.least_voters(topic), []
         for result in results:
             if not result.shown:
-                listed.append(_unknown(topic, result.key) | {"stale": False, "withheld": True})
+                listed.append(_without_figures(topic, result.key, withheld=True))
                 continue
             figures = result.disclosure if secret else result
             seconds = as_seconds(figures.revised_at)
@@ -135,13 +136,13 @@ class ResultView(TopicView):
         return listed
 
     def result(self, topic: Topic, proposition: str) -> tuple[dict[str, Any], Any]:
-        """As the caller may read it, and as it is stored, if it is."""
+        """The result as the caller may read it, and the stored one or None."""
         for found in self.results(topic, [proposition]):
             return self.disclosed(topic, [found])[0], found
         if self.conceals(topic):
-            return _unknown(topic, proposition) | {"stale": False, "withheld": True}, None
+            return _without_figures(topic, proposition, withheld=True), None
         self.proposition(topic, proposition)
-        return _unknown(topic, proposition) | {"stale": True, "withheld": False}, None
+        return _without_figures(topic, proposition, withheld=False), None
 
     def with_mine(self, topic: Topic, results: list[dict[str, Any]]) -> list[dict[str, Any]]:
         mine = stated(topic, {"proposition": [each["proposition"] for each in results], "source": self.me})
@@ -174,28 +175,10 @@ class Results(ResultView):
         Filtering or ordering by a figure leaves out the results that are withheld.
         """
         found = self.topic(topic)
-        rows, path = (
-            self.results(found, query.get("proposition")),
-            "disclosure__" * bool(self.least_voters(found)),
-        )
-        given = {name: value for name, value in query.items() if value is not None}
-        for name in sorted(given.keys() & KIND_FILTERS.keys()):
-            _check_column(found, KIND_FILTERS[name].partition("__")[0], name)
-        figures = {lookup: given[name] for name, lookup in (FILTERS | KIND_FILTERS).items() if name in given}
-        name = query["order"].lstrip("-")
-        sign = query["order"].removesuffix(name)
-        if name != "proposition":
-            _check_column(found, name, "order")
-            figures[f"{name}__isnull"] = False
-        # Otherwise a search over filters, or a row's place in the list, would give away what is withheld.
-        if figures:
-            lookups = {path + lookup: value for lookup, value in (figures | {"topic": found}).items()}
-            rows = rows.filter(**lookups, shown=True)
-        if statuses := query.get("status"):
-            wanted = Q((f"{path}status__in", statuses))
-            rows = rows.filter(
-                wanted | Q(shown=False) if Status.INSUFFICIENT in statuses else wanted & Q(shown=True)
-            )
+        # Members filter and order by the figures that are disclosed to them, and not by the live ones.
+        path = "disclosure__" if self.least_voters(found) else ""
+        rows = _filtered(self.results(found, query.get("proposition")), found, query, path)
+        sign, name = split_order(query["order"])
         order = ["key"] if name == "proposition" else [path + name, f"{path}pk"]
         results = self.disclosed(found, self.page(rows.order_by(*(sign + field for field in order))))
         if query["mine"]:
@@ -214,13 +197,43 @@ class OneResult(ResultView):
         return self.revalidated(Response(results[0]), results)
 
 
+def _filtered(rows: QuerySet[Any], topic: Topic, query: dict[str, Any], path: str) -> QuerySet[Any]:
+    """The results that pass the query's filters, and that have the figure by which it orders."""
+    given = {name: value for name, value in query.items() if value is not None}
+    for name in sorted(given.keys() & KIND_FILTERS.keys()):
+        _check_column(topic, KIND_FILTERS[name].partition("__")[0], name)
+    figures = {lookup: given[name] for name, lookup in (FILTERS | KIND_FILTERS).items() if name in given}
+    _, ordered_by = split_order(query["order"])
+    if ordered_by != "proposition":
+        _check_column(topic, ordered_by, "order")
+        figures[f"{ordered_by}__isnull"] = False
+    if figures:
+        lookups = {path + lookup: value for lookup, value in (figures | {"topic": topic}).items()}
+        # Without `shown`, a search over filters, or a row's place, would give away what is withheld.
+        rows = rows.filter(**lookups, shown=True)
+    if statuses := query.get("status"):
+        wanted = Q((f"{path}status__in", statuses))
+        if Status.INSUFFICIENT in statuses:
+            # That is the status which a withheld result is given.
+            return rows.filter(wanted | Q(shown=False))
+        return rows.filter(wanted, shown=True)
+    return rows
+
+
 def _own_columns(topic: Topic) -> list[str]:
     return [name for name in own_fields(topic) if name in KIND_COLUMNS]
 
 
-def _unknown(topic: Topic, proposition: str) -> dict[str, Any]:
+def _without_figures(topic: Topic, proposition: str, *, withheld: bool) -> dict[str, Any]:
+    """A result that is withheld, or else one that is still to be worked out."""
     blank = ("answer", *NUMBERS, *_own_columns(topic), "as_of", "age_seconds")
-    return {"proposition": proposition, "status": Status.INSUFFICIENT.value, **dict.fromkeys(blank)}
+    return {
+        "proposition": proposition,
+        "status": Status.INSUFFICIENT.value,
+        **dict.fromkeys(blank),
+        "stale": not withheld,
+        "withheld": withheld,
+    }
 
 
 def _check_column(topic: Topic, name: str, parameter: str) -> None:

@@ -3,19 +3,16 @@
 from dataclasses import asdict
 from typing import Any
 
-from django.db.models import F
 from rest_framework import serializers
 
 from tribe_trust import queries
 from tribe_trust.api.v1.shared import TopicView
-from tribe_trust.api.v1.sources import STANDING, TAG, SourceOut, SourcesQuery
+from tribe_trust.api.v1.sources import TAG, SourceOut, SourcesQuery, listed_by
 from tribe_trust.common.api.fields import Choice, Flag, Number, Out, Text
 from tribe_trust.common.api.operations import operation
 from tribe_trust.common.permissions import VIEW_RISK
 from tribe_trust.exceptions import NotFound
 from tribe_trust.queries.risk_reports import NEEDS
-
-BOUNDS = {"min_risk": "risk__gte", "max_risk": "risk__lte"}
 
 
 class RiskQuery(SourcesQuery):
@@ -38,11 +35,9 @@ class Risks(TopicView):
     def get(self, topic: str, query: dict[str, Any]) -> list[Any]:
         """List voters and authors by the risk that they are fake."""
         rows = queries.risks(self.topic(topic), query.get("source"))
-        rows = rows.filter(**{lookup: query[name] for name, lookup in BOUNDS.items() if name in query})
         if query.get("marked") is not None:
             rows = rows.exclude(source__marked="") if query["marked"] else rows.filter(source__marked="")
-        listed = rows.values("id", "risk", **{name: F(f"source__{name}") for name in STANDING})
-        return self.page(listed.order_by(query["order"], query["order"].replace("risk", "id")))
+        return self.page(listed_by("risk", rows, query, "risk"))
 
 
 class SignOut(Out):

@@ -33,7 +33,7 @@ class TopicView(ApiView):
         return topic
 
     def least_voters(self, topic: Topic) -> int:
-        """0 for a caller from whom nothing is withheld."""
+        """How many voters a result needs before this caller sees it: 0 if nothing is withheld from them."""
         return 0 if self.can(VIEW_OPINIONS) else least_voters(topic)
 
     def is_behind(self) -> bool:
@@ -43,7 +43,7 @@ class TopicView(ApiView):
         return allowed(rows, key, self.user, topic, action)
 
     def proposition(self, topic: Topic, key: str) -> Proposition:
-        """Nor can anyone tell a hidden proposition from one that does not exist."""
+        """A proposition that the caller may not see looks like one that does not exist."""
         for found in self.allowed(topic.propositions.filter(key=key), "key", topic):
             return found
         raise NotFound(f"Topic {topic.name!r} has no proposition {key!r}")

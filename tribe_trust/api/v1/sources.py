@@ -11,7 +11,7 @@ from tribe_trust.common import limits
 from tribe_trust.common.api.base import ApiView
 from tribe_trust.common.api.fields import Choice, Flag, Key, Many, Number, Out, Text, Time
 from tribe_trust.common.api.operations import operation
-from tribe_trust.common.api.paging import PageQuery, some_keys
+from tribe_trust.common.api.paging import PageQuery, some_keys, split_order
 from tribe_trust.common.clock import as_datetime
 from tribe_trust.common.permissions import MODERATE, VIEW_OPINIONS, VIEW_TRUST
 from tribe_trust.exceptions import InvalidInput
@@ -95,6 +95,15 @@ class StandingIn(ReasonIn):
     until = Time(required=False, help_text="For a ban: when it ends by itself.")
 
 
+def listed_by(figure: str, scores: QuerySet[Any], query: dict[str, Any], *fields: str) -> QuerySet[Any, Any]:
+    """These fields and each source's standing, within the query's bounds on the figure, and in its order."""
+    bounds = {f"min_{figure}": f"{figure}__gte", f"max_{figure}": f"{figure}__lte"}
+    within = scores.filter(**{lookup: query[name] for name, lookup in bounds.items() if name in query})
+    rows = within.values("id", *fields, **{name: F(f"source__{name}") for name in STANDING})
+    sign, _ = split_order(query["order"])
+    return rows.order_by(sign + figure, f"{sign}id")
+
+
 class MyTrust(ApiView):
     shows_scores = True
 
@@ -133,18 +142,10 @@ class Sources(TopicView):
     )
     def get(self, topic: str, query: dict[str, Any]) -> list[Any]:
         """List sources by trust."""
-        bounds = {"min_trust": "trust__gte", "max_trust": "trust__lte"}
-        rows = (
-            queries.source_scores(self.topic(topic), query.get("source"))
-            .filter(**{lookup: query[name] for name, lookup in bounds.items() if name in query})
-            .values(
-                "id",
-                *RECORD,
-                held_tier=HELD_TIER,
-                **{name: F(f"source__{name}") for name in STANDING},
-            )
+        rows = queries.source_scores(self.topic(topic), query.get("source"))
+        listed = self.page(
+            listed_by("trust", rows.annotate(held_tier=HELD_TIER), query, *RECORD, "held_tier")
         )
-        listed = self.page(rows.order_by(query["order"], query["order"].replace("trust", "id")))
         return listed if self.can(VIEW_OPINIONS) else [row | {"hits": None, "misses": None} for row in listed]
 
 

@@ -69,8 +69,10 @@ def operation_of(view: APIView) -> operation | None:
 
 def _query(request: Request, shape: type[In]) -> Any:
     serializer, given = shape(context={"query": True}), request.query_params
-    fields, hosts = serializer.fields, {api_settings.URL_FORMAT_OVERRIDE, *settings().HOST_PARAMETERS}
-    # As a plain dict, since DRF takes a flag that a form leaves out to be false.
+    fields = serializer.fields
+    # The host's own parameters are dropped, and any other unknown one is refused.
+    hosts = {api_settings.URL_FORMAT_OVERRIDE, *settings().HOST_PARAMETERS}
+    # It is passed as a plain dict, since DRF takes a flag that a form leaves out to be false.
     return serializer.run_validation(
         {
             name: given.getlist(name) if isinstance(fields.get(name), ListField) else given[name]

@@ -82,7 +82,14 @@ class KeysetPagination(Pages, CursorPagination):
         return self.next_link
 
 
+def split_order(order: str) -> tuple[str, str]:
+    """The sign and the name of an order: "-low" gives "-" and "low"."""
+    name = order.removeprefix("-")
+    return order.removesuffix(name), name
+
+
 def _after(order: Sequence[str], last: Sequence[Any]) -> Q:
+    """For the rows that come after the one whose fields in this order have the values `last`."""
     name, beyond = order[0].lstrip("-"), "lt" if order[0].startswith("-") else "gt"
     past = Q(**{f"{name}__{beyond}": last[0]})
     if len(order) == 1:

@@ -14,7 +14,7 @@ from rest_framework.request import Request
 from rest_framework.utils.encoders import JSONEncoder
 
 from tribe_trust.common.api.base import ApiView
-from tribe_trust.common.api.fields import Key, Out
+from tribe_trust.common.api.fields import Key, Out, Time
 from tribe_trust.common.api.media import Renderer
 from tribe_trust.common.api.operations import operation
 from tribe_trust.common.db.transactions import alias
@@ -23,6 +23,7 @@ from tribe_trust.common.streaming import streamed
 from tribe_trust.models import Source
 
 TAG = "Personal data"
+NOT_FOR_THEMSELVES = "Not in a member's own export."
 IN_MEMORY_BYTES = 1_000_000
 ROWS_AT_ONCE = 1_000
 
@@ -31,21 +32,35 @@ class Export(Protocol):
     def __call__(self, key: str, *, for_themselves: bool = False) -> dict[str, Any]: ...
 
 
+def _records(**options: Any) -> serializers.ListField:
+    return serializers.ListField(child=serializers.DictField(), **options)
+
+
 class PersonOut(Out):
     """With the advice app installed, it has further lists for advice."""
 
     key = Key()
     standing = serializers.DictField(allow_null=True)
+    banned_until = Time(allow_null=True)
     cleared_on = serializers.ListField(child=Key())
-    appeals = serializers.ListField(child=serializers.DictField())
-    notices = serializers.ListField(child=serializers.DictField())
-    reports = serializers.ListField(child=serializers.DictField())
-    case_appeals = serializers.ListField(child=serializers.DictField())
-    opinions = serializers.ListField(child=serializers.DictField())
-    past_opinions = serializers.ListField(child=serializers.DictField())
-    trust = serializers.ListField(child=serializers.DictField())
-    trust_history = serializers.ListField(child=serializers.DictField())
-    audit_entries = serializers.ListField(child=serializers.DictField())
+    appeals = _records()
+    notices = _records()
+    reports = _records()
+    case_appeals = _records()
+    opinions = _records()
+    past_opinions = _records()
+    authored = _records()
+    reputation = _records()
+    tiers = _records()
+    trust = _records()
+    trust_history = _records()
+    audit_entries = _records()
+    traits = serializers.DictField(required=False, help_text=NOT_FOR_THEMSELVES)
+    opinion_traits = _records(required=False, help_text=NOT_FOR_THEMSELVES)
+    identifiers = _records(required=False, help_text=NOT_FOR_THEMSELVES)
+    evidence = serializers.DictField(
+        required=False, help_text="Only in a member's own export: how many traits and identifiers are held."
+    )
 
 
 class PersonView(ApiView):
@@ -108,9 +123,11 @@ def _read(file: IO[bytes]) -> Iterator[bytes]:
 
 
 def _json(held: dict[str, Any]) -> Iterator[bytes]:
+    """The object as JSON. A part that is an iterator is written as a list, without holding all its rows."""
     encode = JSONEncoder(separators=(",", ":")).encode
     for place, (name, part) in enumerate(held.items()):
-        yield f"{',' if place else '{'}{encode(name)}:".encode()
+        opening = "," if place else "{"
+        yield f"{opening}{encode(name)}:".encode()
         if not isinstance(part, Iterator):
             yield encode(part).encode()
             continue

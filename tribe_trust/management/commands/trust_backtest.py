@@ -148,6 +148,7 @@ class Command(ImportCommand):
         write(f"\n{title:26}{first:>12}{second:>13}   against {trial.default} ({CONFIDENCE:.0%})")
         for score in trial.scores:
             margin = f"± {score.margin:.4f}" if math.isfinite(score.margin) else "(too few to tell)"
+            # Subtracting from 0 keeps a tie from being printed as -0.
             gap = "" if score.method == trial.default else f"   {0 - score.lead:+.4f} {margin}"
             write(f"{score.method:26}{score.error:12.4f}{score.second:13.4f}{gap}")
         write(trial.finding())

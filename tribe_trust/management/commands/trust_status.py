@@ -40,8 +40,8 @@ def describe(health: Health) -> list[str]:
         *("  {job} {target}, {failures} times: {error}".format(**failure) for failure in health["failures"]),
         "Last refit:" if health["topics"] else "Last refit: there are no topics",
     ]
+    last = "{last_refit:%Y-%m-%d %H:%M:%S %Z}, {opinions:,} opinions in {seconds:.1f} s"
     for topic in health["topics"]:
-        last = "{last_refit:%Y-%m-%d %H:%M:%S %Z}, {opinions:,} opinions in {seconds:.1f} s"
         state = last.format(**topic) if topic["last_refit"] else "never"
         lines.append(f"  {topic['name']}: {state}{' (refitting now)' if topic['refitting'] else ''}")
     for sync in health["bindings"]:

@@ -45,7 +45,8 @@ class Command(TrustCommand):
         with self.progress(f"Syncing {binding.topic}", "rows", field_map.counted().count()) as bar:
             synced = sync(field_map, restart=restart, adopt=adopt, dry_run=dry_run, progress=bar.update)
         if self.verbosity:
-            self.stdout.write(f"{binding.topic}: {summary(synced)}{' Nothing was written.' * dry_run}")
+            ending = " Nothing was written." if dry_run else ""
+            self.stdout.write(f"{binding.topic}: {summary(synced)}{ending}")
             shown = list(synced.problems.items())[: SHOWN_PROBLEMS if self.verbosity == 1 else None]
             for pk, cause in shown:
                 self.stderr.write(f"  {field_map.model._meta.label} {pk!r}: {cause}")
@@ -57,8 +58,9 @@ class Command(TrustCommand):
 
 
 def summary(synced: Synced) -> str:
+    opening = "resumed; " if synced.resumed else ""
     return (
-        f"{'resumed; ' * synced.resumed}{synced.rows:,} rows read, {synced.bad_rows:,} bad. "
+        f"{opening}{synced.rows:,} rows read, {synced.bad_rows:,} bad. "
         f"Opinions: {synced.new:,} new, {synced.changed:,} changed, {synced.withdrawn:,} withdrawn. "
         f"Propositions deleted: {synced.deleted:,}."
     )
