@@ -10,12 +10,11 @@ from pathlib import Path
 from urllib.parse import urlencode
 
 import numpy as np
-from django.core.management import call_command
-from django.db import connection, connections
+from django.db import connections
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
-from benchmarks.harness import analyse, seconds, site, skewed_votes
+from benchmarks.harness import analyse, seconds, site, skewed_votes, use_new_database
 
 RING, ADVISERS, PLANS, GOALS = 12, 8, 30, 5
 MOST_QUERIES, MOST_RATIO = 25, 3
@@ -35,7 +34,7 @@ def fill_topic(size: int) -> None:
     opinions["time"] = (time.time() - 1e7 * rng.random(len(opinions["source"]))).tolist()
     topic = services.create_topic("votes", answers=["yes", "no"])
     services.record_opinions("votes", opinions)
-    services.revise()
+    services.revise("votes")
     # These come later, so that some answers flip.
     services.record_verdicts("votes", verdicts)
     services.ban("s3")
@@ -45,7 +44,7 @@ def fill_topic(size: int) -> None:
     services.record_identifiers({"source": keys * 2, "identifier": devices + ["address:1"] * len(keys)})
     services.mark_fake("s5")
     services.mark_genuine("s6", "s7")
-    services.revise()
+    services.revise("votes")
     services.appeal("votes", "s3", "I voted in good faith.")
     # Stored by hand, so that the same page is timed at any size, whatever the method finds.
     members = Source.objects.filter(key__startswith="ring").order_by("id")
@@ -127,6 +126,8 @@ def pages() -> dict[str, str]:
     busiest = topic.source_scores.order_by("-opinions")[0].source_id
     ring = topic.groups.latest("id")
     posts, reports = (Topic.objects.get(name=name) for name in ("posts", "reports"))
+    case_appeal = CaseAppeal.objects.get(proposition__topic=reports)
+    imported = AuditEntry.objects.filter(proposition__topic=topic).earliest("id")
     adviser = Adviser.objects.get(domain=domain, key="user:0")
     offer = urlencode({"adviser": adviser.key, "advisee": "advisee0", "goal": "goal0", "plan": "plan1"})
     trust = {
@@ -153,13 +154,13 @@ def pages() -> dict[str, str]:
         "appeals": "appeal/",
         "appeal": f"appeal/{Appeal.objects.get().pk}/change/",
         "hidden items' appeals": "caseappeal/",
-        "hidden item's appeal": f"caseappeal/{CaseAppeal.objects.get().pk}/change/",
+        "hidden item's appeal": f"caseappeal/{case_appeal.pk}/change/",
         "moderation report": "moderationreport/",
         "opinions": "opinion/",
         "opinions of a source": f"opinion/?source={busiest}",
         "moderation log": "auditentry/",
         "log of a topic": f"auditentry/?topic={topic.pk}",
-        "log entry of an import": f"auditentry/{AuditEntry.objects.earliest('id').pk}/change/",
+        "log entry of an import": f"auditentry/{imported.pk}/change/",
         "log entry of a ban": f"auditentry/{AuditEntry.objects.filter(action='ban')[0].pk}/change/",
         "overview of votes": f"dashboard/{posts.pk}/change/",
         "post": f"proposition/{posts.results.order_by('-opinions')[posts.results.count() // 2].pk}/change/",
@@ -194,25 +195,24 @@ def pages() -> dict[str, str]:
     }
 
 
+def moderator_client() -> Client:
+    """Signed in as staff with every permission, as a superuser would save two queries."""
+    from django.contrib.auth.models import Permission, User
+
+    user, client = User.objects.create(username="moderator", is_staff=True), Client()
+    user.user_permissions.set(Permission.objects.all())
+    client.force_login(user)
+    return client
+
+
 class SizedSite:
     """A database of its own, so that both sizes are timed in turns and a busy machine slows both alike."""
 
     def __init__(self, size: int, folder: Path) -> None:
-        from django.contrib.auth.models import Permission, User
-
-        name = f"opinions_{size}"
-        if connection.vendor == "postgresql":
-            connection.cursor().execute(f"CREATE DATABASE {name}")
-        self.database = connections["default"] = connection.copy()
-        self.database.settings_dict["NAME"] = folder / name if connection.vendor == "sqlite" else name
-        call_command("migrate", verbosity=0)
+        self.database = use_new_database(f"opinions_{size}", folder)
         fill(size)
         analyse()
-        # Staff with every permission, as a superuser would save two queries.
-        user, self.client = User.objects.create(username="moderator", is_staff=True), Client()
-        user.user_permissions.set(Permission.objects.all())
-        self.client.force_login(user)
-        self.urls = pages()
+        self.client, self.urls = moderator_client(), pages()
 
     def open(self, page: str) -> None:
         connections["default"] = self.database

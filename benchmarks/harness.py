@@ -11,6 +11,8 @@ from pathlib import Path
 import django
 import numpy as np
 from django.core.management import call_command
+from django.db import connection, connections
+from django.db.backends.base.base import BaseDatabaseWrapper
 
 from config import servers
 
@@ -44,6 +46,16 @@ def site(database: str = "postgres", *, celery: bool = False, settings: str = ""
         # The worker must end before its database does.
         stack.callback(embedded.finish)
         yield folder
+
+
+def use_new_database(name: str, folder: Path) -> BaseDatabaseWrapper:
+    """Makes an empty, migrated database the default one, and returns its connection."""
+    if connection.vendor == "postgresql":
+        connection.cursor().execute(f"CREATE DATABASE {name}")
+    database = connections["default"] = connection.copy()
+    database.settings_dict["NAME"] = folder / name if connection.vendor == "sqlite" else name
+    call_command("migrate", run_syncdb=True, verbosity=0)
+    return database
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -80,8 +92,6 @@ def skewed_votes(
 
 def analyse() -> None:
     """What autovacuum would have done on a site that grew over time."""
-    from django.db import connection
-
     with connection.cursor() as cursor:
         cursor.execute("VACUUM ANALYZE" if connection.vendor == "postgresql" else "SELECT 1")
 

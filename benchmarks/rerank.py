@@ -26,8 +26,8 @@ YEAR = 365 * 86_400
 class Shop:
     """Plans are the leaves of a category tree. People, plans and goals are skewed towards a popular few."""
 
-    def __init__(self, plans: int, people: int) -> None:
-        self.rng, self.plans, self.people = np.random.default_rng(0), plans, people
+    def __init__(self, plans: int, people: int, seed: int | None = 0) -> None:
+        self.rng, self.plans, self.people = np.random.default_rng(seed), plans, people
 
     def tree(self, prefix: str, leaves: int) -> dict[str, list[str]]:
         links = {f"{prefix}{leaf}": f"{prefix}c{leaves // 10 + leaf // 10}" for leaf in range(leaves)}
