@@ -290,11 +290,15 @@ def test_imported_advice_has_a_token_too():
     assert stages() == [(None, None, "fit")]
 
 
-def test_the_method_page_runs():
+def test_the_method_page_shows_what_its_example_gives():
     page = (Path(__file__).parents[2] / "docs/methods/consuasor.md").read_text()
     names = {}
     exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
-    assert list(names["scores"]["rank"]) == [2, 1]
+    offers, scores = names["offers"], names["scores"]
+    shown = ("compliance", "honour", "causality", "trust", "low", "high")
+    for row, (advisee, plan) in enumerate(zip(offers["advisee"], offers["plan"], strict=True)):
+        cells = re.search(rf"^\| {advisee} \| {plan} \|(.*)\|$", page, re.MULTILINE)[1].split("|")
+        assert list(map(float, cells)) == pytest.approx([scores[name][row] for name in shown], abs=0.01)
 
 
 def test_the_how_to_runs():
