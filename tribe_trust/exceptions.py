@@ -45,3 +45,22 @@ class NotFound(TrustError, LookupError):
 
 class Conflict(TrustError):
     """The request is well formed, but what is stored does not allow it."""
+
+
+class LooksLikeEarlier(Conflict):
+    """A file may be another version of an earlier one, and must be added or replace it on purpose.
+
+    `number` is that of the earlier import. It is None if the rows belong to no recorded import.
+    """
+
+    def __init__(self, finding: str, number: int | None) -> None:
+        super().__init__(finding, number)
+        self.finding, self.number = finding, number
+
+    def __str__(self) -> str:
+        if self.number is None:
+            return f"{self.finding} If its rows are further ones, import it with --add."
+        return (
+            f"{self.finding} If it is a new version of that file, import it with "
+            f"--replace-import {self.number}. If it is to count beside that file, import it with --add."
+        )

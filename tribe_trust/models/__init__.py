@@ -16,6 +16,7 @@ from tribe_trust.models.facts import (
     Verdict,
 )
 from tribe_trust.models.groups import Group, GroupEvent
+from tribe_trust.models.imports import ForgottenTrait, Import
 from tribe_trust.models.moderation import Appeal, AuditEntry, Clearance, Effect, PendingEffects, Reservation
 from tribe_trust.models.notices import Notice
 from tribe_trust.models.results import Disclosure, Result, Status
@@ -34,9 +35,11 @@ __all__ = [
     "Erasure",
     "Event",
     "Fit",
+    "ForgottenTrait",
     "Group",
     "GroupEvent",
     "Identifier",
+    "Import",
     "Mark",
     "Marked",
     "ModerationReport",

@@ -4,6 +4,7 @@ from django.db import models
 from django.db.models import Q
 
 from tribe_trust.common import limits
+from tribe_trust.common.db.imports import layers_column
 from tribe_trust.common.db.primary import Table
 from tribe_trust.models.facts import Proposition, Source, finite
 
@@ -17,6 +18,7 @@ class Trait(Table):
     flag = models.BooleanField(null=True)
     number = models.FloatField(null=True)
     category = models.CharField(max_length=limits.KEY_LENGTH, blank=True)
+    imports = layers_column()
 
     class Meta:
         abstract = True
@@ -69,6 +71,7 @@ class Identifier(Table):
     # Its type, a colon and a keyed hash. The identifier itself is never stored.
     digest = models.CharField(max_length=100)
     seen = models.FloatField()
+    imports = layers_column()
 
     class Meta:
         default_permissions = ()

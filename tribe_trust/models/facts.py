@@ -13,6 +13,7 @@ from tribe_trust.common import limits
 from tribe_trust.common.clock import UNKNOWN_TIME, as_datetime
 from tribe_trust.common.constraints import between
 from tribe_trust.common.db.erasures import BaseErasure
+from tribe_trust.common.db.imports import layers_column
 from tribe_trust.common.db.primary import Rows, Table
 from tribe_trust.fields import BELIEF, EVIDENCE, NUMBER_FIELDS, VALUE_FIELDS
 
@@ -195,6 +196,8 @@ class Proposition(Table):
         db_index=False,
         verbose_name=_("author"),
     )
+    # What imports have said of its author.
+    imports = layers_column()
     # For a binding: the verdict that the host's own fields gave when they were last read, and whether the
     # host has hidden the object. See `binding.sync.decisions`.
     host_verdict = models.CharField(max_length=10, blank=True, db_default="", default="", editable=False)
@@ -278,6 +281,7 @@ class Opinion(Statement):
 
     proposition = models.ForeignKey(Proposition, models.CASCADE, related_name="opinions", db_index=False)
     source = models.ForeignKey(Source, models.CASCADE, related_name="opinions", db_index=False)
+    imports = layers_column()
 
     objects = OpinionQuerySet.as_manager()  # type: ignore[misc]
 
@@ -314,6 +318,7 @@ class Verdict(Statement):
     proposition = models.OneToOneField(Proposition, models.CASCADE, primary_key=True, related_name="verdict")
     # Stands in for an unknown time, so that voting on what is already settled never earns trust.
     recorded = models.FloatField()
+    imports = layers_column()
 
     class Meta(Statement.Meta):
         verbose_name = _("verdict")

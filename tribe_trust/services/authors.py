@@ -1,9 +1,10 @@
 """Who wrote or owns each proposition."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import writer
+from tribe_trust.common.imports import layers
 from tribe_trust.common.keys import ANONYMOUS
 from tribe_trust.common.people import Person
 from tribe_trust.common.recording import Recorded
@@ -32,7 +33,6 @@ def add_propositions(
 def record_authors(topic: Topic | str, table: Table, *, by_host: bool = False) -> Recorded:
     """A table of `proposition` and `source`. The last row counts, and a blank source means no author."""
     from tribe_trust.core.tables.encoding import read_authors
-    from tribe_trust.services.reputations import introduce
 
     topic = kept(topic)
     check_writable(topic, "authors", by_host=by_host)
@@ -45,8 +45,17 @@ def record_authors(topic: Topic | str, table: Table, *, by_host: bool = False) -
         ids[each]: authors[who]
         for each, who in zip(written.codes.tolist(), author.codes.tolist(), strict=True)
     }
-    stored = bulk.lookup(Proposition, {"id": sorted(ids)}, ["id", "key", "author"], lock="change")
-    changed = [(key, wanted[each], each, before) for each, key, before in stored if wanted[each] != before]
+    return Recorded(len(written.codes), *set_authors(topic, wanted))
+
+
+def set_authors(topic: Topic, wanted: Mapping[int, int | None]) -> tuple[int, int]:
+    """By the propositions' ids. Returns how many got their first author, and how many another or none."""
+    from tribe_trust.services.reputations import introduce
+
+    ids = sorted(wanted)
+    stored = bulk.lookup(Proposition, {"id": ids}, ["id", "key", "author", "imports"], lock="change")
+    layers.overrule(Proposition, ((each, imports) for each, _, _, imports in stored))
+    changed = [(key, wanted[each], each, before) for each, key, before, _ in stored if wanted[each] != before]
     columns = bulk.as_columns(("key", "author"), changed)
     bulk.insert(Proposition, columns, {"topic": topic.pk}, unique=["topic", "key"], update=True)
     introduce(topic, set(columns["author"]) - {None})
@@ -55,4 +64,4 @@ def record_authors(topic: Topic | str, table: Table, *, by_host: bool = False) -
     # What was said already passes to the new author in a refit, which bounds each voter.
     refit = bool(replaced) or any(voters.get(row[2]) for row in changed)
     propositions_changed(topic, {row[2] for row in changed} | (set(ids) - voters.keys()), refit=refit)
-    return Recorded(len(written.codes), len(changed) - replaced, replaced)
+    return len(changed) - replaced, replaced

@@ -14,6 +14,7 @@ from tribe_trust.common import jobs, limits
 from tribe_trust.common.clock import in_site_zone
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import alias, write, writer
+from tribe_trust.common.imports import layers
 from tribe_trust.common.keys import ANONYMOUS
 from tribe_trust.common.people import Person, person_key, user_exists
 from tribe_trust.common.recording import Recorded, one_row
@@ -40,11 +41,13 @@ COLUMNS = ("source", "digest", "seen")
 Sightings = Mapping[tuple[str, str], float]
 
 
-def digests_of(identifiers: Iterable[str]) -> dict[str, str]:
-    """By identifier. Any that is stored under one of `SECRET_KEY_FALLBACKS` is moved to the present key."""
+def digests_of(identifiers: Iterable[str], *, move: bool = True) -> dict[str, str]:
+    """By identifier. With `move`, any stored under one of `SECRET_KEY_FALLBACKS` gets the present key."""
     key = settings().IDENTIFIER_KEY
     digests = {each: _digest(each, key) for each in identifiers}
-    former_keys = set() if key else set(site_settings.SECRET_KEY_FALLBACKS) - {site_settings.SECRET_KEY}
+    former_keys = (
+        set() if key or not move else set(site_settings.SECRET_KEY_FALLBACKS) - {site_settings.SECRET_KEY}
+    )
     for former_key in former_keys:
         renamed = {_digest(each, former_key): digest for each, digest in digests.items()}
         if stored := bulk.lookup(Identifier, {"digest": list(renamed)}, ["id"]):
@@ -62,9 +65,9 @@ def _digest(identifier: str, key: str | bytes | None) -> str:
 @writer
 def _rename(stored: list[int], renamed: Mapping[str, str]) -> None:
     for ids in bulk.chunks(stored):
-        held = bulk.lookup(Identifier, {"id": ids}, COLUMNS, lock="delete")
-        rows = [(source, renamed[digest], seen) for source, digest, seen in held]
-        bulk.insert(Identifier, bulk.as_columns(COLUMNS, rows), unique=COLUMNS[:2])
+        held = bulk.lookup(Identifier, {"id": ids}, (*COLUMNS, "imports"), lock="delete")
+        rows = [(source, renamed[digest], *rest) for source, digest, *rest in held]
+        bulk.insert(Identifier, bulk.as_columns((*COLUMNS, "imports"), rows), unique=COLUMNS[:2])
         Identifier.objects.filter(id__in=ids).delete()
 
 
@@ -86,6 +89,12 @@ def identify(source: Person, identifiers: Iterable[str], *, time: datetime | flo
 @writer
 def record_identifiers(table: Table) -> Recorded:
     """A table of `source`, `identifier`, and maybe the `time` when it was seen. A blank one is skipped."""
+    sightings = checked_sightings(table)
+    return Recorded(len(table["identifier"]), store_sightings(sightings))
+
+
+def checked_sightings(table: Table, *, move: bool = True) -> Sightings:
+    """`move` is that of `digests_of`. Without it, nothing is written."""
     import numpy as np
 
     from tribe_trust.common.columns import Columns
@@ -106,27 +115,33 @@ def record_identifiers(table: Table) -> Recorded:
         for code, (_, colon, value) in enumerate(parts)
         if not (colon and value.strip() in ("", "None"))
     }
-    digests = digests_of(usable.values())
+    digests = digests_of(usable.values(), move=move)
     sightings: dict[tuple[str, str], float] = {}
     for source, code, when in zip(sources.codes.tolist(), given.codes.tolist(), seen.tolist(), strict=True):
         if code in usable:
             pair = sources.labels[source], digests[usable[code]]
             sightings[pair] = max(when, sightings.get(pair, when))
-    return Recorded(len(given.codes), store_sightings(sightings))
+    return sightings
+
+
+def worth_keeping(sightings: Sightings) -> Sightings:
+    """Those that have not expired. Visitors who are not signed in are no account, so they have none."""
+    oldest = oldest_kept()
+    return {pair: seen for pair, seen in sightings.items() if seen >= oldest and pair[0] != ANONYMOUS}
 
 
 @writer
 def store_sightings(sightings: Sightings) -> int:
-    """Returns how many were new. Visitors who are not signed in are no account, so they have none."""
-    oldest = oldest_kept()
-    kept = {pair: seen for pair, seen in sightings.items() if seen >= oldest and pair[0] != ANONYMOUS}
+    """Returns how many were new."""
+    oldest, kept = oldest_kept(), worth_keeping(sightings)
     if not kept:
         return 0
     keys = sorted({key for key, _ in kept})
     ids = dict(zip(keys, source_ids(keys), strict=True))
     wanted = {(ids[key], digest): seen for (key, digest), seen in kept.items()}
-    found = bulk.lookup(Identifier, bulk.as_columns(COLUMNS[:2], wanted), COLUMNS)
-    stored = {(source, digest): seen for source, digest, seen in found if seen >= oldest}
+    found = bulk.lookup(Identifier, bulk.as_columns(COLUMNS[:2], wanted), (*COLUMNS, "id", "imports"))
+    stored = {(source, digest): seen for source, digest, seen, *_ in found if seen >= oldest}
+    layers.overrule(Identifier, (row[-2:] for row in found))
     due = [
         (*pair, seen)
         for pair, seen in sorted(wanted.items())
@@ -135,12 +150,12 @@ def store_sightings(sightings: Sightings) -> int:
     bulk.insert(Identifier, bulk.as_columns(COLUMNS, due), unique=COLUMNS[:2], update=True)
     new = wanted.keys() - stored.keys()
     if grown := sorted({source for source, _ in new}):
-        _drop_oldest(grown)
+        drop_oldest(grown)
         evidence_changed(grown)
     return len(new)
 
 
-def _drop_oldest(ids: list[int]) -> None:
+def drop_oldest(ids: list[int]) -> None:
     """A member can cause any number of identifiers, and that must not fail their vote."""
     rows = Identifier.objects.using(alias())
     for chunk in bulk.chunks(ids):

@@ -14,6 +14,7 @@ from tribe_trust.common import limits
 from tribe_trust.common.clock import UNKNOWN_TIME
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import alias, writer
+from tribe_trust.common.imports import layers
 from tribe_trust.common.people import Person, person_key, user_exists
 from tribe_trust.common.recording import Recorded, one_row
 from tribe_trust.exceptions import InvalidInput, NotFound
@@ -28,6 +29,7 @@ from tribe_trust.services.traits import checked_name, record_trait_rows
 
 PAIR = ("proposition", "source")
 FIELDS = (*PAIR, "timestamp", *VALUE_FIELDS)
+WITH_LAYERS = (*FIELDS, "imports")
 
 Row = tuple[Any, ...]
 
@@ -128,17 +130,18 @@ def withdraw_opinions(opinions: QuerySet[Opinion], *, by_host: bool = False) -> 
 def _store(topic: Topic, columns: dict[str, list[Any]], replace: bool, arrived: float) -> Recorded:
     size = len(columns["source"])
     if size > 1:
-        columns = _in_index_order(columns, only_last=replace)
+        columns = in_index_order(columns, only_last=replace)
     new = bulk.insert(Opinion, columns, unique=PAIR)
     touched = set(columns["proposition"]) if new else set()
     changed: list[Row] = []
     if new < len(columns["source"]):
         nothing = [None] * len(columns["source"])
         rows = list(zip(*(columns.get(field, nothing) for field in FIELDS), strict=True))
-        stored = bulk.lookup(Opinion, {field: columns[field] for field in PAIR}, FIELDS, lock="change")
-        held = {row[:2]: row for row in stored}
+        stored = bulk.lookup(Opinion, {field: columns[field] for field in PAIR}, WITH_LAYERS, lock="change")
+        held = {row[:2]: row[:-1] for row in stored}
         changed, replaced = _reconcile(held, rows, replace, arrived, _reopenable(topic, held, rows))
-        bulk.insert(Opinion, bulk.as_columns(FIELDS, changed), unique=PAIR, update=True)
+        written = _with_layers(stored, rows, changed)
+        bulk.insert(Opinion, bulk.as_columns(WITH_LAYERS, written), unique=PAIR, update=True)
         bulk.insert(PastOpinion, bulk.as_columns(FIELDS, replaced), unique=FIELDS[:3], update=True)
         touched.update(row[0] for row in (*changed, *replaced))
     most = VOTE_OPINIONS if size == 1 else ACTION_OPINIONS * (size <= ACTION_OPINIONS)
@@ -146,7 +149,25 @@ def _store(topic: Topic, columns: dict[str, list[Any]], replace: bool, arrived: 
     return Recorded(size, new, len(changed))
 
 
-def _in_index_order(columns: dict[str, list[Any]], *, only_last: bool) -> dict[str, list[Any]]:
+def _with_layers(stored: list[Row], rows: list[Row], changed: list[Row]) -> list[Row]:
+    """The rows to write. An imported opinion notes that its source has spoken, even if they say the same."""
+    written = {row[:2]: (*row, None) for row in changed}
+    imported = {row[:2]: row for row in stored if row[-1]}
+    latest = {row[:2]: row[2:] for row in (*rows, *changed) if row[:2] in imported}
+    for pair, said in latest.items():
+        before, text = imported[pair][2:-1], imported[pair][-1]
+        if pair in written or not layers.is_overruled(text):
+            after = said if pair in written else before
+            written[pair] = (*pair, *after, layers.with_person(text, before, said, after, later_opinion))
+    return list(written.values())
+
+
+def later_opinion(first: Row, second: Row) -> Row:
+    """Each starts with its time. Of two with the same time, the second counts."""
+    return second if second[0] >= first[0] else first
+
+
+def in_index_order(columns: dict[str, list[Any]], *, only_last: bool) -> dict[str, list[Any]]:
     """It writes faster, and two writers then take their locks in the same order."""
     import numpy as np
 

@@ -47,13 +47,47 @@ def value_table(answer: Answer, numbers: Mapping[str, object]) -> dict[str, list
 
 def stored_columns(topic: Topic, table: Table, name: str) -> dict[str, list[Any]]:
     """The table as model fields, in its own order. Creates its propositions, sources and answers."""
-    import numpy as np
-
-    statements = _checked(topic, table, name)
-    size = len(statements.proposition.codes)
+    statements = checked_statements(topic, table, name)
+    admit_answers(topic, statements.answers)
     ids = {"proposition": bulk.ids_for(Proposition, statements.proposition.labels, {"topic": topic.pk})}
     if name == "opinions":
         ids["source"] = source_ids(statements.source.labels)
+    return as_fields(statements, ids)
+
+
+def checked_statements(topic: Topic, table: Table, name: str) -> "Statements":
+    from tribe_trust.core.tables.encoding import read_statements
+
+    if hasattr(table, "keys") and "time" in table:
+        table = {**table, "time": in_site_zone(table["time"])}
+    statements = read_statements(table, name, topic.rules)
+    if statements.time is not None:
+        late = (statements.time > time.time() + limits.FUTURE_SECONDS).nonzero()[0].tolist()
+        if late:
+            raise InvalidRows(Problem(row + 1, "time", "is in the future") for row in late)
+    return statements
+
+
+def admit_answers(topic: Topic, answers: list[str], *, save: bool = True) -> None:
+    """An open topic gains those that it lacks. Without `save`, only this instance does."""
+    if not topic.open_answers or set(answers) <= set(topic.answers):
+        return
+    current = locked(topic, "change") if save else topic
+    before = current.rules
+    current.answers = list(before.admitting(answers).answers)
+    if current.pk and current.rules.fields != before.fields:
+        check_fits(current)
+    if save:
+        current.save(update_fields=["answers"])
+        topic.answers = current.answers
+        jobs.mark(REFIT, [topic.pk])
+
+
+def as_fields(statements: "Statements", ids: Mapping[str, list[int]]) -> dict[str, list[Any]]:
+    """`ids` has the id of each distinct proposition and, for opinions, of each distinct source."""
+    import numpy as np
+
+    size = len(statements.proposition.codes)
     columns = {key: np.array(found, int)[getattr(statements, key).codes] for key, found in ids.items()}
     times = np.full(size, np.nan) if statements.time is None else statements.time
     if (ahead := times > (now := time.time())).any():
@@ -66,25 +100,3 @@ def stored_columns(topic: Topic, table: Table, name: str) -> dict[str, list[Any]
     for field, numbers in statements.numbers.items():
         columns[field] = np.where(np.isnan(numbers), None, numbers)  # type: ignore[call-overload]
     return {field: column.tolist() for field, column in columns.items()}
-
-
-def _checked(topic: Topic, table: Table, name: str) -> "Statements":
-    from tribe_trust.core.tables.encoding import read_statements
-
-    if hasattr(table, "keys") and "time" in table:
-        table = {**table, "time": in_site_zone(table["time"])}
-    statements = read_statements(table, name, topic.rules)
-    if statements.time is not None:
-        late = (statements.time > time.time() + limits.FUTURE_SECONDS).nonzero()[0].tolist()
-        if late:
-            raise InvalidRows(Problem(row + 1, "time", "is in the future") for row in late)
-    if topic.open_answers and not set(statements.answers) <= set(topic.answers):
-        current = locked(topic, "change")
-        before = current.rules
-        current.answers = list(before.admitting(statements.answers).answers)
-        if current.rules.fields != before.fields:
-            check_fits(current)
-        current.save(update_fields=["answers"])
-        topic.answers = current.answers
-        jobs.mark(REFIT, [topic.pk])
-    return statements

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
@@ -14,10 +14,11 @@ from tribe_trust.common import limits
 from tribe_trust.common.clock import as_seconds
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import alias, writer
+from tribe_trust.common.imports import layers
 from tribe_trust.common.keys import checked_key, key_fault
 from tribe_trust.common.recording import Recorded
 from tribe_trust.exceptions import InvalidInput, InvalidRows, Problem
-from tribe_trust.models import AccountTrait, OpinionTrait, Proposition, Topic
+from tribe_trust.models import AccountTrait, ForgottenTrait, OpinionTrait, Proposition, Topic
 from tribe_trust.models.evidence import TRAIT_FIELDS
 from tribe_trust.queries.evidence import trait_value, vouching_traits
 from tribe_trust.services.evidence import evidence_changed
@@ -34,6 +35,8 @@ KEYS = ("source", "proposition")
 Value = bool | float | str | None
 # The traits of each source's key with a proposition's, or with None for the account itself.
 Traits = Mapping[tuple[str, str | None], Mapping[str, Value]]
+# The ids of a proposition, or None for the account itself, and of a source, and a trait's name.
+TraitKey = tuple[int | None, int, str]
 TraitModel = type[AccountTrait] | type[OpinionTrait]
 
 
@@ -91,17 +94,28 @@ def record_traits(table: Table, topic: Topic | str | None = None) -> Recorded:
 
     Each cell replaces what is stored, so an empty one forgets it. Traits that have no column stay.
     """
+    return record_trait_rows(trait_rows(table), topic)
+
+
+def trait_rows(table: Table) -> Iterator[dict[str, Any]]:
     from tribe_trust.common.columns import Columns
 
     columns = Columns(table, "traits")
     names = list(dict.fromkeys(["source", *table]))
     _check_count([name for name in names if name not in KEYS], 2 * limits.TRAIT_NAMES)
     rows = zip(*[columns.cells(name) for name in names], strict=True)
-    return record_trait_rows((dict(zip(names, row, strict=True)) for row in rows), topic)
+    return (dict(zip(names, row, strict=True)) for row in rows)
 
 
 def record_trait_rows(rows: Iterable[Mapping[str, Any]], topic: Topic | str | None = None) -> Recorded:
     """The same for rows that each name their own traits. Of several on one subject, the last value counts."""
+    traits, size = checked_traits(rows, topic)
+    stored = store_traits(traits, topic)
+    return Recorded(size, stored.new, stored.changed)
+
+
+def checked_traits(rows: Iterable[Mapping[str, Any]], topic: Topic | str | None) -> tuple[Traits, int]:
+    """Their values, and the number of rows."""
     from tribe_trust.common.columns import MOST_PROBLEMS, text_of
 
     traits: dict[tuple[str, str | None], dict[str, Value]] = {}
@@ -127,8 +141,7 @@ def record_trait_rows(rows: Iterable[Mapping[str, Any]], topic: Topic | str | No
             break
     if problems:
         raise InvalidRows(problems)
-    stored = store_traits(traits, topic)
-    return Recorded(number, stored.new, stored.changed)
+    return traits, number
 
 
 def _proposition(key: str, topic: Topic | str | None) -> str | None:
@@ -146,53 +159,82 @@ def store_traits(traits: Traits, topic: Topic | str | None) -> Recorded:
     keys = sorted({source for source, _ in traits})
     sources = dict(zip(keys, source_ids(keys), strict=True))
     of_accounts = {(sources[key],): values for (key, about), values in traits.items() if about is None}
-    done, accounts, names = _write(AccountTrait, ("source",), of_accounts)
-    touched = {source for (source,) in accounts}
-    # An account's trait that vouches counts at once, as a moderator's vouching does.
-    if names and any(map(names.intersection, map(vouching_traits, Topic.objects.using(alias())))):
-        for chunk in bulk.chunks(sorted(touched)):
-            Said(chunk).changed()
+    done, changed = _write(AccountTrait, ("source",), of_accounts)
     if here and (keys := sorted({about for _, about in traits if about is not None})):
         ids = dict(zip(keys, bulk.ids_for(Proposition, keys, {"topic": here.pk}), strict=True))
         of_opinions = {
             (ids[about], sources[key]): values for (key, about), values in traits.items() if about is not None
         }
-        more, opinions, names = _write(OpinionTrait, ("proposition", "source"), of_opinions)
-        done, touched = done + more, touched | {source for _, source in opinions}
-        if names.intersection(vouching_traits(here)):
-            propositions_changed(here, {proposition for proposition, _ in opinions})
-    if touched:
-        evidence_changed(touched)
+        more, also_changed = _write(OpinionTrait, ("proposition", "source"), of_opinions)
+        done, changed = done + more, changed + also_changed
+    traits_changed(here, changed)
     return done
+
+
+def traits_changed(topic: Topic | None, changed: Collection[TraitKey]) -> None:
+    """Marks the scores that these traits bear on."""
+    of_accounts = [(source, name) for proposition, source, name in changed if proposition is None]
+    names = {name for _, name in of_accounts}
+    # An account's trait that vouches counts at once, as a moderator's vouching does.
+    if names and any(map(names.intersection, map(vouching_traits, Topic.objects.using(alias())))):
+        for chunk in bulk.chunks(sorted({source for source, _ in of_accounts})):
+            Said(chunk).changed()
+    if topic and (vouching := vouching_traits(topic)):
+        propositions_changed(topic, {each for each, _, name in changed if each and name in vouching})
+    if changed:
+        evidence_changed({source for _, source, _ in changed})
 
 
 def _write(
     model: TraitModel, owner: tuple[str, ...], wanted: Mapping[Any, Mapping[str, Value]]
-) -> tuple[Recorded, set[Any], set[str]]:
-    """`wanted` is keyed by the ids of the `owner` fields. Also gives the owners and names that changed."""
+) -> tuple[Recorded, list[TraitKey]]:
+    """`wanted` is keyed by the ids of the `owner` fields. Also gives the traits that changed."""
     cells = {(*ids, name): value for ids, values in wanted.items() for name, value in values.items()}
     if not cells:
-        return Recorded(), set(), set()
+        return Recorded(), []
     unique, width = (*owner, "name"), len(owner) + 1
-    found = bulk.lookup(model, bulk.as_columns(unique, cells), [*unique, *TRAIT_FIELDS, "id"])
-    stored = {row[:width]: (_as_fields(trait_value(*row[width:-1])), row[-1]) for row in found}
-    blank = _as_fields(None)
+    found = bulk.lookup(model, bulk.as_columns(unique, cells), [*unique, *TRAIT_FIELDS, "id", "imports"])
+    stored = {row[:width]: (trait_fields(trait_value(*row[width:-2])), row[-2]) for row in found}
+    layers.overrule(model, (row[-2:] for row in found))
+    blank = trait_fields(None)
     changed = {
         key: fields
         for key, value in sorted(cells.items())
-        if (fields := _as_fields(value)) != stored.get(key, (blank,))[0]
+        if (fields := trait_fields(value)) != stored.get(key, (blank,))[0]
     }
     written: list[tuple[Any, ...]] = [(*key, *fields) for key, fields in changed.items() if fields != blank]
-    _check_names(model, {row[width - 1] for row in written} - {key[-1] for key in stored})
+    check_names(model, {row[width - 1] for row in written} - {key[-1] for key in stored})
     bulk.insert(model, bulk.as_columns((*unique, *TRAIT_FIELDS), written), unique=unique, update=True)
-    for chunk in bulk.chunks([stored[key][1] for key, fields in changed.items() if fields == blank]):
+    emptied = [key for key, fields in changed.items() if fields == blank]
+    for chunk in bulk.chunks([stored[key][1] for key in emptied]):
         model.objects.filter(id__in=chunk).delete()
+    # An undo must not bring back what the site has emptied since.
+    delete_forgotten(_trait_keys(emptied))
     owners = {key[:-1] for key in changed}
     new = len(owners - {key[:-1] for key in stored})
-    return Recorded(len(wanted), new, len(owners) - new), owners, {key[-1] for key in changed}
+    return Recorded(len(wanted), new, len(owners) - new), _trait_keys(changed)
 
 
-def _as_fields(value: Value) -> tuple[bool | None, float | None, str]:
+def _trait_keys(keys: Iterable[tuple[Any, ...]]) -> list[TraitKey]:
+    """From the unique fields of either table."""
+    return [(proposition[0] if proposition else None, source, name) for *proposition, source, name in keys]
+
+
+def find_forgotten(keys: Collection[TraitKey]) -> dict[TraitKey, tuple[int, str]]:
+    """The id and the layers of those that an import has emptied."""
+    sources, wanted = sorted({source for _, source, _ in keys}), set(keys)
+    found = bulk.lookup(
+        ForgottenTrait, {"source": sources}, ["proposition", "source", "name", "id", "imports"]
+    )
+    return {row[:3]: row[3:] for row in found if row[:3] in wanted}
+
+
+def delete_forgotten(keys: Collection[TraitKey]) -> None:
+    for chunk in bulk.chunks([pk for pk, _ in find_forgotten(keys).values()]):
+        ForgottenTrait.objects.filter(id__in=chunk).delete()
+
+
+def trait_fields(value: Value) -> tuple[bool | None, float | None, str]:
     return (
         value if isinstance(value, bool) else None,
         value if isinstance(value, float) else None,
@@ -200,7 +242,7 @@ def _as_fields(value: Value) -> tuple[bool | None, float | None, str]:
     )
 
 
-def _check_names(model: TraitModel, names: set[str]) -> None:
+def check_names(model: TraitModel, names: set[str]) -> None:
     """Each name is a column of every refit, so the site as a whole may use only so many."""
     _check_count(names, limits.TRAIT_NAMES)
     rows = model.objects.using(alias())

@@ -11,6 +11,7 @@ from django.db.models import QuerySet
 from tribe_trust.common.clock import UNKNOWN_TIME
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import alias, lock, writer
+from tribe_trust.common.imports import layers
 from tribe_trust.common.people import Person
 from tribe_trust.common.recording import Recorded, one_row
 from tribe_trust.fields import VALUE_FIELDS
@@ -90,15 +91,15 @@ def _record(topic: Topic | str, table: Table, audit: Audit, replace: bool) -> Re
     columns = stored_columns(topic, table, "verdicts")
     given: dict[int, Snapshot] = {}
     for cells in zip(*columns.values(), strict=True):
-        verdict = _filled(columns, cells)
+        verdict = as_snapshot(columns, cells)
         key = verdict.pop("proposition")
-        if _value(verdict) and not _older(verdict, given.get(key, {})):
+        if _value(verdict) and not is_older(verdict, given.get(key, {})):
             given[key] = verdict
     stored, wanted = stored_verdicts(topic.pk, list(given)), {}
     reopenable, reopened = topic.rules.reopenable, _reopened(topic, list(given))
     for key, verdict in given.items():
         if not (replace and stored[key]):
-            if not _older(verdict, stored[key]):
+            if not is_older(verdict, stored[key]):
                 wanted[key] = verdict
         elif key in reopened or stored[key].get("answer") != verdict.get("answer", "") == reopenable:
             # It answers every report so far, or those since the first verdict would reopen the case at once.
@@ -107,6 +108,9 @@ def _record(topic: Topic | str, table: Table, audit: Audit, replace: bool) -> Re
             # A correction keeps the first time: whoever voted since had seen a verdict.
             first = stored[key]["timestamp"]
             wanted[key] = verdict | {"timestamp": stored[key]["recorded"] if first == UNKNOWN_TIME else first}
+        else:
+            # Nothing changes, but the verdict no longer rests on an import alone.
+            wanted[key] = stored[key]
     changed = set_verdicts(topic, stored, wanted, audit)
     new = sum(not stored[key] for key in changed)
     return Recorded(len(columns["proposition"]), new, len(changed) - new)
@@ -123,11 +127,11 @@ def _value(verdict: Snapshot) -> Snapshot:
     return {field: verdict[field] for field in VALUE_FIELDS if field in verdict}
 
 
-def _filled(fields: Iterable[str], cells: Iterable[Any]) -> Snapshot:
+def as_snapshot(fields: Iterable[str], cells: Iterable[Any]) -> Snapshot:
     return {field: cell for field, cell in zip(fields, cells, strict=True) if cell not in (None, "")}
 
 
-def _older(verdict: Snapshot, than: Snapshot) -> bool:
+def is_older(verdict: Snapshot, than: Snapshot) -> bool:
     """One that is dated ahead was stored under a wrong clock, and must not outlast its correction."""
     return bool(verdict["timestamp"] < than.get("timestamp", UNKNOWN_TIME) <= clock.time())
 
@@ -141,7 +145,7 @@ def stored_verdicts(topic_id: int, ids: list[int]) -> dict[int, Snapshot]:
     """It locks them."""
     lock_verdicts(topic_id)
     rows = bulk.lookup(Verdict, {"proposition": ids}, ["proposition", *VERDICT_FIELDS])
-    return {key: {} for key in ids} | {row[0]: _filled(VERDICT_FIELDS, row[1:]) for row in rows}
+    return {key: {} for key in ids} | {row[0]: as_snapshot(VERDICT_FIELDS, row[1:]) for row in rows}
 
 
 def set_verdicts(
@@ -159,6 +163,7 @@ def set_verdicts(
     bulk.insert(Verdict, {"proposition": list(stated), **columns}, unique=["proposition"], update=True)
     for chunk in bulk.chunks([key for key in changed if key not in stated]):
         Verdict.objects.filter(pk__in=chunk).delete()
+    layers.overrule(Verdict, bulk.lookup(Verdict, {"proposition": list(wanted)}, ["proposition", "imports"]))
     settled, unsettled = AuditEntry.Action.SETTLE, AuditEntry.Action.UNSETTLE
     audit.log(
         "proposition",

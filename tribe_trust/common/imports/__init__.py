@@ -1,0 +1,1 @@
+"""Recorded imports, which can be checked, replaced and undone. `layers` explains the model."""
