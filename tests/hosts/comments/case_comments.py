@@ -54,10 +54,28 @@ def test_the_subclass_is_ranked_and_followed(comments, press, users, said):
     poor.save()
     assert queries.reputation("liked", users[5]).points == karma
     assert len(said("liked")) == 6
-    poor.delete()
-    assert list(Proposition.objects.filter(topic__name="liked").values_list("key", flat=True)) == [
-        str(good.pk)
-    ]
+
+
+def test_deleting_a_comment_never_raises_its_authors_karma(comments, press, users, said):
+    def karma():
+        services.revise("liked")
+        return queries.reputation("liked", users[5]).points
+
+    good, spam, _ = comments
+    press("like", good, users[0])
+    for user in users[:3]:
+        press("dislike", spam, user)
+    assert karma() == pytest.approx(-2, abs=0.1)
+    spam.delete()
+    assert (liked.sync().differences, karma()) == (0, pytest.approx(-2, abs=0.1))
+    assert liked.top(XtdComment.objects)[0] == good
+    good.delete()
+    assert karma() == pytest.approx(-3, abs=0.1)
+    users[0].delete()
+    assert len(said("liked")) == 2
+    users[5].delete()
+    liked.sync()
+    assert not Proposition.objects.filter(topic__name="liked").exists()
 
 
 def test_reports_hide_a_comment_once_upheld(comments, press, users, said):

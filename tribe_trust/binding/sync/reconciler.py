@@ -13,7 +13,7 @@ from tribe_trust.binding.declarations.field_map import FieldMap
 from tribe_trust.binding.sync.authors import changed_authors
 from tribe_trust.binding.sync.evidence import Brought, store_evidence
 from tribe_trust.binding.sync.host_rows import Fetch, Pair, existing, read, seconds_reader
-from tribe_trust.binding.sync.stored_opinions import Stored, propositions, settled, stored_on
+from tribe_trust.binding.sync.stored_opinions import Stored, costing_karma, propositions, settled, stored_on
 from tribe_trust.common.clock import UNKNOWN_TIME
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.erased import erased_at
@@ -87,6 +87,8 @@ class Reconciler:
             rowless = [
                 pair for pair in held.keys() - wanted.keys() if not pair[1].startswith(CLASSIFIER_PREFIX)
             ]
+            disliked = self._deleted_in_disfavour({pair[0] for pair in rowless})
+            rowless = [pair for pair in rowless if pair[0] not in disliked]
             withdrawn = [held[pair][2] for pair in rowless]
             dated = self._newly_dated(stored, wanted, changes)
             replaced = len(changes.keys() & held.keys())
@@ -117,17 +119,24 @@ class Reconciler:
         """Deal with the propositions whose host objects are gone, and return the keys of those objects.
 
         A settled one only loses its opinions. Otherwise deleting spam would clear those who vouched for it.
+        One that costs its author karma stays as it is.
         """
         if self.field_map.subject.model is None or not keys:
             return set(), Tally()
         gone = set(keys) - existing(self.field_map.subject.model, keys).keys()
-        found = dict(propositions(self.topic, gone, "id", "key"))
+        found = dict(propositions(self.topic, gone - costing_karma(self.topic, gone), "id", "key"))
         kept = settled(found)
         tally = self.run(list, [found[pk] for pk in kept]) if kept else Tally()
         dropped = list(found.keys() - kept)
         for chunk in () if self.dry_run else bulk.chunks(dropped):
             services.delete_propositions(Proposition.objects.filter(pk__in=chunk), by_host=True)
         return gone, replace(tally, deleted=len(dropped))
+
+    def _deleted_in_disfavour(self, keys: Collection[str]) -> set[str]:
+        """Their votes stay although the rows are gone, or deleting spam would restore its author's karma."""
+        if not (self.field_map.subject.model and self.field_map.binding.author and keys):
+            return set()
+        return costing_karma(self.topic, set(keys) - existing(self.field_map.subject.model, keys).keys())
 
     def _store_evidence(
         self, evidence: dict[Pair, list[Any]], wanted: Said, stored: Stored, changes: Said

@@ -3,6 +3,8 @@
 from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 
+from django.db.models import Count, Q
+
 from tribe_trust import services
 from tribe_trust.binding.declarations.field_map import FieldMap
 from tribe_trust.binding.sync.host_rows import Authors, Pair
@@ -53,6 +55,16 @@ def propositions(topic: Topic, keys: Iterable[str], *fields: str) -> list[tuple[
 
 def settled(ids: Iterable[int]) -> set[int]:
     return {pk for (pk,) in bulk.lookup(Verdict, {"proposition": list(ids)}, ["proposition"])}
+
+
+def costing_karma(topic: Topic, keys: Collection[str]) -> set[str]:
+    """Those that have an author, and points below zero. Points may lag, so the plain count is asked too."""
+    if "points" not in topic.rules.columns:
+        return set()
+    ups, downs = (Count("opinions", filter=Q(opinions__answer=answer)) for answer in ("yes", "no"))
+    written = topic.propositions.using(alias()).filter(author__isnull=False).alias(net=ups - downs)
+    disliked = written.filter(Q(result__points__lt=0) | Q(net__lt=0)).values_list("key", flat=True)
+    return {key for chunk in bulk.chunks(sorted(keys)) for key in disliked.filter(key__in=chunk)}
 
 
 def stored_on(
