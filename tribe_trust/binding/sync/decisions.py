@@ -9,8 +9,9 @@ its own decision.
 import time
 from collections import defaultdict
 from collections.abc import Collection, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
+from django.db import transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from tribe_trust import services
@@ -143,31 +144,63 @@ def _announce_again(topic: Topic) -> None:
 @on_primary()
 def act_on_host(field_map: FieldMap, key: str) -> None:
     """Have the host hide or show one object, as its case now stands. It is safe to repeat."""
-    topic, declared = bound_topic(field_map), field_map.binding.moderation
+    topic = bound_topic(field_map)
     # First, so that a removal by the host's moderators is not taken for ours, and later undone.
+    _read_case(field_map, topic, key)
+    while order := _begin(topic, key):
+        verdict = _carry_out(field_map, key, order)
+        if verdict is None:
+            _finish(topic, key, not order.hide, order.host_verdict)
+        else:
+            _finish(topic, key, order.hide, verdict)
+        # What the host's moderators decided in the meantime was passed over.
+        _read_case(field_map, topic, key)
+        if verdict is not None:
+            return
+
+
+def _read_case(field_map: FieldMap, topic: Topic, key: str) -> None:
     if propositions(topic, [key], "id"):
         read_verdicts(field_map, topic, [key])
-    if (hidden := _begin(topic, key)) is None:
-        return
-    act = declared.hide if hidden else declared.show
-    if act and (subject := _subjects(field_map, [key]).first()):
-        moderation.carry_out(act, subject)
-    _finish(topic, key, hidden, _host_verdicts(field_map, [key]).get(key, ""))
+
+
+class Order(NamedTuple):
+    """To hide or to show an object whose fields gave `host_verdict`. That is CHANGING if it is unknown."""
+
+    hide: bool
+    host_verdict: str
 
 
 @writer
-def _begin(topic: Topic, key: str) -> bool | None:
-    """Whether to hide it, or None if the host is up to date. A case that was deleted is shown."""
+def _begin(topic: Topic, key: str) -> Order | None:
+    """None if the host is up to date. A case that was deleted is shown."""
     case = Proposition.objects.using(alias()).filter(topic=topic, key=key)
     if not (held := case.select_for_update(no_key=True).first()):
-        return False
+        return Order(hide=False, host_verdict=CHANGING)
     answer, reopened, hidden = case.values_list("verdict__answer", "result__reopened", "result__hidden").get()
     # The verdict comes first, because a result lags behind it until a worker has run.
     hidden = answer == "yes" or bool(hidden and (not answer or reopened))
     if hidden == held.host_hidden and held.host_verdict != CHANGING:
         return None
     case.update(host_verdict=CHANGING)
-    return hidden
+    return Order(hidden, held.host_verdict)
+
+
+def _carry_out(field_map: FieldMap, key: str, order: Order) -> str | None:
+    """Returns the `host_verdict` that this leaves, or None if the host's moderators have decided first.
+
+    The object is locked, so that no change of theirs is overwritten or taken for ours.
+    """
+    declared, subjects = field_map.binding.moderation, _subjects(field_map, [key]).select_for_update()
+    with transaction.atomic(subjects.db):
+        if (subject := subjects.first()) is None:
+            return ""
+        now = _host_verdicts(field_map, [key]).get(key, "")
+        if declared.reads_verdicts and order.host_verdict not in (now, CHANGING):
+            return None
+        if act := declared.hide if order.hide else declared.show:
+            moderation.carry_out(act, subject)
+        return _host_verdicts(field_map, [key]).get(key, "")
 
 
 @writer
