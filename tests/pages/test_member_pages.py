@@ -154,3 +154,15 @@ def test_a_rings_verdicts_need_the_permission_to_see_votes(client, db, permissio
     assert ("verdicts" in client.get(f"{API}/topics/t/groups/").text.lower()) == (
         "view_opinion" in permissions
     )
+
+
+def test_a_banned_member_has_one_appeal_to_make(author, client):
+    for name in ("books", "films"):
+        services.cast(services.create_topic(name, kind="vote"), author, "p", "yes")
+    services.revise()
+    services.ban(author)
+    assert client.get("/trust/").text.count("/trust/appeal/") == 1
+    client.post("/trust/appeal/films/", {"message": "It was my cat"})
+    assert "<strong>Waiting</strong>" in client.get("/trust/").text
+    for path in ("/trust/appeal/books/", f"{API}/topics/books/my-appeal/"):
+        assert "It was my cat" in client.get(path).text

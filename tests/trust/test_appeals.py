@@ -1,6 +1,10 @@
 import io
+from importlib import import_module
+from types import SimpleNamespace
 
 import pytest
+from django.apps import apps
+from django.db import connection
 
 from tribe_trust import queries, services
 from tribe_trust.binding.scores.results import Trust, trust_of
@@ -196,3 +200,48 @@ def test_an_appeals_status_follows_the_members_standing_and_comes_back_with_an_u
         assert status() == "ended"
         services.undo(entry, reason="For the log alone")
         assert (status(), queries.appeals("eve").get().reply) == ("cleared", "Sorry")
+
+
+def test_one_ban_has_one_appeal_on_whichever_topics_it_is_made():
+    services.ban("fan")
+    filed = services.appeal("films", "fan", "Why?")
+    assert services.appeal("books", "fan", "Please") == filed
+    assert [(each.topic.name, each.message) for each in queries.appeals("fan")] == [("films", "Please")]
+    services.decline_appeal(filed)
+    with pytest.raises(Conflict, match="declined"):
+        services.appeal("books", "fan", "Again")
+
+
+def test_a_new_ban_can_be_appealed_though_an_earlier_appeal_was_declined():
+    services.ban("fan")
+    services.decline_appeal(services.appeal("films", "fan", "Why?"))
+    services.unban("fan")
+    services.ban("fan")
+    assert services.appeal("films", "fan", "Why now?").status == "open"
+
+
+def test_an_appeal_can_lift_the_ban_everywhere_in_one_action(drain):
+    services.ban("fan")
+    entry = services.accept_appeal(services.appeal("films", "fan", "Why?"), unban=True, by="mod")
+    drain()
+    assert (counted("films"), counted("books"), Appeal.objects.get().status) == (1, 1, "cleared")
+    assert {each.kind for each in queries.notices("fan")} == {"banned", "appeal_accepted", "unbanned"}
+    services.undo(entry)
+    assert (banned(), Appeal.objects.get().status) == ({"fan"}, "open")
+
+
+def test_the_appeals_that_an_earlier_release_left_outdated_are_migrated():
+    then = {"taken back": "cleared", "cleared": "cleared", "unbanned": "open", "banned again": "open"}
+    services.ban(*then)
+    filed = {key: services.appeal("films", key, "Why?") for key in then}
+    for key in ("taken back", "cleared"):
+        services.accept_appeal(filed[key])
+    services.unclear("films", "taken back")
+    services.unban("unbanned", "banned again")
+    services.ban("banned again")
+    for key, status in then.items():
+        Appeal.objects.filter(source__key=key).update(status=status)
+    migration = import_module("tribe_trust.migrations.0014_outdated_appeals")
+    migration.follow_standing(apps, SimpleNamespace(connection=connection))
+    now = dict(Appeal.objects.values_list("source__key", "status"))
+    assert now == then | {"taken back": "ended", "unbanned": "moot"}

@@ -1,5 +1,6 @@
 """The queue of members' appeals."""
 
+from functools import partial
 from typing import Any
 
 from django.contrib import admin
@@ -19,14 +20,18 @@ from tribe_trust.common.permissions import MODERATE
 from tribe_trust.models import Appeal, Source
 from tribe_trust.queries.versions import version_of
 
-DECISIONS = {"accept": services.accept_appeal, "decline": services.decline_appeal}
+DECISIONS: dict[str, Any] = {
+    "unban": partial(services.accept_appeal, unban=True),
+    "accept": services.accept_appeal,
+    "decline": services.decline_appeal,
+}
 TONES = {"open": "warn", "cleared": "good", "declined": "quiet", "moot": "quiet", "ended": "quiet"}
 
 
 @admin.register(Appeal)
 class AppealAdmin(DetailAdmin):
-    about = _("Members who ask to count in full on a topic. Those who have waited longest come first.")
-    when_empty = _("Nobody has appealed. Members do so through your site, by the REST API or in Python.")
+    about = _("Members who appeal a ban, or ask to count in full on a topic. The longest wait comes first.")
+    when_empty = _("Nobody has appealed. Members do so on the member pages, or by the REST API.")
     acting_permission = MODERATE
     list_display = ("name", "state", "topic", "why", "created")
     list_filter = ("status", TopicFilter)
@@ -46,23 +51,25 @@ class AppealAdmin(DetailAdmin):
         if form.is_bound:
             require(self.has_act_permission(request))
         if form.is_valid() and (decide := DECISIONS.get(request.POST.get("act", ""))):
-            how: dict[str, Any] = {"by": request.user, "reason": form.cleaned_data["reason"]}
             member = Accounts(Source.objects.filter(pk=source.pk))
-            return act_on(self, request, member, lambda: decide(appeal, **how))
+            return act_on(self, request, member, lambda: decide(appeal, by=request.user, **form.arguments()))
+        # A ban holds everywhere, so their whole record bears on it.
+        scope = {} if source.banned else {"topic": appeal.topic}
         source_url = self.url(request, Source, "change", source.pk)
         return self.page(
             request,
             "tribe_trust/appeal",
             _("Appeal by %(name)s") % {"name": person_names([source.key])[source.key]},
             appeal=appeal,
+            topic=appeal.topic,
             state=self.state(appeal),
             source=source,
             source_url=source_url,
             form=form,
             seen=request.POST.get("seen") or state_of({source.pk: appeal.version}),
             may_act=self.has_act_permission(request) and appeal.status == Appeal.Status.OPEN,
-            topics=records(self, request, source, topic=appeal.topic) if source_url else [],
-            groups=group_links(self, request, source, topic=appeal.topic),
+            topics=records(self, request, source, **scope) if source_url else [],
+            groups=group_links(self, request, source, **scope),
             history=history_rows(self, request, source.audit_entries.all()),
         )
 

@@ -26,7 +26,8 @@ from tribe_trust.models import Appeal, CaseAppeal, Topic
 from tribe_trust.pages.notices import excerpts, in_words
 from tribe_trust.pages.scoring import sections
 from tribe_trust.queries.cases import case_appeals
-from tribe_trust.queries.members import grounds, next_appeal
+from tribe_trust.queries.members import appeal_on, grounds, next_appeal
+from tribe_trust.queries.scores import banned_on
 
 NOTICES_A_PAGE = 20
 SHOWN_ITEMS = 20
@@ -54,8 +55,13 @@ def for_members(view: View) -> View:
 def standing(request: HttpRequest) -> HttpResponse:
     hidden = list(queries.hidden_cases(request.user)[:SHOWN_ITEMS])
     texts = excerpts(hidden)
+    found = queries.standing(request.user)
+    # One appeal covers a ban, so any topic where it holds will do.
+    ban_topic = next((each.topic for each in found.topics if each.banned), None)
     context = {
-        "standing": queries.standing(request.user),
+        "standing": found,
+        "ban_topic": ban_topic,
+        "ban_appeal": ban_topic and appeal_on(ban_topic, request.user),
         "hidden": [(each, texts[each.pk]) for each in hidden],
     }
     return render(request, "tribe_trust/pages/standing.html", context)
@@ -74,11 +80,14 @@ def notices(request: HttpRequest) -> HttpResponse:
 def appeal(request: HttpRequest, topic: str) -> HttpResponse:
     if not is_within_rate("costly", request.user):
         return render(request, "tribe_trust/pages/busy.html", status=429)
-    found = _topic(topic)
-    reasons = grounds(found, person_key(request.user))
-    filed = queries.appeals(request.user).filter(topic=found).first()
+    found, key = _topic(topic), person_key(request.user)
+    reasons = grounds(found, key)
+    filed = appeal_on(found, request.user)
     file = partial(services.appeal, found, request.user)
-    return _appeal_page(request, filed, file, appealable=bool(reasons), topic=found, reasons=reasons)
+    banned = banned_on(found).filter(key=key).exists()
+    return _appeal_page(
+        request, filed, file, appealable=bool(reasons), topic=found, reasons=reasons, banned=banned
+    )
 
 
 @for_members

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
-from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from tribe_trust.common.db.transactions import alias
 from tribe_trust.common.people import Person, person_key
 from tribe_trust.models import Appeal, AuditEntry, CaseAppeal, Notice, Opinion, Topic
 from tribe_trust.queries.people import author_key
@@ -94,3 +95,19 @@ def appeals(source: Person) -> QuerySet[Any]:
     )
     found = Appeal.objects.filter(source__key=person_key(source)).select_related("topic")
     return found.annotate(reply=Subquery(decisions.order_by("-id").values("reason")[:1]))
+
+
+def appeal_on(topic: Topic, source: Person) -> Any:
+    """The one of `appeals` that bears on this topic, or None.
+
+    A ban is one decision, so an appeal that waits, or was declined under it, bears on each topic
+    where it holds.
+    """
+    made, here, declined = appeals(source).using(alias()), Q(topic=topic), Q(status=Appeal.Status.DECLINED)
+    if not banned_on(topic).using(alias()).filter(key=person_key(source)).exists():
+        return made.filter(here).first()
+    later_bans = AuditEntry.objects.filter(
+        source=OuterRef("source"), action=AuditEntry.Action.BAN, created__gt=OuterRef("created")
+    )
+    against_ban = Q(status=Appeal.Status.OPEN) | (declined & ~Exists(later_bans))
+    return made.filter(against_ban).order_by("created").last() or made.filter(here & ~declined).first()

@@ -8,17 +8,20 @@ from tribe_trust.common.db.transactions import alias, writer
 from tribe_trust.common.people import Person, person_key
 from tribe_trust.exceptions import Conflict, InvalidInput, NotFound
 from tribe_trust.models import Appeal, AuditEntry, CaseAppeal, Source, Topic
-from tribe_trust.queries.members import grounds, next_appeal
+from tribe_trust.queries.members import appeal_on, grounds, next_appeal
 from tribe_trust.queries.scores import get_topic
 from tribe_trust.services.appeal_status import set_appeals
 from tribe_trust.services.audit import Audit, checked_text
-from tribe_trust.services.standing import changing_standing, set_cleared
+from tribe_trust.services.standing import changing_standing, set_cleared, set_standing
 from tribe_trust.services.topics import kept
 
 
 @on_primary()
 def appeal(topic: Topic | str, source: Person, message: str) -> Appeal:
-    """Appeal against a ban or a reduced weight. While an appeal waits, another only replaces its message."""
+    """Appeal against a ban or a reduced weight. While an appeal waits, another only replaces its message.
+
+    A ban is appealed once, on any topic where it holds.
+    """
     topic, key = get_topic(topic, using=alias()), person_key(source)
     if not checked_text(message, "message").strip():
         raise InvalidInput("message must not be empty", "message")
@@ -35,9 +38,10 @@ def _file(topic: Topic, key: str, message: str) -> Appeal:
     topic = kept(topic)
     if not (held := bulk.lookup(Source, {"key": [key]}, ["id"], lock="change")):
         raise NotFound(f"There is no source {key!r}")
-    filed, _ = Appeal.objects.using(alias()).get_or_create(topic=topic, source_id=held[0][0])
+    filed: Appeal | None = appeal_on(topic, key)
     check_waited(filed)
-    if filed.status != Appeal.Status.OPEN:
+    if filed is None or filed.status != Appeal.Status.OPEN:
+        filed, _ = Appeal.objects.using(alias()).get_or_create(topic=topic, source_id=held[0][0])
         filed.status, filed.created = Appeal.Status.OPEN, timezone.now()
     filed.message = message
     filed.save()
@@ -49,9 +53,11 @@ def check_waited(last: Appeal | CaseAppeal | None) -> None:
         raise Conflict(f"The last appeal was declined. Another can be made from {again:%Y-%m-%d}.")
 
 
-def accept_appeal(appeal: Appeal, *, by: "Person | None" = None, reason: str = "") -> AuditEntry | None:
-    """Clear its source on its topic. The member can read `reason`."""
-    return _decide(appeal, Appeal.Status.CLEARED, by, reason)
+def accept_appeal(
+    appeal: Appeal, *, unban: bool = False, by: "Person | None" = None, reason: str = ""
+) -> AuditEntry | None:
+    """Clear its source on its topic. `unban` lifts their ban everywhere too. They can read `reason`."""
+    return _decide(appeal, Appeal.Status.CLEARED, by, reason, unban=unban)
 
 
 def decline_appeal(appeal: Appeal, *, by: "Person | None" = None, reason: str = "") -> AuditEntry | None:
@@ -60,7 +66,9 @@ def decline_appeal(appeal: Appeal, *, by: "Person | None" = None, reason: str = 
 
 
 @writer
-def _decide(appeal: Appeal, status: str, by: "Person | None", reason: str) -> AuditEntry | None:
+def _decide(
+    appeal: Appeal, status: str, by: "Person | None", reason: str, *, unban: bool = False
+) -> AuditEntry | None:
     topic, audit, ids = kept(appeal.topic), Audit(by, reason), [appeal.source_id]
     with changing_standing(ids, audit):
         now = Appeal.objects.using(alias()).filter(pk=appeal.pk).values_list("status", flat=True).first()
@@ -73,4 +81,6 @@ def _decide(appeal: Appeal, status: str, by: "Person | None", reason: str) -> Au
         set_appeals(topic.pk, ids, status, audit)
         if status == Appeal.Status.CLEARED:
             set_cleared(topic.pk, ids, True, audit)
+        if unban:
+            set_standing(ids, "banned", False, audit)
     return audit.entry()

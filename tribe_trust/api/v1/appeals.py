@@ -3,8 +3,6 @@
 from operator import attrgetter
 from typing import Any
 
-from django.db.models import QuerySet
-
 from tribe_trust import queries, services
 from tribe_trust.api.v1.opinions import stated
 from tribe_trust.api.v1.shared import PropositionsQuery, TopicView
@@ -13,9 +11,9 @@ from tribe_trust.common.api.fields import Choice, Flag, In, Key, Out, Text, Time
 from tribe_trust.common.api.operations import operation
 from tribe_trust.common.db.transactions import alias
 from tribe_trust.exceptions import NotFound
-from tribe_trust.models import Appeal, CaseAppeal, Topic
+from tribe_trust.models import Appeal, CaseAppeal
 from tribe_trust.queries.cases import case_appeals
-from tribe_trust.queries.members import grounds
+from tribe_trust.queries.members import appeal_on, grounds
 from tribe_trust.reasons import MEMBER_REASONS
 
 TAG = "Appeals"
@@ -71,7 +69,7 @@ class MyAppeal(TopicView):
         if "proposition" in query:
             made = list(of_items.filter(proposition__key=query["proposition"])[:1])
         else:
-            made = [*of_items[:1], *self._of_standing(found)]
+            made = [*of_items[:1], *filter(None, [appeal_on(found, self.me)])]
         if not made:
             raise NotFound(f"You have made no such appeal on {found.name!r}")
         return max(made, key=attrgetter("created"))
@@ -81,7 +79,7 @@ class MyAppeal(TopicView):
         """Appeal against a ban, a reduced weight, or the hiding of an item.
 
         While an appeal waits, this replaces its message. It is refused (409) if there is nothing to appeal,
-        and for 30 days from an appeal that was declined.
+        and for 30 days from an appeal that was declined. A ban is appealed once, on any topic.
         """
         found, item = self.topic(topic), body.get("proposition")
         hidden = queries.hidden_cases(self.me).filter(topic=found)
@@ -90,7 +88,4 @@ class MyAppeal(TopicView):
         if item is not None:
             return services.appeal_case(found, self.me, item, body["message"])
         services.appeal(found, self.me, body["message"])
-        return self._of_standing(found).get()
-
-    def _of_standing(self, topic: Topic) -> QuerySet[Any]:
-        return queries.appeals(self.me).using(alias()).filter(topic=topic)
+        return appeal_on(found, self.me)
