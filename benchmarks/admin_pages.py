@@ -1,9 +1,10 @@
-"""Counts each admin page's queries and times it, on a small site and on a large one.
+"""Counts the queries of each admin page and member page, and times it, on a small site and a large one.
 
 python -m benchmarks.admin_pages [--database postgres|sqlite] [--small 10000] [--large 1000000]
 """
 
 import argparse
+import re
 import time
 from functools import partial
 from pathlib import Path
@@ -18,6 +19,14 @@ from benchmarks.harness import analyse, seconds, site, skewed_votes, use_new_dat
 
 RING, ADVISERS, PLANS, GOALS = 12, 8, 30, 5
 MOST_QUERIES, MOST_RATIO = 25, 3
+DAY = 24 * 3600
+MEMBER_PAGES = {
+    "my standing": "/trust/",
+    "my notices": "/trust/notices/",
+    "appeal a weight": "/trust/appeal/posts/",
+    "appeal a hidden item": "/trust/appeal/reports/p0/",
+    "how scores are calculated": "/trust/scores/",
+}
 
 
 def fill_topic(size: int) -> None:
@@ -52,25 +61,34 @@ def fill_topic(size: int) -> None:
 
 
 def fill_forum(size: int) -> None:
-    """The same rows serve as votes on posts that have authors, and as reports."""
-    from tribe_trust import services
+    """The same rows serve as votes on posts that have authors, and as reports. The member writes most."""
+    from django.contrib.auth.models import User
 
+    from tribe_trust import services
+    from tribe_trust.common.people import person_key
+
+    member = person_key(User.objects.create(username="member"))
     opinions, verdicts = skewed_votes(size, seed=1)
-    posts = sorted(set(opinions["proposition"]))
-    authors = np.random.default_rng(0).zipf(1.5, len(posts)) % len(posts)
+    rng, posts = np.random.default_rng(0), sorted(set(opinions["proposition"]))
+    opinions["source"] = [member if key == "s0" else key for key in opinions["source"]]
+    authors = [member if each == 1 else f"s{each % len(posts)}" for each in rng.zipf(1.5, len(posts))]
+    written = {"proposition": posts, "source": [member, *authors[1:]]}
     services.create_topic("posts", kind="vote")
-    written = {"proposition": posts, "source": [f"s{each}" for each in authors]}
     services.record_authors("posts", written)
     services.record_opinions("posts", opinions)
+    # Each case is reported within a day, at some time in the last year. Some are decided the day after.
+    opened = dict(zip(posts, time.time() - DAY * rng.uniform(2, 365, len(posts)), strict=True))
+    times = [opened[each] + DAY * rng.random() for each in opinions["proposition"]]
+    decided = [opened[each] + 2 * DAY for each in verdicts["proposition"]]
     services.create_topic("reports", kind="flag", wrongly_hidden=0.1)
-    services.record_opinions("reports", opinions | {"answer": ["yes"] * len(opinions["answer"])})
+    services.record_opinions("reports", opinions | {"answer": ["yes"] * len(times), "time": times})
     services.record_authors("reports", written)
-    services.record_verdicts("reports", verdicts)
+    services.record_verdicts("reports", verdicts | {"time": decided})
     services.report("reports", "s1", posts[0], reason="Spam", note="A phone number")
     services.settle("reports", posts[0], "yes")
     for topic in ("posts", "reports"):
         services.revise(topic)
-    services.appeal_case("reports", written["source"][0], posts[0], "It is my shop's number.")
+    services.appeal_case("reports", member, posts[0], "It is my shop's number.")
 
 
 def fill_domain(size: int) -> None:
@@ -209,14 +227,18 @@ class SizedSite:
     """A database of its own, so that both sizes are timed in turns and a busy machine slows both alike."""
 
     def __init__(self, size: int, folder: Path) -> None:
+        from django.contrib.auth.models import User
+
         self.database = use_new_database(f"opinions_{size}", folder)
         fill(size)
         analyse()
-        self.client, self.urls = moderator_client(), pages()
+        self.client, self.member, self.urls = moderator_client(), Client(), pages() | MEMBER_PAGES
+        self.member.force_login(User.objects.get(username="member"))
 
     def open(self, page: str) -> None:
         connections["default"] = self.database
-        assert self.client.get(self.urls[page]).status_code == 200, page
+        client = self.member if page in MEMBER_PAGES else self.client
+        assert client.get(self.urls[page]).status_code == 200, page
 
     def queries(self, page: str) -> int:
         with CaptureQueriesContext(self.database) as captured:
@@ -230,11 +252,12 @@ def main() -> None:
     parser.add_argument("--small", type=int, default=10_000)
     parser.add_argument("--large", type=int, default=1_000_000)
     parser.add_argument("--repeats", type=int, default=10)
+    parser.add_argument("--only", default="", help="only the pages whose names match this expression")
     options = parser.parse_args()
     with site(options.database) as folder:
         sites = [SizedSite(size, folder) for size in (options.small, options.large)]
         print(f"{'page':28} {'queries':>7} {options.small:>11,} {options.large:>11,} {'ratio':>6}")
-        for page in sites[0].urls:
+        for page in filter(re.compile(options.only).search, sites[0].urls):
             queries = max(each.queries(page) for each in sites)
             rounds = [[seconds(partial(each.open, page)) for each in sites] for _ in range(options.repeats)]
             small, large = (1e3 * np.min(rounds, axis=0)).tolist()

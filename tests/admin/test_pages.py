@@ -6,6 +6,7 @@ from urllib.parse import urlencode
 import pytest
 from django.apps import apps
 from django.contrib import admin
+from django.contrib.auth.models import User
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
@@ -47,6 +48,13 @@ def test_every_page_is_cheap_strict_and_needs_a_permission(pages, staff, client,
             )
             assert nobody.get(address).status_code == 403
             assert client.get(address).status_code == 302
+
+
+def test_every_member_page_is_cheap(pages, client, django_assert_max_num_queries):
+    client.force_login(User.objects.get(username="member"))
+    for address in admin_pages.MEMBER_PAGES.values():
+        with django_assert_max_num_queries(admin_pages.MOST_QUERIES):
+            assert client.get(address).status_code == 200
 
 
 def test_a_view_only_moderator_sees_everything_and_changes_nothing(pages, staff, url):

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from datetime import timedelta
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import reverse
 from django.utils import timezone
@@ -31,8 +31,10 @@ def undo_permission(entry: AuditEntry) -> str:
 
 
 def last_action(request: HttpRequest) -> AuditEntry | None:
+    """With whether it is `alone` in its batch."""
     own = AuditEntry.objects.using(alias()).filter(leads=True, actor=person_key(request.user))
-    return own.select_related("proposition", "source").order_by("-id").first()
+    more = AuditEntry.objects.filter(batch=OuterRef("batch")).exclude(pk=OuterRef("pk"))
+    return own.select_related("proposition", "source").annotate(alone=~Exists(more)).order_by("-id").first()
 
 
 def act_on(

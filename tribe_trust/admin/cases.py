@@ -6,7 +6,6 @@ from django.db.models import QuerySet, Subquery
 from django.http import HttpRequest
 from django.utils.translation import gettext as _
 
-from tribe_trust.admin import links, wording
 from tribe_trust.common.admin.base import ServiceAdmin, may
 from tribe_trust.common.admin.sources import source_links
 from tribe_trust.common.permissions import VIEW_OPINIONS
@@ -25,9 +24,7 @@ def case_context(page: ServiceAdmin, request: HttpRequest, case: Proposition) ->
     found = standing_reports(case.topic, [case.pk]).select_related("source")
     reports = list(found.order_by("-severity", "id")[: SHOWN_REPORTS + 1])
     reporters = [each.source for each in reports] if may(request, VIEW_OPINIONS) else []
-    others = Proposition.objects.filter(author=case.author_id, topic=case.topic, verdict__isnull=False)
-    others = others.exclude(pk=case.pk)
-    author = _author(case, others)
+    author = _author(case)
     names = source_links(page, request, [*reporters, *filter(None, [author])])
     context = {
         "reports": [
@@ -38,20 +35,29 @@ def case_context(page: ServiceAdmin, request: HttpRequest, case: Proposition) ->
     }
     if author is None:
         return context
-    latest = list(others.select_related("topic", "verdict").order_by("-verdict__timestamp")[:SHOWN_CASES])
-    titles = links.proposition_links(page, request, latest)
     return context | {
         "case_author": names[author.pk],
         "record": author,
-        "past_cases": [(titles[each.pk], wording.verdict(case.topic, each.verdict)) for each in latest],
         "appeal_url": author.appeal and page.url(request, CaseAppeal, "change", author.appeal),
     }
 
 
-def _author(case: Proposition, others: QuerySet[Proposition]) -> Any:
+def past_cases(case: Proposition) -> list[Proposition]:
+    """The latest of its author's other cases that were decided."""
+    if not (case.topic.rules.hides and case.author_id):
+        return []
+    return list(_decided_others(case).select_related("verdict").order_by("-verdict__timestamp")[:SHOWN_CASES])
+
+
+def _decided_others(case: Proposition) -> QuerySet[Proposition]:
+    return case.topic.propositions.filter(author=case.author_id, verdict__isnull=False).exclude(pk=case.pk)
+
+
+def _author(case: Proposition) -> Any:
     """With how many of their other cases were `decided` and `upheld`, and the id of their open `appeal`."""
     if case.author_id is None:
         return None
+    others = _decided_others(case)
     appeal = CaseAppeal.objects.filter(proposition=case, status=CaseAppeal.Status.OPEN).values("pk")
     return (
         Source.objects.filter(pk=case.author_id)

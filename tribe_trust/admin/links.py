@@ -42,10 +42,11 @@ def subject_name(entry: AuditEntry) -> str:
 def proposition_links(
     page: ServiceAdmin, request: HttpRequest, propositions: Iterable[Proposition | Result]
 ) -> dict[int, str]:
-    return {
-        pk: anchor(page.url(request, Proposition, "change", pk), text)
-        for pk, text in titles(propositions).items()
-    }
+    return {pk: proposition_link(page, request, pk, text) for pk, text in titles(propositions).items()}
+
+
+def proposition_link(page: ServiceAdmin, request: HttpRequest, pk: int, text: str) -> str:
+    return anchor(page.url(request, Proposition, "change", pk), text)
 
 
 def topic_link(page: ServiceAdmin, request: HttpRequest, topic: Topic) -> str:

@@ -1,5 +1,6 @@
 """One proposition's result and what lies behind it, for its own page and for the review queue."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from django.http import HttpRequest
@@ -7,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from tribe_trust import queries
 from tribe_trust.admin import figures, links, wording
-from tribe_trust.admin.cases import case_context
+from tribe_trust.admin.cases import case_context, past_cases
 from tribe_trust.admin.displays import display
 from tribe_trust.binding import host_objects
 from tribe_trust.common import charts
@@ -25,15 +26,29 @@ SHOWN_ANSWERS = 10
 NAMING = ("banned", "ring", "duplicate", "burst", "trading", "campaign", "farm", "own", "risk", "linked")
 
 
-def result_context(page: ServiceAdmin, request: HttpRequest, proposition: Proposition) -> dict[str, Any]:
+def result_context(
+    page: ServiceAdmin,
+    request: HttpRequest,
+    proposition: Proposition,
+    result: Result | None = None,
+    others: Sequence[Proposition] = (),
+) -> dict[str, Any]:
+    """Give its `result` if that has been read with its staleness.
+
+    `others` are on the same topic. Their `titles` are looked up with its own, in one query.
+    """
     topic = proposition.topic
-    result = queries.with_staleness(Result.objects.filter(pk=proposition.pk)).first()
-    host = host_objects(topic, [proposition.key], page.admin_site.name).get(proposition.key)
+    result = result or queries.with_staleness(Result.objects.filter(pk=proposition.pk)).first()
+    past = past_cases(proposition)
+    named = [proposition, *past, *others]
+    hosts = host_objects(topic, [each.key for each in named], page.admin_site.name)
+    titles = {each.pk: links.title(each.key, hosts.get(each.key)) for each in named}
     verdict = getattr(proposition, "verdict", None)
     found = {
         "proposition": proposition,
-        "name": links.title(proposition.key, host),
-        "host": host,
+        "name": titles[proposition.pk],
+        "titles": titles,
+        "host": hosts.get(proposition.key),
         "topic": topic,
         "result": result,
         "headline": wording.headline(topic, result),
@@ -42,22 +57,26 @@ def result_context(page: ServiceAdmin, request: HttpRequest, proposition: Propos
         "verdict": verdict and wording.verdict(topic, verdict),
     }
     found |= case_context(page, request, proposition)
+    found["past_cases"] = [
+        (
+            links.proposition_link(page, request, each.pk, titles[each.pk]),
+            wording.verdict(topic, each.verdict),
+        )
+        for each in past
+    ]
     if result is None:
         return found
     found |= {
         "status": wording.status(result),
         "meaning": display(topic).meanings[result.status],
     }
-    # Those of the banned are weighed too, and a result does not count them.
-    size = proposition.opinions.all()[: WEIGHED_AT_ONCE + 1].count()
-    if size > WEIGHED_AT_ONCE and "weigh" not in request.GET:
-        return found | {"crowded": True}
-    if not size:
-        return found
     # Whoever can look up the banned, or a group's members, would read their votes from the tally.
     names = page.url(request, Source, "changelist") or page.url(request, Group, "changelist")
     discreet = bool(names) and not may(request, VIEW_OPINIONS)
-    weighed = breakdown(proposition, display(topic).bands, leaving_out=NAMING if discreet else ())
+    most = None if "weigh" in request.GET else WEIGHED_AT_ONCE
+    weighed = breakdown(proposition, display(topic).bands, NAMING if discreet else (), most)
+    if weighed is None:
+        return found | {"crowded": True}
     return found | {"discreet": discreet} | (_weighed(topic, result, weighed) if len(weighed) else {})
 
 

@@ -25,29 +25,25 @@ def review_page(page: ServiceAdmin, request: HttpRequest, topic_id: int) -> Http
         require(page.has_act_permission(request))
         return _undo(page, request, topic) if "undo" in request.POST else _settle(request, topic)
     place = Place.of(request)
-    last = place.last
+    last: Any = place.last if _is_one_verdict(place.last, topic) else None
     context: dict[str, Any] = {
         "topic": topic,
         "reviewed": display(topic).reviewed,
         "skipped": len(place.skipped),
         "may_act": page.has_act_permission(request),
     }
-    if last and _is_one_verdict(last, topic):
-        context |= {
-            "last": last,
-            "last_name": links.subject_name(last),
-            "last_answer": wording.verdict(topic, last.after),
-        }
     pick = None
     if display(topic).reviewed:
         choose = partial(next_to_review, topic, place.rng())
         pick, context["all_taken"] = place.take("propositions", choose, may_act=context["may_act"])
     if pick:
-        for each in pick.upcoming:
-            each.topic = topic
         pick.result.proposition.topic = topic
-        upcoming = links.proposition_links(page, request, pick.upcoming)
-        context |= result_context(page, request, pick.result.proposition)
+        others = [each.proposition for each in (*pick.upcoming, last) if each]
+        context |= result_context(page, request, pick.result.proposition, pick.result, others)
+        upcoming = {
+            each.pk: links.proposition_link(page, request, each.pk, context["titles"][each.pk])
+            for each in pick.upcoming
+        }
         context |= {
             "seen": state_of({pick.result.pk: pick.version}),
             "at_random": pick.at_random,
@@ -58,16 +54,21 @@ def review_page(page: ServiceAdmin, request: HttpRequest, topic_id: int) -> Http
                 for each in pick.upcoming
             ],
         }
+    if last:
+        context |= {
+            "last": last,
+            "last_name": context["titles"][last.proposition_id] if pick else links.subject_name(last),
+            "last_answer": wording.verdict(topic, last.after),
+        }
     crumbs = links.topic_crumbs(page, request, topic)
     return page.page(request, "tribe_trust/review", _("Review queue"), crumbs, **context)
 
 
-def _is_one_verdict(entry: AuditEntry, topic: Topic) -> bool:
+def _is_one_verdict(entry: Any, topic: Topic) -> bool:
     """One key press must not undo a whole import."""
-    here = entry.proposition is not None and entry.proposition.topic_id == topic.pk
-    if not (here and entry.after) or entry.undone or entry.reverses:
+    if not (entry and entry.proposition and entry.proposition.topic_id == topic.pk):
         return False
-    return not AuditEntry.objects.filter(batch=entry.batch).exclude(pk=entry.pk).exists()
+    return bool(entry.after and entry.alone and not (entry.undone or entry.reverses))
 
 
 def _settle(request: HttpRequest, topic: Topic) -> HttpResponse:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from tribe_trust.models import Proposition, Source
-from tribe_trust.queries.explaining import explain
+from tribe_trust.queries.explaining import explain_stored
 from tribe_trust.queries.weighing import SLIGHT
 
 # From an array of what was said, to the same rounded for a chart, and the chart's bars.
@@ -45,12 +45,18 @@ class Breakdown:
         return [each | {"source": sources[each["source"]]} for each in opinions if each["source"] in sources]
 
 
-def breakdown(proposition: Proposition, bands: Bands, leaving_out: Collection[str] = ()) -> Breakdown:
-    """`leaving_out` are the reasons whose opinions it ignores."""
+def breakdown(
+    proposition: Proposition, bands: Bands, leaving_out: Collection[str] = (), most: int | None = None
+) -> Breakdown | None:
+    """`leaving_out` are the reasons whose opinions it ignores. None if there are more than `most`."""
     import numpy as np
 
-    topic = proposition.topic
-    explanation = explain(topic, proposition)
+    from tribe_trust.queries.loading import TooMany
+
+    try:
+        explanation = explain_stored(proposition.topic, proposition.pk, most)
+    except TooMany:
+        return None
     kept = ~np.isin(explanation.opinions["reason"], list(leaving_out))
     opinions = {name: column[kept] for name, column in explanation.opinions.items()}
     if "votes" in opinions:

@@ -56,13 +56,18 @@ class Explanation:
 
 
 def explain(topic: Topic | str, proposition: PropositionLike) -> Explanation:
-    from tribe_trust.queries.fitted import Fitted
-
     topic, key = get_topic(topic, using=alias()), proposition_key(proposition)
     ids = list(topic.propositions.using(alias()).filter(key=key).values_list("id", flat=True))
     if not ids:
         raise NotFound(f"Topic {topic.name!r} has no proposition {key!r}")
-    fitted = Fitted.stored(topic, ids)
+    return explain_stored(topic, ids[0])
+
+
+def explain_stored(topic: Topic, proposition_id: int, most: int | None = None) -> Explanation:
+    """Raises `loading.TooMany` if it has more than `most` opinions."""
+    from tribe_trust.queries.fitted import Fitted
+
+    fitted = Fitted.stored(topic, [proposition_id], most)
     loaded, (columns, conclusion) = fitted.loaded, fitted.conclude(explain=True)
     shares = columns["distribution"][0].tolist() if "distribution" in columns else []
     return Explanation(

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from random import Random
 from typing import Any
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, QuerySet, Subquery
 
 from tribe_trust.common.db.transactions import alias
 from tribe_trust.jobs import PROPOSITION
 from tribe_trust.models import Mark, Proposition, Result, Status, Topic
 from tribe_trust.queries.sampling import UPCOMING, draw, is_random_turn
+from tribe_trust.queries.scores import with_staleness
 from tribe_trust.queries.versions import version_of
 
 
@@ -29,7 +30,8 @@ class Pick:
 def next_to_review(topic: Topic, rng: Random, skipped: Collection[int] = ()) -> Pick | None:
     """Usually the highest priority, and some of the time any proposition that awaits a verdict."""
     results: QuerySet[Any] = Result.objects.using(alias()).filter(opinions__gt=0).exclude(pk__in=skipped)
-    results = results.select_related("proposition__verdict").annotate(version=version_of("proposition"))
+    results = with_staleness(results).select_related("proposition__verdict")
+    results = results.annotate(version=version_of("proposition"), **_id_range(topic))
     # The verdict is checked directly, because a result lags behind it until a worker has run.
     waiting = results.filter(proposition__verdict__isnull=True)
     ranked = _highest(topic, waiting)
@@ -40,18 +42,18 @@ def next_to_review(topic: Topic, rng: Random, skipped: Collection[int] = ()) -> 
         ranked = sorted(dict.fromkeys(ranked + _highest(topic, reopened)), key=lambda each: -each.priority)
     if not ranked:
         return None
-    drawn = draw(topic, waiting, "pk", *_id_range(topic), rng) if is_random_turn(rng) else None
+    first, last = ranked[0].first_id, ranked[0].last_id
+    drawn = draw(topic, waiting, "pk", first, last, rng) if is_random_turn(rng) else None
     chosen: Any = drawn or ranked[0]
     return Pick(
         chosen, chosen.version, drawn is not None, [each for each in ranked if each != chosen][:UPCOMING]
     )
 
 
-def _highest(topic: Topic, results: QuerySet[Result]) -> list[Result]:
+def _highest(topic: Topic, results: QuerySet[Result]) -> list[Any]:
     return list(results.filter(topic=topic, priority__isnull=False).order_by("-priority")[: UPCOMING + 1])
 
 
-def _id_range(topic: Topic) -> tuple[int, int]:
-    propositions = Proposition.objects.using(alias()).filter(topic=topic, id__gte=0)
-    ids = propositions.order_by("id").values_list("id", flat=True)
-    return ids.first() or 0, ids.last() or 0
+def _id_range(topic: Topic) -> dict[str, Subquery]:
+    ids = Proposition.objects.filter(topic=topic, id__gte=0).values("id")
+    return {"first_id": Subquery(ids.order_by("id")[:1]), "last_id": Subquery(ids.order_by("-id")[:1])}

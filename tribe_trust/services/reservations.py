@@ -24,5 +24,4 @@ def reserve(queue: str, item: int, moderator: str) -> bool:
     now, held = timezone.now(), Reservation.objects.filter(queue=queue)
     held.filter(Q(moderator=moderator) | Q(until__lte=now)).delete()
     mine = {"queue": queue, "moderator": moderator, "until": now + RESERVED_FOR}
-    bulk.insert(Reservation, {"item": [item]}, mine, unique=["queue", "item"])
-    return held.filter(item=item, moderator=moderator).exists()
+    return bool(bulk.insert(Reservation, {"item": [item]}, mine, unique=["queue", "item"]))
