@@ -83,6 +83,7 @@ def test_look_into_a_burst_ban_it_see_what_moved_and_undo(page, burst, url):
     page.get_by_role("link", name=str(burst)).click()
     expect(page.get_by_role("img", name="Votes over time")).to_be_visible()
 
+    expect(page.locator("#preview")).not_to_contain_text("where they voted")
     page.get_by_role("checkbox", name="Spare bomber7").check()
     press(page, "other")
     says(page, "What a ban would change on other")

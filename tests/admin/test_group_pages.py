@@ -1,7 +1,15 @@
 """A finding's pages, and marks in the admin."""
 
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
 from tribe_trust import services
-from tribe_trust.models import Source
+from tribe_trust.exceptions import InvalidInput
+from tribe_trust.models import Notice, Source
+
+MINUTE = timedelta(minutes=1)
 
 
 def test_a_swing_is_shown_everywhere_and_accuses_nobody(find, admin_client, url):
@@ -48,3 +56,29 @@ def test_marking_on_a_sources_page_and_in_bulk(spam, staff, url, submit):
     submit(moderator, url("source_changelist"), everyone | {"action": "mark_genuine", "reason": "Met them"})
     assert set(Source.objects.values_list("marked", "banned")) == {("genuine", False)}
     assert services.unmark("eve").action == "unmark"
+
+
+@pytest.mark.parametrize("way", ["group", "list", "REST"])
+def test_a_ban_of_many_has_an_end_and_a_message(burst, admin_client, url, submit, way):
+    terms, until = {"reason": "Bomb", "message": "Cool off"}, timezone.now() + timedelta(days=3)
+    if way == "group":
+        submit(admin_client, url("group_change", burst.pk), terms | {"days": 3})
+    elif way == "list":
+        chosen = {"action": "ban", "_selected_action": [each.pk for each in burst.members.all()]}
+        submit(admin_client, url("source_changelist"), terms | chosen | {"days": 3})
+    else:
+        body = terms | {"decision": "ban", "until": until.isoformat()}
+        admin_client.post(
+            f"/api/trust/v1/topics/stars/groups/{burst.pk}/decisions/", body, "application/json"
+        )
+    told = Notice.objects.filter(message="Cool off", until__range=(until - MINUTE, until + MINUTE))
+    assert told.count() == burst.members.filter(banned=True, banned_until__isnull=False).count() == 40
+
+
+@pytest.mark.parametrize(
+    ("decision", "terms"),
+    [("mark_fake", {"until": timezone.now() + timedelta(days=9)}), ("dismiss", {"message": "Cool off"})],
+)
+def test_terms_that_a_decision_has_no_use_for_are_refused(burst, decision, terms):
+    with pytest.raises(InvalidInput, match="is only for"):
+        services.decide_group(burst, decision, **terms)

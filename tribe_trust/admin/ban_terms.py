@@ -13,12 +13,12 @@ from tribe_trust.common.admin.forms import ReasonForm
 LONGEST_DAYS = 3650
 
 
-class StandingForm(ReasonForm):
+class BanForm(ReasonForm):
     message = forms.CharField(
         label=_("With a ban, tell the member"),
         required=False,
         max_length=limits.REASON_LENGTH,
-        help_text=_("They read this in their notice. They never see your reason."),
+        help_text=_("They read this in their notice, and never see your reason."),
     )
     days = forms.IntegerField(
         label=_("Days until the ban ends"),
@@ -28,9 +28,9 @@ class StandingForm(ReasonForm):
         help_text=_("If it is empty, the ban has no end."),
     )
 
-    def ban_terms(self) -> dict[str, Any]:
+    def arguments(self) -> dict[str, Any]:
         days = self.cleaned_data["days"]
-        return {
+        return super().arguments() | {
             "message": self.cleaned_data["message"],
             "until": days and timezone.now() + timedelta(days=days),
         }

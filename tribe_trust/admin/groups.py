@@ -12,12 +12,12 @@ from django.utils.translation import gettext_lazy as _
 from tribe_trust import services
 from tribe_trust.admin import figures, links, wording
 from tribe_trust.admin.acting import act_on, entry_url
+from tribe_trust.admin.ban_terms import BanForm
 from tribe_trust.admin.displays import display
 from tribe_trust.admin.filters import GroupKindFilter, GroupStatusFilter
 from tribe_trust.admin.subjects import Members
 from tribe_trust.admin.timelines import target_charts
 from tribe_trust.common.admin.base import PAGE_ROWS, DetailAdmin, anchor, badge, may, person_names, require
-from tribe_trust.common.admin.forms import ReasonForm
 from tribe_trust.common.admin.sources import source_links
 from tribe_trust.common.people import person_key
 from tribe_trust.common.permissions import MODERATE, VIEW_LOG, VIEW_OPINIONS
@@ -85,6 +85,12 @@ class GroupAdmin(DetailAdmin):
     def how_strong(self, group: Group) -> Any:
         return strength(group)[0]
 
+    def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
+        """A look only reads, and on SQLite a slow one must not keep the site from writing."""
+        if "look" in request.POST:
+            return self._detail(request, object_id)
+        return super().change_view(request, object_id, *args, **kwargs)
+
     def detail(self, request: HttpRequest, group: Group) -> HttpResponse:
         if not group.wording.accuses:
             return self._notice(request, group)
@@ -93,18 +99,20 @@ class GroupAdmin(DetailAdmin):
         seen = request.POST.get("seen") or members.state()
         keys = dict(undecided_members(group).values_list("id", "key"))
         ids = list(keys)
-        spared = set(request.POST.getlist("spare"))
+        spared = set((request.POST or request.GET).getlist("spare"))
         chosen = [each for each in ids if str(each) not in spared]
         # "look" shows a page of members, and the preview, with the ticks made so far.
         acting = request.method == "POST" and "look" not in request.POST
-        initial = {"reason": request.POST.get("reason") or f"{group}, {group.topic}"}
-        form = ReasonForm(request.POST if acting else None, initial=initial)
+        initial = request.POST.dict() | {"reason": request.POST.get("reason") or f"{group}, {group.topic}"}
+        form = BanForm(request.POST if acting else None, initial=initial)
         if acting:
             require(self.has_act_permission(request))
         if form.is_valid():
             how: dict[str, Any] = {"by": request.user, "reason": form.cleaned_data["reason"]}
             decision = next((each for each in ("dismiss", "mark_fake") if each in request.POST), "ban")
             how["spare"] = [keys[each] for each in ids if str(each) in spared]
+            if decision == "ban":
+                how |= form.arguments()
             return act_on(self, request, members, lambda: services.decide_group(group, decision, **how))
         sees_votes = may(request, VIEW_OPINIONS)
         # Where they voted, beside the results, would show what each of them said.
@@ -190,7 +198,7 @@ class GroupAdmin(DetailAdmin):
         thorough = "thorough" in request.GET
         budget = previews.THOROUGH_OPINIONS if thorough else previews.QUICK_OPINIONS
         topics = {str(each.pk): each for each in previews.topics_of(group)}
-        topic = topics.get(request.GET.get("topic", ""), group.topic)
+        topic = topics.get(request.GET.get("topic", "")) or topics.get(str(group.topic_id), group.topic)
         preview = previews.preview_group_ban(group, topic, ids, budget, spared)
         shown = preview.changes[:SHOWN_CHANGES]
         named = topic.propositions.filter(pk__in=[each.proposition for each in shown])
@@ -200,6 +208,8 @@ class GroupAdmin(DetailAdmin):
             "previewed": topic,
             "other_topics": [each for each in topics.values() if each != topic],
             "thorough": thorough,
+            "spared": sorted(spared),
+            "completable": not thorough and topic in topics.values() and previews.is_relearnable(topic),
             "more_changes": len(preview.changes) - len(shown),
             "flips": [
                 {

@@ -15,7 +15,7 @@ from tribe_trust import services
 from tribe_trust.admin import links, wording
 from tribe_trust.admin.acting import act_on, history_rows
 from tribe_trust.admin.authors import reputation_links
-from tribe_trust.admin.ban_terms import StandingForm
+from tribe_trust.admin.ban_terms import BanForm
 from tribe_trust.admin.checking import check_page
 from tribe_trust.admin.filters import TopicFilter, people_named
 from tribe_trust.admin.moderated import ModeratedAdmin
@@ -91,6 +91,7 @@ class SourceAdmin(ModeratedAdmin):
             _("Ban selected sources"),
             _("Their opinions will count for nothing, on every topic."),
             warning=_clearings_lost,
+            form_class=BanForm,
         ),
         _action("unban", _("Unban selected sources"), _("Their opinions will count again.")),
         _action(
@@ -142,7 +143,7 @@ class SourceAdmin(ModeratedAdmin):
         return risk_page(self, request, topic_id)
 
     def detail(self, request: HttpRequest, source: Source) -> HttpResponse:
-        form = StandingForm(request.POST if request.method == "POST" else None)
+        form = BanForm(request.POST if request.method == "POST" else None)
         if form.is_bound:
             require(self.has_act_permission(request))
         if form.is_valid():
@@ -151,7 +152,7 @@ class SourceAdmin(ModeratedAdmin):
             if "unclear" in request.POST:
                 act = partial(services.unclear, request.POST["unclear"])
             if act is services.ban:
-                how |= form.ban_terms()
+                how |= form.arguments()
             if act:
                 return act_on(self, request, self.subjects(source.pk), lambda: act(source, **how))
         return self.page(

@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
+from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 
 from tribe_trust.common.db import bulk
 from tribe_trust.models import Group, Opinion, Result, SourceScore, Status, Topic
@@ -36,7 +37,12 @@ class Preview:
 def topics_of(group: Group) -> QuerySet[Topic]:
     """Every topic on which a member has a say, as a ban holds on all of them."""
     scores = SourceScore.objects.filter(source__in=members_of(group), voted=True)
-    return Topic.objects.filter(pk__in=scores.values("topic"))
+    return Topic.objects.filter(pk__in=scores.values("topic")).annotate(fitted_opinions=F("fit__opinions"))
+
+
+def is_relearnable(topic: Any) -> bool:
+    """For one of `topics_of`: whether a thorough preview would learn its trust again."""
+    return (topic.fitted_opinions or 0) <= RELEARNED_OPINIONS
 
 
 def preview_group_ban(

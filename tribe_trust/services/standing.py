@@ -49,14 +49,19 @@ def ban(
 
     They read `message`, and never `reason`. The ban ends by itself at `until`, unless they are marked fake.
     """
-    if until is not None and not (
-        isinstance(until, datetime) and time.time() < as_seconds(until) <= limits.TIME
-    ):
-        raise InvalidInput("until must be a time in the future", "until")
-    audit, ids = Audit(by, reason), ids_of(sources)
+    audit, end, ids = Audit(by, reason), checked_end(until), ids_of(sources)
     with changing_standing(ids, audit, checked_text(message, "message")):
-        set_banned(ids, audit, None if until is None else as_seconds(until))
+        set_banned(ids, audit, end)
     return audit.entry()
+
+
+def checked_end(until: datetime | None) -> float | None:
+    """A ban's end, in seconds."""
+    if until is None:
+        return None
+    if not (isinstance(until, datetime) and time.time() < as_seconds(until) <= limits.TIME):
+        raise InvalidInput("until must be a time in the future", "until")
+    return as_seconds(until)
 
 
 def unban(*sources: Person, by: "Person | None" = None, reason: str = "") -> AuditEntry | None:

@@ -8,9 +8,11 @@ from rest_framework import serializers
 from tribe_trust import services
 from tribe_trust.api.v1.shared import ReasonIn, TopicView
 from tribe_trust.api.v1.sources import ChangedOut, SourceOut
+from tribe_trust.common import limits
 from tribe_trust.common.api.fields import Choice, Flag, Key, Many, Number, Out, Text, Time
 from tribe_trust.common.api.operations import operation
 from tribe_trust.common.api.paging import PageQuery
+from tribe_trust.common.clock import as_datetime
 from tribe_trust.common.permissions import MODERATE, VIEW_GROUPS, VIEW_LOG, VIEW_OPINIONS
 from tribe_trust.exceptions import InvalidInput, NotFound
 from tribe_trust.models import Group
@@ -66,6 +68,8 @@ class GroupsQuery(PageQuery):
 class DecisionIn(ReasonIn):
     decision = Choice(DECISIONS)
     spare = Many(Key(), required=False, help_text="Members to clear on this topic instead.")
+    message = Text(required=False, max_length=limits.REASON_LENGTH, help_text="What the banned are told.")
+    until = Time(required=False, help_text="For a ban: when it ends by itself.")
     example = {"decision": "ban", "spare": ["user:7"], "reason": "One person's accounts"}
 
 
@@ -146,5 +150,7 @@ class Decisions(GroupView):
 
         Members who are banned, marked, vouched for or cleared already are left out.
         """
+        if "until" in body:
+            body["until"] = as_datetime(body["until"])
         entry = services.decide_group(self.group(topic, group), **body, by=self.me)
         return {"changed": entry is not None}

@@ -54,3 +54,7 @@ class ReasonForm(forms.Form):
         max_length=limits.REASON_LENGTH,
         help_text=_("Kept in the moderation log, with your name and the time."),
     )
+
+    def arguments(self) -> dict[str, Any]:
+        """For the service that the form is filled in for."""
+        return {"reason": self.cleaned_data["reason"]}

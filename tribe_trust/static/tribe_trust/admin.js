@@ -44,3 +44,18 @@ document.addEventListener("submit", async (event) => {
     button.focus({ preventScroll: true });
   }
 });
+
+// A ban's quick preview covers only where the group voted. This brings the rest, which takes longer.
+async function complete(preview) {
+  preview.ariaBusy = "true";
+  try {
+    const response = await fetch(preview.dataset.complete);
+    const page = new DOMParser().parseFromString(await response.text(), "text/html");
+    preview.replaceChildren(...page.getElementById(preview.id).childNodes);
+  } catch {
+    // The quick one stays, with its button to check the rest.
+  } finally {
+    preview.ariaBusy = null;
+  }
+}
+document.querySelectorAll("#preview[data-complete]").forEach(complete);
