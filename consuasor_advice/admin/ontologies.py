@@ -15,13 +15,16 @@ from consuasor_advice.admin.files import ONTOLOGY_DOWNLOADS, ONTOLOGY_UPLOADS
 from consuasor_advice.models import Ontology, Override, Term
 from consuasor_advice.queries.ontologies import labels
 from tribe_trust.common.admin.base import DetailAdmin, ServiceAdmin, anchor, may, page_of, require
+from tribe_trust.common.admin.conflicts import Stored, Subjects
 from tribe_trust.common.admin.files import files_page
 from tribe_trust.common.admin.forms import ServiceForm, refuse
+from tribe_trust.common.db import bulk
 from tribe_trust.common.keys import key_fault
 from tribe_trust.common.limits import KEY_LENGTH
 from tribe_trust.exceptions import InvalidRows, NotFound, TrustError
 
 SHOWN_OVERRIDES = 20
+OVERRIDES_CHANGED = [{"changed": {"fields": ["overrides"]}}]
 PICKER = forms.TextInput(attrs={"list": "known-term"})
 
 
@@ -82,11 +85,15 @@ class OntologyAdmin(DetailAdmin):
         )
         term = ontology.terms.filter(key=key).first() if key else None
         form = OverrideForm(initial={"term": term and pickers.name_of(ontology, term.key, term.label)})
+        # An ontology's version changes with its overrides.
+        subjects = Stored(Ontology, [ontology.pk])
         if "remove" in request.POST:
             require(may_remove)
+            subjects.hold(request.POST.get("seen", ""))
             return self._remove_override(request, ontology)
         if request.method == "POST":
             require(may_set)
+            subjects.hold(request.POST.get("seen", ""))
             form = OverrideForm(request.POST)
             if form.saved_in(ontology):
                 return self._changed(
@@ -102,20 +109,24 @@ class OntologyAdmin(DetailAdmin):
         overrides = (
             ontology.overrides.filter(Q(term=key) | Q(other=key)) if term else ontology.overrides.all()
         )
+        shown = list(overrides.order_by("-id")[:SHOWN_OVERRIDES]) if overrides_url else []
+        neighbours = queries.neighbours(ontology, term.key) if term else []
+        named = labels(ontology, [*_terms_of(shown), *(row["other"] for row in neighbours)])
         return self.page(
             request,
             "consuasor_advice/ontology",
             ontology.name,
             ontology=ontology,
+            seen=subjects.state_of([ontology]),
             search=search,
             page=page_of(request, listed),
-            **(_around(ontology, term) if term else {}),
+            term=term,
+            parents=term and queries.parents(ontology, term.key),
+            neighbours=[row | {"name": named.get(row["other"], row["other"])} for row in neighbours],
             form=may_set and form,
             may_remove=may_remove,
             known={"term": pickers.terms(ontology)} if may_set else {},
-            overrides=_labelled(list(overrides.select_related("ontology").order_by("-id")[:SHOWN_OVERRIDES]))
-            if overrides_url
-            else (),
+            overrides=_named(shown, named),
             overrides_url=overrides_url,
             files_url=self.url(request, Ontology, "files", of=ontology.pk),
         )
@@ -129,7 +140,7 @@ class OntologyAdmin(DetailAdmin):
         return self._changed(request, ontology, _("The override was removed. Scores will follow shortly."))
 
     def _changed(self, request: HttpRequest, ontology: Ontology, message: Any) -> HttpResponse:
-        self.log_change(request, ontology, [{"changed": {"fields": ["overrides"]}}])
+        self.log_change(request, ontology, OVERRIDES_CHANGED)
         self.message_user(request, message)
         return HttpResponseRedirect(request.get_full_path())
 
@@ -141,24 +152,15 @@ class OntologyAdmin(DetailAdmin):
             services.delete_ontology(ontology)
 
 
-def _labelled(overrides: list[Any]) -> list[Any]:
+def _terms_of(overrides: list[Override]) -> list[str]:
+    return [key for each in overrides for key in (each.term, each.other)]
+
+
+def _named(overrides: list[Any], named: dict[str, str]) -> list[Any]:
     """Gives each override the `names` of its two terms."""
-    for ontology in {each.ontology for each in overrides}:
-        own = [each for each in overrides if each.ontology == ontology]
-        named = labels(ontology, (key for each in own for key in (each.term, each.other)))
-        for each in own:
-            each.names = named.get(each.term, each.term), named.get(each.other, each.other)
+    for each in overrides:
+        each.names = named.get(each.term, each.term), named.get(each.other, each.other)
     return overrides
-
-
-def _around(ontology: Ontology, term: Term) -> dict[str, Any]:
-    neighbours = queries.neighbours(ontology, term.key)
-    named = {each.key: each for each in ontology.terms.filter(key__in=[row["other"] for row in neighbours])}
-    return {
-        "term": term,
-        "parents": queries.parents(ontology, term.key),
-        "neighbours": [row | {"name": named.get(row["other"], row["other"])} for row in neighbours],
-    }
 
 
 @admin.register(Override)
@@ -173,7 +175,9 @@ class OverrideAdmin(ServiceAdmin):
     search_fields = ("term", "other")
 
     def prepare(self, request: HttpRequest, rows: list[Any]) -> None:
-        _labelled(rows)
+        for ontology in {each.ontology for each in rows}:
+            own = [each for each in rows if each.ontology == ontology]
+            _named(own, labels(ontology, _terms_of(own)))
 
     @admin.display(description=_("term"))
     def first(self, override: Any) -> Any:
@@ -182,6 +186,18 @@ class OverrideAdmin(ServiceAdmin):
     @admin.display(description=_("other term"))
     def second(self, override: Any) -> Any:
         return override.names[1]
+
+    def subjects(self, *ids: int) -> Subjects:
+        """Their ontologies, which are locked and logged wherever an override is changed."""
+        chosen = (Override.objects.filter(pk__in=chunk) for chunk in bulk.chunks(ids))
+        return Stored(
+            Ontology, list({pk for rows in chosen for pk in rows.values_list("ontology", flat=True)})
+        )
+
+    def log_deletions(self, request: HttpRequest, queryset: Any) -> Any:
+        for ontology in {each.ontology for each in queryset}:
+            self.log_change(request, ontology, OVERRIDES_CHANGED)
+        return super().log_deletions(request, queryset)
 
     def remove(self, rows: QuerySet[Override]) -> None:
         for each in list(rows.select_related("ontology")):

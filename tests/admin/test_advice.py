@@ -46,14 +46,14 @@ def test_the_form_scores_and_records_nothing(domain, admin_client, staff, url, m
     assert staff("view_domain").get(address, OFFER).status_code == 403
 
 
-def test_overrides_are_set_and_removed(domain, admin_client, url):
+def test_overrides_are_set_and_removed(domain, admin_client, url, submit):
     address, before = url("ontology_change", domain.actions_id), queries.similarity("actions", "run", "swim")
     form = {"term": "swim", "other": "run", "kind": "similarity", "value": 0.95}
     assert "fly" in str(admin_client.post(address, form | {"other": "fly"}).context["form"].errors)
     admin_client.post(address, form)
     assert queries.similarity("actions", "run", "swim") == pytest.approx(0.95)
     assert "Overridden" in admin_client.get(address, {"term": "run"}).text
-    admin_client.post(address, {"remove": Override.objects.get().pk})
+    submit(admin_client, address, {"remove": Override.objects.get().pk})
     assert queries.similarity("actions", "run", "swim") == before
 
 

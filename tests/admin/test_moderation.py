@@ -326,9 +326,9 @@ def test_deleting_a_source_needs_the_permissions_for_all_that_goes(spam, staff, 
     assert not Source.objects.filter(key="eve").exists()
 
 
-def test_deleting_a_banned_source_takes_the_permission_to_unban(spam, staff, url):
+def test_deleting_a_banned_source_takes_the_permission_to_unban(spam, staff, url, submit):
     services.ban("eve")
     eve, needed = Source.objects.filter(key="eve"), ("delete_source", "delete_opinion", "erase_person")
     for more, stays in (((), True), (("moderate_source",), False)):
-        staff("view", *needed, *more).post(url("source_delete", eve.get().pk), {"post": "yes"})
+        submit(staff("view", *needed, *more), url("source_delete", eve.get().pk), {"post": "yes"})
         assert eve.exists() == stays

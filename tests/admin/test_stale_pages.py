@@ -2,8 +2,10 @@
 
 from html.parser import HTMLParser
 
+import pytest
 from django.utils import timezone
 
+from consuasor_advice import services as advice
 from tribe_trust import services
 from tribe_trust.common import jobs
 from tribe_trust.models import Clearance, Group, Reservation, Source, Topic, Verdict
@@ -96,3 +98,29 @@ def test_moderators_get_different_items_until_a_reservation_ends(spam, staff, ur
 def test_moderators_get_different_accounts(shills, staff, url):
     pages = [staff("view", "moderate_source").get(url("source_check", shills.pk)) for _ in range(4)]
     assert len({page.context["pick"].id for page in pages}) == 4
+
+
+@pytest.mark.parametrize("in_bulk", [False, True])
+def test_a_deletion_does_not_take_a_verdict_along_that_was_given_since(spam, admin_client, url, in_bulk):
+    def asked():
+        chosen = {"action": "delete_selected", "_selected_action": post.pk}
+        page = admin_client.post(address, chosen) if in_bulk else admin_client.get(address)
+        return hidden_fields(page) | {"post": "yes"}
+
+    post = spam.propositions.get(key="post0")
+    address = url("proposition_changelist") if in_bulk else url("proposition_delete", post.pk)
+    stale = asked()
+    services.settle(spam, post, "yes", by="bob")
+    assert "because bob acted on “post0”" in admin_client.post(address, stale, follow=True).text
+    assert Verdict.objects.exists()
+    admin_client.post(address, asked())
+    assert not Verdict.objects.exists()
+
+
+def test_a_stale_form_does_not_replace_an_override_that_was_set_in_code(admin_client, url):
+    ontology, pair = advice.ensure_ontology("actions"), {"term": ["run"], "other": ["swim"]}
+    address = url("ontology_change", ontology.pk, app="consuasor_advice")
+    form = hidden_fields(admin_client.get(address)) | pair | {"kind": "similarity", "value": 0.2}
+    advice.set_overrides(ontology, pair | {"value": [0.9]})
+    assert "Nothing was changed" in admin_client.post(address, form, follow=True).text
+    assert ontology.overrides.get().value == 0.9

@@ -9,6 +9,8 @@ from django.test import Client
 from django.urls import reverse
 
 from config import servers
+from consuasor_advice import services as advice
+from consuasor_advice.models import Override
 from tests.faults.test_races import elsewhere, locks
 from tribe_trust import services
 from tribe_trust.common.db.transactions import write
@@ -17,8 +19,8 @@ from tribe_trust.models import Appeal, AuditEntry, CaseAppeal, Clearance, Group,
 pytestmark = pytest.mark.django_db(transaction=True)
 
 
-def url(view, *args):
-    return reverse(f"admin:tribe_trust_{view}", args=args)
+def url(view, *args, app="tribe_trust"):
+    return reverse(f"admin:{app}_{view}", args=args)
 
 
 def on_page(client, address, **form):
@@ -50,6 +52,10 @@ def in_settings(client, scene, **changes):
         "secret": "true",
     }
     return on_page(client, url("topic_change", scene.topic.pk), **form | changes)
+
+
+def on_ontology(client, scene, **form):
+    return on_page(client, url("ontology_change", scene.override.ontology_id, app="consuasor_advice"), **form)
 
 
 def on_source(act):
@@ -107,9 +113,31 @@ ON_SETTINGS = {
     "publish": lambda client, scene: in_settings(client, scene, public="on"),
     "change the method": lambda client, scene: in_settings(client, scene, method="tribe"),
 }
+ON_AN_OVERRIDE = {
+    "set": lambda client, scene: on_ontology(
+        client, scene, term="a", other="b", kind="similarity", value=0.1
+    ),
+    "remove": lambda client, scene: on_ontology(client, scene, remove=scene.override.pk),
+}
+
+
+def deleting(model, row, app="tribe_trust"):
+    return lambda client, scene: on_page(
+        client, url(f"{model}_delete", getattr(scene, row).pk, app=app), post="yes"
+    )
+
+
+# Each with the actions that it must not wipe out unseen.
+DELETIONS = {
+    "account": (deleting("source", "eve"), ON_AN_ACCOUNT),
+    "proposition": (deleting("proposition", "post"), ON_A_VERDICT),
+    "topic": (deleting("topic", "topic"), ON_SETTINGS),
+    "override": (deleting("override", "override", "consuasor_advice"), {"set": ON_AN_OVERRIDE["set"]}),
+}
 
 
 def set_the_scene():
+    advice.set_overrides(advice.ensure_ontology("actions"), {"term": ["a"], "other": ["b"], "value": [0.5]})
     Topic.objects.all().delete()
     Source.objects.all().delete()
     topic = services.create_topic("spam", answers=["yes", "no", "maybe"])
@@ -120,6 +148,7 @@ def set_the_scene():
     services.vouch(eve)
     case = services.settle(services.create_topic("reports", kind="flag"), "case", "yes").proposition
     return SimpleNamespace(
+        override=Override.objects.get(),
         case=case,
         plea=CaseAppeal.objects.create(proposition=case, source=eve, message="Why?"),
         topic=topic,
@@ -133,7 +162,7 @@ def set_the_scene():
 
 
 def decided():
-    models = (AuditEntry, Source, Clearance, Appeal, CaseAppeal, Verdict, Topic)
+    models = (AuditEntry, Source, Clearance, Appeal, CaseAppeal, Verdict, Topic, Override)
     return [list(model.objects.order_by("pk").values()) for model in models]
 
 
@@ -160,24 +189,40 @@ def at_once(request, settings):
     return run
 
 
-@pytest.mark.parametrize(
-    "actions",
-    [ON_AN_ACCOUNT, ON_A_VERDICT, ON_A_CASE, ON_SETTINGS],
-    ids=["account", "verdict", "case", "settings"],
-)
-def test_of_any_two_actions_the_second_changes_nothing_and_names_the_first(at_once, actions):
+@pytest.fixture
+def race(at_once):
+    """Ann and Bob prepare an action each. Hers is carried out, and he is told."""
     ann, bob = signed_in("ann"), signed_in("bob")
 
-    def prepared(client, name, scene):
-        address, form = actions[name](client, scene)
+    def prepared(client, action, scene):
+        address, form = action(client, scene)
         return lambda: client.post(address, form | {"reason": "Seen"})
 
-    for pair in combinations_with_replacement(actions, 2):
+    def run(first, second, label):
         scene = set_the_scene()
         before = decided()
-        left, response = at_once(prepared(ann, pair[0], scene), prepared(bob, pair[1], scene))
-        assert before != left == decided(), pair
-        assert "Nothing was changed, because ann acted on" in bob.get(response.url).text, pair
+        left, response = at_once(prepared(ann, first, scene), prepared(bob, second, scene))
+        assert before != left == decided(), label
+        assert "Nothing was changed, because ann acted on" in bob.get(response.url).text, label
+
+    return run
+
+
+@pytest.mark.parametrize(
+    "actions",
+    [ON_AN_ACCOUNT, ON_A_VERDICT, ON_A_CASE, ON_SETTINGS, ON_AN_OVERRIDE],
+    ids=["account", "verdict", "case", "settings", "override"],
+)
+def test_of_any_two_actions_the_second_changes_nothing_and_names_the_first(race, actions):
+    for pair in combinations_with_replacement(actions, 2):
+        race(actions[pair[0]], actions[pair[1]], pair)
+
+
+@pytest.mark.parametrize("name", DELETIONS)
+def test_a_deletion_that_comes_second_changes_nothing(race, name):
+    delete, actions = DELETIONS[name]
+    for first in actions:
+        race(actions[first], delete, first)
 
 
 @pytest.mark.parametrize(

@@ -10,8 +10,8 @@ from django.utils.html import format_html
 
 from tribe_trust.admin.acting import SHOWN, act_on
 from tribe_trust.admin.subjects import Logged, posted_versions, state_of
-from tribe_trust.common.admin.base import DetailAdmin
-from tribe_trust.common.admin.conflicts import State, ids_in
+from tribe_trust.common.admin.base import DetailAdmin, ticked
+from tribe_trust.common.admin.conflicts import State
 from tribe_trust.common.admin.forms import ReasonForm
 from tribe_trust.models import AuditEntry
 from tribe_trust.queries.versions import version_of
@@ -40,7 +40,7 @@ class ModeratedAdmin(DetailAdmin):
 
     def response_action(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
         """An action that was chosen from a stale list gets no further."""
-        listed = [pk for pk in _ticked(request) if f"seen-{pk}" in request.POST]
+        listed = [pk for pk in ticked(request) if f"seen-{pk}" in request.POST]
         self.subjects(*listed).hold(state_of(posted_versions(request, listed)))
         return super().response_action(request, *args, **kwargs)
 
@@ -53,15 +53,15 @@ class ModeratedAdmin(DetailAdmin):
         title: Any,
         about: Any,
         warning: Callable[[QuerySet[Any]], str] = lambda rows: "",
+        form_class: type[ReasonForm] = ReasonForm,
     ) -> HttpResponse:
-        """Asks for the reason behind a list's action, and then calls `act(rows, by=, reason=)`."""
+        """Asks for the reason behind a list's action, and then calls `act(rows, by=, reason=, ...)`."""
         # A ticked row counts even if a colleague's action has taken it out of the list.
         across = request.POST.get("select_across") == "1"
-        subjects = self.subject_type(rows) if across else self.subjects(*_ticked(request))
-        form = ReasonForm(request.POST if "confirmed" in request.POST else None)
+        subjects = self.subject_type(rows) if across else self.subjects(*ticked(request))
+        form = form_class(request.POST if "confirmed" in request.POST else None)
         if form.is_valid():
-            reason = form.cleaned_data["reason"]
-            return act_on(self, request, subjects, lambda: act(rows, by=request.user, reason=reason))
+            return act_on(self, request, subjects, lambda: act(rows, by=request.user, **form.arguments()))
         seen = request.POST.get("seen") or subjects.state()
         shown = list(rows[:SHOWN])
         carried = [
@@ -81,7 +81,3 @@ class ModeratedAdmin(DetailAdmin):
             more=rows.count() - len(shown),
             carried=carried,
         )
-
-
-def _ticked(request: HttpRequest) -> list[int]:
-    return ids_in(request.POST.getlist(ACTION_CHECKBOX_NAME))

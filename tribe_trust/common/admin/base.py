@@ -1,10 +1,12 @@
 """What the admin pages of both apps share."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import Any
 
 from django.apps import apps
 from django.contrib import admin, messages
+from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME
 from django.contrib.admin.utils import unquote
 from django.core.exceptions import PermissionDenied
 from django.core.paginator import Page, Paginator
@@ -18,7 +20,7 @@ from django.utils.text import capfirst
 from django.utils.translation import gettext_lazy as _
 
 from tribe_trust.common import jobs
-from tribe_trust.common.admin.conflicts import Settings
+from tribe_trust.common.admin.conflicts import Stored, Subjects, ids_in
 from tribe_trust.common.admin.lists import BoundedList, BoundedPaginator
 from tribe_trust.common.admin.themes import THEME, ModelAdmin
 from tribe_trust.common.charts import count
@@ -62,6 +64,11 @@ def name_people(rows: Sequence[Any], keys: Sequence[str]) -> None:
         row.shown_name = names[key]
 
 
+def ticked(request: HttpRequest) -> list[int]:
+    """The rows that were chosen for a list's action."""
+    return ids_in(request.POST.getlist(ACTION_CHECKBOX_NAME))
+
+
 def page_of(request: HttpRequest, rows: Any, size: int = PAGE_ROWS) -> "Page[Any]":
     return Paginator(rows, size).get_page(request.GET.get("page"))
 
@@ -78,6 +85,7 @@ class ServiceAdmin(ModelAdmin):
 
     change_list_template = "admin/tribe_trust/list.html"
     change_form_template = "admin/tribe_trust/form.html"
+    delete_confirmation_template = delete_selected_confirmation_template = "admin/tribe_trust/delete.html"
     list_per_page = 25
     show_full_result_count = False
     show_facets = admin.ShowFacets.NEVER
@@ -107,6 +115,10 @@ class ServiceAdmin(ModelAdmin):
 
     def get_model_perms(self, request: HttpRequest) -> dict[str, bool]:
         return super().get_model_perms(request) if self.in_index else {}
+
+    def subjects(self, *ids: int) -> Subjects:
+        """What must be as a moderator saw it, for them to change or delete these rows."""
+        return Stored(self.model, ids)
 
     def save_model(self, request: HttpRequest, obj: Model, form: Any, change: bool) -> None:
         obj.pk = form.write().pk
@@ -165,12 +177,41 @@ class ServiceAdmin(ModelAdmin):
         row = self.get_object(request, unquote(object_id)) if object_id else None
         if row and self.has_change_permission(request, row):
             if request.method == "POST":
-                Settings(row).hold(request.POST.get("seen", ""))
-            context["seen"] = Settings(row).state()
+                self.subjects(row.pk).hold(request.POST.get("seen", ""))
+            context["seen"] = self.subjects(row.pk).state()
         return super().changeform_view(request, object_id, form_url, context)
 
-    def delete_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        return self.refusable(super().delete_view, request, *args, **kwargs)
+    def delete_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
+        step = partial(super().delete_view, request, object_id, extra_context)
+        return self.refusable(
+            self._deletion, request, ids_in([object_id]), step, confirmed=bool(request.POST)
+        )
+
+    def response_action(self, request: HttpRequest, queryset: QuerySet[Any]) -> Any:
+        step = partial(super().response_action, request, queryset)
+        if request.POST.get("action") != "delete_selected":
+            return step()
+        across = request.POST.get("select_across") == "1"
+        ids = list(queryset.values_list("pk", flat=True)) if across else ticked(request)
+        return self._deletion(request, ids, step, confirmed=bool(request.POST.get("post")))
+
+    def _deletion(
+        self, request: HttpRequest, ids: list[int], step: Callable[[], Any], *, confirmed: bool
+    ) -> Any:
+        """Around Django's two steps. The question carries the state of these rows to the answer."""
+        if not self.has_delete_permission(request):
+            return step()
+        if confirmed:
+            self.subjects(*ids).hold(request.POST.get("seen", ""))
+            return step()
+        seen, response = self.subjects(*ids).state(), step()
+        if isinstance(response, TemplateResponse) and response.context_data:
+            response.context_data |= {
+                "seen": seen,
+                "crumbs": self._crumbs(request),
+                "admin_theme": self.theme,
+            }
+        return response
 
     def refusable(
         self, view: Callable[..., HttpResponse], request: HttpRequest, *args: Any, **kwargs: Any
@@ -233,10 +274,7 @@ class ServiceAdmin(ModelAdmin):
     ) -> TemplateResponse:
         """`crumbs` are the links between the app and this page; by default, this model's list."""
         request.current_app = self.admin_site.name
-        if crumbs is None:
-            crumbs = [
-                anchor(self.url(request, self.model, "changelist"), capfirst(self.opts.verbose_name_plural))
-            ]
+        crumbs = self._crumbs(request) if crumbs is None else crumbs
         shared = {
             **self.admin_site.each_context(request),
             "opts": self.opts,
@@ -246,6 +284,9 @@ class ServiceAdmin(ModelAdmin):
             "behind": jobs.is_behind(self.opts.app_label),
         }
         return TemplateResponse(request, f"admin/{template}.html", {**shared, "crumbs": crumbs, **context})
+
+    def _crumbs(self, request: HttpRequest) -> list[str]:
+        return [anchor(self.url(request, self.model, "changelist"), capfirst(self.opts.verbose_name_plural))]
 
 
 class DetailAdmin(ServiceAdmin):

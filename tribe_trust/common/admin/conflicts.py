@@ -6,6 +6,7 @@ has changed, the action does nothing and says who did what.
 
 import hashlib
 from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -15,6 +16,7 @@ from django.db.models import Model
 from django.utils.translation import gettext as _
 
 from tribe_trust.common.db import bulk
+from tribe_trust.common.db.transactions import alias
 from tribe_trust.exceptions import Conflict
 
 LONGEST_ID = 18
@@ -78,27 +80,39 @@ class Subjects(ABC):
 
 
 @dataclass(frozen=True)
-class Settings(Subjects):
-    """A row that is edited in a form. Its values count, since code can change them with no log entry."""
+class Stored(Subjects):
+    """Rows that are edited or deleted. Their values count, since code can change them with no log entry."""
 
-    row: Model
+    model: type[Model]
+    ids: Sequence[int]
 
     def state(self) -> State:
-        fields = [each.attname for each in self.row._meta.concrete_fields if each.editable]
-        latest = self._entries().values_list("pk", flat=True).first()
-        return State(latest or 0, [getattr(self.row, name) for name in fields])
+        rows = self.model._base_manager.using(alias()).order_by("pk")
+        return self.state_of(
+            row for chunk in bulk.chunks(sorted(self.ids)) for row in rows.filter(pk__in=chunk)
+        )
+
+    def state_of(self, rows: Iterable[Model]) -> State:
+        """For a page that has read them already."""
+        fields = [each.attname for each in self.model._meta.concrete_fields]
+        values = [[getattr(row, name) for name in fields] for row in rows]
+        return State(self._entries().values_list("pk", flat=True).first() or 0, values)
 
     def lock(self) -> None:
-        if not bulk.lookup(type(self.row), {"id": [self.row.pk]}, ["id"], lock="change"):
-            raise Overtaken(None, self.unlogged_change())
-        self.row.refresh_from_db()
+        bulk.lookup(self.model, {"id": sorted(self.ids)}, ["id"], lock="change")
 
     def deed_after(self, entry_id: int) -> Deed | None:
-        entry = self._entries().filter(pk__gt=entry_id).first()
-        return entry and Deed(str(entry.user), entry.get_change_message().rstrip("."), str(self.row), entry)
+        if not (entry := self._entries().filter(pk__gt=entry_id).first()):
+            return None
+        what = (
+            entry.get_change_message().rstrip(".") if entry.is_change() else entry.get_action_flag_display()
+        )
+        return Deed(str(entry.user), what, entry.object_repr, entry)
 
     def _entries(self) -> Any:
-        about = {"content_type": get_content_type_for_model(self.row), "object_id": str(self.row.pk)}
+        """They only say who it was, so for a long list its start will do."""
+        keys = [str(each) for each in sorted(self.ids)[: bulk.IN_LIST_ROWS]]
+        about = {"content_type": get_content_type_for_model(self.model), "object_id__in": keys}
         return LogEntry.objects.filter(**about).order_by("-pk")
 
 
