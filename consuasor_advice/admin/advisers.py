@@ -18,6 +18,7 @@ from consuasor_advice.queries.advisers import Window
 from consuasor_advice.queries.ontologies import labels
 from tribe_trust.common import charts
 from tribe_trust.common.admin.base import DetailAdmin, anchor, may, name_people, person_names, require
+from tribe_trust.common.admin.conflicts import Stored
 from tribe_trust.common.admin.sources import source_links
 from tribe_trust.common.limits import KEY_LENGTH
 
@@ -60,7 +61,9 @@ class AdviserAdmin(DetailAdmin):
         )
         if form.is_bound:
             require(may_link)
+        stored = Stored(Adviser, [adviser.pk])
         if form.is_valid():
+            stored.hold(request.POST.get("seen", ""))
             services.link_adviser(domain, adviser.key, form.cleaned_data["source"] or None)
             self.log_change(request, adviser, [{"changed": {"fields": ["source"]}}])
             self.message_user(request, _("The link was saved."))
@@ -82,6 +85,7 @@ class AdviserAdmin(DetailAdmin):
             **_drift(windows if record.causality is not None else []),
             promises=[(wording.terms(each.goal, named), each) for each in promises],
             source=adviser.source and source_links(self, request, [adviser.source])[adviser.source.pk],
+            seen=stored.state_of([adviser]),
             form=may_link and form,
             score_url=score_url(self, request, domain, adviser=adviser.key),
             experiences_url=self.url(request, Experience, "changelist", adviser=adviser.pk),

@@ -14,6 +14,7 @@ from consuasor_advice.admin.files import DOMAIN_DOWNLOADS, DOMAIN_UPLOADS
 from consuasor_advice.admin.scoring import score_page, score_url
 from consuasor_advice.models import Adviser, Domain, Experience, Ontology, Trial
 from tribe_trust.common.admin.base import ServiceAdmin, anchor, may, page_of, person_names, require
+from tribe_trust.common.admin.conflicts import Stored
 from tribe_trust.common.admin.files import files_page
 from tribe_trust.common.admin.forms import ServiceForm
 
@@ -79,10 +80,14 @@ class DomainAdmin(ServiceAdmin):
         return [anchor(self.url(request, Domain, "files"), _("Upload and download"))]
 
     def overview_page(self, request: HttpRequest, pk: int) -> HttpResponse:
-        domain = self.viewable(request, pk)
+        return self.refusable(self._overview, request, pk)
+
+    def _overview(self, request: HttpRequest, pk: int) -> HttpResponse:
+        domain, stored = self.viewable(request, pk), Stored(Domain, [pk])
         may_restart = may(request, "consuasor_advice.change_domain")
         if request.method == "POST":
             require(may_restart)
+            stored.hold(request.POST.get("seen", ""))
             services.restart_trial(domain)
             self.log_change(request, domain, [{"changed": {"fields": ["trial"]}}])
             self.message_user(request, _("A new trial has started. The last one is among the past trials."))
@@ -96,6 +101,7 @@ class DomainAdmin(ServiceAdmin):
             domain=domain,
             trial=trials.shown(queries.holdout(domain)),
             past_trials=list(map(trials.shown, queries.past_trials(domain)[:SHOWN_TRIALS])),
+            seen=stored.state_of([domain]),
             may_restart=may_restart,
             funnel=funnel,
             funnel_chart=wording.funnel_chart(funnel),

@@ -139,3 +139,14 @@ def test_a_mistyped_plan_is_named_and_stages_that_are_never_reported_get_no_figu
     [record] = queries.leaderboard("clicks")
     assert (record.honour, record.causality) == (None, None)
     assert "<td>–</td><td>–</td>" in client.get(url("domain_overview", pk, app="consuasor_advice")).text
+
+
+def test_a_stale_page_ends_no_second_trial_and_changes_no_link(domain, admin_client, url):
+    services.save_domain(domain, holdout=0.1)
+    coach = Adviser.objects.get(key="coach")
+    for address in (url("domain_overview", domain.pk), url("adviser_change", coach.pk)):
+        form = {"source": "carl", "seen": admin_client.get(address).context["seen"]}
+        assert "Nothing was changed" not in admin_client.post(address, form, follow=True).text
+        again = admin_client.post(address, form | {"source": "eve"}, follow=True)
+        assert "Nothing was changed, because admin acted" in again.text
+    assert Adviser.objects.get(key="coach").source.key == "carl"

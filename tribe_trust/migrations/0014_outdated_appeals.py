@@ -1,11 +1,13 @@
 """Release 2.0.0 left an appeal's status as it was when its member's standing changed."""
 
+from typing import Any
+
 from django.db import migrations
 from django.db.models import Exists, OuterRef, Q
 
 
-def follow_standing(apps, schema_editor):
-    def rows(name):
+def follow_standing(apps: Any, schema_editor: Any) -> None:
+    def rows(name: str) -> Any:
         return apps.get_model("tribe_trust", name).objects.using(schema_editor.connection.alias)
 
     cleared = Exists(rows("Clearance").filter(source=OuterRef("source"), topic=OuterRef("topic")))

@@ -187,8 +187,10 @@ class ServiceAdmin(ModelAdmin):
             self._deletion, request, ids_in([object_id]), step, confirmed=bool(request.POST)
         )
 
-    def response_action(self, request: HttpRequest, queryset: QuerySet[Any]) -> Any:
-        step = partial(super().response_action, request, queryset)
+    def response_action(
+        self, request: HttpRequest, queryset: QuerySet[Any], *args: Any, **kwargs: Any
+    ) -> Any:
+        step = partial(super().response_action, request, queryset, *args, **kwargs)
         if request.POST.get("action") != "delete_selected":
             return step()
         across = request.POST.get("select_across") == "1"
