@@ -241,7 +241,7 @@ def test_the_appeals_that_an_earlier_release_left_outdated_are_migrated():
     services.ban("banned again")
     for key, status in then.items():
         Appeal.objects.filter(source__key=key).update(status=status)
-    migration = import_module("tribe_trust.migrations.0014_outdated_appeals")
+    migration = import_module("tribe_trust.migrations.0015_outdated_appeals")
     migration.follow_standing(apps, SimpleNamespace(connection=connection))
     now = dict(Appeal.objects.values_list("source__key", "status"))
     assert now == then | {"taken back": "ended", "unbanned": "moot"}

@@ -18,6 +18,6 @@ def follow_standing(apps: Any, schema_editor: Any) -> None:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("tribe_trust", "0013_reservations_and_effects")]
+    dependencies = [("tribe_trust", "0014_recorded_imports")]
 
     operations = [migrations.RunPython(follow_standing, migrations.RunPython.noop)]
