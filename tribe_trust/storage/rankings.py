@@ -27,6 +27,7 @@ OUTPUTS = {
     "status": CharField,
     "answer": CharField,
     "opinions": IntegerField,
+    "counted": IntegerField,
     **{name: type(field) for name, field in KIND_COLUMNS.items()},
     TIE_BREAK: IntegerField,
 }

@@ -39,6 +39,14 @@ def test_a_badge_shows_the_stored_result(products):
     assert "Not rated yet" in render('{% trust_badge missing "stars" %}')
 
 
+def test_annotated_and_attached_results_have_the_same_types(products):
+    annotated, attached = stars.annotate(products)[1], stars.attach(products)[1]
+    names = [name for name in vars(attached) if name.startswith("trust_")]
+    assert "trust_counted" in names
+    for name in names:
+        assert type(getattr(annotated, name)) is type(getattr(attached, name)), name
+
+
 def test_lists_of_badges_take_no_query_each(products, django_assert_num_queries):
     expected = render(BADGES, products=products.all())
     with django_assert_num_queries(1):
