@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.package.new_site import NewSite
+
 ROOT = Path(__file__).parents[2]
 
 
@@ -22,3 +24,8 @@ def wheel(tmp_path_factory, request):
         [sys.executable, "-m", "build", "--wheel", "--no-isolation", source], check=True, capture_output=True
     )
     return next(source.glob("dist/*.whl"))
+
+
+@pytest.fixture
+def new_site(wheel, tmp_path):
+    return NewSite(wheel, tmp_path)
