@@ -174,6 +174,7 @@ def pages() -> dict[str, str]:
         "hidden items' appeals": "caseappeal/",
         "hidden item's appeal": f"caseappeal/{case_appeal.pk}/change/",
         "moderation report": "moderationreport/",
+        "the same, reports counted": "moderationreport/?count=1",
         "opinions": "opinion/",
         "opinions of a source": f"opinion/?source={busiest}",
         "moderation log": "auditentry/",

@@ -6,6 +6,7 @@ from django.test.utils import CaptureQueriesContext
 
 from tribe_trust import queries, services
 from tribe_trust.models import Appeal, CaseAppeal, Group, Source
+from tribe_trust.queries.weighing import RECENT_OPINIONS, Weighed
 
 API = "/api/trust/v1"
 
@@ -166,3 +167,17 @@ def test_a_banned_member_has_one_appeal_to_make(author, client):
     assert "<strong>Waiting</strong>" in client.get("/trust/").text
     for path in ("/trust/appeal/books/", f"{API}/topics/books/my-appeal/"):
         assert "It was my cat" in client.get(path).text
+
+
+def test_an_older_vote_that_was_held_back_is_one_click_further(author, client, monkeypatch):
+    def weighed(topic, source_id, ids):
+        return {each: Weighed(0.1, "ring") if each == oldest else Weighed(1, "") for each in ids}
+
+    topic = services.create_topic("posts", kind="vote")
+    for number in range(RECENT_OPINIONS + 1):
+        services.cast(topic, author, f"p{number}", "yes")
+    oldest = topic.propositions.get(key="p0").pk
+    monkeypatch.setattr("tribe_trust.queries.members.weigh", weighed)
+    assert 'href="?older=1"' in client.get("/trust/appeal/posts/").text
+    assert "resembles a pattern" in client.get("/trust/appeal/posts/?older=1").text
+    assert client.post("/trust/appeal/posts/?older=1", {"message": "Why?"}).status_code == 302

@@ -1,4 +1,5 @@
 import io
+import sys
 import time
 from datetime import date, timedelta
 from unittest import mock
@@ -175,3 +176,12 @@ def test_the_time_to_decide_runs_from_the_first_report(db):
         "Median hours from first report to verdict: 3.0\nMost hours from first report to verdict: 20.0"
         in output.getvalue()
     )
+
+
+def test_on_a_large_site_the_page_counts_the_reports_afterwards(author, admin_client, monkeypatch):
+    monkeypatch.setattr(sys.modules["tribe_trust.queries.moderation_report"], "MANY_REPORTS", 0)
+    services.revise()
+    address = "/admin/tribe_trust/moderationreport/"
+    first, second = (admin_client.get(address, query) for query in ({}, {"count": 1}))
+    assert ('data-complete="?count=1"' in first.text, first.context["report"].reports) == (True, None)
+    assert second.context["report"] == queries.moderation_report()

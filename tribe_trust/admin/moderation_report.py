@@ -13,6 +13,7 @@ from tribe_trust.common.admin.forms import refuse
 from tribe_trust.common.permissions import VIEW_LOG
 from tribe_trust.exceptions import InvalidInput
 from tribe_trust.models import ModerationReport
+from tribe_trust.queries.moderation_report import has_many_reports
 
 
 class DayInput(forms.DateInput):
@@ -34,9 +35,10 @@ class ModerationReportAdmin(DetailAdmin):
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         require(self.has_view_permission(request))
         form, report = PeriodForm(request.GET), None
+        count_reports = "count" in request.GET or not has_many_reports()
         if form.is_valid():
             try:
-                report = queries.moderation_report(**form.cleaned_data)
+                report = queries.moderation_report(**form.cleaned_data, count_reports=count_reports)
             except InvalidInput as error:
                 refuse(form, error)
         return self.page(

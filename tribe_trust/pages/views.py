@@ -27,7 +27,6 @@ from tribe_trust.pages.notices import excerpts, in_words
 from tribe_trust.pages.scoring import sections
 from tribe_trust.queries.cases import case_appeals
 from tribe_trust.queries.members import appeal_on, grounds, next_appeal
-from tribe_trust.queries.scores import banned_on
 
 NOTICES_A_PAGE = 20
 SHOWN_ITEMS = 20
@@ -80,14 +79,10 @@ def notices(request: HttpRequest) -> HttpResponse:
 def appeal(request: HttpRequest, topic: str) -> HttpResponse:
     if not is_within_rate("costly", request.user):
         return render(request, "tribe_trust/pages/busy.html", status=429)
-    found, key = _topic(topic), person_key(request.user)
-    reasons = grounds(found, key)
-    filed = appeal_on(found, request.user)
-    file = partial(services.appeal, found, request.user)
-    banned = banned_on(found).filter(key=key).exists()
-    return _appeal_page(
-        request, filed, file, appealable=bool(reasons), topic=found, reasons=reasons, banned=banned
-    )
+    found = _topic(topic)
+    why = grounds(found, person_key(request.user), quick="older" not in request.GET)
+    filed, file = appeal_on(found, request.user), partial(services.appeal, found, request.user)
+    return _appeal_page(request, filed, file, appealable=bool(why.reasons), topic=found, **why._asdict())
 
 
 @for_members

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
@@ -11,10 +11,10 @@ from django.utils.translation import gettext as _
 
 from tribe_trust.common.db.transactions import alias
 from tribe_trust.common.people import Person, person_key
-from tribe_trust.models import Appeal, AuditEntry, CaseAppeal, Notice, Opinion, Topic
+from tribe_trust.models import Appeal, AuditEntry, CaseAppeal, Notice, Opinion, Source, Topic
 from tribe_trust.queries.people import author_key
 from tribe_trust.queries.scores import PropositionLike, banned_on, cleared_on, get_topic, proposition_key
-from tribe_trust.queries.weighing import weigh
+from tribe_trust.queries.weighing import recent, weigh
 from tribe_trust.reasons import APPEALABLE, MEMBER_REASONS, TOLD_AS
 
 APPEALED_VOTES = 500
@@ -59,15 +59,32 @@ def _told(proposition: str, reason: str, *, cleared: bool) -> OwnVote:
     )
 
 
-def grounds(topic: Topic, key: str) -> list[str]:
-    """What there is to appeal, as sentences: a ban here, or why recent votes were held back."""
+class Grounds(NamedTuple):
+    """What there is to appeal, as sentences. If it is not `complete`, older votes may give more."""
+
+    reasons: list[str]
+    banned: bool = False
+    complete: bool = True
+
+
+def grounds(topic: Topic, key: str, *, quick: bool = False) -> Grounds:
+    """A ban here, or why their last APPEALED_VOTES were held back. If `quick`, it weighs only a few."""
     if banned_on(topic).filter(key=key).exists():
-        return [_(MEMBER_REASONS["banned"])]
-    if cleared_on(topic).filter(key=key).exists():
-        return []
-    said = Opinion.objects.stated().filter(source__key=key, proposition__topic=topic).order_by("-timestamp")
-    latest = list(said.values_list("proposition__key", flat=True)[:APPEALED_VOTES])
-    return list(dict.fromkeys(each.about for each in own_votes(topic, key, latest) if each.appealable))
+        return Grounds([_(MEMBER_REASONS["banned"])], banned=True)
+    source_id = Source.objects.filter(key=key).values_list("pk", flat=True).first()
+    if source_id is None or cleared_on(topic).filter(pk=source_id).exists():
+        return Grounds([])
+    if quick:
+        ids, crowded, has_older = recent(topic, source_id)
+        complete = not (crowded or has_older)
+    else:
+        said = Opinion.objects.stated().filter(source=source_id, proposition__topic=topic)
+        ids, complete = (
+            list(said.order_by("-timestamp").values_list("proposition", flat=True)[:APPEALED_VOTES]),
+            True,
+        )
+    told = dict.fromkeys(TOLD_AS.get(each.reason, "") for each in weigh(topic, source_id, ids).values())
+    return Grounds([_(MEMBER_REASONS[each]) for each in told if each in APPEALABLE], complete=complete)
 
 
 def next_appeal(last: Appeal | CaseAppeal | None) -> datetime | None:

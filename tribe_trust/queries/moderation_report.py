@@ -6,27 +6,31 @@ from dataclasses import dataclass, field, fields
 from datetime import date, datetime, time, timedelta
 from typing import Any
 
-from django.db.models import Count, F, OuterRef, Q, Subquery
+from django.db.models import Count, F, OuterRef, Q, Subquery, Sum
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from tribe_trust.common.clock import as_datetime, as_seconds
 from tribe_trust.exceptions import InvalidInput
-from tribe_trust.models import Appeal, AuditEntry, CaseAppeal, Notice, Opinion, Result, Verdict
+from tribe_trust.models import Appeal, AuditEntry, CaseAppeal, Fit, Notice, Opinion, Result, Verdict
 from tribe_trust.queries.overview import count_of, topics_with_attention
 
 Action = AuditEntry.Action
 USUAL_DAYS = 30
+MANY_REPORTS = 50_000
 
 
 @dataclass(frozen=True, kw_only=True)
 class Activity:
-    """Reports and verdicts are counted as they stand now, each at its own time."""
+    """Reports and verdicts are counted as they stand now, each at its own time.
+
+    `reports` and `cases` are None only if the caller asked to leave them out.
+    """
 
     since: date = field(metadata={"label": _("First day")})
     until: date = field(metadata={"label": _("Last day")})
-    reports: int = field(metadata={"label": _("Reports")})
-    cases: int = field(metadata={"label": _("Items reported")})
+    reports: int | None = field(metadata={"label": _("Reports")})
+    cases: int | None = field(metadata={"label": _("Items reported")})
     upheld: int = field(metadata={"label": _("Cases upheld by people")})
     dismissed: int = field(metadata={"label": _("Cases dismissed by people")})
     median_hours_to_decide: float | None = field(
@@ -47,13 +51,20 @@ class Activity:
 
     @property
     def is_empty(self) -> bool:
-        return not any(value for value in vars(self).values() if isinstance(value, int))
+        return self.reports == 0 and not any(each for each in vars(self).values() if isinstance(each, int))
 
     def labelled(self) -> list[tuple[str, Any]]:
         return [(each.metadata["label"], getattr(self, each.name)) for each in fields(self)]
 
 
-def moderation_report(since: date | None = None, until: date | None = None) -> Activity:
+def has_many_reports() -> bool:
+    """Whether counting a period's reports takes a while, as opinions have no index by time."""
+    return (Fit.objects.filter(topic__kind="flag").aggregate(all=Sum("opinions"))["all"] or 0) > MANY_REPORTS
+
+
+def moderation_report(
+    since: date | None = None, until: date | None = None, *, count_reports: bool = True
+) -> Activity:
     """For whole days in the site's time zone, both included. By default, the last USUAL_DAYS."""
     until = until or datetime.now(timezone.get_default_timezone()).date()
     for name, day in (("until", until), ("since", since or until)):
@@ -70,6 +81,7 @@ def moderation_report(since: date | None = None, until: date | None = None) -> A
 
     on_flags = Q(proposition__topic__kind="flag")
     reports = Opinion.objects.stated().filter(on_flags, during("timestamp"))
+    counts = {"reports": Count("id"), "cases": Count("proposition", distinct=True)}
     first = Opinion.objects.filter(proposition=OuterRef("pk"), timestamp__gte=0).order_by("timestamp")
     waited = F("timestamp") - Subquery(first.values("timestamp")[:1])
     verdicts = list(Verdict.objects.filter(on_flags, during("timestamp")).values_list("answer", waited))
@@ -77,31 +89,36 @@ def moderation_report(since: date | None = None, until: date | None = None) -> A
     log = AuditEntry.objects.filter(during("created"))
     changed = log.filter(on_flags, before__has_key="answer").values_list("before", "after")
     hidden = Notice.objects.filter(during("created"), kind=Notice.Kind.HIDDEN, automatic=True)
-    bans = log.filter(action=Action.BAN)
-    outcomes = Counter(dict(log.filter(undone=False).values_list("action").annotate(Count("id"))))
+    by_people = ~Q(actor="")
+    logged = log.filter(source__isnull=False).aggregate(
+        bans_by_people=Count("id", filter=by_people & Q(action=Action.BAN)),
+        bans_by_the_system=Count("id", filter=~by_people & Q(action=Action.BAN)),
+        bans_lifted=Count("id", filter=by_people & Q(action=Action.UNBAN)),
+        appeals_accepted=Count("id", filter=Q(action=Action.ACCEPT, undone=False)),
+        appeals_declined=Count("id", filter=Q(action=Action.DECLINE, undone=False)),
+    )
     of_items = Counter(
         dict(CaseAppeal.objects.filter(during("decided")).values_list("status").annotate(Count("id")))
     )
+    logged["appeals_accepted"] += of_items[CaseAppeal.Status.RESTORED]
+    logged["appeals_declined"] += of_items[CaseAppeal.Status.DECLINED]
     return Activity(
         since=since,
         until=until,
-        **reports.aggregate(reports=Count("id"), cases=Count("proposition", distinct=True)),
+        **(reports.aggregate(**counts) if count_reports else dict.fromkeys(counts)),
         upheld=sum(answer == "yes" for answer, _seconds in verdicts),
         dismissed=sum(answer == "no" for answer, _seconds in verdicts),
         median_hours_to_decide=round(statistics.median(hours), 1) if hours else None,
         longest_hours_to_decide=round(max(hours), 1) if hours else None,
         verdicts_reversed=sum(old["answer"] != new.get("answer") for old, new in changed),
-        hidden_automatically=hidden.values("proposition").distinct().count(),
-        automatic_hidings_reversed=hidden.filter(proposition__verdict__answer="no")
-        .values("proposition")
-        .distinct()
-        .count(),
-        bans_by_people=bans.exclude(actor="").count(),
-        bans_by_the_system=bans.filter(actor="").count(),
-        bans_lifted=log.filter(action=Action.UNBAN).exclude(actor="").count(),
+        **hidden.aggregate(
+            hidden_automatically=Count("proposition", distinct=True),
+            automatic_hidings_reversed=Count(
+                "proposition", distinct=True, filter=Q(proposition__verdict__answer="no")
+            ),
+        ),
         appeals=sum(model.objects.filter(during("created")).count() for model in (Appeal, CaseAppeal)),
-        appeals_accepted=outcomes[Action.ACCEPT] + of_items[CaseAppeal.Status.RESTORED],
-        appeals_declined=outcomes[Action.DECLINE] + of_items[CaseAppeal.Status.DECLINED],
+        **logged,
     )
 
 

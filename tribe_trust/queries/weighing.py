@@ -39,19 +39,30 @@ def weigh(topic: Topic, source_id: int, proposition_ids: Sequence[int]) -> dict[
     return found
 
 
-def weigh_recent(topic: Topic, source_id: int, *, crowded: bool = True) -> list[Weighed]:
-    """Its latest opinions on the topic. Without `crowded`, none if each is among too many others."""
+class Recent(NamedTuple):
+    """The propositions of a source's latest opinions. Those that are `crowded` would take long to weigh."""
+
+    quick: list[int]
+    crowded: list[int]
+    has_older: bool
+
+
+def recent(topic: Topic, source_id: int) -> Recent:
     said = Opinion.objects.using(alias()).stated().filter(source=source_id, proposition__topic=topic)
-    rows = list(
-        said.order_by("-timestamp").values_list("proposition", "proposition__result__opinions")[
-            :RECENT_OPINIONS
-        ]
-    )
-    chosen, budget = [], READ_OPINIONS
-    for proposition_id, opinions in rows:
+    latest = said.order_by("-timestamp").values_list("proposition", "proposition__result__opinions")
+    rows = list(latest[: RECENT_OPINIONS + 1])
+    found, budget = Recent([], [], len(rows) > RECENT_OPINIONS), READ_OPINIONS
+    for proposition_id, opinions in rows[:RECENT_OPINIONS]:
         if (opinions or 0) <= budget:
             budget -= opinions or 0
-            chosen.append(proposition_id)
-    if crowded and not chosen:
-        chosen = [row[0] for row in rows[:1]]
+            found.quick.append(proposition_id)
+        else:
+            found.crowded.append(proposition_id)
+    return found
+
+
+def weigh_recent(topic: Topic, source_id: int, *, crowded: bool = True) -> list[Weighed]:
+    """Its latest opinions on the topic. Without `crowded`, none if each is among too many others."""
+    found = recent(topic, source_id)
+    chosen = found.quick or (found.crowded[:1] if crowded else [])
     return list(weigh(topic, source_id, chosen).values())

@@ -26,7 +26,7 @@ def appeal(topic: Topic | str, source: Person, message: str) -> Appeal:
     if not checked_text(message, "message").strip():
         raise InvalidInput("message must not be empty", "message")
     # Weighing takes a while, so it comes before the write.
-    if not grounds(topic, key):
+    if not grounds(topic, key).reasons:
         raise Conflict(
             "There is nothing to appeal: no ban, and no recent vote that a moderator could restore"
         )

@@ -83,7 +83,7 @@ class MyAppeal(TopicView):
         """
         found, item = self.topic(topic), body.get("proposition")
         hidden = queries.hidden_cases(self.me).filter(topic=found)
-        if item is None and (latest := hidden.first()) and not grounds(found, self.me):
+        if item is None and (latest := hidden.first()) and not grounds(found, self.me).reasons:
             item = latest
         if item is not None:
             return services.appeal_case(found, self.me, item, body["message"])

@@ -45,17 +45,17 @@ document.addEventListener("submit", async (event) => {
   }
 });
 
-// A ban's quick preview covers only where the group voted. This brings the rest, which takes longer.
-async function complete(preview) {
-  preview.ariaBusy = "true";
+// A card that has left out what is slow to work out, such as a ban's effects elsewhere, fetches that next.
+async function complete(card) {
+  card.ariaBusy = "true";
   try {
-    const response = await fetch(preview.dataset.complete);
+    const response = await fetch(card.dataset.complete);
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
-    preview.replaceChildren(...page.getElementById(preview.id).childNodes);
+    card.replaceChildren(...page.getElementById(card.id).childNodes);
   } catch {
-    // The quick one stays, with its button to check the rest.
+    // It stays as it is, with its button for the rest.
   } finally {
-    preview.ariaBusy = null;
+    card.ariaBusy = null;
   }
 }
-document.querySelectorAll("#preview[data-complete]").forEach(complete);
+document.querySelectorAll(".tt [data-complete]").forEach(complete);
