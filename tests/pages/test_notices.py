@@ -111,6 +111,21 @@ def test_a_notice_is_signalled_and_mailed_despite_an_outage(author, settings, ma
     assert "note" not in mail.body
 
 
+def test_delivering_notices_takes_no_query_for_each(transactional_db, django_assert_max_num_queries):
+    heard = []
+
+    def hear(source, notice, **kwargs):
+        heard.append((source, notice.source.key))
+
+    signals.notice_created.connect(hear)
+    keys = [f"spammer{number}" for number in range(60)]
+    with jobs.postponed():
+        services.ban(*keys)
+    with django_assert_max_num_queries(30):
+        jobs.queue.work(jobs.queue.JOBS["signal"])
+    assert sorted(heard) == sorted(zip(keys, keys, strict=True))
+
+
 def test_the_new_facts_are_exported_restored_and_erased(author):
     services.settle("reports", "a", "yes")
     services.decide_case_appeal(

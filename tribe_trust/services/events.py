@@ -12,8 +12,8 @@ import hashlib
 import json
 import logging
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from django.db.models import Min
 
@@ -30,6 +30,13 @@ logger = logging.getLogger(__name__)
 TURN_SECONDS = 2.0
 
 Arguments = dict[str, Any]
+
+
+class Subjects(NamedTuple):
+    """By their ids. Those that have been deleted are missing."""
+
+    groups: dict[int, Group]
+    notices: dict[int, Notice]
 
 
 def record(
@@ -68,9 +75,9 @@ def deliver(streams: list[int]) -> dict[int, str]:
             with write():
                 jobs.mark(SIGNAL, [event.stream for event in heads])
             break
-        delivered = []
+        delivered, subjects = [], _subjects(heads)
         for event in heads:
-            if error := _send(event):
+            if error := _send(event, subjects):
                 errors[event.stream] = f"{event}: {error}"
             else:
                 delivered.append(event.pk)
@@ -88,11 +95,18 @@ def _heads(streams: list[int]) -> list[Event]:
     return list(events.filter(pk__in=first).order_by("id"))
 
 
-def _send(event: Event) -> str | None:
+def _subjects(events: list[Event]) -> Subjects:
+    """The groups and the notices that these events tell of, in one query for each."""
+    group_ids = [int(event.key) for event in events if event.signal == "group_found"]
+    notice_ids = [event.arguments["notice"] for event in events if event.signal == "notice_created"]
+    notices = Notice.objects.using(alias()).select_related("source", "topic", "proposition")
+    return Subjects(Group.objects.using(alias()).in_bulk(group_ids), notices.in_bulk(notice_ids))
+
+
+def _send(event: Event, subjects: Subjects) -> str | None:
     """What went wrong, if anything did. Django logs the traceback of a receiver's exception."""
-    stored = {"topic": event.topic, event.subject: event.key, **event.arguments}
     try:
-        arguments = REVIVERS[event.signal](stored) if event.signal in REVIVERS else stored
+        arguments = _arguments(event, subjects)
         replies = [] if arguments is None else signals.STORED[event.signal].send_robust(Topic, **arguments)
     except KeyboardInterrupt:
         raise
@@ -105,24 +119,16 @@ def _send(event: Event) -> str | None:
     return None
 
 
-def _with_tiers(stored: Arguments) -> Arguments:
-    return stored | {"old": Tier(stored["old"]), "new": Tier(stored["new"])}
-
-
-def _with_group(stored: Arguments) -> Arguments | None:
-    group = Group.objects.using(alias()).filter(pk=stored["group"]).first()
-    return stored | {"group": group} if group else None
-
-
-def _with_notice(stored: Arguments) -> Arguments | None:
-    found = Notice.objects.using(alias()).select_related("source", "topic", "proposition")
-    notice = found.filter(pk=stored["notice"]).first()
-    return {"source": stored["source"], "notice": notice} if notice else None
-
-
-# They turn stored arguments into what receivers get, or into None where there is nothing left to tell.
-REVIVERS: dict[str, Callable[[Arguments], Arguments | None]] = {
-    "tier_changed": _with_tiers,
-    "group_found": _with_group,
-    "notice_created": _with_notice,
-}
+def _arguments(event: Event, subjects: Subjects) -> Arguments | None:
+    """What receivers get, or None where there is nothing left to tell."""
+    stored = {"topic": event.topic, event.subject: event.key, **event.arguments}
+    match event.signal:
+        case "tier_changed":
+            return stored | {"old": Tier(stored["old"]), "new": Tier(stored["new"])}
+        case "group_found":
+            group = subjects.groups.get(int(event.key))
+            return stored | {"group": group} if group else None
+        case "notice_created":
+            notice = subjects.notices.get(stored["notice"])
+            return {"source": stored["source"], "notice": notice} if notice else None
+    return stored
