@@ -166,14 +166,22 @@ def offers_of(rows: Sequence[tuple[str, str, str, str]], **given: Sequence[float
 
 
 def read_experiences(
-    table: Table, actions: Vocabulary = BARE, goals: Vocabulary = BARE, *, strict: bool = False
+    table: Table,
+    actions: Vocabulary = BARE,
+    goals: Vocabulary = BARE,
+    *,
+    strict: bool = False,
+    literal: bool = False,
 ) -> Experiences:
+    """With `literal`, as for stored rows, a stage such as "done" or "1" is a term and never yes."""
     if isinstance(table, dict) and not table:
         table = dict.fromkeys(OFFER_COLUMNS + STAGES, ())
     columns = Columns(table, "experiences")
     adviser, advisee = columns.text("adviser"), columns.text("advisee")
-    plans, (plan, committed, executed) = _sets(columns, ["plan", "committed", "executed"], actions, strict)
-    aims, (goal, outcome) = _sets(columns, ["goal", "outcome"], goals, strict)
+    plans, (plan, committed, executed) = _sets(
+        columns, ["plan", "committed", "executed"], actions, strict, literal
+    )
+    aims, (goal, outcome) = _sets(columns, ["goal", "outcome"], goals, strict, literal)
     times = columns.times() if "time" in columns else np.full(len(plan), math.nan)
     prior, place, value = (logged(columns, name) for name in OFFER_NUMBERS)
     earned, position = logged(columns, "earned"), logged(columns, "position")
@@ -199,16 +207,19 @@ def _flags(columns: Columns, name: str) -> Bools:
 
 
 def _sets(
-    columns: Columns, names: list[str], vocabulary: Vocabulary, strict: bool
+    columns: Columns, names: list[str], vocabulary: Vocabulary, strict: bool, literal: bool = False
 ) -> tuple[list[str], list[Ints]]:
     """Codes several columns of sets against one list. A stage that says yes is what the first column says."""
     coded = [columns.text(name, required=name not in STAGES) for name in names]
     # For each column, its texts that mean yes or no. All the other texts are sets of terms.
-    said = [{}, *(yes_and_no(each.labels, coded[0].labels, vocabulary.knows) for each in coded[1:])]
+    said: list[dict[str, bool]] = [{} for _ in coded]
+    if not literal:
+        said[1:] = [yes_and_no(each.labels, coded[0].labels, vocabulary.knows) for each in coded[1:]]
     texts = set().union(*(set(each.labels) - set(words) for each, words in zip(coded, said, strict=True)))
-    spelling = {text: canonical(vocabulary.keyed(text)) for text in texts}
+    keyed = {text: vocabulary.keyed(text) for text in texts}
+    spelling = {text: canonical(key) for text, key in keyed.items()}
     fault = vocabulary.fault if strict else set_fault
-    faults = {text: fault(vocabulary.keyed(text)) or "" for text in texts}
+    faults = {text: fault(key) or "" for text, key in keyed.items()}
     labels = [NOTHING, *sorted(set(spelling.values()) - {NOTHING})]
     place = {text: number for number, text in enumerate(labels)}
     codes: list[Ints] = []

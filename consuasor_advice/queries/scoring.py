@@ -195,7 +195,7 @@ def _evidence(domain: Domain, learned: Learned, offer: Offer, own: bool) -> list
     from consuasor_advice.core.experiences import offers_of, read_experiences
 
     table = _candidates(domain, offer, own)
-    past = read_experiences(table)
+    past = read_experiences(table, literal=True)
     adaptive = adaptive_for(domain, discounted_sources(past.advisees))
     [cited] = evidence(adaptive, learned.model, past, offers_of([offer]), time.time())
     return [

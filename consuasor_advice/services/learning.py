@@ -71,7 +71,7 @@ def learn(advisee_ids: list[int]) -> None:
         now = time.time()
         adaptive = adaptive_for(domain, discounted_sources(ids))
         table = as_table(domain, _latest_of(ids.values()))
-        past = read_experiences(table, adaptive.actions, adaptive.goals)
+        past = read_experiences(table, adaptive.actions, adaptive.goals, literal=True)
         save_profiles(packed_effects(adaptive, learned_in(domain).model, past, now), ids, now)
         refit_when_rested(domain.pk, reports=len(ids))
 

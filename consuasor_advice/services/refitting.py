@@ -43,7 +43,8 @@ def derive(domain: Domain) -> Derived:
     adaptive = adaptive_for(domain, reporters)
     fit = Fit(domain=domain, version=uuid.uuid4(), basis=basis(domain, reporters), started=now)
     table = as_table(domain, Experience.objects.using(alias()).latest_in(domain))
-    past, log = read_experiences(table, adaptive.actions, adaptive.goals), trial_results.log_of(table)
+    past = read_experiences(table, adaptive.actions, adaptive.goals, literal=True)
+    log = trial_results.log_of(table)
     # The table takes far more memory than the arrays that were made of it.
     del table
     model = adaptive.learn(past, now, expires=math.isfinite(domain.expiry_seconds))

@@ -47,14 +47,15 @@ def catch_up() -> None:
         jobs.drain()
 
 
-@writer
 def schedule() -> None:
+    """It runs every few seconds and reads much, so it takes no write lock unless a refit is due."""
     pending = set(marks(REFIT).values_list("target", flat=True).distinct())
     if idle := [domain for domain in domains(alias()) if domain.pk not in pending]:
         discounted = discounted_sources()
         for domain in idle:
             if _is_stale(domain, discounted):
-                refit_when_rested(domain.pk)
+                with write():
+                    refit_when_rested(domain.pk)
 
 
 def after_migration(using: str, plan: Any = None, **kwargs: Any) -> None:

@@ -12,7 +12,7 @@ from django.test.utils import CaptureQueriesContext
 from consuasor_advice import core, limits, queries, services, tasks
 from consuasor_advice.jobs import LEARN, REFIT
 from consuasor_advice.models import Experience, Fit, Profile, Record
-from consuasor_advice.services import learning, refitting
+from consuasor_advice.services import learning, refitting, upkeep
 from tribe_trust.common import jobs
 from tribe_trust.common.jobs import dispatch
 from tribe_trust.models import Group, Mark, Source, SourceScore, Topic
@@ -172,6 +172,29 @@ def test_the_command_fails_only_if_the_refit_of_its_own_domain_does(world):
         pytest.raises(CommandError, match="failed"),
     ):
         call_command("advice_rebuild", domain="coach")
+
+
+def test_a_stored_term_that_looks_like_yes_is_not_learned_as_yes(db):
+    for domain, instead in (("word", "done"), ("plain", "walk")):
+        token = services.advise(domain, adviser="coach", advisee="ann", goal="fit", plan="run")
+        services.record_stages(token, committed=[instead])
+    services.catch_up()
+    word, plain = (queries.leaderboard(domain)[0].compliance for domain in ("word", "plain"))
+    assert word == pytest.approx(plain)
+    assert word < 0.5
+
+
+def test_looking_for_due_refits_holds_no_write_lock(transactional_db, world):
+    learned(world)
+    in_transaction = []
+
+    def note(execute, *arguments):
+        in_transaction.append(connection.in_atomic_block)
+        return execute(*arguments)
+
+    with connection.execute_wrapper(note):
+        upkeep.schedule()
+    assert set(in_transaction) == {False}
 
 
 def test_queries_do_not_grow_with_history_or_offers(world):
