@@ -48,8 +48,9 @@ def run_once(case: Case, options: argparse.Namespace) -> Run:
         return Run(clock() - start, queries)
 
 
-def best_run(case: Case, options: argparse.Namespace) -> Run:
-    runs = [run_once(case, options)]
+def best_run(case: Case, size: int, options: argparse.Namespace) -> Run:
+    # The very first run may have to import what it needs.
+    runs = [run_once(case, options) for _ in range(2 if size == options.sizes[0] else 1)]
     while len(runs) < RUNS and sum(run.seconds for run in runs) < ENOUGH_SECONDS:
         runs.append(run_once(case, options))
     return min(runs)
@@ -64,18 +65,16 @@ def print_profile(name: str, case: Case) -> None:
 
 def measure(size: int, folder: Path, options: argparse.Namespace) -> dict[str, Run]:
     from benchmarks.interfaces.site import Site
-    from tribe_trust.common import jobs
     from tribe_trust.common.jobs.embedded import embedded
 
     site, runs = Site(size, folder), {}
     for interface in options.interface:
-        jobs.drain()
         # The worker's thread stays asleep, so that a refit does not slow the next case. Its jobs are tasks.
         with patch.multiple(embedded, wake=lambda: None, serving=interface in SERVED):
             for feature, case in import_module(f"{interfaces.__name__}.{interface}").cases(site).items():
                 name = f"{interface}: {feature}"
                 if not options.only or any(word in name for word in options.only):
-                    runs[name] = best_run(case, options)
+                    runs[name] = best_run(case, size, options)
                     if options.profile and size == options.sizes[-1]:
                         print_profile(name, case)
     return runs

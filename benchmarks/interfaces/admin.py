@@ -39,7 +39,7 @@ def cases(site: Site) -> Cases:
 
     def settle() -> Work:
         topic = site.topic("choice")
-        proposition = queries.get_topic(topic.name).propositions.get(key="p33")
+        proposition = queries.get_topic(topic.name).propositions.get(key=topic.unsettled("p33"))
         return action(f"{TRUST}/proposition/{proposition.pk}/change/", answer=topic.answer())
 
     def restore_item() -> Work:

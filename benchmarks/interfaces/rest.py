@@ -5,6 +5,7 @@ from functools import partial
 
 from benchmarks.interfaces.cases import Cases, Work, for_kinds, new
 from benchmarks.interfaces.site import DOMAINS, PROPOSITION, SOURCE, Site
+from tribe_trust import services
 
 READS_OF_EACH_KIND = [
     *(f"{name}/{PROPOSITION}/" for name in ("results", "explanations", "weights")),
@@ -68,6 +69,7 @@ def trust_writes(site: Site) -> Cases:
         return request(site, method, f"trust/v1/{path}", body)
 
     def vote(topic) -> Work:
+        services.withdraw(topic.name, site.member, PROPOSITION)
         return send("PUT", f"topics/{topic.name}/my-opinions/{PROPOSITION}/", answer=topic.answer())
 
     def ten_votes(topic) -> Work:
@@ -75,7 +77,7 @@ def trust_writes(site: Site) -> Cases:
         return send("POST", f"topics/{topic.name}/opinions/", opinions=rows)
 
     def verdict(topic) -> Work:
-        return send("PUT", f"topics/{topic.name}/verdicts/p32/", answer=topic.answer())
+        return send("PUT", f"topics/{topic.name}/verdicts/{topic.unsettled('p32')}/", answer=topic.answer())
 
     def appeal() -> Work:
         (item,) = site.hide_items(site.member)

@@ -67,6 +67,9 @@ def members(site: Site) -> Cases:
 
 
 def moderation(site: Site) -> Cases:
+    def settle(topic) -> Work:
+        return partial(services.settle, topic.name, topic.unsettled("p31"), topic.answer())
+
     def decide_case_appeal() -> Work:
         (item,) = site.hide_items(author := new())
         appeal = services.appeal_case("flag", author, item, "It is my own shop.")
@@ -78,7 +81,6 @@ def moderation(site: Site) -> Cases:
     def and_undo(action):
         return lambda topic: lambda: services.undo(action(SOURCE))
 
-    verdicts = {"settle": lambda topic: partial(services.settle, topic.name, "p31", topic.answer())}
     on_sources = {"ban and undo": and_undo(services.ban), "mark_fake and undo": and_undo(services.mark_fake)}
     on_cases = {
         "report": lambda topic: partial(services.report, topic.name, new(), PROPOSITION, reason="Spam"),
@@ -87,7 +89,7 @@ def moderation(site: Site) -> Cases:
         "moderation_report": lambda topic: queries.moderation_report,
     }
     return {
-        **for_kinds(site, verdicts),
+        **for_kinds(site, {"settle": settle}),
         **for_kinds(site, on_sources, ("vote",)),
         **for_kinds(site, on_cases, ("flag",)),
         "decide_case_appeal": decide_case_appeal,

@@ -15,9 +15,11 @@ from benchmarks.interfaces.cases import new, serial
 from benchmarks.interfaces.inputs import DAY, Inputs
 from benchmarks.market.filling import fill
 from benchmarks.market.models import BINDINGS
+from consuasor_advice import jobs as advice_jobs
 from consuasor_advice import services as advice
 from consuasor_advice.models import Domain
 from consuasor_advice.services.restoring import restore_trials
+from tribe_trust import jobs as trust_jobs
 from tribe_trust import queries, services
 from tribe_trust.common import jobs
 from tribe_trust.common.people import user_key
@@ -41,6 +43,11 @@ def filling() -> Iterator[None]:
     analyse()
 
 
+def run_job(name: str, targets: list[int]) -> None:
+    """Only this job, and none of the others that are waiting."""
+    jobs.queue.work(jobs.queue.JOBS[name], targets)
+
+
 class StoredTopic:
     """It is named after its kind. `facts` are the arguments of `fuse`."""
 
@@ -55,6 +62,11 @@ class StoredTopic:
     @cached_property
     def file(self) -> Path:
         return self.inputs.saved(self.name, self.facts["opinions"])
+
+    def unsettled(self, proposition: str) -> str:
+        """Takes back any verdict on it, so that the next one is a change."""
+        services.unsettle(self.name, proposition)
+        return proposition
 
     def answer(self) -> object:
         """Each differs from the last."""
@@ -112,7 +124,8 @@ class Site:
             services.add_propositions(topic, items, author=author)
             services.record_opinions(topic, upheld | {"source": [SOURCE] * count})
             services.record_verdicts(topic, upheld)
-        jobs.queue.work(jobs.queue.JOBS["proposition"], _ids(topic, items))
+        ids = queries.get_topic(topic).propositions.filter(key__in=items).values_list("pk", flat=True)
+        run_job(trust_jobs.PROPOSITION, list(ids))
         return items
 
     def new_ring(self) -> Group:
@@ -151,7 +164,7 @@ class Site:
                 restore_trials(Domain.objects.get(name=name), since, None)
                 advice.record_experiences(name, self.inputs.logged_experiences(arms, since + 1))
                 advice.request_rebuild(name)
-            jobs.queue.work(jobs.queue.JOBS["advice-refit"], [Domain.objects.get(name=name).pk])
+            run_job(advice_jobs.REFIT, [Domain.objects.get(name=name).pk])
             self._domains.add(name)
         return name
 
@@ -165,7 +178,3 @@ class Site:
     def new_token(self) -> str:
         with jobs.postponed():
             return advice.advise(self.domain(), adviser="a0", advisee="u0", goal="g0", plan="p1")
-
-
-def _ids(topic: str, keys: list[str]) -> list[int]:
-    return list(queries.get_topic(topic).propositions.filter(key__in=keys).values_list("pk", flat=True))

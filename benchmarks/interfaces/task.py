@@ -1,16 +1,19 @@
 """Celery's tasks, which run the same jobs as the default worker."""
 
+import time
 from functools import partial
 
 from benchmarks.interfaces.cases import Cases, Work, for_kinds, new
-from benchmarks.interfaces.site import DOMAINS, Site
+from benchmarks.interfaces.site import DOMAINS, Site, run_job
 from consuasor_advice import services as advice
 from consuasor_advice.tasks import rebuild
 from tribe_trust import queries, services, signals
 from tribe_trust.common import jobs
 from tribe_trust.common.db.transactions import write
+from tribe_trust.jobs import EXPIRY
 from tribe_trust.models import Event, Identifier
 from tribe_trust.services import events
+from tribe_trust.services.identifiers import schedule_expiry
 from tribe_trust.tasks import drain, revise, tick
 
 
@@ -51,12 +54,15 @@ def cases(site: Site) -> Cases:
         return delivering(signals.notice_created)
 
     def expire_identifiers() -> Work:
+        seen = round(time.time()) - 1
         sources = [new() for _ in range(site.size // 20)]
-        jobs.drain()
         with jobs.postponed():
-            services.record_identifiers(site.inputs.identifiers(sources))
-        Identifier.objects.filter(source__key__startswith="new").update(seen=0)
-        return tick
+            services.record_identifiers(
+                site.inputs.identifiers(sources) | {"time": [seen] * 2 * len(sources)}
+            )
+            Identifier.objects.filter(seen=seen).update(seen=0)
+            schedule_expiry()
+        return partial(run_job, EXPIRY, [0])
 
     def learn_a_report() -> Work:
         token = site.new_token()
