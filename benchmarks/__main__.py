@@ -78,6 +78,7 @@ if __name__ == "__main__":
                 words, start = command.split(), time.monotonic()
                 print("\n$ python", *words, flush=True)
                 arguments = [word.replace("DATA", str(options.data)) for word in words]
-                failed += [command] * bool(subprocess.call([sys.executable, *arguments]))
+                if subprocess.call([sys.executable, *arguments]):
+                    failed.append(command)
                 print(f"({time.monotonic() - start:.0f} s)", flush=True)
     sys.exit("\n".join(["These failed:", *failed]) if failed else 0)

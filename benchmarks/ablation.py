@@ -10,7 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.constants import changed, scaled, shown
-from benchmarks.crowds import SETTLED, Crowd, crowds, pick, print_head, print_row
+from benchmarks.crowds import SETTLED, Crowd, crowds, pick
+from benchmarks.tables import print_head, print_row
 from tribe_trust.core import Adaptive
 from tribe_trust.core.kinds import kind_of
 from tribe_trust.core.model import DECIDED

@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 
 from benchmarks.communities import DAY, Data, Site, by_key
-from benchmarks.crowds import print_head, print_row
+from benchmarks.tables import print_head, print_row
 
 Rng = np.random.Generator
 # The topic is refitted between a moderator's sittings.

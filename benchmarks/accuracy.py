@@ -8,7 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.crowds import SETTLED, crowds, majority, peer, print_head, print_row
+from benchmarks.crowds import SETTLED, crowds, majority, peer
+from benchmarks.tables import print_head, print_row
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -15,7 +15,8 @@ from django.db import connections
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
-from benchmarks.harness import analyse, seconds, site, skewed_votes, use_new_database
+from benchmarks.harness import analyse, site, skewed_votes, use_new_database
+from benchmarks.timing import seconds
 
 RING, ADVISERS, PLANS, GOALS = 12, 8, 30, 5
 MOST_QUERIES, MOST_RATIO = 25, 3

@@ -25,40 +25,36 @@ from consuasor_advice.core.adaptive import (
 WORLDS = ("aversions", "talent matters", "short history")
 
 
-def changed(module: Any, **values: Any) -> Any:
-    return patch.multiple(module, **values)
-
-
 def started_at(**slopes: float) -> Any:
     centres = parameters.CENTRES.copy()
     for name, value in slopes.items():
         centres[features.GROUPS.index(name)] = value
-    return [changed(learning, CENTRES=centres), changed(model, CENTRES=centres)]
+    return [patch.multiple(learning, CENTRES=centres), patch.multiple(model, CENTRES=centres)]
 
 
 def variances(start: float) -> Any:
-    return changed(parameters, START=np.where(parameters.LEARNED, start, parameters.START))
+    return patch.multiple(parameters, START=np.where(parameters.LEARNED, start, parameters.START))
 
 
 CHANGES = {
     "nothing": [],
-    "variances are not learned": [changed(learning, LEARNED=parameters.LEARNED & False)],
+    "variances are not learned": [patch.multiple(learning, LEARNED=parameters.LEARNED & False)],
     "variances start at 0.05": [variances(0.05)],
     "variances all start at 0.2": [variances(0.2)],
     "variances start at 0.8": [variances(0.8)],
-    "their start weighs 10": [changed(regression, START_WEIGHT=10)],
-    "one simulation": [changed(regression, SIMULATIONS=1)],
-    "steps of variances do not lengthen": [changed(regression, SPEEDUP=1)],
-    "a tolerance of 0.03": [changed(learning, TOLERANCE=0.03)],
+    "their start weighs 10": [patch.multiple(regression, START_WEIGHT=10)],
+    "one simulation": [patch.multiple(regression, SIMULATIONS=1)],
+    "steps of variances do not lengthen": [patch.multiple(regression, SPEEDUP=1)],
+    "a tolerance of 0.03": [patch.multiple(learning, TOLERANCE=0.03)],
     "the intercept starts at -1": started_at(**{"everyone: any": -1}),
     "the prior's slope starts at 0": started_at(prior=0, place=0),
-    "the order counts in full at once": [changed(priors, FIRST_REPORTS=1e-9)],
-    "no usual priors": [changed(model, PRIOR_POOLING=1e9)],
-    "nothing from other goals": [changed(plan_outcomes, POOLING=1e9)],
-    "one branch": [changed(features, BRANCHES=1)],
-    "no bonus": [changed(model, OPTIMISM=0)],
-    "a bonus of 1": [changed(model, OPTIMISM=1)],
-    "no bound on a person": [changed(learning, influence=lambda past: 1)],
+    "the order counts in full at once": [patch.multiple(priors, FIRST_REPORTS=1e-9)],
+    "no usual priors": [patch.multiple(model, PRIOR_POOLING=1e9)],
+    "nothing from other goals": [patch.multiple(plan_outcomes, POOLING=1e9)],
+    "one branch": [patch.multiple(features, BRANCHES=1)],
+    "no bonus": [patch.multiple(model, OPTIMISM=0)],
+    "a bonus of 1": [patch.multiple(model, OPTIMISM=1)],
+    "no bound on a person": [patch.multiple(learning, influence=lambda past: 1)],
 }
 
 

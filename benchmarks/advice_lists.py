@@ -40,9 +40,8 @@ class Reranker:
         rows = np.ravel_multi_index((np.arange(len(places))[:, None], places), lists.item.shape).ravel()
         stages = dict.fromkeys(("committed", "executed", "outcome"), clicked.ravel())
         stages["position"] = np.indices(places.shape)[1].ravel() + 1
-        for name, cells in (
-            {name: each[rows] for name, each in self._offers(lists).items()} | stages
-        ).items():
+        shown = {name: each[rows] for name, each in self._offers(lists).items()}
+        for name, cells in (shown | stages).items():
             self.past.setdefault(name, []).extend(cells.tolist())
         return clicked
 

@@ -145,7 +145,7 @@ WAYS: dict[str, Callable[[Shop, bool, bool], list[float]]] = {
 }
 
 
-def main(world: Callable[[int], Shop] = Shop) -> None:
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--first-seed", type=int, default=100)
@@ -158,9 +158,10 @@ def main(world: Callable[[int], Shop] = Shop) -> None:
         if "database" in ways:
             stack.enter_context(site("sqlite"))
         for way, ontology in product(ways, (False, True)):
-            gains = np.mean([WAYS[way](world(seed), ontology, not options.no_priors) for seed in seeds], 0)
+            gains = np.mean([WAYS[way](Shop(seed), ontology, not options.no_priors) for seed in seeds], 0)
+            name = f"{way}, ontology" if ontology else way
             print(
-                f"{way + ', ontology' * ontology:20}"
+                f"{name:20}"
                 + "".join(f"{each:+8.1%}" for each in (*gains, np.average(gains, weights=STRETCHES))),
                 flush=True,
             )

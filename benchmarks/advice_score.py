@@ -4,15 +4,13 @@ python -m benchmarks.advice_score [--experiences 1000000] [--plans 10000] [--adv
 """
 
 import argparse
-import time
-import tracemalloc
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from benchmarks.advice_worlds import DAY, random_sets, tree
+from benchmarks.timing import cpu_seconds, peak_megabytes
 from consuasor_advice.core import Adaptive, score
 from consuasor_advice.core.arrays import named
 from consuasor_advice.core.experiences import read_experiences, read_offers
@@ -42,35 +40,19 @@ def history(count: int, plans: list[str], goals: list[str], advisees: int) -> di
     }
 
 
-def seconds(work: Callable[[], object], repeats: int = 1) -> float:
-    times = []
-    for _ in range(repeats):
-        start = time.process_time()
-        work()
-        times.append(time.process_time() - start)
-    return float(np.median(times))
-
-
-def megabytes(work: Callable[[], object]) -> float:
-    tracemalloc.start()
-    work()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak / 1e6
-
-
 def measure(adaptive: Adaptive, table: dict[str, Any], offers: dict[str, list[str]]) -> dict[str, float]:
     scoring = partial(score, table, offers, actions=adaptive.actions, goals=adaptive.goals)
     past, asked = read_experiences(table), read_offers(offers)
     model = adaptive.learn(past, NOW)
     personal, _ = adaptive.personal(model, past.take(past.advisee == past.advisees.index("u0")), NOW)
+    with_parameters = partial(scoring, parameters=model.parameters)
+    from_model = partial(model.score, asked, personal, adaptive.actions, adaptive.goals)
     return {
-        "score, s": seconds(scoring),
-        "score with given parameters, s": seconds(partial(scoring, parameters=model.parameters)),
-        "score, peak MB beyond the table": megabytes(partial(scoring, parameters=model.parameters)),
+        "score, s": cpu_seconds(scoring, 1),
+        "score with given parameters, s": cpu_seconds(with_parameters, 1),
+        "score, peak MB beyond the table": peak_megabytes(with_parameters),
         "stored model, MB": len(model.to_bytes()) / 1e6,
-        "score from the model, ms": 1000
-        * seconds(lambda: model.score(asked, personal, adaptive.actions, adaptive.goals), 21),
+        "score from the model, ms": 1000 * cpu_seconds(from_model, 21),
     }
 
 

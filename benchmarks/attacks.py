@@ -5,7 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.crowds import SETTLED, Crowd, crowds, joined, majority, print_head, print_row
+from benchmarks.crowds import SETTLED, Crowd, crowds, joined, majority
+from benchmarks.tables import print_head, print_row
 from tribe_trust.core import fuse
 from tribe_trust.core.attacks import ATTACKS
 

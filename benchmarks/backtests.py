@@ -4,7 +4,8 @@ Every true answer of a crowd set is a verdict. A difference within the 95% margi
 """
 
 from benchmarks.communities import Data
-from benchmarks.crowds import crowds, print_head, print_row
+from benchmarks.crowds import crowds
+from benchmarks.tables import print_head, print_row
 from tribe_trust.core.backtest import DEFAULT, backtest
 
 

@@ -106,19 +106,3 @@ def crowds(folder: Path) -> list[Crowd]:
         Crowd(each.name, read(each / "opinions.csv"), read(each / "truth.csv"))
         for each in sorted(folder.iterdir())
     ]
-
-
-def print_row(*cells: object) -> None:
-    """A row of a Markdown table."""
-    print(
-        "|",
-        " | ".join(f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in cells),
-        "|",
-        flush=True,
-    )
-
-
-def print_head(*names: str) -> None:
-    print()
-    print_row(*names)
-    print_row(*["---"] * len(names))

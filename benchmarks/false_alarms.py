@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from benchmarks.communities import Data, Site, named
-from benchmarks.crowds import print_head, print_row
+from benchmarks.tables import print_head, print_row
 
 DETECTORS = ("burst", "ring", "trading", "campaign", "farm")
 

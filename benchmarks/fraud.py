@@ -9,8 +9,8 @@ from scipy.sparse import csr_array
 from sklearn.ensemble import RandomForestClassifier
 
 from benchmarks.communities import Data, Site, by_key, columns
-from benchmarks.crowds import print_head, print_row
 from benchmarks.preferences import misordered
+from benchmarks.tables import print_head, print_row
 
 DECISIONS = (0, 20, 50, 200)
 

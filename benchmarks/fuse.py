@@ -5,13 +5,14 @@ The comparison needs `pip install crowd-kit`. Times are the best of three, by th
 
 import argparse
 import resource
-import timeit
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.crowds import Table, crowds, frame, print_head, print_row
+from benchmarks.crowds import Table, crowds, frame
+from benchmarks.tables import print_head, print_row
+from benchmarks.timing import seconds
 from tribe_trust.core import fuse
 
 
@@ -29,22 +30,23 @@ def generated(count: int) -> Table:
     return {name: column.astype(str).tolist() for name, column in codes.items()}
 
 
-def seconds(work, inputs: list, repeat: int = 3) -> float:
-    return min(timeit.repeat(lambda: [work(each) for each in inputs], number=1, repeat=repeat))
+def best_seconds(work, inputs: list, repeat: int = 3) -> float:
+    return min(seconds(lambda: [work(each) for each in inputs]) for _ in range(repeat))
 
 
 def compare(name: str, tables: list[Table]) -> None:
     from crowdkit.aggregation import DawidSkene, MajorityVote
 
     frames = [frame(table) for table in tables]
-    ours, majority = seconds(fuse, tables), seconds(lambda rows: MajorityVote().fit_predict(rows), frames)
-    dawid_skene = seconds(lambda rows: DawidSkene().fit_predict(rows), frames, repeat=1)
+    ours = best_seconds(fuse, tables)
+    majority = best_seconds(lambda rows: MajorityVote().fit_predict(rows), frames)
+    dawid_skene = best_seconds(lambda rows: DawidSkene().fit_predict(rows), frames, repeat=1)
     print_row(name, *(f"{each:.2f}" for each in (ours, majority, dawid_skene)))
 
 
 def alone(count: int) -> tuple[float, float]:
     """Seconds, and the process's peak memory in MB, input and result included."""
-    return seconds(fuse, [generated(count)]), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    return best_seconds(fuse, [generated(count)]), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 
 if __name__ == "__main__":

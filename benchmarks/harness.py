@@ -1,10 +1,11 @@
 """A throwaway site and skewed votes, for the benchmarks that need a database."""
 
 import os
+import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -58,10 +59,14 @@ def use_new_database(name: str, folder: Path) -> BaseDatabaseWrapper:
     return database
 
 
-def seconds(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
+@contextmanager
+def gunicorn(workers: int = 1) -> Iterator[tuple[int, subprocess.Popen]]:
+    """Serves the site on this machine. Yields the port, once it answers, and gunicorn's own process."""
+    port = servers.free_port()
+    options = [f"--workers={workers}", f"--bind=127.0.0.1:{port}", "--log-level=warning"]
+    with servers.running([sys.executable, "-m", "gunicorn", "config.wsgi", *options]) as process:
+        servers.wait_until(lambda: servers.listening(port), "gunicorn")
+        yield port, process
 
 
 def skewed_votes(
@@ -92,8 +97,9 @@ def skewed_votes(
 
 def analyse() -> None:
     """What autovacuum would have done on a site that grew over time."""
-    with connection.cursor() as cursor:
-        cursor.execute("VACUUM ANALYZE" if connection.vendor == "postgresql" else "SELECT 1")
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("VACUUM ANALYZE")
 
 
 def filled_topic(

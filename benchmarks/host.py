@@ -8,7 +8,6 @@ import http.client
 import os
 import random
 import subprocess
-import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -20,7 +19,8 @@ from django.db.models import Sum
 from django.http import HttpRequest, HttpResponse
 from django.urls import path
 
-from benchmarks.harness import filled_topic, seconds, site
+from benchmarks.harness import filled_topic, gunicorn, site
+from benchmarks.timing import seconds
 from config import servers
 
 USERS = 500
@@ -94,10 +94,7 @@ class Web:
 
 @contextmanager
 def web() -> Iterator[Web]:
-    port = servers.free_port()
-    command = [sys.executable, "-m", "gunicorn", "config.wsgi", f"--bind=127.0.0.1:{port}"]
-    with servers.running([*command, "--log-level=warning"]) as process:
-        servers.wait_until(lambda: servers.listening(port), "gunicorn")
+    with gunicorn() as (port, process):
         server = Web(port, process)
         server.times(lasting(2))
         yield server
@@ -135,7 +132,10 @@ def measure(usual_seconds: float, banned: list[str]) -> None:
         print(f"Worker: {before:.0f} MB before, {float(server.get('/memory')):.0f} MB after")
         written = results_written()
         start_refit(server)
-        forks = [float(server.get("/fork")) for _ in range(20) if not time.sleep(0.1)]
+        forks = []
+        for _ in range(20):
+            time.sleep(0.1)
+            forks.append(float(server.get("/fork")))
         print(f"Longest of {len(forks)} forks inside atomic(): {max(forks):.3f} s")
         print(f"Exit: {server.stop():.2f} s in a refit, {idle_exit:.2f} s with nothing to do")
         print(f"Failed requests: {server.failed}")

@@ -15,7 +15,8 @@ from pathlib import Path
 from django.core.management import call_command
 from django.db import connection, transaction
 
-from benchmarks.harness import seconds, site
+from benchmarks.harness import site
+from benchmarks.timing import seconds
 
 Vote = tuple[str, str, str]
 VOTES_PER_PROPOSITION = 20

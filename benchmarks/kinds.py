@@ -3,19 +3,19 @@
 Times are the least CPU time of three runs.
 """
 
-import time
-import timeit
 from functools import partial
 
 import numpy as np
 
-from benchmarks.crowds import print_head, print_row
 from benchmarks.harness import skewed_votes
+from benchmarks.tables import print_head, print_row
+from benchmarks.timing import cpu_seconds
 from tribe_trust.core import Adaptive, fuse
 from tribe_trust.core.kinds import kind_of
 from tribe_trust.core.tables.encoding import encode
 
 YEAR = 365 * 86_400
+LIVE_CALLS = 200
 
 
 def topics(count: int, seed: int | None = 0) -> dict[str, dict]:
@@ -36,10 +36,6 @@ def topics(count: int, seed: int | None = 0) -> dict[str, dict]:
     }
 
 
-def seconds(work, number: int = 1) -> float:
-    return min(timeit.repeat(work, timer=time.process_time, number=number, repeat=3)) / number
-
-
 def live(kind: str, topic: dict, voters: int = 50) -> float:
     """Concluding on one proposition, as a vote's request does."""
     opinions = {name: column[:voters] for name, column in topic["opinions"].items()}
@@ -47,14 +43,15 @@ def live(kind: str, topic: dict, voters: int = 50) -> float:
     authors = {"proposition": ["post"], "source": ["author"]} if "authors" in topic else None
     known = encode(opinions, None, kind_of(kind, scale=topic.get("scale")), authors=authors)
     model, facts = known.kind.model(Adaptive()), known.facts()
-    return seconds(partial(model.conclude, facts, model.fit(facts).state, explain=False), 200)
+    conclude = partial(model.conclude, facts, model.fit(facts).state, explain=False)
+    return cpu_seconds(lambda: [conclude() for _ in range(LIVE_CALLS)]) / LIVE_CALLS
 
 
 if __name__ == "__main__":
     print_head("Kind", "A million opinions, s", "Over a choice", "One proposition, ms")
     times = {}
     for kind, topic in topics(1_000_000).items():
-        times[kind] = seconds(partial(fuse, kind=kind, **topic))
+        times[kind] = cpu_seconds(partial(fuse, kind=kind, **topic))
         print_row(
             kind,
             *(f"{x:.2f}" for x in (times[kind], times[kind] / times["choice"], 1000 * live(kind, topic))),

@@ -7,7 +7,6 @@ import argparse
 import json
 import random
 import subprocess
-import sys
 import time
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
@@ -15,7 +14,7 @@ from http.client import HTTPConnection
 
 import numpy as np
 
-from benchmarks.harness import filled_topic, site
+from benchmarks.harness import filled_topic, gunicorn, site
 from config import servers
 from config.stack import CELERY
 
@@ -74,14 +73,17 @@ def main() -> None:
 
         propositions = sorted(set(filled_topic("t", options.opinions)[0]["proposition"]))
         services.revise()
-        port, members = servers.free_port(), []
+        sessions = []
         for number in range(options.clients):
-            (client := Client()).force_login(User.objects.create(username=f"m{number}"))
-            members.append(Member(port, client.cookies["sessionid"].value))
-        web = [sys.executable, "-m", "gunicorn", "config.wsgi", "--workers=2", f"--bind=127.0.0.1:{port}"]
+            client = Client()
+            client.force_login(User.objects.create(username=f"m{number}"))
+            sessions.append(client.cookies["sessionid"].value)
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        with servers.running(web, **quiet), servers.running([*CELERY, "worker", "--concurrency=1"], **quiet):
-            servers.wait_until(lambda: servers.listening(port), "gunicorn")
+        with (
+            gunicorn(workers=2) as (port, _),
+            servers.running([*CELERY, "worker", "--concurrency=1"], **quiet),
+        ):
+            members = [Member(port, session) for session in sessions]
             # The first pass warms the processes up.
             for seconds in (5, options.seconds):
                 for member in members:

@@ -1,12 +1,12 @@
 """How often a host's `update_or_create` fails under four gunicorn workers, beside votes or plain inserts.
 
+Every request is a POST, as one that writes should be.
+
 python -m benchmarks.neighbour [--seconds 10] [--database sqlite|postgres]
 """
 
 import argparse
 import random
-import subprocess
-import sys
 import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
@@ -16,14 +16,15 @@ from urllib.request import urlopen
 import numpy as np
 from django.http import HttpRequest, HttpResponse
 from django.urls import path
+from django.views.decorators.csrf import csrf_exempt
 
-from benchmarks.harness import filled_topic, site
-from config import servers
+from benchmarks.harness import filled_topic, gunicorn, site
 
 # Each kind of request is sent by two clients, which pause for about this long.
 PAUSE_SECONDS = 0.05
 
 
+@csrf_exempt
 def view(request: HttpRequest, action: str) -> HttpResponse:
     from django.contrib.auth.models import Group, User
 
@@ -49,7 +50,7 @@ def client(address: str, seconds: float) -> list[tuple[float, bool]]:
     replies, until = [], time.monotonic() + seconds
     while (began := time.monotonic()) < until:
         try:
-            urlopen(address).close()
+            urlopen(address, data=b"").close()
             replies.append((time.monotonic() - began, False))
         except HTTPError:
             replies.append((time.monotonic() - began, True))
@@ -67,10 +68,7 @@ def main() -> None:
 
         filled_topic("t", 20_000)
         services.revise()
-        port = servers.free_port()
-        web = [sys.executable, "-m", "gunicorn", "config.wsgi", "--workers=4", f"--bind=127.0.0.1:{port}"]
-        with servers.running(web, stderr=subprocess.DEVNULL):
-            servers.wait_until(lambda: servers.listening(port), "gunicorn")
+        with gunicorn(workers=4) as (port, _):
             for turn, action in enumerate(("vote", "insert", "vote")):
                 addresses = [f"http://127.0.0.1:{port}/{each}/" for each in ("host", "host", action, action)]
                 with ThreadPoolExecutor(4) as pool:

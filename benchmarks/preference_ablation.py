@@ -12,7 +12,7 @@ import numpy as np
 from benchmarks import abuse, preferences
 from benchmarks.communities import Data, named
 from benchmarks.constants import changed, scaled, shown
-from benchmarks.crowds import print_head, print_row
+from benchmarks.tables import print_head, print_row
 
 data = Data(__doc__)
 

@@ -12,7 +12,7 @@ from scipy.special import expit
 from scipy.stats import mannwhitneyu, spearmanr
 
 from benchmarks.communities import Data, Site, by_key, columns
-from benchmarks.crowds import print_head, print_row
+from benchmarks.tables import print_head, print_row
 from tribe_trust.core.model import Z
 
 PLAIN = 1e-9
@@ -108,12 +108,11 @@ def eigentrust(site: Site, size: int) -> np.ndarray:
 
 def fairness_and_goodness(site: Site, size: int) -> tuple[np.ndarray, np.ndarray]:
     """The core of REV2 (Kumar et al. 2018), without its priors and behaviour scores."""
-    rating, source, reliability = site.answer / site.scale[1], site.source, 1.0
+    rating, source = site.answer / site.scale[1], site.source
+    reliability, given = np.ones(len(rating)), np.bincount(source, minlength=size).clip(1)
     for _ in range(30):
         goodness = site.total(reliability * rating, size) / site.total(None, size).clip(1)
-        fairness = np.bincount(source, reliability + 0 * rating, size) / np.bincount(source, None, size).clip(
-            1
-        )
+        fairness = np.bincount(source, reliability, size) / given
         reliability = (fairness[source] + 1 - np.abs(rating - goodness[site.item]) / 2) / 2
     return fairness, goodness
 

@@ -10,6 +10,7 @@ from django.db import connection
 from django.db.models import Count, F, OuterRef, Subquery, Sum, TextField, Value
 from django.db.models.functions import Cast, Concat, Substr
 
+from benchmarks import timing
 from benchmarks.harness import analyse
 from benchmarks.market.filling import fill, market
 
@@ -33,9 +34,7 @@ def by_subquery(binding: Any, objects: Any) -> Any:
 def seconds(work: Callable[[], object]) -> float:
     """SQLite runs in this process, so its CPU time can be taken, which other programs do not disturb."""
     clock = time.process_time if connection.vendor == "sqlite" else time.perf_counter
-    start = clock()
-    work()
-    return clock() - start
+    return timing.seconds(work, clock)
 
 
 def compare(binding: Any, objects: Any, page: slice, repeats: int) -> tuple[float, float]:

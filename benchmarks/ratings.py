@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.crowds import Table, joined, pick, print_head, print_row, read
+from benchmarks.crowds import Table, joined, pick, read
+from benchmarks.tables import print_head, print_row
 from tribe_trust.core import fuse
 from tribe_trust.core.attacks import Campaign, attack
 

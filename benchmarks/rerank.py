@@ -14,7 +14,8 @@ import numpy as np
 from django.db import connection
 from django.test.utils import CaptureQueriesContext, override_settings
 
-from benchmarks.harness import seconds, site
+from benchmarks.harness import site
+from benchmarks.timing import seconds
 
 OFFERS = 100
 ADVISERS = 20

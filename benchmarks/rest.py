@@ -8,6 +8,7 @@ from functools import partial
 from itertools import count
 
 from benchmarks import harness
+from benchmarks.timing import seconds
 
 SETTINGS = "TRIBE_TRUST = {'WORKER': 'cron', 'RATES': dict.fromkeys(['write', 'costly', 'backend'])}"
 VOTES_EACH = 6
@@ -56,7 +57,7 @@ def measure(topic: str, member, boss) -> dict[str, float]:
                 path if path.startswith("http") else f"/api/trust/v1/{path.replace('T/', f'topics/{topic}/')}"
             )
             send = partial(getattr(client, method), url, body(), content_type="application/json")
-            times.append(harness.seconds(lambda send=send: check(send())))
+            times.append(seconds(lambda send=send: check(send())))
         return min(times)
 
     def check(response) -> None:

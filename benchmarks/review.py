@@ -5,7 +5,6 @@ is always right settles 2% of the propositions between refits. The error is over
 verdict helps both by correcting one and by what it teaches.
 """
 
-import csv
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
@@ -13,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.crowds import crowds
 from tribe_trust.core import Adaptive, Tribe
 from tribe_trust.core.attacks import attack
 from tribe_trust.core.kinds import kind_of
@@ -88,12 +88,8 @@ def simulated() -> Iterator[tuple[str, Encoded]]:
 
 
 def real(folder: Path) -> Iterator[tuple[str, Encoded]]:
-    def table(path: Path) -> dict[str, list[str]]:
-        with path.open(newline="") as file:
-            return {name: cells for name, *cells in zip(*csv.reader(file), strict=True)}
-
-    for each in sorted(path.parent for path in folder.glob("*/truth.csv")):
-        yield each.name, encode(table(each / "opinions.csv"), table(each / "truth.csv"), CHOICE)
+    for crowd in crowds(folder):
+        yield crowd.name, encode(crowd.opinions, crowd.truth, CHOICE)
 
 
 def report(title: str, sets: Iterator[tuple[str, Encoded]]) -> None:

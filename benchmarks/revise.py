@@ -9,7 +9,8 @@ from django.core.management import call_command
 from django.db import transaction
 from django.utils import timezone
 
-from benchmarks.harness import analyse, filled_topic, seconds, site
+from benchmarks.harness import analyse, filled_topic, site
+from benchmarks.timing import seconds
 from tribe_trust.core import fuse
 
 

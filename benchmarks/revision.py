@@ -1,7 +1,5 @@
 """The exact trust revision beside CVXPY and a sort: `python -m benchmarks.revision`. Times are CPU time."""
 
-import time
-import tracemalloc
 from collections.abc import Callable
 from functools import partial
 
@@ -9,21 +7,13 @@ import cvxpy as cp
 import numpy as np
 
 from benchmarks.harness import skewed_votes
+from benchmarks.timing import cpu_seconds, peak_megabytes
 from tribe_trust.core import Tribe, fuse
 from tribe_trust.core.paper.multinomial_revision import revise_multinomial
 from tribe_trust.core.paper.revision import revise_binomial, revise_votes
 
 PROPOSITIONS, EACH, SOLVED = 10_000, 20, 100
 MILLION = 1_000_000
-
-
-def best_of(work: Callable[[], object], repeats: int = 5) -> float:
-    times = []
-    for _ in range(repeats):
-        start = time.process_time()
-        work()
-        times.append(time.process_time() - start)
-    return min(times)
 
 
 def opinions(count: int, answers: int = 2) -> tuple[np.ndarray, np.ndarray]:
@@ -52,28 +42,25 @@ def many_propositions() -> None:
     proposition = np.arange(len(belief)) // EACH
     revise = binomial(belief, stiffness, proposition)
     sample = [slice(start, start + EACH) for start in range(0, SOLVED * EACH, EACH)]
-    ours = best_of(revise) / PROPOSITIONS
-    theirs = best_of(lambda: [by_cvxpy(belief[rows], stiffness[rows]) for rows in sample], 2) / SOLVED
+    ours = cpu_seconds(revise) / PROPOSITIONS
+    theirs = cpu_seconds(lambda: [by_cvxpy(belief[rows], stiffness[rows]) for rows in sample], 2) / SOLVED
     print(f"{PROPOSITIONS:,} propositions of {EACH} opinions, per proposition:")
     print(
         f"  two answers: {ours * 1e6:.2f} µs; CVXPY {theirs * 1e6:,.0f} µs, {theirs / ours:,.0f} times that"
     )
     belief, stiffness = opinions(PROPOSITIONS * EACH, 5)
     votes = partial(revise_votes, belief.sum(1), belief.argmax(1), stiffness, proposition)
-    print(f"  votes on five answers: {best_of(votes) / PROPOSITIONS * 1e6:.2f} µs")
+    print(f"  votes on five answers: {cpu_seconds(votes) / PROPOSITIONS * 1e6:.2f} µs")
     spread = partial(revise_multinomial, belief, stiffness, proposition)
-    print(f"  beliefs spread over five answers: {best_of(spread, 1) / PROPOSITIONS * 1e6:.0f} µs")
+    print(f"  beliefs spread over five answers: {cpu_seconds(spread, 1) / PROPOSITIONS * 1e6:.0f} µs")
 
 
 def one_proposition(count: int) -> None:
     belief, stiffness = opinions(count)
     revise = binomial(belief, stiffness, np.zeros(count, np.intp))
     breakpoints = np.concatenate([belief[:, 0], 1 - belief[:, 1]])
-    ours, sort = best_of(revise), best_of(lambda: np.argsort(breakpoints))
-    tracemalloc.start()
-    revise()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
+    ours, sort = cpu_seconds(revise), cpu_seconds(lambda: np.argsort(breakpoints))
+    peak = 1e6 * peak_megabytes(revise)
     print(
         f"One proposition of {count:,} opinions: {ours * 1e3:.0f} ms, {ours / sort:.1f} times numpy.argsort "
         f"of its breakpoints; {peak / count:.0f} bytes an opinion"
@@ -83,7 +70,7 @@ def one_proposition(count: int) -> None:
 def whole_method() -> None:
     for answers in (("yes", "no"), tuple("abcde")):
         votes, verdicts = skewed_votes(MILLION, answers, seed=0)
-        seconds = best_of(partial(fuse, votes, verdicts, "tribe"), 3)
+        seconds = cpu_seconds(partial(fuse, votes, verdicts, "tribe"), 3)
         print(
             f"fuse(method='tribe') on {len(votes['source']):,} votes, {len(answers)} answers: {seconds:.2f} s"
         )

@@ -6,8 +6,9 @@ from unittest.mock import patch
 
 import numpy as np
 
-from benchmarks.crowds import print_head, print_row
-from benchmarks.kinds import seconds, topics
+from benchmarks.kinds import topics
+from benchmarks.tables import print_head, print_row
+from benchmarks.timing import cpu_seconds
 from tribe_trust.core import fuse
 from tribe_trust.core.models import pipeline
 
@@ -30,7 +31,7 @@ def timed(**arguments) -> tuple[float, float]:
         return run
 
     with patch.multiple(pipeline, **{name: timing(name) for name in spent}):
-        return seconds(partial(fuse, **arguments)), sum(map(min, spent.values()))
+        return cpu_seconds(partial(fuse, **arguments)), sum(map(min, spent.values()))
 
 
 def decisions(topic: dict) -> dict[str, list[str]]:
@@ -56,4 +57,4 @@ if __name__ == "__main__":
         print_row(kind, *(f"{risk / (whole - risk):.0%}" for whole, risk in runs))
     print_head("Accounts that share one identifier", "Seconds")
     for size in (10_000, 100_000):
-        print_row(f"{size:,}", f"{seconds(partial(fuse, kind='vote', **on_one_network(size))):.2f}")
+        print_row(f"{size:,}", f"{cpu_seconds(partial(fuse, kind='vote', **on_one_network(size))):.2f}")

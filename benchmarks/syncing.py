@@ -3,7 +3,6 @@
 import argparse
 import statistics
 import time
-import tracemalloc
 from typing import Any
 
 from django.db import connection
@@ -11,8 +10,9 @@ from django.test import override_settings
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from benchmarks.harness import analyse, seconds
+from benchmarks.harness import analyse
 from benchmarks.market.filling import fill, market
+from benchmarks.timing import peak_megabytes, seconds
 
 
 def walk(binding: Any, name: str) -> None:
@@ -22,16 +22,6 @@ def walk(binding: Any, name: str) -> None:
     synced = sync(binding.field_map)
     wall, cpu = time.perf_counter() - start, time.process_time() - cpu
     print(f"{name}: {synced.rows:,} rows, {synced.differences:,} written, {wall:.1f} s ({cpu:.1f} s of CPU)")
-
-
-def peak_megabytes(binding: Any) -> float:
-    from tribe_trust.binding.sync.full_sync import sync
-
-    tracemalloc.start()
-    sync(binding.field_map)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak / 1e6
 
 
 def saves(binding: Any, name: str, voter: int) -> None:
@@ -57,11 +47,12 @@ def main() -> None:
     arguments = parser.parse_args()
     with market(arguments.database) as bindings:
         from tribe_trust import services
+        from tribe_trust.binding.sync.full_sync import sync
 
         binding = bindings["integer"]
         fill(binding, arguments.rows // 20, arguments.rows)
         if arguments.memory:
-            print(f"backfill: at most {peak_megabytes(binding):.0f} MB allocated")
+            print(f"backfill: at most {peak_megabytes(lambda: sync(binding.field_map)):.0f} MB allocated")
             return
         walk(binding, "backfill")
         analyse()

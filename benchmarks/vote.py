@@ -9,7 +9,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from benchmarks.harness import analyse, filled_topic, seconds, site
+from benchmarks.harness import analyse, filled_topic, site
+from benchmarks.timing import seconds
 
 FEW, OPEN, OTHER_TOPICS = 10, 100_000, 200
 

@@ -12,6 +12,7 @@ from django.db import connection
 
 from benchmarks import harness, interfaces
 from benchmarks.interfaces.cases import Case
+from benchmarks.timing import seconds
 
 INTERFACES = ("library", "service", "rest", "pages", "admin", "task", "command")
 # These are called by a web server, which leaves more to the worker than a script does.
@@ -43,9 +44,8 @@ def run_once(case: Case, options: argparse.Namespace) -> Run:
 
     clock = time.process_time if options.cpu else time.perf_counter
     with connection.execute_wrapper(counting):
-        start = clock()
-        work()
-        return Run(clock() - start, queries)
+        taken = seconds(work, clock)
+    return Run(taken, queries)
 
 
 def best_run(case: Case, size: int, options: argparse.Namespace) -> Run:
