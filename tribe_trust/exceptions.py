@@ -25,18 +25,21 @@ class Problem(NamedTuple):
 
 
 class InvalidRows(InvalidInput):
-    """Rows of a table were refused. They count from 1; `unit` is "line" when they come from a file."""
+    """Rows of a table were refused. They count from 1; `unit` is "line" when they come from a file.
 
-    def __init__(self, problems: Iterable[Problem], unit: str = "row") -> None:
+    `fixes` name the options of an import that would help.
+    """
+
+    def __init__(self, problems: Iterable[Problem], unit: str = "row", fixes: Iterable[str] = ()) -> None:
         self.problems = sorted(problems)
-        self.unit = unit
+        self.unit, self.fixes = unit, list(fixes)
         lines = [f"{unit} {row}, {field}: {cause}" for row, field, cause in self.problems[:SHOWN_PROBLEMS]]
         if len(self.problems) > SHOWN_PROBLEMS:
             lines.append(f"and {len(self.problems) - SHOWN_PROBLEMS} more")
-        super().__init__("\n".join(lines), self.problems[0].field)
+        super().__init__("\n".join([*lines, *self.fixes]), self.problems[0].field)
 
-    def __reduce__(self) -> tuple[type, tuple[list[Problem], str]]:
-        return type(self), (self.problems, self.unit)
+    def __reduce__(self) -> tuple[type, tuple[list[Problem], str, list[str]]]:
+        return type(self), (self.problems, self.unit, self.fixes)
 
 
 class NotFound(TrustError, LookupError):

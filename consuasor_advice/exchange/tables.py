@@ -6,6 +6,7 @@ from typing import Unpack
 
 from consuasor_advice import limits, queries, services
 from consuasor_advice.exchange.ontologies import read_ontology
+from consuasor_advice.exchange.stages import checking
 from consuasor_advice.models import Domain, Ontology, Override
 from consuasor_advice.models.facts import OFFER_FIELDS, STAGES
 from consuasor_advice.queries.advisers import Funnel
@@ -16,6 +17,7 @@ from consuasor_advice.services.uploads import FileLoader
 from consuasor_advice.sets import NOTHING
 from tribe_trust.common.db.transactions import alias
 from tribe_trust.common.files.archive import refuse_archive
+from tribe_trust.common.files.headers import ITEMS, PEOPLE
 from tribe_trust.common.files.importing import Imported, all_or_nothing
 from tribe_trust.common.files.layout import Batch, CellType, Layout, ReadOptions
 from tribe_trust.common.files.reader import Progress, read_batches, read_whole
@@ -26,18 +28,25 @@ from tribe_trust.exceptions import Conflict, InvalidInput, InvalidRows
 
 EXPERIENCES = Layout(
     columns={
-        **dict.fromkeys(("adviser", "advisee", "id"), CellType.KEY),
-        **dict.fromkeys(("goal", "plan", *STAGES), CellType.TERMS),
+        **dict.fromkeys(("adviser", "advisee"), CellType.PERSON),
+        **dict.fromkeys(("goal", "plan"), CellType.TERMS),
+        **dict.fromkeys(STAGES, CellType.STAGE),
         "time": CellType.TIME,
+        "id": CellType.KEY,
         **dict.fromkeys(limits.LOGGED, CellType.NUMBER),
         **dict.fromkeys(("arm", "team"), CellType.NAME),
     },
     required=OFFER_FIELDS,
+    rivals={"advisee": PEOPLE, "plan": ITEMS},
     answers=[NOTHING],
+    meanings=("yes", "no"),
+    counted=OFFER_FIELDS,
+    anonymous=("adviser", "advisee"),
 )
 PAIRS = Layout(
-    columns={"term": CellType.KEY, "other": CellType.KEY, "value": CellType.NUMBER},
+    columns={"term": CellType.TEXT, "other": CellType.TEXT, "value": CellType.NUMBER},
     required=("term", "other", "value"),
+    counted=("term",),
 )
 NEIGHBOURS = ("term", "other", "similarity", "empowerment")
 DOMAIN_TABLES = ("experiences", "advisers")
@@ -56,7 +65,7 @@ def import_ontology(
 ) -> Imported:
     """Creates or replaces the ontology. `form` is one of `ontologies.FORMATS`, if it cannot be told.
 
-    Leaving out terms of an ontology that a domain uses needs `drop`.
+    Leaving out terms that it has needs `drop`.
     """
     file = read_ontology(source, options, form)
     report = progress or (lambda done, total: None)
@@ -139,7 +148,8 @@ def import_experiences(
         def record(batch: Batch) -> None:
             imported.count(*astuple(loader.add(batch.table)))
 
-        imported.notes += read_batches(file, EXPERIENCES, record, options, progress=progress)
+        layout = checking(EXPERIENCES, options, stored)
+        imported.notes += read_batches(file, layout, record, options, progress=progress)
         loader.finish(stored)
         if imported.new or imported.changed:
             # Whoever uploads a file expects to see it counted, however short it is.

@@ -36,7 +36,7 @@ def save_ontology(name: Ontology | str, table: Table, *, drop: bool = True) -> O
     """Create or replace an ontology from the columns `term`, `parent` and, if given, `label`.
 
     Overrides and experiences are kept, and the domains that use it are refitted. Without `drop`, it is a
-    Conflict to leave out terms of an ontology that a domain uses.
+    Conflict to leave out terms that it has.
     """
     from consuasor_advice import core
 
@@ -132,12 +132,13 @@ def _replace(name: str, rows: set[tuple[str, str, str]], hierarchy: "core.Ontolo
 
 
 def _refuse_to_drop(ontology: Ontology, labels: dict[str, str]) -> None:
-    if labels and (users := sorted(_users(ontology).values())):
-        some = ", ".join(repr(labels[term] or term) for term in sorted(labels)[:SHOWN_TERMS])
-        raise Conflict(
-            f"The domain {users[0]!r} uses the ontology {ontology.name!r}, and this would drop "
-            f"{len(labels):,} of its {ontology.size:,} terms, such as {some}."
-        )
+    if not labels:
+        return
+    some = ", ".join(repr(labels[term] or term) for term in sorted(labels)[:SHOWN_TERMS])
+    loss = f"drop {len(labels):,} of its {ontology.size:,} terms, such as {some}"
+    if users := sorted(_users(ontology).values()):
+        raise Conflict(f"The domain {users[0]!r} uses the ontology {ontology.name!r}, and this would {loss}.")
+    raise Conflict(f"The ontology {ontology.name!r} exists already, and this would {loss}.")
 
 
 def _rows(table: Table) -> set[tuple[str, str, str]]:

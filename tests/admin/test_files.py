@@ -75,8 +75,8 @@ def test_messages_name_the_fields_that_settle_them(upload, admin_client):
     fields = {}
     for fix, field in [
         ("“Layout: One column for each source”", {"opinions_wide": "source"}),
-        ("“Dates: Day first” or “Dates: Month first”", {"dates": "dmy"}),
         ("“Means empty: NA” or “Is a real value: NA”", {"missing": "NA"}),
+        ("“Dates: Day first” or “Dates: Month first”", {"dates": "dmy"}),
     ]:
         [message] = upload(admin_client, text, **fields).context["form"].non_field_errors()
         assert fix in message

@@ -75,7 +75,7 @@ def test_another_file_about_the_same_people_and_plans_is_no_copy():
     ("yes", "no"), [("yes", "no"), ("TRUE", "False"), ("Y", "n"), ("1", "0"), ("ja", "nein")]
 )
 def test_yes_is_as_advised_and_no_is_nothing(yes, no):
-    rows = [["a", "b", "fit", "17", yes, yes, yes], ["a", "c", "fit", "1", no, "", "NULL"]]
+    rows = [["a", "b", "fit", "17", yes, "", yes], ["a", "c", "fit", "1", no, "", "NULL"]]
     upload(rows, "adviser,advisee,goal,plan,committed,executed,outcome")
     services.catch_up()
     assert next(queries.experience_rows("d"))[4::2][:2] == ("17", "fit")

@@ -17,11 +17,11 @@ from tribe_trust.common.files.writer import table_text
 from tribe_trust.exceptions import InvalidInput, InvalidRows, Problem
 
 COLUMNS = {
-    "key": CellType.KEY,
+    "key": CellType.TEXT,
     "answer": CellType.ANSWER,
     "number": CellType.NUMBER,
     "time": CellType.TIME,
-    "plan": CellType.TERMS,
+    "plan": CellType.STAGE,
 }
 LAYOUT = Layout(columns=COLUMNS, required=("key",), one_of=(("answer",), ("number",), ("time",), ("plan",)))
 CLEAN = "key,answer,number\n007,yes,1.5\nZoë,no,-2\nNA,yes,1200\n"
@@ -128,9 +128,7 @@ def test_usual_spellings_of_a_time(text):
     assert column("time", text, "") == [MOMENT, None]
 
 
-@pytest.mark.parametrize(
-    "text", ["March 2024", "18:30", "31/02/2024", "15 Mar 2024 18:30 IST", "15/03/2024 25:00", "soon", "inf"]
-)
+@pytest.mark.parametrize("text", ["March 2024", "18:30", "31/02/2024", "15/03/2024 25:00", "soon", "inf"])
 def test_a_time_is_never_guessed(text):
     with pytest.raises(InvalidRows, match=r"line 2, time: .* is not a date"):
         column("time", text)
@@ -237,7 +235,7 @@ REFUSED = {
     "line 2, row: is not valid JSON.*recursion": '{"key": 1, "answer": 1}\n' + "[" * 200_000,
     "line 1, number: 'Infinity' is not": '{"key": 1, "number": Infinity}',
     "line 1, key: must be one value": '{"key": {}, "number": 1}',
-    "no column 'answer': line 2 has": '{"key": 1, "answer": 1}\n{"key": 1, "anser": 1}',
+    "line 2, answer: is missing": '{"key": 1, "answer": 1}\n{"key": 1, "anser": 1}',
     "line 1, answer: '#REF!'": '{"key": 1, "answer": "#REF!"}',
     "JSON array": '[{"key": 1}]',
     "gzip": b"\x1f\x8b\x08\x00",

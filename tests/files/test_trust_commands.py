@@ -61,7 +61,7 @@ def test_bad_rows_in_any_batch_undo_everything(run, monkeypatch):
     monkeypatch.setattr(limits, "USUAL_ROW_CHARACTERS", 20 / limits.BATCH_ROWS)
     with pytest.raises(CommandError) as caught:
         run("trust_import", "--topic", "t", file=VOTES + "\n,8,no\nann,8,no\nann,9,no,extra\n")
-    assert [line.split(":")[0] for line in str(caught.value).splitlines()] == [
+    assert [line.split(":")[0] for line in str(caught.value).splitlines()[:2]] == [
         "line 8, source",
         "line 10, row",
     ]

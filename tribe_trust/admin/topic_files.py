@@ -16,10 +16,9 @@ from tribe_trust.exceptions import InvalidInput
 from tribe_trust.models import Topic
 
 
-def _statements(file: Any, topic: Any, user: Any, *, wide: str = "", **how: Any) -> Any:
+def _statements(file: Any, topic: Any, user: Any, **how: Any) -> Any:
     from tribe_trust.exchange.statements import import_statements
 
-    how["options"] = replace(how["options"], wide=wide or None)
     return import_statements(file, topic, by=user, **how)
 
 

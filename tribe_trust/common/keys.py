@@ -1,7 +1,10 @@
 """Keys are opaque text. They are checked, and never altered."""
 
 import re
+import statistics
+from collections import Counter
 from collections.abc import Sequence
+from typing import Any
 
 from tribe_trust.common import limits
 from tribe_trust.exceptions import InvalidInput
@@ -38,3 +41,10 @@ def checked_key(value: object, field: str) -> str:
     if fault := key_fault(key):
         raise InvalidInput(f"{field} {fault}", field)
     return key
+
+
+def pooled_answer(answers: list[Any]) -> Any:
+    """What ANONYMOUS says: the median rating or the commonest answer, so that no one visitor decides."""
+    if isinstance(answers[0], float):
+        return statistics.median(answers)
+    return Counter(reversed(answers)).most_common(1)[0][0]

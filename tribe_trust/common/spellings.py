@@ -13,12 +13,20 @@ NO = frozenset(
     "no false n f 0 off unchecked ✗ ✘ ❌ ☐ nein nee nej non não nie hayır нет 否 いいえ "
     "falsch faux falso onwaar fałsz ложь".split()
 )
+# Votes, without the spaces, dashes and underscores that some sites put in them.
+UP = frozenset("+ up upvote upvoted voteup like liked thumbsup thumbup 👍 ▲ ↑ ⬆".split())
+DOWN = frozenset("down downvote downvoted votedown dislike disliked thumbsdown thumbdown 👎 ▼ ↓ ⬇".split())
 # What databases and data frames write for an empty cell. Nobody means anything else by these.
 NULL = frozenset(r"null (null) <null> [null] \n nan -nan <na> <nil> (blank) (empty)".split())
 # These often mean an empty cell, but can be values: NA is also North America.
 MAYBE_NULL = frozenset(
     r"na n/a n\a n/d k.a. #n/a #n/an/a #na #nv #n/d #н/д nat none nil undefined missing "
-    "notavailable notapplicable noanswer nodata novalue".split()
+    "notavailable notapplicable noanswer nodata novalue [deleted] (deleted) <deleted> [removed]".split()
+)
+# What sites write in place of an account that is gone, or never was.
+NOBODY = frozenset(
+    "anonymous,anon,anonym,anonyme,anónimo,anonymous user,anonymoususer,guest,gast,visitor,unknown,"
+    "deleted,deleted user,deleted_user,00000000-0000-0000-0000-000000000000".split(",")
 )
 # In a stage of an experience, these may mean that it is not known yet. As answers they are usual.
 NOT_YET = frozenset("unknown pending tbd".split())
@@ -38,6 +46,15 @@ def yes_or_no(text: str) -> bool | None:
     # An emoji may be followed by its variation selector, and a digit by empty decimals.
     word = re.sub(r"(\ufe0f|\.|(?<=\d)[.,]00?)$", "", folded(text))
     return True if word in YES else False if word in NO else None
+
+
+def up_or_down(text: str) -> bool | None:
+    """Whether a vote is for or against. None if the text is neither."""
+    signed = re.sub(r"(?<=\d)[.,]00?$", "", folded(text).replace("−", "-"))
+    if signed in ("+1", "-1", "-"):
+        return signed == "+1"
+    word = re.sub("[-_ \ufe0f]", "", signed)
+    return True if word in UP else False if word in DOWN else yes_or_no(text)
 
 
 def is_missing(text: str) -> bool:

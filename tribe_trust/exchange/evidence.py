@@ -5,6 +5,7 @@ from functools import partial
 
 from tribe_trust import services
 from tribe_trust.common.files.archive import refuse_archive
+from tribe_trust.common.files.headers import PEOPLE
 from tribe_trust.common.files.importing import Imported, all_or_nothing
 from tribe_trust.common.files.layout import Batch, CellType, Layout, ReadOptions
 from tribe_trust.common.files.reader import Progress, read_batches
@@ -14,13 +15,17 @@ from tribe_trust.models import Topic
 from tribe_trust.services.statements import Table
 
 TRAITS = Layout(
-    columns={"source": CellType.KEY, "proposition": CellType.NAME},
+    columns={"source": CellType.PERSON, "proposition": CellType.NAME},
     required=("source",),
     others=CellType.VALUE,
+    counted=("source", "proposition"),
+    unique=("source", "proposition"),
 )
 IDENTIFIERS = Layout(
-    columns={"source": CellType.KEY, "identifier": CellType.NAME, "time": CellType.TIME},
+    columns={"source": CellType.PERSON, "identifier": CellType.NAME, "time": CellType.TIME},
     required=("source", "identifier"),
+    rivals={"source": PEOPLE},
+    counted=("source", "identifier"),
 )
 
 

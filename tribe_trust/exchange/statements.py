@@ -1,5 +1,6 @@
 """Imports a file of opinions, verdicts or authors."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from tribe_trust import services
 from tribe_trust.common.db.transactions import alias
 from tribe_trust.common.files.archive import refuse_archive
+from tribe_trust.common.files.headers import PEOPLE
 from tribe_trust.common.files.importing import Imported, all_or_nothing
 from tribe_trust.common.files.layout import Batch, CellType, Layout, ReadOptions
 from tribe_trust.common.files.reader import Progress, read_batches
@@ -22,8 +24,13 @@ if TYPE_CHECKING:
     from tribe_trust.core.kinds import Kind
 
 AUTHORS = Layout(
-    columns={"proposition": CellType.KEY, "source": CellType.NAME}, required=("proposition", "source")
+    columns={"proposition": CellType.KEY, "source": CellType.NAME},
+    required=("proposition", "source"),
+    rivals={"source": PEOPLE},
+    counted=("proposition", "source"),
+    unique=("proposition",),
 )
+MOST_STEPS = 20
 # By what heads the columns of a wide file: our name for the key of its rows, and the usual other ones.
 ROW_KEYS = {
     "source": ("proposition", "id", "item", "item_id", "task", "task_id", "question", "post", "unit"),
@@ -108,12 +115,29 @@ def layout_of(kind: "Kind", *, verdicts: bool) -> Layout:
     keys = ("proposition",) if verdicts else ("source", "proposition")
     pairs = PAIRS if kind.may_be_open else ()
     columns = {
-        **dict.fromkeys(keys, CellType.KEY),
+        **({} if verdicts else {"source": CellType.PERSON}),
+        "proposition": CellType.KEY,
         "answer": CellType.NUMBER if kind.answer_field in NUMBER_FIELDS else CellType.ANSWER,
         **{column: CellType.NUMBER for pair in pairs for column in pair},
         "time": CellType.TIME,
     }
     hint = "" if verdicts else "If each source has a column of its own, use --wide source."
     return Layout(
-        columns=columns, required=keys, one_of=(("answer",), *pairs), answers=kind.answers, hint=hint
+        columns=columns,
+        required=keys,
+        one_of=(("answer",), *pairs),
+        hint=hint,
+        rivals={"source": PEOPLE},
+        answers=kind.answers,
+        meanings=_steps(*kind.scale) if kind.scale else kind.answers or ("yes", "no"),
+        votes=kind.name == "vote",
+        counted=(*keys, "answer"),
+        unique=keys,
+        anonymous=() if verdicts else ("source",),
     )
+
+
+def _steps(low: float, high: float) -> list[str]:
+    """The ratings that a value may be matched to: the ends of the scale, and the whole numbers if few."""
+    between = range(math.ceil(low), math.floor(high) + 1) if high - low <= MOST_STEPS else ()
+    return [f"{step:g}" for step in sorted({low, *between, high}, reverse=True)]

@@ -18,9 +18,10 @@ from tribe_trust.exchange.statements import AUTHORS, layout_of
 Table = dict[str, list[Any]]
 
 MARKED = Layout(
-    columns={"source": CellType.KEY, "mark": CellType.ANSWER, "time": CellType.TIME},
+    columns={"source": CellType.PERSON, "mark": CellType.ANSWER, "time": CellType.TIME},
     required=("source", "mark"),
     answers=MARKS,
+    meanings=MARKS,
 )
 # The tables that are the same for every kind of topic, each with its check.
 PLAIN: dict[str, tuple[Layout, Callable[[Table], object]]] = {

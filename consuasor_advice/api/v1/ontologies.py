@@ -28,7 +28,7 @@ class TermIn(In):
 
 class TermsIn(In):
     terms = Rows(TermIn(), max_length=limits.PARENT_LINKS)
-    drop = Flag(default=False, help_text="Confirms that terms may leave an ontology that a domain uses.")
+    drop = Flag(default=False, help_text="Confirms that terms may leave the ontology.")
     example = {"terms": [{"term": "sport"}, {"term": "run", "parent": "sport", "label": "Running"}]}
 
 

@@ -10,10 +10,19 @@ from consuasor_advice.exchange.ontologies.hierarchy import OntologyFile
 from consuasor_advice.exchange.ontologies.paths import QUOTED, read_paths
 from consuasor_advice.exchange.ontologies.table import LAYOUT, read_table
 from tribe_trust.common.files.delimited import find_header
+from tribe_trust.common.files.formats import refuse_by_signature
 from tribe_trust.common.files.headers import Headers
 from tribe_trust.common.files.layout import ReadOptions
 from tribe_trust.common.files.limits import HEADER_ROWS
-from tribe_trust.common.files.streams import Source, encoding_notes, encoding_of, head_of, opened, text_lines
+from tribe_trust.common.files.streams import (
+    Source,
+    encoding_notes,
+    encoding_of,
+    head_of,
+    is_zip,
+    opened,
+    text_lines,
+)
 from tribe_trust.exceptions import InvalidInput
 
 __all__ = ["FORMATS", "OntologyFile", "read_ontology"]
@@ -40,23 +49,36 @@ def read_ontology(
     with opened(source) as file:
         if file.seek(0, 2) > MOST_BYTES:
             raise InvalidInput(f"an ontology file may have up to {MOST_BYTES:,} bytes", "file")
-        encoding = options.encoding or encoding_of(file)
-        # Paths may be a column of a table.
-        if form is None or (form == "paths" and _is_table(file, encoding, options)):
-            form = _format_of(file, encoding, options)
-        file.seek(0)
-        if form in ("table", "levels"):
-            return read_table(file, options, all_levels=form == "levels")
-        if form == "paths":
-            notes = encoding_notes(encoding, options.encoding)
-            return replace(read_paths(text_lines(file, encoding)), notes=notes)
-        if form == "obo":
-            from consuasor_advice.exchange.ontologies.obo import read_obo
+        read = _read(file, options, form)
+    if options.preview:
+        options.preview.show_rows(read.table, read.lines)
+    return read
 
-            return read_obo(text_lines(file, encoding))
+
+def _read(file: IO[bytes], options: ReadOptions, form: str | None) -> OntologyFile:
+    refuse_by_signature(head_of(file, 16))
+    if is_zip(file):
+        return read_table(file, options, all_levels=form == "levels")
+    encoding = options.encoding or encoding_of(file)
+    # Paths may be a column of a table.
+    if form is None or (form == "paths" and _is_table(file, encoding, options)):
+        form = _format_of(file, encoding, options)
+    file.seek(0)
+    if form in ("table", "levels"):
+        return read_table(file, options, all_levels=form == "levels")
+    if form == "paths":
+        read = read_paths(text_lines(file, encoding))
+    elif form == "obo":
+        from consuasor_advice.exchange.ontologies.obo import read_obo
+
+        read = read_obo(text_lines(file, encoding))
+    else:
         from consuasor_advice.exchange.ontologies.rdf import read_rdf
 
-        return read_rdf(file, form, encoding)
+        read = read_rdf(file, form, encoding)
+    # XML names its own encoding.
+    notes = () if form == "rdfxml" else encoding_notes(encoding, options.encoding)
+    return replace(read, notes=(*notes, *read.notes))
 
 
 def _content(file: IO[bytes], encoding: str) -> list[str]:
@@ -65,9 +87,9 @@ def _content(file: IO[bytes], encoding: str) -> list[str]:
 
 
 def _is_table(file: IO[bytes], encoding: str, options: ReadOptions) -> bool:
-    if options.columns or options.header or head_of(file, 4) == b"PK\x03\x04":
+    if options.columns or options.header:
         return True
-    content, headers = _content(file, encoding), Headers(LAYOUT, options)
+    content, headers = _content(file, encoding), Headers(LAYOUT, replace(options, preview=None))
     names, line, _ = find_header(content, headers)
     return not headers.missing(names) and ">" not in "".join(content[: line - 1])
 

@@ -18,6 +18,9 @@ CONDITION = re.compile(
     r'\{.*\b(gci_(relation|filler)|all_only *= *"?true|maxCardinality|(min)?[cC]ardinality *= *"?0)'
 )
 LONGEST_LINE = 2_000
+ESCAPE = re.compile(r"\\(.)")
+# Any other character after a backslash stands for itself.
+ESCAPED = {"n": "\n", "t": "\t", "W": " "}
 
 
 @dataclass
@@ -29,6 +32,10 @@ class Stanza:
     values: dict[str, str] = field(default_factory=dict)
     links: list[tuple[str, str, bool]] = field(default_factory=list)
     aliases: list[str] = field(default_factory=list)
+
+
+def _unescaped(text: str) -> str:
+    return ESCAPE.sub(lambda match: ESCAPED.get(match[1], match[1]), text)
 
 
 def _stanzas(lines: Iterable[str]) -> Iterator[Stanza]:
@@ -43,7 +50,7 @@ def _stanzas(lines: Iterable[str]) -> Iterator[Stanza]:
                 raise InvalidInput(f"line {number} is not an OBO line, 'tag: value'", "file")
             if (tag := tag.strip()) in TAGS or (tag, stanza.kind) == ("xref", "Typedef"):
                 value = parse_tag_line(f"{tag}: {' '.join(text[:LONGEST_LINE].split())}").value or ""
-                words = value.split()[:2] or [""]
+                words = [_unescaped(word) for word in value.split()[:2]] or [""]
                 if tag in LINK_TAGS:
                     relation = words[0] if words[1:] and tag in ("relationship", "intersection_of") else tag
                     target = words[0] if relation == tag else words[1]
@@ -51,7 +58,7 @@ def _stanzas(lines: Iterable[str]) -> Iterator[Stanza]:
                 elif tag == "xref":
                     stanza.aliases.append(words[0])
                 else:
-                    stanza.values[tag] = value
+                    stanza.values[tag] = _unescaped(value)
                 check_size(count, links := links + (tag in LINK_TAGS))
     yield stanza
 
@@ -98,7 +105,7 @@ def read_obo(lines: Iterable[str]) -> OntologyFile:
                 parents[term].add(target)
     shared.share_parents(parents, equivalents)
     left_out[shared.EQUIVALENT] = len(equivalents)
-    labels = {s.values["id"]: re.sub(r"\\(.)", r"\1", s.values["name"]) for s in terms if "name" in s.values}
+    labels = {s.values["id"]: " ".join(s.values["name"].split()) for s in terms if "name" in s.values}
     rooted = shared.with_borrowed_roots(parents)
     first_lines = dict.fromkeys(rooted, 1) | {each.values["id"]: each.line for each in terms}
     return shared.hierarchy(rooted, labels, first_lines, left_out)

@@ -47,7 +47,7 @@ def _as_levels(names: list[str]) -> list[str]:
 
 
 LAYOUT = Layout(
-    columns={**dict.fromkeys((*LINKS, "path", "id"), CellType.KEY), **dict.fromkeys(LEVELS, CellType.NAME)},
+    columns={**dict.fromkeys((*LINKS, "path", "id"), CellType.TEXT), **dict.fromkeys(LEVELS, CellType.NAME)},
     one_of=(("term", "parent"), ("path",), LEVELS[:2]),
     short_rows=True,
     rename=_rename,
@@ -74,8 +74,10 @@ def read_table(file: IO[bytes], options: ReadOptions, *, all_levels: bool) -> On
 
 def _first_cell(file: IO[bytes], options: ReadOptions) -> str | None:
     """Levels may have any names, so a missing header shows only in that the first name is also a root."""
-    layout = Layout(columns={"first": CellType.KEY}, required=["first"], short_rows=True)
-    as_data = replace(options, header=["first", "second"], columns={}, fill={})
+    layout = Layout(columns={"first": CellType.TEXT}, required=["first"], short_rows=True)
+    as_data = ReadOptions(
+        header=["first", "second"], quotes=options.quotes, encoding=options.encoding, sheet=options.sheet
+    )
     try:
         return (
             read_whole(file, layout, as_data, most_rows=2 * limits.PARENT_LINKS)[0].table["first"][0] or None

@@ -1,11 +1,13 @@
 from argparse import ArgumentParser
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from django.core.management.base import CommandError
 
 from consuasor_advice import limits, queries
 from consuasor_advice.conf import settings
+from consuasor_advice.exchange.stages import checking
 from consuasor_advice.exchange.tables import EXPERIENCES
 from consuasor_advice.management.gains import gain_table
 from consuasor_advice.models import Domain
@@ -20,10 +22,7 @@ from tribe_trust.queries import discounted_sources
 if TYPE_CHECKING:
     from consuasor_advice.core.backtest import Backtest
 
-FILE_OPTIONS = (
-    *("actions", "goals", "success", "column", "fill", "header", "ignore", "missing", "literal"),
-    *("quotes", "dates", "decimal", "encoding", "sheet"),
-)
+FILE_OPTIONS = ("actions", "goals", "success")
 
 
 class Command(ImportCommand):
@@ -56,6 +55,8 @@ class Command(ImportCommand):
         if domain is not None:
             if unused := [name for name in FILE_OPTIONS if options[name]]:
                 raise CommandError(f"--{unused[0]} is for a file, not for --domain.")
+            if self.read_options(options).given:
+                raise CommandError("The options for reading a file need a FILE, and are not for --domain.")
             past = queries.history(domain)._asdict()
             self._report(self._replay(options, **past, reporters=discounted_sources(), strict=False))
             return
@@ -72,9 +73,14 @@ class Command(ImportCommand):
         self._report(result)
 
     def _read(self, file: str, options: Mapping[str, Any]) -> Batch:
-        rows, notes = read_whole(
-            file, EXPERIENCES, self.read_options(options), most_rows=limits.BACKTEST_ROWS
-        )
+        reading = self.read_options(options)
+        # Naming the outcomes that succeed says that the column holds outcomes.
+        named = replace(reading, literal=[*reading.literal, *(options["success"] or ())])
+        ontologies = {
+            name: queries.get_ontology(options[name]) for name in ("actions", "goals") if options[name]
+        }
+        layout = checking(EXPERIENCES, named, Domain(**ontologies))
+        rows, notes = read_whole(file, layout, reading, most_rows=limits.BACKTEST_ROWS)
         for note in notes:
             self.stdout.write(note)
         table = rows.table

@@ -14,9 +14,7 @@ class Command(AdviceImportCommand):
         super().add_arguments(parser)
         parser.add_argument("--name", required=True)
         parser.add_argument("--format", choices=FORMATS, dest="form", help="if the file does not show it")
-        parser.add_argument(
-            "--drop", action="store_true", help="drop terms that the file lacks, even if in use"
-        )
+        parser.add_argument("--drop", action="store_true", help="drop the stored terms that the file lacks")
 
     def handle(self, *args: Any, name: str, form: str | None, drop: bool, **options: Any) -> None:
         reading = self.read_options(options)

@@ -1,7 +1,6 @@
 """Works out which opinions the host's rows amount to."""
 
-import statistics
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from datetime import date, datetime, time
 from functools import lru_cache
@@ -14,7 +13,7 @@ from tribe_trust.binding.declarations import paths
 from tribe_trust.binding.declarations.field_map import FieldMap, answer_text
 from tribe_trust.common.clock import as_seconds
 from tribe_trust.common.db import bulk
-from tribe_trust.common.keys import ANONYMOUS, key_fault
+from tribe_trust.common.keys import ANONYMOUS, key_fault, pooled_answer
 from tribe_trust.common.people import parsed
 
 # The primary key, subject, source, answer, time, author and evidence, as the host stores them.
@@ -118,7 +117,7 @@ def read(field_map: FieldMap, rows: list[Row]) -> Reading:
             if cells:
                 evidence[pair] = cells
     for pair, said in unsigned.items():
-        latest[pair] = _pooled([answer for answer, _ in said]), said[-1][1]
+        latest[pair] = pooled_answer([answer for answer, _ in said]), said[-1][1]
     authors |= {subject: None for subject, key in authors.items() if key and key_fault(key)}
     return Reading(latest, problems, authors, evidence)
 
@@ -146,13 +145,6 @@ def existing(model: type[Model], keys: Iterable[str], column: str = "pk") -> dic
         rows = paths.every(model).filter(pk__in=chunk).values_list(F("pk"), F(column))
         found |= {str(pk): value for pk, value in rows}
     return found
-
-
-def _pooled(answers: list[Any]) -> Any:
-    """The median rating or the commonest answer, so that the last visitor does not speak for them all."""
-    if isinstance(answers[0], float):
-        return statistics.median(answers)
-    return Counter(reversed(answers)).most_common(1)[0][0]
 
 
 def _present(reference: paths.Reference, values: set[Any]) -> dict[Any, str]:

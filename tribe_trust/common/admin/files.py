@@ -23,7 +23,7 @@ from tribe_trust.common.admin.base import ServiceAdmin, may, page_of, require
 from tribe_trust.common.admin.upload_form import UploadForm
 from tribe_trust.common.db.spooling import spooled
 from tribe_trust.common.streaming import streamed
-from tribe_trust.exceptions import InvalidRows, TrustError
+from tribe_trust.exceptions import TrustError
 
 FORMATS = {"csv": "CSV", "jsonl": "JSON Lines"}
 
@@ -57,7 +57,8 @@ class Column:
 class Upload(Transfer):
     """`run(file, target, user, options=, dry_run=)` imports it. A backup has no target.
 
-    `fields` are this kind's own options, which `run` gets by name. One called `new` stands in for a target.
+    `fields` are this kind's own options, which `run` gets by name. One called `new` stands in for a target,
+    and one called `wide` is among the `options`.
     """
 
     about: Any
@@ -92,15 +93,14 @@ def files_page(
         if form.is_valid():
             try:
                 report["summary"] = form.run(request.user, dry_run="import" not in request.POST)
-            except InvalidRows as error:
-                report["problems"] = [p._replace(cause=form.in_own_words(p.cause)) for p in error.problems]
             except TrustError as error:
                 form.refuse(error)
         if "summary" in report and "import" in request.POST:
             page.message_user(request, report["summary"])
-            return HttpResponseRedirect(request.get_full_path())
+            return _redirect(request, request.get_full_path())
     else:
-        form = UploadForm(kinds=kinds, targets=targets, initial={"target": request.GET.get("of")})
+        initial = {"target": request.GET.get("of"), **request.GET.dict()}
+        form = UploadForm(kinds=kinds, targets=targets, initial=initial)
     offered, shown = [kind for kind in downloads if kind.allowed(request)], page_of(request, targets)
     rows = [(target, [_links(kind, target) for kind in offered]) for target in shown]
     add_url = page.has_add_permission(request) and page.url(request, page.model, "add")
@@ -109,6 +109,7 @@ def files_page(
         "tribe_trust/files",
         _("Upload and download"),
         form=form,
+        problems=form.problems,
         kinds=kinds,
         offered=offered,
         rows=rows,
@@ -116,6 +117,13 @@ def files_page(
         add_url=add_url,
         **report,
     )
+
+
+def _redirect(request: HttpRequest, address: str) -> HttpResponse:
+    """The page's script would follow a redirect unseen, and so use up the user's message."""
+    if request.headers.get("X-Requested-With") == "XMLHttpRequest":
+        return HttpResponse(status=204, headers={"X-Next-Page": address})
+    return HttpResponseRedirect(address)
 
 
 def _sample(name: str, uploads: Sequence[Upload]) -> HttpResponse:

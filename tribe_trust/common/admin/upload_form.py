@@ -2,6 +2,7 @@
 
 import copy
 import re
+import shlex
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -16,30 +17,48 @@ from django.utils.datastructures import MultiValueDict
 from django.utils.translation import gettext_lazy as _
 
 from tribe_trust.common import limits
-from tribe_trust.exceptions import TrustError
+from tribe_trust.common.admin.matching import WORK_IT_OUT, Matching, label_of
+from tribe_trust.exceptions import InvalidRows, Problem, TrustError
 
 if TYPE_CHECKING:
     from tribe_trust.common.admin.files import Upload
+    from tribe_trust.common.files.options import ReadOptions
 
-CHOICES = ("dates", "decimal", "sheet", "quotes", "encoding")
-LISTS = ("ignore", "missing", "literal")
-READ_OPTIONS = ("columns", "header", "fill", *LISTS, *CHOICES)
-# A command's option in a message, with its value if it has one.
-FLAG = re.compile(r"(?<![\w'-])--([a-z]+)(?:[ =]('[^']*'|\w+=\w+|\w+|[.,]))?")
-FIELD_OF_FLAG = {"column": "columns", "topic": "target", "domain": "target"}
+# The reading options that are typed or chosen before a check. The others are in `Matching`.
+ADVANCED = (
+    *("fill", "header", "ignore", "missing", "literal"),
+    *("dates", "zone", "decimal", "sheet", "quotes", "encoding"),
+)
+# A command's option in a message, with the word after it, which may be in a shell's quotes.
+FLAG = re.compile(r"""(?<![\w'-])--([a-z]+)(?:[ =]((?:'[^']*'|"[^"]*")+|[\w@%+=:,./-]*[\w=+%/-]|[.,]))?""")
+FIELD_OF_FLAG = {"topic": "target", "domain": "target"}
 # Without scripts, a browser forgets the chosen file. One up to this size travels in the page instead.
 KEPT_BYTES = 1_000_000
-QUOTE = "'"
 SALT = "tribe_trust.upload"
 
 
-def _lines(label: Any, help_text: Any) -> forms.CharField:
-    widget = forms.Textarea(attrs={"rows": 2})
-    return forms.CharField(label=label, help_text=help_text, required=False, widget=widget)
+class Lines(forms.CharField):
+    """One value on each line."""
+
+    def __init__(self, label: Any, help_text: Any) -> None:
+        widget = forms.Textarea(attrs={"rows": 2})
+        super().__init__(label=label, help_text=help_text, required=False, widget=widget)
+
+    def clean(self, value: Any) -> list[str]:
+        return list(filter(None, map(str.strip, super().clean(value).splitlines())))
+
+
+class Matched(forms.Field):
+    """What was chosen in those of `Matching`'s selects that have this name."""
+
+    widget = forms.MultipleHiddenInput
+
+    def clean(self, value: Any) -> list[str]:
+        return list(filter(None, value or ()))
 
 
 def _choice(label: Any, **choices: Any) -> forms.ChoiceField:
-    return forms.ChoiceField(label=label, required=False, choices=[("", _("Work it out")), *choices.items()])
+    return forms.ChoiceField(label=label, required=False, choices=[("", WORK_IT_OUT), *choices.items()])
 
 
 class UploadForm(forms.Form):
@@ -48,16 +67,17 @@ class UploadForm(forms.Form):
     kind = forms.ChoiceField(label=_("The file holds"), widget=forms.RadioSelect)
     target: "forms.ModelChoiceField[Any]" = forms.ModelChoiceField(None, label=_("Into"), required=False)
     file = forms.FileField(label=_("File"))
-    columns = _lines(
-        _("Column names"), _("If the file has its own names, one pair on each line: ours=theirs.")
+    columns, values, otherwise, empty = Matched(), Matched(), Matched(), Matched()
+    repeats = forms.ChoiceField(
+        label=_("Later rows replace earlier ones"), required=False, choices=[("latest", "")]
     )
-    header = _lines(_("Columns in order"), _("If the file has no header: our names, with commas between."))
-    fill = _lines(
+    header = Lines(_("Columns in order"), _("If the file has no header: our names, with commas between."))
+    fill = Lines(
         _("Same on every row"), _("For a column that the file lacks, one on each line: column=value.")
     )
-    ignore = _lines(_("Columns to leave out"), _("The file's names, one on each line."))
-    missing = _lines(_("Means empty"), _("What the file writes for no value, such as NA. One on each line."))
-    literal = _lines(_("Is a real value"), _("Values that only look like no value. One on each line."))
+    ignore = Lines(_("Columns to leave out"), _("The file's names, one on each line."))
+    missing = Lines(_("Means empty"), _("What the file writes for no value, such as NA. One on each line."))
+    literal = Lines(_("Is a real value"), _("Values that only look like no value. One on each line."))
     dates = _choice(
         _("Dates"),
         dmy=_("Day first"),
@@ -65,6 +85,12 @@ class UploadForm(forms.Form):
         ymd=_("Year first"),
         seconds=_("Seconds since 1970"),
         excel=_("Excel day numbers"),
+    )
+    zone = forms.CharField(
+        label=_("Time zone"),
+        help_text=_("Where times without an offset were written, as in Europe/Berlin. By default, UTC."),
+        required=False,
+        max_length=limits.KEY_LENGTH,
     )
     decimal = _choice(_("Decimal mark"), **{".": "1.5", ",": "1,5"})
     quotes = _choice(_("Quotes"), csv=_("Enclose cells"), text=_("Are part of the text"))
@@ -74,8 +100,10 @@ class UploadForm(forms.Form):
     def __init__(self, *args: Any, kinds: Sequence["Upload"], targets: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.kinds = {kind.name: kind for kind in kinds}
-        # Whether a message points to one of the reading options.
-        self.asks = False
+        # Whether a message points to one of the advanced fields, and the columns that messages are about.
+        self.asks, self.asked = False, set[str]()
+        self.options: ReadOptions | None = None
+        self.problems: list[Problem] = []
         fields: dict[str, Any] = self.fields
         fields["kind"].choices = [(kind.name, kind.label) for kind in kinds]
         fields["kind"].initial = next(iter(self.kinds), None)
@@ -93,7 +121,7 @@ class UploadForm(forms.Form):
 
     @property
     def advanced(self) -> list[forms.BoundField]:
-        return [self[name] for name in READ_OPTIONS]
+        return [self[name] for name in ADVANCED]
 
     @cached_property
     def kept(self) -> str:
@@ -123,42 +151,50 @@ class UploadForm(forms.Form):
 
     def run(self, user: object, dry_run: bool) -> str:
         """The import's summary."""
-        from tribe_trust.common.files.layout import ReadOptions, parse_pairs
+        from tribe_trust.common.files.options import ReadOptions
+        from tribe_trust.common.files.preview import Preview
 
         data, kind = self.cleaned_data, self.kinds[self.cleaned_data["kind"]]
-
-        def lines(name: str) -> list[str]:
-            return list(filter(None, map(str.strip, data[name].splitlines())))
-
-        given: dict[str, Any] = {name: data[name] or None for name in CHOICES}
-        given |= {name: lines(name) for name in LISTS}
-        given["header"] = [name for line in lines("header") for name in line.split(",")]
-        given["columns"], given["fill"] = (
-            parse_pairs(lines("columns"), "--column"),
-            parse_pairs(lines("fill"), "--fill"),
-        )
         own = {name: data[f"{kind.name}_{name}"] for name in kind.fields}
-        done = kind.run(
-            data["file"], data["target"], user, options=ReadOptions(**given), dry_run=dry_run, **own
-        )
+        typed = data | {"header": ",".join(data["header"]), "wide": own.pop("wide", None)}
+        self.options = ReadOptions.parse(typed, Preview())
+        done = kind.run(data["file"], data["target"], user, options=self.options, dry_run=dry_run, **own)
         return self.in_own_words(str(done))
 
+    @cached_property
+    def matching(self) -> Matching | None:
+        """None unless a table was read."""
+        if not (self.options and (preview := self.options.preview) and preview.layout):
+            return None
+        usual = [column.name for column in self.kinds[self.cleaned_data["kind"]].columns]
+        return Matching(preview.layout, preview, self.options, usual, self.asked)
+
     def refuse(self, error: TrustError) -> None:
-        self.add_error(None, self.in_own_words(str(error)))
+        if isinstance(error, InvalidRows):
+            self.problems = [each._replace(cause=self.in_own_words(each.cause)) for each in error.problems]
+            self.asked.update(problem.field for problem in error.problems)
+            messages = error.fixes
+        else:
+            self.asked.add(getattr(error, "field", None) or "")
+            messages = [str(error)]
+        for message in messages:
+            self.add_error(None, self.in_own_words(message))
 
     def in_own_words(self, message: str) -> str:
         """A message that names fields where the reader named a command's options."""
+        return FLAG.sub(self._field_for, message)
 
-        def field_for(flag: re.Match[str]) -> str:
-            name, value = FIELD_OF_FLAG.get(flag[1], flag[1]), flag[2] or ""
-            field = self.fields.get(f"{self.cleaned_data['kind']}_{name}") or self.fields.get(name)
-            if field is None:
-                return flag[0]
-            self.asks |= name in READ_OPTIONS
-            if shown := dict(getattr(field, "choices", ()) if name != "target" else ()).get(value):
-                return f"“{field.label}: {shown}”"
-            if "=" in flag[0]:
-                return f"“{field.label}: {value.strip(QUOTE)}”"
-            return f"“{field.label}”{flag[0][len(flag[1]) + 2 :]}"
-
-        return FLAG.sub(field_for, message)
+    def _field_for(self, flag: re.Match[str]) -> str:
+        name, value = FIELD_OF_FLAG.get(flag[1], flag[1]), "".join(shlex.split(flag[2] or ""))
+        if "=" in value and (label := label_of(name, value)):
+            return f"“{label}”"
+        field = self.fields.get(f"{self.cleaned_data['kind']}_{name}") or self.fields.get(name)
+        if field is None or not field.label:
+            return flag[0]
+        self.asks |= name in ADVANCED
+        if name != "target" and value in (choices := dict(getattr(field, "choices", ()))) and value:
+            return f"“{field.label}: {choices[value]}”" if choices[value] else f"“{field.label}”"
+        # Any other word after the option is part of the sentence.
+        if "=" in flag[0] or (value and name in ("zone", "encoding") and not value.isalpha()):
+            return f"“{field.label}: {value}”"
+        return f"“{field.label}”{flag[0][len(flag[1]) + 2 :]}"

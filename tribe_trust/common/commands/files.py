@@ -7,12 +7,11 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from tribe_trust.common.commands.base import TrustCommand
+from tribe_trust.common.commands.reading import add_reading_arguments, read_options
 from tribe_trust.common.db.spooling import spooled
 from tribe_trust.common.files.importing import Imported
-from tribe_trust.common.files.layout import ReadOptions, parse_pairs
+from tribe_trust.common.files.options import ReadOptions
 from tribe_trust.common.files.writer import FORMATS
-
-DATES = ("dmy", "mdy", "ymd", "seconds", "excel")
 
 
 class ImportCommand(TrustCommand):
@@ -23,55 +22,35 @@ class ImportCommand(TrustCommand):
         parser.add_argument("--dry-run", action="store_true", help="check everything, and keep nothing")
         self.add_reading_arguments(parser)
 
-    def add_reading_arguments(self, parser: ArgumentParser) -> None:
-        add = parser.add_argument_group("reading the file").add_argument
-        add(
-            "--column",
-            action="append",
-            default=[],
-            metavar="COLUMN=NAME",
-            help="the file's name for a column",
-        )
-        add("--fill", action="append", default=[], metavar="COLUMN=VALUE", help="one value for every row")
-        add("--header", metavar="COLUMN,...", help="the columns in order, for a file that has no header")
-        for option, metavar, text in (
-            ("--ignore", "NAME", "a column of the file to leave out"),
-            ("--missing", "TEXT", "what the file writes for an empty cell, such as NA"),
-            ("--literal", "TEXT", "a value that only looks like an empty cell"),
-        ):
-            add(option, action="append", default=[], metavar=metavar, help=text)
-        add("--quotes", choices=("csv", "text"), help="whether quotes enclose cells, or are part of the text")
-        add("--dates", choices=DATES, help="how to read times that could be read two ways")
-        add("--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark: . or ,")
-        add("--encoding", help="needed unless the text is UTF-8, UTF-16 or Windows-1252")
-        add("--sheet", help="the sheet of a workbook, if several have the columns")
-
-    @staticmethod
-    def read_options(arguments: Mapping[str, Any]) -> ReadOptions:
-        return ReadOptions(
-            columns=parse_pairs(arguments["column"], "--column"),
-            fill=parse_pairs(arguments["fill"], "--fill"),
-            header=arguments["header"].split(",") if arguments["header"] else (),
-            wide=arguments.get("wide"),
-            **{name: arguments[name] for name in ("ignore", "missing", "literal", "quotes")},
-            **{name: arguments[name] for name in ("dates", "decimal", "encoding", "sheet")},
-        )
+    add_reading_arguments = staticmethod(add_reading_arguments)
+    read_options = staticmethod(read_options)
 
     def run_import(
         self, importer: Callable[..., Imported], arguments: Mapping[str, Any], **extra: Any
     ) -> Imported:
-        with self.progress("Importing", self.unit) as bar:
+        options: ReadOptions | None = extra.get("options")
+        try:
+            with self.progress("Importing", self.unit) as bar:
 
-            def advance(done: int, total: int) -> None:
-                bar.total, bar.unit_scale = total, True
-                bar.update(done - bar.n)
+                def advance(done: int, total: int) -> None:
+                    bar.total, bar.unit_scale = total, True
+                    bar.update(done - bar.n)
 
-            imported = importer(arguments["file"], dry_run=arguments["dry_run"], progress=advance, **extra)
-        if self.verbosity:
-            # The summary quotes the file, which may have letters that the terminal lacks.
-            encoding = getattr(self.stdout, "encoding", None) or "utf-8"
-            self.stdout.write(str(imported).encode(encoding, "backslashreplace").decode(encoding))
+                imported = importer(
+                    arguments["file"], dry_run=arguments["dry_run"], progress=advance, **extra
+                )
+        finally:
+            # Beside a question, the rows help to answer it.
+            if arguments["dry_run"] and options and options.preview and options.preview.rows:
+                self.tell(str(options.preview))
+        self.tell(str(imported))
         return imported
+
+    def tell(self, text: str) -> None:
+        """The text may quote the file, which may have letters that the terminal lacks."""
+        if self.verbosity:
+            encoding = getattr(self.stdout, "encoding", None) or "utf-8"
+            self.stdout.write(text.encode(encoding, "backslashreplace").decode(encoding))
 
 
 class ExportCommand(TrustCommand):

@@ -59,9 +59,10 @@ def read_archive(
     """Hands each run of records with one `type` and one `of` to that type's restorer."""
     opening = _opening(file)
     if (opening.get("app"), opening.get("version")) != (app, VERSION):
+        option = "--topic" if app == "tribe_trust" else "--domain"
         raise InvalidInput(
             f"the file is not an export of the facts of {app}, version {VERSION}. "
-            "For a table, name its topic or domain with --topic or --domain.",
+            f"If it is a table, import it as one, and say where it goes with {option}.",
             "file",
         )
     total, problems, kind = file.seek(0, 2), Problems(), ""

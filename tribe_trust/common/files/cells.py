@@ -2,37 +2,34 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 from tribe_trust.common.columns import text_of
-from tribe_trust.common.files import limits
+from tribe_trust.common.files import keys, limits
 from tribe_trust.common.files.answers import Answers
 from tribe_trust.common.files.conventions import Convention
 from tribe_trust.common.files.headers import Headers
-from tribe_trust.common.files.layout import CellType, Problems
+from tribe_trust.common.files.layout import KEYS, CellType, Problems
+from tribe_trust.common.files.meanings import NEITHER, Meanings, Votes
 from tribe_trust.common.files.numbers import read_numbers
+from tribe_trust.common.files.options import as_typed
 from tribe_trust.common.files.times import Times
 from tribe_trust.common.files.values import read_values
 from tribe_trust.common.files.writer import undefused
 from tribe_trust.common.spellings import NOT_YET, SPREADSHEET_ERRORS, folded, is_missing, may_be_missing
 from tribe_trust.exceptions import InvalidInput, Problem
 
-# A spreadsheet shows a long number as 1.61234E+18, and keeps only 15 of its digits.
-SHORTENED = re.compile(r"\n( *-?\d(?:[.,]\d+[eE]\+?|[eE]\+)[1-9]\d+ *)(?=\n)")
-LONG_NUMBER = re.compile(r"\n(-?\d{15})(\d+)([.,]0+|)(?=\n)")
-ROUNDED = "was rounded by a spreadsheet, so different keys may have become one. Export the column as text."
+# A formula that gives a text, which exports write so that a spreadsheet keeps a key's digits.
+WRAPPED = re.compile(r'="((?:[^"]|"")*)"')
 Converter = Callable[[Any], dict[Any, Any]]
 
 
-def _rounded(keys: Collection[str]) -> dict[str, Any]:
-    text = "\n".join(["", *keys, ""])
-    rounded, long = SHORTENED.findall(text), LONG_NUMBER.findall(text)
-    # Real keys end in so many zeros once in 10,000 files.
-    if set(tails := "".join(tail for _, tail, _ in long)) == {"0"} and len(tails) >= 4:
-        rounded += map("".join, long)
-    return dict.fromkeys(rounded, ValueError(ROUNDED))
+def _unwrapped(cell: Any) -> Any:
+    if not isinstance(cell, str):
+        return cell
+    return match[1].replace('""', '"') if (match := WRAPPED.fullmatch(cell)) else undefused(cell)
 
 
 class Column:
@@ -40,49 +37,60 @@ class Column:
 
     def __init__(self, name: str, headers: Headers, problems: Problems, mark: str) -> None:
         """`mark` is the file's delimiter, or "{" for JSON, whose text no spreadsheet has touched."""
-        layout, options = headers.layout, headers.options
-        self.name, self.notes, self.problems = name, headers.notes, problems
+        self.layout = layout = headers.layout
+        options = headers.options
+        self.name, self.notes, self.preview, self.problems = name, headers.notes, headers.preview, problems
         self.kind = layout.columns.get(name, layout.others or CellType.KEY)
+        self.meanings = Meanings(name, options, exactly=self.kind in KEYS)
         self.missing = set(map(folded, options.missing))
-        self.literal = set(map(folded, (*options.literal, *layout.answers)))
+        known = () if self.kind in KEYS else layout.answers
+        self.literal = set(map(folded, (*options.literal, *known)))
         self.numeric, self.saved = self.kind in (CellType.NUMBER, CellType.TIME), mark != "{"
-        errors = SPREADSHEET_ERRORS if self.saved or self.kind is not CellType.KEY else ()
+        # In JSON, such a key was not put there by a spreadsheet.
+        errors = SPREADSHEET_ERRORS if self.saved or self.kind not in (*KEYS, CellType.TEXT) else ()
         self.errors = {cell for cell in errors if cell.lower() not in self.literal}
-        self.may_be_empty = self.kind is not CellType.TERMS or name not in layout.required
+        # How many rows so far have each key that may be a placeholder.
+        self.placeholders = Counter[str]()
         numbers = partial(read_numbers, mark=Convention("decimal", options.decimal), comma_likely=mark == ";")
         converters: dict[CellType, Converter] = {
-            CellType.ANSWER: Answers(layout.answers),
+            CellType.ANSWER: Votes(self.meanings.named) if layout.votes else Answers(layout.answers),
             CellType.NUMBER: numbers,
             CellType.VALUE: partial(read_values, numbers=numbers),
-            CellType.TIME: Times(options.dates, numbers),
+            CellType.TIME: Times(options.dates, options.zone, numbers),
         }
-        self.convert: Converter = converters.get(self.kind, _rounded if self.saved else lambda _: {})
+        self.convert: Converter = converters.get(self.kind, keys.rounded if self.saved else lambda _: {})
 
     def read(self, cells: list[Any], lines: list[int]) -> list[Any]:
         if not set(map(type, cells)) <= (kept := {str, int, float} if self.numeric else {str}):
             cells = [c if type(c) in kept else self._text(c, n) for c, n in zip(cells, lines, strict=True)]
-        if self.saved and not self.numeric and "'" in "".join(cells):
-            cells = list(map(undefused, cells))
         counts = Counter(cells)
-        values = {} if self.kind is CellType.KEY else self._take_empty(counts)
+        if self.saved and ("'" in (text := "".join(map(str, counts))) or '="' in text):
+            counts = Counter(cells := list(map(_unwrapped, cells)))
+        if self.layout.has_few_values(self.name):
+            self.preview.count_values(self.name, counts)
+        if self.meanings:
+            counts = Counter(cells := self._as_meant(cells, counts))
+        values = self._take_empty_keys(counts) if self.kind in KEYS else self._take_empty(counts)
         values |= self.convert(counts)
         values |= dict.fromkeys(self.errors & counts.keys(), ValueError("is a spreadsheet error"))
         if {ValueError, InvalidInput}.intersection(map(type, values.values())):
-            for line, cell in zip(lines, cells, strict=True):
-                if isinstance(cause := values.get(cell), InvalidInput):
-                    raise InvalidInput(f"line {line}, {self.name}: {cell!r:.60} {cause}", cause.field)
-                if isinstance(cause, ValueError):
-                    self.problems.add(Problem(line, self.name, f"{cell!r:.60} {cause}"))
-        # A stray space makes another key, and is hard to see.
-        keys = counts if self.kind in (CellType.KEY, CellType.TERMS) and " " in "".join(counts) else ()
-        if key := next((key for key in keys if key.strip() not in (key, "")), None):
-            where = f"the {self.name} {key!r:.60} on line {lines[cells.index(key)]}"
-            self.notes.setdefault(self.name, f"Keys keep their spaces, as {where} does.")
+            self._report(values, cells, lines)
+        self._note_spaces(counts, cells, lines)
         return list(map(values.get, cells, cells)) if values else cells
+
+    def offer_meanings(self, refused: Any) -> None:
+        """Tells the user how to say what a value means, after it was refused."""
+        if self.layout.has_few_values(self.name) and (text := text_of(refused)[:60]):
+            meaning = (self.layout.meanings or ["yes"])[0]
+            example = as_typed("value", f"{self.name}:{text}={meaning}")
+            none = as_typed("value", f"{self.name}:{text}={NEITHER if self.layout.votes else ''}")
+            fix = f"You can say what each value means, as in {example}, or {none} for no {self.name}."
+            self.problems.fixes.setdefault(self.name, fix)
 
     def _text(self, cell: Any, line: int) -> str:
         """For what JSON or a workbook holds in place of text."""
-        parts = (cell or ["-"]) if self.kind is CellType.TERMS and isinstance(cell, list) else [cell]
+        is_set = self.kind in (CellType.TERMS, CellType.STAGE) and isinstance(cell, list)
+        parts = (cell or ["-"]) if is_set else [cell]
         if any(isinstance(part, list | dict) for part in parts):
             cell = ValueError("must be one value, not a list or object")
         elif isinstance(cell, float) and abs(cell) >= limits.LARGEST_EXACT:
@@ -92,20 +100,80 @@ class Column:
             return ""
         return "|".join(map(text_of, parts))
 
+    def _as_meant(self, cells: list[Any], counts: Counter[Any]) -> list[Any]:
+        words = {cell: folded(str(cell)) for cell in counts}
+        empty = {cell for cell, word in words.items() if is_missing(word) or word in self.missing}
+        meant = self.meanings.of(counts, empty)
+        if self.kind in KEYS:
+            self.preview.count_values(self.name, {cell: counts[cell] for cell in meant})
+        # What the user has said is not asked about again.
+        self.literal.update(folded(meaning) for meaning in meant.values() if meaning)
+        return list(map(meant.get, cells, cells))
+
     def _take_empty(self, counts: Counter[Any]) -> dict[Any, Any]:
         """Takes out the cells that stand for no value. Among numbers and times, none can be a value."""
         values: dict[Any, Any] = {}
+        if self.kind is CellType.TEXT:
+            return values
         self.literal.update(["-"] if "+" in counts else [])
         for cell in [cell for cell in counts if self.missing or not str(cell)[:1].isdigit()]:
-            word, text = folded(str(cell)), str(cell).strip()
-            is_value = not self.may_be_empty or (word in self.literal and not self.numeric)
-            doubtful = may_be_missing(word) or (self.kind is CellType.TERMS and word in NOT_YET)
+            word = folded(str(cell))
+            is_value = word in self.literal and not self.numeric
+            doubtful = may_be_missing(word) or (self.kind is CellType.STAGE and word in NOT_YET)
             if word in self.missing or (doubtful and not is_value):
                 del counts[cell]
                 values[cell] = None if self.numeric else ""
                 if not (word in self.missing or self.numeric or is_missing(word)):
-                    fix = f"Say which: --missing={text!r} or --literal={text!r}"
-                    values[cell] = InvalidInput(f"may mean that there is no {self.name}, or be one. {fix}")
+                    values[cell] = self._empty_or_not(cell)
                 elif word and word not in self.missing:
-                    self.notes[f"{self.name} {word}"] = f"The {self.name} {text!r} was read as empty."
+                    self._note_empty(cell)
         return values
+
+    def _take_empty_keys(self, counts: Counter[str]) -> dict[Any, Any]:
+        """A placeholder that was taken for a key would make one person, or item, of all who have it."""
+        values: dict[Any, Any] = dict.fromkeys(filter(str.isspace, counts), "")
+        doubtful = keys.MAYBE_NOBODY if self.kind is CellType.PERSON else keys.MAYBE_NO_KEY
+        for cell in sorted(cell for cell in keys.NO_KEY | doubtful if cell in counts):
+            if folded(cell) in self.literal:
+                continue
+            self.placeholders[cell] += counts[cell]
+            self.preview.count_values(self.name, {cell: counts[cell]})
+            if cell in keys.NO_KEY or folded(cell) in self.missing:
+                values[cell] = ""
+                del counts[cell]
+                self._note_empty(cell)
+            elif self.placeholders[cell] > 1:
+                values[cell] = self._empty_or_not(cell)
+            else:
+                self._note_kept(cell)
+        if "NA" in counts and "na" not in self.literal:
+            self.preview.count_values(self.name, {"NA": counts["NA"]})
+            self._note_kept("NA")
+        return values
+
+    def _empty_or_not(self, cell: str) -> InvalidInput:
+        fix = f"Say which: --missing={cell.strip()!r} or --literal={cell.strip()!r}"
+        return InvalidInput(f"may mean that there is no {self.name}, or be one. {fix}", self.name)
+
+    def _note_empty(self, cell: str) -> None:
+        self.notes[f"{self.name} {folded(cell)}"] = f"The {self.name} {cell.strip()!r} was read as empty."
+
+    def _note_kept(self, cell: str) -> None:
+        fix = f"If it means that there is none, use {as_typed('value', f'{self.name}:{cell}=')}."
+        self.notes[f"{self.name} {folded(cell)}"] = f"The {self.name} {cell!r} was kept as a key. {fix}"
+
+    def _report(self, values: dict[Any, Any], cells: list[Any], lines: list[int]) -> None:
+        for line, cell in zip(lines, cells, strict=True):
+            if isinstance(cause := values.get(cell), InvalidInput):
+                raise InvalidInput(f"line {line}, {self.name}: {cell!r:.60} {cause}", cause.field)
+            if isinstance(cause, ValueError):
+                self.offer_meanings(cell)
+                self.problems.add(Problem(line, self.name, f"{cell!r:.60} {cause}"))
+
+    def _note_spaces(self, counts: Counter[Any], cells: list[Any], lines: list[int]) -> None:
+        """A stray space makes another key, and is hard to see."""
+        if self.kind not in (*KEYS, CellType.TEXT, CellType.STAGE) or " " not in "".join(counts):
+            return
+        if key := next((key for key in counts if key.strip() not in (key, "")), None):
+            where = f"the {self.name} {key!r:.60} on line {lines[cells.index(key)]}"
+            self.notes.setdefault(self.name, f"Keys keep their spaces, as {where} does.")

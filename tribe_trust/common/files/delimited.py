@@ -54,7 +54,7 @@ class Delimited:
             and len(names) - 1 == sum(c[:1].strip() != "" for c in above[-1]) > 1
         ):
             raise InvalidInput(f"line {line - 1} may be the header; if so, name its first column", "file")
-        needed = [] if (layout := headers.layout).short_rows else [*layout.required, *chain(*layout.one_of)]
+        needed = [] if headers.layout.short_rows else headers.layout.needed
         self.needed = sorted((index, name) for name, index in positions.items() if name in needed)
         # Spaces after the delimiter belong to a key, unless the first row is spaced in the same way.
         text = "".join(head[line:][:1] if headers.options.header else head[line - 1 : line])

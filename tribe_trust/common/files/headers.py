@@ -4,9 +4,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from tribe_trust.common.files import limits
-from tribe_trust.common.files.layout import Batch, Layout, ReadOptions, Row, gathered
+from tribe_trust.common.files.layout import Batch, Layout, Row, gathered
+from tribe_trust.common.files.options import ReadOptions, as_typed
+from tribe_trust.common.files.preview import Preview
 from tribe_trust.common.spellings import folded
 from tribe_trust.exceptions import InvalidInput
+
+SHOWN_NAMES = 50
+# For `Layout.rivals`: what other programs call the column of people, and that of items.
+PEOPLE = ("user", "mail", "reviewer", "rater", "voter", "customer", "member", "author", "account", "person")
+ITEMS = ("product", "item", "sku", "post", "article", "offer", "course", "movie", "video")
 
 
 class HeaderRow(NamedTuple):
@@ -21,12 +28,19 @@ def plain(name: str) -> str:
     return folded(name).replace(" ", "_").replace("-", "_")
 
 
+def _some(names: Sequence[str]) -> str:
+    more = f" and {len(names) - SHOWN_NAMES:,} more" if len(names) > SHOWN_NAMES else ""
+    return ", ".join(repr(name[:60]) for name in names[:SHOWN_NAMES]) + more
+
+
 class Headers:
     """`notes` are for the user, one on each subject."""
 
     def __init__(self, layout: Layout, options: ReadOptions) -> None:
         self.layout, self.options, self.notes = layout, options, dict[str, str]()
-        for column in (*options.columns, *options.fill):
+        self.preview = options.preview or Preview()
+        self.preview.restart(layout)
+        for column in (*options.columns, *options.fill, *options.values, *options.otherwise, *options.empty):
             if column not in layout.columns:
                 choices = ", ".join(layout.columns)
                 raise InvalidInput(f"{column!r:.60} is not a column; choose from: {choices:.200}", "columns")
@@ -70,22 +84,21 @@ class Headers:
         if len(names) > limits.COLUMNS:
             raise InvalidInput(f"{where} has more than {limits.COLUMNS:,} columns", "file")
         self.positions, missing, have = self._found(names), self.missing(names), self._plain(names)
+        self.preview.names = [name for name in names if name.strip()]
+        self.preview.matched = {column: names[at] for column, at in self.positions.items()}
         if self.options.wide and missing and missing[0] not in self.options.columns:
             self.assumed = missing.pop()
             self.positions[self.assumed] = 0
         if missing:
-            has = ", ".join(repr(name[:40]) for name in names[:20] if name) or "nothing"
+            has = _some(self.preview.names) or "nothing"
             raise InvalidInput(
                 f"no column {self.options.columns.get(missing[0], missing[0])!r}: {where} has {has}. "
-                f"Map it with --column {missing[0]}=NAME. If the file has no header, list its columns "
+                f"Map it with --column {missing[0]}=NAME, or give all rows one value with "
+                f"--fill {missing[0]}=VALUE. If the file has no header, list its columns "
                 f"with --header. {self.layout.hint}".strip(),
                 missing[0],
             )
-        if self.layout.others:
-            self._take_others(names, have)
-        for column, index in self.positions.items():
-            if have[index] and have.count(have[index]) > 1:
-                raise InvalidInput(f"{where} has two columns named {have[index]!r}", column)
+        self.positions |= self.locate(names, where)
         if line > 1 and not self.options.header:
             self.notes["header"] = f"The header is on line {line}; what stands above it was skipped."
         others = [at for at, name in enumerate(names) if name.strip() and at not in self.positions.values()]
@@ -95,17 +108,37 @@ class Headers:
             if not keys or len(set(keys)) < len(keys) or {wide, "answer"}.intersection(have):
                 fix = "Leave out other columns with --ignore, or do not use --wide."
                 raise InvalidInput(f"{where} must name each {wide} once, and nothing else. {fix}", "wide")
-            self.notes["wide"] = f"Each of these columns is a {wide}: {', '.join(map(repr, keys)):.300}."
-        if unused := ", ".join(repr(names[at]) for at in others if at not in self.spread):
-            self.notes["unused"] = f"Columns that were not used: {unused:.300}."
+            self.notes["wide"] = f"Each of these columns is a {wide}: {_some(keys)}."
+        if unused := [at for at in others if at not in self.spread]:
+            self._ask_about_rivals([names[at] for at in unused if have[at]])
+            self.notes["unused"] = f"Columns that were not used: {_some([names[at] for at in unused])}."
         return self.positions
 
-    def _take_others(self, names: Sequence[str], have: list[str]) -> None:
-        """Not those that are ignored, or a data frame's column of row numbers."""
-        taken = set(self.positions.values())
-        for at, name in enumerate(have):
-            if at not in taken and name and name not in self.layout.columns and name != "unnamed:_0":
-                self.positions[names[at].strip()] = at
+    def locate(self, names: Sequence[str], where: str) -> dict[str, int]:
+        """Where those of our columns are that `names` has."""
+        positions, have = self._found(names), self._plain(names)
+        if self.layout.others:
+            # Not those that are ignored, or a data frame's column of row numbers.
+            left_out = {"", "unnamed:_0", *self.layout.columns, *(have[at] for at in positions.values())}
+            positions |= {names[at].strip(): at for at, name in enumerate(have) if name not in left_out}
+        for column, at in positions.items():
+            if have.count(have[at]) > 1:
+                raise InvalidInput(f"{where} has two columns named {have[at]!r}", column)
+        return positions
+
+    def _ask_about_rivals(self, unused: list[str]) -> None:
+        """A file whose columns had to be matched is another program's, which may use our word otherwise."""
+        if self.options.header or set(self.options.columns).isdisjoint(self.layout.needed):
+            return
+        for column, words in self.layout.rivals.items():
+            rivals = [name for name in unused if any(word in plain(name) for word in words)]
+            if rivals and column in self.positions and column not in self.options.columns:
+                own = self.preview.matched.pop(column, column)
+                fixes = " or ".join(as_typed("column", f"{column}={name}") for name in (*rivals[:5], own))
+                raise InvalidInput(
+                    f"the file has a column {own!r}, but the {column} may be in another. Say which: {fixes}",
+                    column,
+                )
 
     def batches(self, rows: Iterable[Row], size: int) -> Iterator[Batch]:
         """Takes rows whose cells are in the header's order."""

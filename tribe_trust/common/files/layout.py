@@ -1,4 +1,4 @@
-"""What an importer expects of a file, and what the user says about it."""
+"""What an importer expects of a file, and the batches in which it gets the rows."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -8,8 +8,9 @@ from typing import Any
 
 from tribe_trust.common.columns import MOST_PROBLEMS
 from tribe_trust.common.files import limits
-from tribe_trust.common.spellings import folded
-from tribe_trust.exceptions import InvalidInput, InvalidRows, Problem
+from tribe_trust.common.files.options import AS_ANONYMOUS, SKIP
+from tribe_trust.common.files.options import ReadOptions as ReadOptions
+from tribe_trust.exceptions import InvalidRows, Problem
 
 # The line on which a row starts, its length, and its cells.
 Row = tuple[int, int, Any]
@@ -17,7 +18,10 @@ Row = tuple[int, int, Any]
 
 class CellType(Enum):
     KEY = auto()
+    PERSON = auto()  # The key of an account.
     TERMS = auto()  # Keys joined by "|". JSON may give a list.
+    STAGE = auto()  # Terms, yes or no. It may be missing.
+    TEXT = auto()  # Kept as it is written, whatever it may stand for.
     NAME = auto()  # Text that may be missing.
     ANSWER = auto()
     NUMBER = auto()
@@ -25,48 +29,55 @@ class CellType(Enum):
     VALUE = auto()  # A number, yes or no, or a category. It may be missing.
 
 
+KEYS = (CellType.KEY, CellType.PERSON, CellType.TERMS)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Layout:
-    """A file needs every `required` column, and all the columns of one group in `one_of`.
-
-    `answers` are the spellings already in use. `short_rows` lets a row stop before its last
-    needed cell, which is otherwise taken for a file that was cut off. `rename` gives our names
-    to a header's usual other ones, and `hint` ends the message about a missing column.
-    With `others`, every further column is read too, as that type and under its own name.
-    """
+    """A file needs every `required` column, and all the columns of one group in `one_of`."""
 
     columns: Mapping[str, CellType]
     required: Sequence[str] = ()
     one_of: Sequence[Sequence[str]] = ()
-    answers: Sequence[str] = ()
-    short_rows: bool = False
-    rename: Callable[[list[str]], list[str]] = list
-    hint: str = ""
+    # If set, every further column is read too, as this type and under its own name.
     others: CellType | None = None
+    # Whether a row may stop before its last needed cell, which is otherwise taken for a file cut short.
+    short_rows: bool = False
+    # Gives our names to a header's usual other ones.
+    rename: Callable[[list[str]], list[str]] = list
+    # Ends the message about a missing column.
+    hint: str = ""
+    # By column, words in the name of another column that may be the one that is meant.
+    rivals: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    # The spellings already in use, and what the user is offered as the meaning of an answer or a stage.
+    answers: Sequence[str] = ()
+    meanings: Sequence[str] = ()
+    # Whether the answers are up and down votes.
+    votes: bool = False
+    # The columns whose different values are counted for the user.
+    counted: Sequence[str] = ()
+    # Of rows that agree in all of these columns, only the latest counts.
+    unique: Sequence[str] = ()
+    # The columns in which an empty cell may be taken as anonymous.
+    anonymous: Sequence[str] = ()
+    # Sees each batch, and may stop with a question. Returns notes for the user, by subject.
+    inspect: Callable[["Batch"], dict[str, str]] | None = None
 
+    @property
+    def needed(self) -> list[str]:
+        return [*self.required, *chain(*self.one_of)]
 
-@dataclass(frozen=True, kw_only=True)
-class ReadOptions:
-    """The options of the import commands. `columns` maps our column name to the file's."""
+    @property
+    def keys(self) -> list[str]:
+        """The columns that no row may leave empty."""
+        return [column for column in self.required if self.columns[column] in KEYS]
 
-    columns: Mapping[str, str] = field(default_factory=dict)
-    fill: Mapping[str, str] = field(default_factory=dict)
-    header: Sequence[str] = ()
-    wide: str | None = None
-    ignore: Sequence[str] = ()
-    missing: Sequence[str] = ()
-    literal: Sequence[str] = ()
-    quotes: str | None = None
-    encoding: str | None = None
-    sheet: str | None = None
-    dates: str | None = None
-    decimal: str | None = None
+    def has_few_values(self, column: str) -> bool:
+        """Whether the column is one whose values a user may want to go through, to say what each means."""
+        return column == "answer" or self.columns.get(column) in (CellType.ANSWER, CellType.STAGE)
 
-    def __post_init__(self) -> None:
-        try:
-            "a".encode(self.encoding or "utf-8")
-        except (LookupError, ValueError):
-            raise InvalidInput(f"{self.encoding!r:.60} is not a text encoding", "encoding") from None
+    def choices_if_empty(self, column: str) -> tuple[str, ...]:
+        return (SKIP, AS_ANONYMOUS) if column in self.anonymous else (SKIP,)
 
 
 @dataclass(frozen=True)
@@ -106,10 +117,14 @@ def gathered(rows: Iterable[Row], size: int) -> Iterator[tuple[list[int], list[A
 
 
 class Problems:
-    """Collects bad lines, and stops the reading once there are enough to report."""
+    """Collects bad lines, and stops the reading once there are enough to report.
+
+    `fixes` tell of the options that would help, one on each subject.
+    """
 
     def __init__(self) -> None:
         self.found: list[Problem] = []
+        self.fixes: dict[str, str] = {}
 
     def add(self, *problems: Problem) -> None:
         self.found += problems
@@ -118,12 +133,4 @@ class Problems:
 
     def check(self) -> None:
         if self.found:
-            raise InvalidRows(sorted(self.found)[:MOST_PROBLEMS], "line")
-
-
-def parse_pairs(pairs: Sequence[str], option: str) -> dict[str, str]:
-    """Reads `column=value` texts, as typed for the `columns` and `fill` options."""
-    for pair in pairs:
-        if "=" not in pair:
-            raise InvalidInput(f"{option} takes COLUMN=VALUE, not {pair!r:.60}", option.lstrip("-"))
-    return {folded(column): value for column, value in (pair.split("=", 1) for pair in pairs)}
+            raise InvalidRows(sorted(self.found)[:MOST_PROBLEMS], "line", self.fixes.values())

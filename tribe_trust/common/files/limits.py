@@ -4,6 +4,8 @@ ROW_CHARACTERS = 1_000_000
 COLUMNS = 1_000
 # Titles and notes may stand above the header, up to this many rows.
 HEADER_ROWS = 50
+# So much of a text tells what kind of file it is.
+OPENING_BYTES = 10_000
 SHEETS = 100
 SHEET_ROWS = 1_048_576
 UNPACKED_BYTES = 500_000_000

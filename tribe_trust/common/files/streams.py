@@ -17,7 +17,8 @@ from tribe_trust.exceptions import InvalidInput
 Source: TypeAlias = str | os.PathLike[str] | IO[bytes] | Any
 
 HEAD_BYTES = 4_000_000
-ENCODINGS = ["utf_8", "cp1252", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+# Code pages cannot be told apart by a few names, so only the commonest is among these.
+ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 
 
 @contextmanager
@@ -45,23 +46,23 @@ def head_of(file: IO[bytes], size: int) -> bytes:
     return file.read(size)
 
 
+def is_zip(file: IO[bytes]) -> bool:
+    return head_of(file, 4) == b"PK\x03\x04"
+
+
 def encoding_of(file: IO[bytes]) -> str:
-    from charset_normalizer import from_bytes
+    import chardet
 
     head = head_of(file, HEAD_BYTES)
-    if len(head) == HEAD_BYTES and (end := head.rfind(b"\n")) > 0:
-        head = head[: end + end % 2]  # No character is cut in two there.
-    # Keys are not prose, so the earliest of ENCODINGS wins, unless it leaves the NULs of misread UTF-16.
-    fits = from_bytes(head, cp_isolation=ENCODINGS, threshold=3, preemptive_behaviour=False)
-    clean = [fit for fit in fits if str(fit).count("\0") <= 2 * str(fit).count("\n")]
-    best = min(clean, key=lambda fit: (not fit.bom, min(2, ENCODINGS.index(fit.encoding))), default=None)
-    return best.encoding.replace("_", "-") if best else "utf-8"
+    found = chardet.detect(head, max_bytes=HEAD_BYTES, include_encodings=ENCODINGS, compat_names=False)
+    # What starts as ASCII may go on as UTF-8.
+    return (found["encoding"] or "ascii").replace("ascii", "utf-8")
 
 
 def encoding_notes(encoding: str, given: str | None) -> tuple[str, ...]:
-    """Text in another Windows code page cannot be told from Western European text."""
+    """Unicode can be recognised for certain, and a Windows code page cannot."""
     unsure = not (given or encoding.startswith("utf"))
-    return (f"The text was read as {encoding}; --encoding names another.",) if unsure else ()
+    return (f"The text was read as {encoding}. If its letters look wrong, use --encoding.",) if unsure else ()
 
 
 def text_lines(file: IO[bytes], encoding: str) -> Iterator[str]:

@@ -9,6 +9,7 @@ import openpyxl
 
 from tribe_trust.common.columns import text_of
 from tribe_trust.common.files import limits
+from tribe_trust.common.files.formats import refuse_other_archives
 from tribe_trust.common.files.headers import HeaderRow, Headers
 from tribe_trust.common.files.layout import Row
 from tribe_trust.common.spellings import folded
@@ -20,6 +21,7 @@ def _check_size(file: IO[bytes]) -> None:
     packed = file.seek(0, 2)
     with zipfile.ZipFile(file) as archive:
         unpacked = sum(part.file_size for part in archive.infolist())
+        refuse_other_archives(archive.namelist())
     most = min(limits.UNPACKED_BYTES, max(limits.SMALL_WORKBOOK_BYTES, packed * limits.UNPACKED_RATIO))
     if unpacked > most:
         cause = f"unpacks to {unpacked:,} bytes, and its limit is {most:,}"

@@ -18,10 +18,11 @@ PIECE_ROWS = 1_000
 
 NUMBER_OR_DASH = re.compile(r"-|[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 # A spreadsheet set to semicolons starts a new cell inside ours, so a formula can start there too.
-FORMULA_START = re.compile(r"""^(?='*[\t\r])|(?:^|(?<=[;\t\r\n]))(?=[' "]*[=+\-@＝＋－＠])""")
+# An apostrophe before digits makes a spreadsheet keep them as text, and is then no part of the key.
+FORMULA_START = re.compile(r"""^(?='*[\t\r]|'+[0-9]+$)|(?:^|(?<=[;\t\r\n]))(?=[' "]*[=+\-@＝＋－＠])""")
 DEFUSED = re.compile(f"(?:{FORMULA_START.pattern})'")
 # Finds at least as much in cells that each follow a line break, and far more quickly.
-SUSPECT = re.compile(r"""[;\t\r\n][' "]*[=+\-@＝＋－＠\t\r]""")
+SUSPECT = re.compile(r"""[;\t\r\n][' "]*[=+\-@＝＋－＠\t\r]|\n'+[0-9]""")
 
 
 def defused(text: str) -> str:

@@ -17,6 +17,7 @@ from tribe_trust.queries.risks import decisions
 
 EVIDENCE = ("traits", "identifiers")
 # The files that may come with a file of opinions. A topic has its own.
+FOR_EVERY_FILE = ("missing", "literal", "repeats", "dates", "zone")
 COMPANIONS = ("verdicts", "authors", *EVIDENCE)
 
 Facts = dict[str, Any]
@@ -96,24 +97,26 @@ class Command(ImportCommand):
         if options["marks"]:
             reading = self.read_options(options)
             return facts | {"marks": self._read(options["marks"], "marks", kind_of(None), reading)}
-        if any(vars(self.read_options(options)).values()):
+        if self.read_options(options).given:
             raise CommandError("The options for reading a file need a FILE or --marks.")
         voters = set(facts["opinions"]["source"])
         return facts | {"marks": decisions(topic, voters)}
 
     def _from_files(self, file: str, options: dict[str, Any]) -> Facts:
-        kind = kind_of(options["kind"], None, options["scale"])
+        kind, reading = kind_of(options["kind"], None, options["scale"]), self.read_options(options)
+        # These options name no column, so they also answer questions about the other files.
+        shared = ReadOptions(**{name: getattr(reading, name) for name in FOR_EVERY_FILE})
         return {
             "kind": kind.name,
             "scale": options["scale"],
-            "opinions": self._read(file, "opinions", kind, self.read_options(options)),
+            "opinions": self._read(file, "opinions", kind, reading),
             **{
-                name: options[name] and self._read(options[name], name, kind)
+                name: options[name] and self._read(options[name], name, kind, shared)
                 for name in ("marks", *COMPANIONS)
             },
         }
 
-    def _read(self, file: str, name: str, kind: Kind, reading: ReadOptions | None = None) -> Any:
+    def _read(self, file: str, name: str, kind: Kind, reading: ReadOptions) -> Any:
         try:
             table, notes = read_table(file, name, kind, reading)
         except InvalidInput as error:
