@@ -33,15 +33,19 @@ class NewSite:
         self.env["PYTHONPATH"] = str(folder / "installed")
         self.python("-m", "django", "startproject", "mysite", ".")
 
-    def python(self, *arguments):
+    def python(self, *arguments, stdin=None):
+        command = [sys.executable, *arguments]
         done = subprocess.run(
-            [sys.executable, *arguments], cwd=self.folder, env=self.env, capture_output=True, text=True
+            command, cwd=self.folder, env=self.env, stdin=stdin, capture_output=True, text=True
         )
         assert done.returncode == 0, done.stderr
         return done.stdout
 
     def shell(self, code):
-        return self.python("manage.py", "shell", "--verbosity=0", "--command", code)
+        script = self.folder / "script.py"
+        script.write_text(code)
+        with script.open() as file:
+            return self.python("manage.py", "shell", "-v0", stdin=file)
 
     def follow(self, page):
         """Returns all that the page's code printed.
