@@ -8,6 +8,7 @@ from consuasor_advice.models import Domain, Goal, Plan
 from consuasor_advice.models.facts import STAGES
 from consuasor_advice.queries.known_sets import is_term, unregistered
 from consuasor_advice.sets import NOTHING, terms_of, yes_and_no
+from tribe_trust.common.files.census import counted
 from tribe_trust.common.files.layout import Batch, Layout
 from tribe_trust.common.files.options import ReadOptions, as_typed
 from tribe_trust.common.spellings import folded, up_or_down
@@ -33,8 +34,8 @@ class _StageCheck:
         for stage in filter(batch.table.__contains__, STAGES):
             self._check(batch, stage)
         return {
-            f"{stage} words": f"In {stage}, {rows[True]:,} were read as yes and {rows[False]:,} as no."
-            for stage, rows in self.answers.items()
+            f"{stage} words": f"The stage {stage} is yes in {counted(n[True], 'row')} and no in {n[False]:,}."
+            for stage, n in self.answers.items()
         }
 
     def _check(self, batch: Batch, stage: str) -> None:

@@ -1,5 +1,6 @@
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.utils.html import escape
 
 from consuasor_advice import services as advice
 from consuasor_advice.admin.files import FORMAT
@@ -120,3 +121,19 @@ def test_evidence_needs_its_permission_and_no_topic(upload, staff):
         upload(staff("view", "record_evidence"), text, kind=kind, target="")
     held = services.export_person("eve")
     assert (held["traits"], held["identifiers"][0]["type"]) == ({"age": 3}, "device")
+
+
+def test_a_file_that_is_no_backup_is_told_so_in_the_pages_words(upload, admin_client):
+    [message] = upload(admin_client, "source,answer\n", kind="backup").context["form"].non_field_errors()
+    assert message.count("“Into”") == 1
+
+
+def test_without_scripts_the_selects_come_back_as_they_were_chosen(upload, admin_client):
+    text = "who,proposition,answer\n<b>dan</b>,post0,<i>pro</i>\n,post1,no\n"
+    chosen = {"columns": "source=who", "values": "answer:<i>pro</i>=yes", "empty": "source=skip"}
+    page = upload(admin_client, text, "check", **chosen).text
+    assert "Skipped 1 row with no source" in page
+    for value in chosen.values():
+        assert f'<option value="{escape(value)}" selected>' in page
+    assert "<b>dan" not in page
+    assert "<i>pro" not in page

@@ -75,7 +75,10 @@ def test_a_check_shows_the_first_rows_and_the_counts(load):
     assert "line  source (who)  proposition (post)  answer (vote)  time (at)" in printed
     assert re.search(r"\n  2 +u0 +p0 +no +2024-05-01 00:00:00 UTC\n", printed)
     assert "\n  7 " not in printed
-    assert "4 sources, 2 propositions and 2 answers: 'no' (3), 'yes' (5)." in printed
+    assert (
+        "4 sources, 2 propositions and 2 answers. The answer is 'yes' in 5 rows and 'no' in 3 rows."
+        in printed
+    )
     assert not Topic.objects.exists()
 
 
@@ -269,6 +272,14 @@ def test_a_stage_that_could_be_read_two_ways_is_asked_about(advise, plans, cells
 def test_a_stage_that_can_be_read_one_way_is_not(advise, plans, cells, expected):
     advise(clicks(plans, cells))
     assert committed() == expected
+
+
+def test_what_may_be_empty_is_not_just_any_other_value(advise):
+    text = clicks("tea jam oil", "2024-05-01,NA,NULL")
+    with pytest.raises(CommandError, match="--missing='NA'"):
+        advise(text, "--otherwise committed=yes")
+    advise(text, "--otherwise committed=yes --missing NA --value committed:=no")
+    assert committed() == ["tea", "-", "-"]
 
 
 def test_experiences_without_an_advisee_or_a_plan(advise):

@@ -37,8 +37,8 @@ class Column:
 
     def __init__(self, name: str, headers: Headers, problems: Problems, mark: str) -> None:
         """`mark` is the file's delimiter, or "{" for JSON, whose text no spreadsheet has touched."""
-        self.layout = layout = headers.layout
-        options = headers.options
+        layout, options = headers.layout, headers.options
+        self.layout, self.options = layout, options
         self.name, self.notes, self.preview, self.problems = name, headers.notes, headers.preview, problems
         self.kind = layout.columns.get(name, layout.others or CellType.KEY)
         self.meanings = Meanings(name, options, exactly=self.kind in KEYS)
@@ -103,7 +103,8 @@ class Column:
     def _as_meant(self, cells: list[Any], counts: Counter[Any]) -> list[Any]:
         words = {cell: folded(str(cell)) for cell in counts}
         empty = {cell for cell, word in words.items() if is_missing(word) or word in self.missing}
-        meant = self.meanings.of(counts, empty)
+        doubtful = {cell for cell, word in words.items() if may_be_missing(word) and word not in self.literal}
+        meant = self.meanings.of(counts, empty, doubtful)
         if self.kind in KEYS:
             self.preview.count_values(self.name, {cell: counts[cell] for cell in meant})
         # What the user has said is not asked about again.
@@ -142,6 +143,9 @@ class Column:
                 values[cell] = ""
                 del counts[cell]
                 self._note_empty(cell)
+                if self.name in self.layout.keys and self.name not in self.options.empty:
+                    fix = f"If it is a real {self.name}, use --literal={cell!r}"
+                    self.problems.fixes[f"{self.name} {cell}"] = f"{cell!r} counts as an empty cell. {fix}"
             elif self.placeholders[cell] > 1:
                 values[cell] = self._empty_or_not(cell)
             else:

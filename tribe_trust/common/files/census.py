@@ -57,19 +57,22 @@ class Census:
         for column, seen in self.keys.items():
             seen.append(_hashes(list(set(batch.table.get(column, ())) - {"", None})))
         if "answer" in self.keys and len(self.answers) <= LISTED_ANSWERS:
-            self.answers.update(cell for cell in batch.table.get("answer", ()) if cell not in ("", None))
+            self.answers.update(batch.table.get("answer", ()))
+            del self.answers[""], self.answers[None]
 
     def count_repeats(self, batch: Batch) -> None:
         if not self.layout.unique:
             return
-        rows = np.zeros(len(batch.lines), np.int64)
+        rows, theirs = np.zeros(len(batch.lines), np.int64), {}
         for column in self.layout.unique:
             cells = batch.table.get(column) or [""] * len(rows)
             rows = rows * MIXER + (hashes := _hashes(cells))
             if self.layout.columns[column] is CellType.PERSON:
                 for key in USUALLY_A_KEY - {*self.options.literal, *self.options.values.get(column, ())}:
-                    self.rows_of.setdefault((column, key), []).append(hashes == hash(key))
+                    theirs[column, key] = hashes == hash(key)
         self.rows.append(rows)
+        for person, own in theirs.items():
+            self.rows_of.setdefault(person, []).append(rows[own])
         if not self.example and _distinct([rows]) < len(rows):
             self.example = self._most_repeated(batch, rows)
 
@@ -84,12 +87,13 @@ class Census:
         sizes = [(_distinct(seen), column) for column, seen in self.keys.items()]
         if not any(size for size, _ in sizes):
             return []
-        text = "The file has " + _listed([counted(size, column) for size, column in sizes if size])
+        text = f"The file has {_listed([counted(size, column) for size, column in sizes if size])}."
         if 0 < len(self.answers) <= LISTED_ANSWERS:
-            tallies = (f"{cell!r:.40}" if type(cell) is str else text_of(cell) for cell in self.answers)
-            rows = (f"{name} ({count:,})" for name, count in zip(tallies, self.answers.values(), strict=True))
-            text += ": " + ", ".join(rows)
-        return [text + "."]
+            tallies = [
+                f"{text_of(cell)!r:.40} in {counted(n, 'row')}" for cell, n in self.answers.most_common()
+            ]
+            text += f" The answer is {_listed(tallies)}."
+        return [text]
 
     def repeats(self) -> list[str]:
         """The note on rows that others replace. Asks instead if there are many, or they may be guests'."""
@@ -111,8 +115,7 @@ class Census:
         return [f"{replaced} replaced by a later one with the same {same}."]
 
     def _ask_about_guests(self) -> None:
-        for (column, key), theirs in self.rows_of.items():
-            rows = [each[own] for each, own in zip(self.rows, theirs, strict=True)]
+        for (column, key), rows in self.rows_of.items():
             if (total := sum(map(len, rows))) > _distinct(rows):
                 self.preview.values.setdefault(column, Counter())[key] = total
                 none, one = (as_typed("value", f"{column}:{key}={meaning}") for meaning in ("", key))

@@ -51,9 +51,7 @@ class Gaps:
         # A cell that could not be read is empty too, and was reported as what it is.
         unread = {problem.row for problem in self.problems.found if problem.field == column}
         if lines := [line for line in lines if line not in unread]:
-            notes = [note for note in self.notes.values() if note.startswith(f"The {column} ")]
-            read_as_empty = [note for note in notes if note.endswith("as empty.")]
-            self.problems.fixes[f"no {column}"] = " ".join([*read_as_empty, self._fix(column)])
+            self.problems.fixes[f"no {column}"] = self._fix(column)
             self.problems.add(*(Problem(line, column, "must not be empty") for line in lines))
 
     def _fix(self, column: str) -> str:

@@ -64,11 +64,16 @@ class Headers:
         have = self._plain(names)
         return {column: have.index(name) for column, name in self.wanted.items() if name in have}
 
-    def missing(self, names: Sequence[str]) -> list[str]:
+    def lacking(self, names: Sequence[str]) -> list[str]:
+        """The needed columns that are not among the names."""
         found = {*self._found(names), *self.given}
         closest = min(self.layout.one_of, key=lambda group: len(set(group) - found) / len(group), default=())
-        mapped = [column for column in self.options.columns if column not in found]
-        return mapped or [column for column in (*self.layout.required, *closest) if column not in found]
+        return [column for column in (*self.layout.required, *closest) if column not in found]
+
+    def missing(self, names: Sequence[str]) -> list[str]:
+        """The columns that the user matched to a name that is not there, or else those that are lacking."""
+        found = {*self._found(names), *self.given}
+        return [column for column in self.options.columns if column not in found] or self.lacking(names)
 
     def choose(self, rows: Iterable[HeaderRow]) -> HeaderRow:
         """The first row that will do as the header, or failing that the row most like one."""

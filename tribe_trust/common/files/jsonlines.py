@@ -12,6 +12,7 @@ from tribe_trust.exceptions import InvalidInput, Problem
 KEPT_HEADERS = 256
 # The keys of so many objects stand in for a header, to tell at once that a needed column is not there.
 FIRST_OBJECTS = 200
+ANSWERS = (CellType.ANSWER, CellType.NUMBER)
 # Python writes an empty cell of a data frame as NaN.
 _decode = json.JSONDecoder(parse_constant=lambda name: None if name == "NaN" else name).decode
 
@@ -37,7 +38,7 @@ def named_records(lines: Iterable[str], headers: Headers, problems: Problems) ->
         return
     header = {plain(name): name for _, _, record in first for name in record}
     headers.preview.names = list(header.values())
-    if not set(headers.missing(list(header))).isdisjoint(headers.layout.needed):
+    if headers.lacking(list(header)):
         headers.accept(list(header.values()), "the file")
     # By the keys of an object: which of them each of our columns is, and a needed answer that it lacks.
     known: dict[tuple[str, ...], tuple[dict[str, str], str | None]] = {}
@@ -61,6 +62,6 @@ def _matched(names: tuple[str, ...], headers: Headers, line: int) -> tuple[dict[
     """A key that an object lacks is an empty cell, but a misspelt answer must not pass for an abstention."""
     keys = {column: names[at] for column, at in headers.locate(names, f"line {line}").items()}
     headers.preview.matched |= keys
-    answers = set(chain(*headers.layout.one_of)) - {*headers.layout.keys, *headers.options.empty}
-    lacking = (column for column in headers.missing(names) if column in answers)
-    return keys, next((name for name in lacking if headers.layout.columns[name] is not CellType.TEXT), None)
+    layout, skipped = headers.layout, headers.options.empty
+    answers = (name for name in headers.lacking(names) if layout.columns[name] in ANSWERS)
+    return keys, next((name for name in answers if name not in skipped), None)

@@ -22,19 +22,22 @@ class Meanings:
         named = options.values.get(column, {})
         self.named = {self.alike(text): meaning for text, meaning in named.items()}
         self.otherwise = options.otherwise.get(column)
-        self.unseen = {self.alike(text): text for text in named}
+        self.unseen = {self.alike(text): text for text in named if text}
 
     def __bool__(self) -> bool:
         return bool(self.named) or self.otherwise is not None
 
-    def of(self, cells: Collection[Any], empty: Collection[Any]) -> dict[Any, str]:
-        """The meanings of those cells that were given one. `otherwise` is not for the `empty` ones."""
+    def of(self, cells: Collection[Any], empty: Collection[Any], doubtful: Collection[Any]) -> dict[Any, str]:
+        """The meanings of those cells that were given one. `otherwise` is not for one that may be empty."""
         found = {}
         for cell in cells:
             self.unseen.pop(text := self.alike(text_of(cell)), None)
-            meaning = self.named.get(text, self.named.get("") if cell in empty else self.otherwise)
-            if meaning is not None:
-                found[cell] = meaning
+            if text in self.named:
+                found[cell] = self.named[text]
+            elif cell in empty and "" in self.named:
+                found[cell] = self.named[""]
+            elif self.otherwise is not None and cell not in empty and cell not in doubtful:
+                found[cell] = self.otherwise
         return found
 
 
