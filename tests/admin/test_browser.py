@@ -311,9 +311,7 @@ def test_check_a_file_and_import_it_without_choosing_it_again(page, spam, url):
     page.goto(f"{url('topic_files')}?of={spam.pk}")
     for answer, report in (("maybe", "Fix these lines"), ("yes", "ready to import")):
         text = f"source,proposition,answer\ndan,post0,{answer}\n"
-        page.locator("[type=file]").set_input_files(
-            {"name": "a.csv", "mimeType": "text/csv", "buffer": text.encode()}
-        )
+        choose_file(page, text)
         expect(page.locator("#report")).to_have_text("")
         page.get_by_role("button", name="Check the file").click()
         expect(page.locator("#report")).to_contain_text(report)
@@ -321,6 +319,57 @@ def test_check_a_file_and_import_it_without_choosing_it_again(page, spam, url):
     page.get_by_role("button", name="Import").click()
     expect(page.locator(".messagelist")).to_contain_text("1 new")
     assert Opinion.objects.count() == 25
+
+
+def choose_file(page, text):
+    page.locator("[type=file]").set_input_files(
+        {"name": "a.csv", "mimeType": "text/csv", "buffer": text.encode()}
+    )
+
+
+def test_match_a_files_own_columns_and_values_by_choosing_them(page, spam, url):
+    page.goto(f"{url('topic_files')}?of={spam.pk}")
+    choose_file(page, "Member,Post,Call\ndan,post0,junk\n,post0,fine\ndan,,fine\n")
+    for report, choices in [
+        (
+            "no column",
+            {"Column for source": "Member", "Column for proposition": "Post", "Column for answer": "Call"},
+        ),
+        (
+            "“Rows with no source: Take as anonymous”",
+            {"Rows with no source": "Take as anonymous", "Rows with no proposition": "Skip them"},
+        ),
+        ("“junk means: yes”", {"junk means": "yes", "Any other value means": "no"}),
+        ("2 sources, 1 proposition and 2 answers", {}),
+    ]:
+        page.get_by_role("button", name="Check the file").click()
+        expect(page.locator("#report")).to_contain_text(report, ignore_case=True)
+        for label, choice in choices.items():
+            page.get_by_label(label).select_option(label=choice)
+    cells = page.locator("#preview tbody td")
+    expect(cells).to_have_text(["2", "dan", "post0", "yes", "3", "anonymous", "post0", "no"])
+    page.get_by_role("button", name="Import").click()
+    expect(page.locator(".messagelist")).to_contain_text("2 new")
+    assert Opinion.objects.get(source__key="dan").answer == "yes"
+
+
+@pytest.mark.parametrize("status", [None, 502])
+def test_an_import_shows_progress_and_if_it_fails_says_so_and_sends_nothing_more(page, spam, url, status):
+    page.goto(f"{url('topic_files')}?of={spam.pk}")
+    held = []
+    page.route("**/files/*", lambda route: held.append(route))
+    choose_file(page, "source,proposition,answer\ndan,post0,yes\n")
+    with page.expect_request("**/files/*"):
+        page.get_by_role("button", name="Import").click()
+    expect(page.locator("progress")).to_be_visible()
+    expect(page.get_by_role("button", name="Check the file")).to_be_disabled()
+    if status:
+        held[0].fulfill(status=status, content_type="text/html", body="Bad gateway")
+    else:
+        held[0].abort()
+    expect(page.get_by_role("alert")).to_contain_text("may or may not have been kept")
+    expect(page.get_by_role("button", name="Import")).to_be_enabled()
+    assert len(held) == 1
 
 
 def test_every_page_fits_a_phone(page):

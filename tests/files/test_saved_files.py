@@ -5,6 +5,7 @@ import io
 import json
 import re
 from datetime import UTC, datetime, timedelta
+from unittest import mock
 
 import openpyxl
 import pytest
@@ -293,3 +294,18 @@ def test_a_header_that_lacks_its_first_name_is_not_skipped(load):
 @given(st.lists(st.text("a1'\"=-@; \t", min_size=1).filter(str.strip), min_size=1))
 def test_an_export_is_read_back_with_its_keys(keys):
     assert read("".join(table_text(["text", "key"], [("x", key) for key in keys])))["key"] == keys
+
+
+@seeded
+@given(
+    st.lists(st.sampled_from(["a,b", 'a,"b\nc"', '"a" z,b', "", "key,text", ",b", "a"])), st.integers(1, 4)
+)
+def test_rows_do_not_depend_on_where_a_block_of_lines_ends(lines, size):
+    def rows():
+        file = io.BytesIO("\n".join(["key,text", *lines]).encode())
+        return read_whole(file, LAYOUT, most_rows=1000)[0]
+
+    expected = rows()
+    assert len(expected.lines) == sum(line not in ("", "key,text") for line in lines)
+    with mock.patch("tribe_trust.common.files.limits.BLOCK_LINES", size):
+        assert rows() == expected

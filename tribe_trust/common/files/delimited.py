@@ -1,9 +1,10 @@
 """Reads text whose cells are separated by commas, semicolons, tabs, bars or double colons."""
 
 import csv
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import chain, count, islice
+from operator import itemgetter
 from typing import Any
 
 from tribe_trust.common.files import limits
@@ -62,8 +63,8 @@ class Delimited:
         self.lines: Iterator[str] = chain(head[line:], lines)
         if delimiter == COLONS:
             self.lines = (text.replace("::", COLONS) for text in self.lines)
-        self.quotes, self.problems = headers.options.quotes, problems
-        # The lines of the row being read, and those that a stray quote took and that are read again.
+        self.quotes, self.problems, self.line = headers.options.quotes, problems, line + 1
+        # The lines of the row being read, and those that are to be read again, last first.
         self.held, self.again, self.length = list[str](), list[str](), 0
 
     def _fed(self) -> Iterator[str]:
@@ -74,26 +75,47 @@ class Delimited:
                 raise csv.Error(f"the row is longer than {limits.ROW_CHARACTERS:,} characters")
             yield text
 
-    def _parsed(self) -> Iterator[list[str] | csv.Error]:
+    def _reader(self, lines: Iterable[str]) -> Iterator[list[str]]:
         dialect: Any = {"skipinitialspace": self.spaced, "quotechar": None if self.quotes == "text" else '"'}
-        while True:
-            try:
-                yield from csv.reader(self._fed(), delimiter=self.header.within, strict=True, **dialect)
-                return
-            except csv.Error as error:
-                yield error
+        return csv.reader(lines, delimiter=self.header.within, strict=True, **dialect)
 
     def rows(self) -> Iterator[Row]:
-        names, line, held = self.header.names, self.header.line + 1, self.held
-        for parsed in self._parsed():
-            row = parsed if isinstance(parsed, list) else self._unquoted(line, parsed)
-            if len(held) > 1 and not self.quotes:
-                self._refuse_swallowed_rows(line)
-            if (len(row) == self.width and row[0].strip() and row != names) or self._repair(row, line):
-                # The garbage collector soon stops watching a tuple of text, but never a list.
-                yield line, self.length, tuple(row)
-            line, self.length = line + len(held), 0
-            held.clear()
+        return chain.from_iterable(self._blocks())
+
+    def _blocks(self) -> Iterator[Iterable[Row]]:
+        while block := list(islice(self.lines, limits.BLOCK_LINES)):
+            if rows := self._regular(block):
+                yield zip(count(self.line), map(len, block), rows)
+                self.line += len(block)
+            else:
+                self.again = block[::-1]
+                yield self._one_by_one()
+
+    def _regular(self, block: list[str]) -> list[tuple[str, ...]] | None:
+        """The rows, if each line is a whole row of data. Nearly always it is, and no row needs a look."""
+        try:
+            # The garbage collector soon stops watching a tuple of text, but never a list.
+            rows = list(map(tuple, self._reader(block)))
+        except csv.Error:
+            return None
+        whole = len(rows) == len(block) and set(map(len, rows)) == {self.width}
+        filled = whole and all(map(str.strip, map(itemgetter(0), rows)))
+        return rows if filled and tuple(self.header.names) not in rows else None
+
+    def _one_by_one(self) -> Iterator[Row]:
+        """The rows that start on the lines in `again`. The last may go on beyond them."""
+        reader, names = self._reader(self._fed()), self.header.names
+        while self.again:
+            try:
+                row = next(reader)
+            except csv.Error as error:
+                reader, row = self._reader(self._fed()), self._unquoted(self.line, error)
+            if len(self.held) > 1 and not self.quotes:
+                self._refuse_swallowed_rows(self.line)
+            if (len(row) == self.width and row[0].strip() and row != names) or self._repair(row, self.line):
+                yield self.line, self.length, tuple(row)
+            self.line, self.length = self.line + len(self.held), 0
+            self.held.clear()
 
     def _unquoted(self, line: int, error: csv.Error) -> list[str]:
         """Many programs never quote. Where a line's quotes cannot be CSV's, they are part of its text."""

@@ -56,7 +56,7 @@ class Gaps:
 
     def _fix(self, column: str) -> str:
         fixes = (f"--empty {column}={choice}" for choice in self.layout.choices_if_empty(column))
-        return f"Say what becomes of rows with no {column}: {' or '.join(fixes)}"
+        return f"A row may have no {column} if you say what becomes of it: {' or '.join(fixes)}"
 
 
 @dataclass

@@ -1,6 +1,7 @@
 """Matches a file's column names to a layout's, and puts its rows' cells under them."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from operator import itemgetter
 from typing import NamedTuple
 
 from tribe_trust.common.files import limits
@@ -150,7 +151,7 @@ class Headers:
         if self.options.wide:
             return Batch.of_records(self._lengthened(rows, self.options.wide), size)
         return (
-            Batch({name: [row[at] for row in some] for name, at in self.positions.items()}, lines)
+            Batch({name: list(map(itemgetter(at), some)) for name, at in self.positions.items()}, lines)
             for lines, some in gathered(rows, size)
         )
 

@@ -105,11 +105,11 @@ class Batch:
 
 def gathered(rows: Iterable[Row], size: int) -> Iterator[tuple[list[int], list[Any]]]:
     """The rows' lines and their cells, a batch at a time."""
-    lines, some, characters = [], [], 0
+    lines, some, characters, most = [], [], 0, size * limits.USUAL_ROW_CHARACTERS
     for line, length, cells in rows:
         lines.append(line)
         some.append(cells)
-        if (characters := characters + length) > size * limits.USUAL_ROW_CHARACTERS or len(lines) >= size:
+        if (characters := characters + length) > most or len(lines) >= size:
             yield lines, some
             lines, some, characters = [], [], 0
     if lines:

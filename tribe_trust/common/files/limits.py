@@ -15,5 +15,7 @@ SMALL_WORKBOOK_BYTES = 2_000_000
 # A spreadsheet, or a floating-point number, keeps 15 digits.
 LARGEST_EXACT = 1e15
 FACT_KEYS = 30
+# Lines are looked at so many at a time, which is far quicker than one by one.
+BLOCK_LINES = 128
 # A batch ends early if its rows are longer than this on average.
 BATCH_ROWS, USUAL_ROW_CHARACTERS = 50_000, 200

@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
+from itertools import islice, repeat
 from typing import IO, Any, TypeAlias
 
 from tribe_trust.common.files import limits
@@ -69,14 +70,22 @@ def text_lines(file: IO[bytes], encoding: str) -> Iterator[str]:
     """Every line from the start of the file, with its line end."""
     file.seek(0)
     text = io.TextIOWrapper(file, encoding, newline="")
-    count, most = 0, limits.ROW_CHARACTERS
+    count, most, block = 0, limits.ROW_CHARACTERS, list[str]()
+    lines = iter(partial(text.readline, most), "")
     try:
-        for count, line in enumerate(iter(partial(text.readline, most), ""), 1):
-            if len(line) == most:
-                raise InvalidInput(f"line {count} is longer than {most:,} characters", "file")
+        while True:
+            count, block = count + len(block), []
+            # If this fails, the block still has the lines before the fault.
+            block.extend(islice(lines, limits.BLOCK_LINES))
+            if not block:
+                return
+            if most in (lengths := list(map(len, block))):
+                line = count + lengths.index(most) + 1
+                raise InvalidInput(f"line {line} is longer than {most:,} characters", "file")
             # Files that were joined end to end have a byte-order mark each.
-            yield line.removeprefix("\ufeff")
+            yield from map(str.removeprefix, block, repeat("\ufeff"))
     except UnicodeError as error:
+        count += len(block)
         count += error.object.count(b"\n", 0, error.start) if isinstance(error, UnicodeDecodeError) else 0
         fix = "Save the file as UTF-8, or name its encoding, as in --encoding cp1252."
         raise InvalidInput(f"line {count + 1} is not {encoding} text. {fix}", "encoding") from None
