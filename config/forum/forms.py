@@ -1,6 +1,6 @@
 from django import forms
 
-from config.forum.models import Brigade, Post, Vote
+from config.forum.models import Brigade, Post, Report, Vote
 
 
 class PostForm(forms.Form):
@@ -11,6 +11,10 @@ class VoteForm(forms.Form):
     """No value takes the vote back."""
 
     value = forms.TypedChoiceField(choices=Vote.Value.choices, coerce=int, required=False)
+
+
+class ReportForm(forms.Form):
+    reason = forms.ChoiceField(choices=Report.Reason.choices, required=False)
 
 
 class BrigadeForm(forms.Form):

@@ -1,8 +1,9 @@
 """A made-up history: cyclists and drivers disagree, and moderators have settled the older reports."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from itertools import product
+from itertools import cycle, product
 from random import Random
 
 from django.contrib.auth.hashers import make_password
@@ -41,6 +42,18 @@ SPAM = [
     "Instant loans with no checks on {}",
     "Followers for sale, ask on {}",
 ]
+# The reasons and notes that come with reports.
+ON_SPAM = [
+    (Report.Reason.SPAM, ""),
+    (Report.Reason.SPAM, "This is an advert."),
+    (Report.Reason.SCAM, "They asked me for my card number."),
+    (Report.Reason.SPAM, "The same account posts one of these every week."),
+]
+ON_PROPOSALS = [
+    (Report.Reason.OFFENSIVE, ""),
+    (Report.Reason.OFFENSIVE, "What a stupid idea."),
+    (Report.Reason.SPAM, "We have discussed this already."),
+]
 
 
 @dataclass(frozen=True)
@@ -60,7 +73,7 @@ def populate(seed: int = 1) -> str:
     """Record the forum's history, and report what came of it."""
     rng = Random(seed)
     users = User.objects.bulk_create(
-        User(username=f"member-{number:03}", password=make_password(None))
+        User(username=f"resident-{number:03}", password=make_password(None))
         for number in range(1, MEMBERS + SPAMMERS + 1)
     )
     rng.shuffle(users)
@@ -81,10 +94,10 @@ def populate(seed: int = 1) -> str:
         support = PROPOSALS[wording]
         # A quarrel draws a crowd.
         _vote(town, post, support, turnout=rng.uniform(0.25, 0.4) + abs(support[0] - support[1]) / 2)
-        _report(town, post, watchful=0.01, cranks=0.2, others=0.002)
+        _report(town, post, ON_PROPOSALS, watchful=0.01, cranks=0.2, others=0.002)
     for post in spam:
         _vote(town, post, (0.05, 0.05), turnout=0.04)
-        _report(town, post, watchful=0.22, cranks=0.05, others=0.008)
+        _report(town, post, ON_SPAM, watchful=0.22, cranks=0.05, others=0.008)
     # `bulk_create` sends no signals.
     votes.sync()
     reports.sync()
@@ -127,12 +140,20 @@ def _vote(town: Town, post: Post, support: tuple[float, float], turnout: float) 
     )
 
 
-def _report(town: Town, post: Post, *, watchful: float, cranks: float, others: float) -> None:
-    """Each argument is the chance that one such member reports the post."""
+def _report(
+    town: Town,
+    post: Post,
+    details: Sequence[tuple[str, str]],
+    *,
+    watchful: float,
+    cranks: float,
+    others: float,
+) -> None:
+    """Each number is the chance that one such member reports the post."""
     chances = dict.fromkeys(town.watchful, watchful) | dict.fromkeys(town.cranks, cranks)
     Report.objects.bulk_create(
-        Report(user=user, post=post, created=town.soon_after(post))
-        for user in town.members
+        Report(user=user, post=post, reason=reason, note=note, created=town.soon_after(post))
+        for user, (reason, note) in zip(town.members, cycle(details))
         if user != post.author and town.rng.random() < chances.get(user, others)
     )
 

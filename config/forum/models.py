@@ -34,8 +34,15 @@ class Vote(models.Model):
 
 
 class Report(models.Model):
+    class Reason(models.TextChoices):
+        SPAM = "spam", "Spam"
+        SCAM = "scam", "A scam"
+        OFFENSIVE = "offensive", "Offensive"
+
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE)
     post = models.ForeignKey(Post, models.CASCADE)
+    reason = models.CharField(max_length=10, choices=Reason, default=Reason.SPAM)
+    note = models.CharField(max_length=200, blank=True)
     created = models.DateTimeField(default=timezone.now)
 
     class Meta:
@@ -84,4 +91,7 @@ reports = bind(
     author="post__author",
     answer=models.Value("yes"),
     time="created",
+    reason="reason",
+    note="note",
+    severity={Report.Reason.SCAM.value: 2},
 )

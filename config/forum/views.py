@@ -15,7 +15,7 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
 
 from config.forum import brigades, listings
-from config.forum.forms import BrigadeForm, PostForm, VoteForm
+from config.forum.forms import BrigadeForm, PostForm, ReportForm, VoteForm
 from config.forum.models import Brigade, Post, Report, Vote, reports, votes
 from tribe_trust import queries
 from tribe_trust.binding import with_reputation
@@ -36,6 +36,7 @@ def front(request: HttpRequest) -> HttpResponse:
         "page": page,
         "posts": _with_details(list(page), request.user.pk),
         "plain": listings.plain()[(page.number - 1) * PAGE_SIZE : page.number * PAGE_SIZE],
+        "reasons": Report.Reason.choices,
         "hidden": listings.hidden_automatically(),
         "hiding_chance": wrongly_hidden and 1 - wrongly_hidden,
         "targets": listings.ours("points"),
@@ -97,7 +98,11 @@ def vote(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_POST
 def report(request: HttpRequest, pk: int) -> HttpResponse:
-    Report.objects.get_or_create(post=get_object_or_404(Post, pk=pk), user=_member(request))
+    post, form = get_object_or_404(Post, pk=pk), ReportForm(request.POST)
+    if not form.is_valid():
+        return HttpResponseBadRequest(form.errors.as_ul())
+    reason = form.cleaned_data["reason"] or Report.Reason.SPAM
+    Report.objects.get_or_create(post=post, user=_member(request), defaults={"reason": reason})
     return _back(request)
 
 

@@ -75,6 +75,7 @@ def test_a_visitor_whose_post_is_hidden_is_told_inside_the_forum(client, post):
 
 def test_bad_input_is_refused_and_writes_nothing(client, post):
     assert client.post(f"/posts/{post.pk}/vote/", {"value": "5"}).status_code == 400
+    assert client.post(f"/posts/{post.pk}/report/", {"reason": "boring"}).status_code == 400
     assert client.get(f"/posts/{post.pk}/vote/").status_code == 405
     assert client.post(f"/posts/{post.pk + 1}/report/").status_code == 404
     assert client.post("/brigade/", {"post": post.pk, "aim": "cheer"}).status_code == 400
