@@ -78,3 +78,9 @@ def test_the_form_turns_a_choice_into_a_rating_and_back(admin_client, url, submi
     assert Topic.objects.get().scale == (1, 5)
     submit(admin_client, address, form | {"kind": "choice", "scale_low": 1, "scale_high": 5})
     assert Topic.objects.get().answers == list("12345")
+
+
+def test_the_dashboard_counts_what_is_hidden_until_a_moderator_looks(reports, admin_client, url):
+    assert "1 item is hidden until it has a verdict" in admin_client.get(url("dashboard_changelist")).text
+    services.settle(reports, "harmful", "yes")
+    assert "hidden until" not in admin_client.get(url("dashboard_changelist")).text

@@ -82,3 +82,8 @@ def test_a_ban_of_many_has_an_end_and_a_message(burst, admin_client, url, submit
 def test_terms_that_a_decision_has_no_use_for_are_refused(burst, decision, terms):
     with pytest.raises(InvalidInput, match="is only for"):
         services.decide_group(burst, decision, **terms)
+
+
+def test_an_end_that_was_typed_is_not_dropped_for_an_endless_ban(burst, admin_client, url, submit):
+    page = submit(admin_client, url("group_change", burst.pk), {"reason": "Bomb", "days": 3, "mark_fake": ""})
+    assert (list(page.context["form"].errors), burst.members.filter(banned=True).count()) == (["days"], 0)

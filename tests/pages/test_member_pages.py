@@ -73,6 +73,7 @@ def test_an_author_appeals_by_rest(author, client):
     [notice] = client.get(f"{API}/me/notices/").json()["results"]
     assert (notice["kind"], notice["proposition"], notice["appealable"]) == ("hidden", "a", True)
     assert client.get(f"{API}/topics/reports/my-appeal/").json()["status"] == "open"
+    assert "<strong>Waiting</strong>" in client.get("/trust/").text
 
 
 def test_the_pages_speak_german(author, client, settings):

@@ -28,7 +28,19 @@ class BanForm(ReasonForm):
         help_text=_("If it is empty, the ban has no end."),
     )
 
+    def __init__(self, *args: Any, banning: bool = True, **kwargs: Any) -> None:
+        """Without `banning`, another of the page's buttons was pressed."""
+        super().__init__(*args, **kwargs)
+        self.banning = banning
+
+    def clean(self) -> None:
+        for name in ("message", "days"):
+            if self.cleaned_data.get(name) and not self.banning:
+                self.add_error(name, _("This goes only with the button that bans. Empty it, or press that."))
+
     def arguments(self) -> dict[str, Any]:
+        if not self.banning:
+            return super().arguments()
         days = self.cleaned_data["days"]
         return super().arguments() | {
             "message": self.cleaned_data["message"],

@@ -184,6 +184,17 @@ class DashboardAdmin(DetailAdmin):
             _("Decide"),
         )
         notice(
+            topic.hidden_cases,
+            ngettext(
+                "%(count)s item is hidden until it has a verdict.",
+                "%(count)s items are hidden until they have a verdict.",
+                topic.hidden_cases,
+            ),
+            "bad",
+            self.url(request, Proposition, "changelist", topic=topic.pk, status="hidden"),
+            _("See which"),
+        )
+        notice(
             contested,
             ngettext(
                 "%(count)s proposition is contested.", "%(count)s propositions are contested.", contested

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.contrib import admin
 from django.core.paginator import Paginator
-from django.db.models import F, OuterRef, QuerySet, Subquery
+from django.db.models import F, FilteredRelation, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
@@ -104,15 +104,15 @@ class GroupAdmin(DetailAdmin):
         # "look" shows a page of members, and the preview, with the ticks made so far.
         acting = request.method == "POST" and "look" not in request.POST
         initial = request.POST.dict() | {"reason": request.POST.get("reason") or f"{group}, {group.topic}"}
-        form = BanForm(request.POST if acting else None, initial=initial)
+        decision = next((each for each in ("dismiss", "mark_fake") if each in request.POST), "ban")
+        form = BanForm(request.POST if acting else None, initial=initial, banning=decision == "ban")
         if acting:
             require(self.has_act_permission(request))
         if form.is_valid():
-            how: dict[str, Any] = {"by": request.user, "reason": form.cleaned_data["reason"]}
-            decision = next((each for each in ("dismiss", "mark_fake") if each in request.POST), "ban")
-            how["spare"] = [keys[each] for each in ids if str(each) in spared]
-            if decision == "ban":
-                how |= form.arguments()
+            how = form.arguments() | {
+                "by": request.user,
+                "spare": [keys[each] for each in ids if str(each) in spared],
+            }
             return act_on(self, request, members, lambda: services.decide_group(group, decision, **how))
         sees_votes = may(request, VIEW_OPINIONS)
         # Where they voted, beside the results, would show what each of them said.
@@ -174,11 +174,13 @@ class GroupAdmin(DetailAdmin):
         self, request: HttpRequest, group: Group, spared: set[str], undecided: set[int]
     ) -> dict[str, Any]:
         """Those with the longest record come first, as a bystander is likeliest among them."""
-        record = group.topic.source_scores.filter(source=OuterRef("pk")).values("opinions")
-        members = group.members.order_by(Subquery(record).desc(nulls_last=True), "id")
-        shown = Paginator(members, PAGE_ROWS).get_page(request.POST.get("look") or request.GET.get("page"))
+        here = FilteredRelation("scores", condition=Q(scores__topic=group.topic_id))
+        members = group.members.annotate(score=here).select_related("score").defer("score__state")
+        pages = Paginator(members.order_by(F("score__opinions").desc(nulls_last=True), "id"), PAGE_ROWS)
+        pages.count = group.size  # type: ignore[misc]
+        shown = pages.get_page(request.POST.get("look") or request.GET.get("page"))
         names = source_links(self, request, shown)
-        scores = {each.source_id: each for each in group.topic.source_scores.filter(source__in=list(names))}
+        scores = {each.pk: each.score for each in shown if getattr(each, "score", None)}
         rows = [
             {
                 "source": each,

@@ -143,16 +143,16 @@ class SourceAdmin(ModeratedAdmin):
         return risk_page(self, request, topic_id)
 
     def detail(self, request: HttpRequest, source: Source) -> HttpResponse:
-        form = BanForm(request.POST if request.method == "POST" else None)
+        form = BanForm(
+            request.POST if request.method == "POST" else None, banning=request.POST.get("act") == "ban"
+        )
         if form.is_bound:
             require(self.has_act_permission(request))
         if form.is_valid():
-            how: dict[str, Any] = {"by": request.user, "reason": form.cleaned_data["reason"]}
+            how = form.arguments() | {"by": request.user}
             act: Any = STANDING_ACTIONS.get(request.POST.get("act", ""))
             if "unclear" in request.POST:
                 act = partial(services.unclear, request.POST["unclear"])
-            if act is services.ban:
-                how |= form.arguments()
             if act:
                 return act_on(self, request, self.subjects(source.pk), lambda: act(source, **how))
         return self.page(

@@ -54,6 +54,10 @@ def for_members(view: View) -> View:
 def standing(request: HttpRequest) -> HttpResponse:
     hidden = list(queries.hidden_cases(request.user)[:SHOWN_ITEMS])
     texts = excerpts(hidden)
+    appealed = {
+        each.proposition_id: each
+        for each in case_appeals(request.user).filter(proposition__in=hidden).order_by("id")
+    }
     found = queries.standing(request.user)
     # One appeal covers a ban, so any topic where it holds will do.
     ban_topic = next((each.topic for each in found.topics if each.banned), None)
@@ -61,7 +65,7 @@ def standing(request: HttpRequest) -> HttpResponse:
         "standing": found,
         "ban_topic": ban_topic,
         "ban_appeal": ban_topic and appeal_on(ban_topic, request.user),
-        "hidden": [(each, texts[each.pk]) for each in hidden],
+        "hidden": [(each, texts[each.pk], appealed.get(each.pk)) for each in hidden],
     }
     return render(request, "tribe_trust/pages/standing.html", context)
 

@@ -12,8 +12,8 @@ from django.utils.translation import gettext_lazy as _
 
 from tribe_trust.common.clock import as_datetime, as_seconds
 from tribe_trust.exceptions import InvalidInput
-from tribe_trust.models import Appeal, AuditEntry, CaseAppeal, Fit, Notice, Opinion, Result, Verdict
-from tribe_trust.queries.overview import count_of, topics_with_attention
+from tribe_trust.models import Appeal, AuditEntry, CaseAppeal, Fit, Notice, Opinion, Verdict
+from tribe_trust.queries.overview import count_of, topics_with_attention, waiting_cases
 
 Action = AuditEntry.Action
 USUAL_DAYS = 30
@@ -135,12 +135,8 @@ class Waiting:
 
 def digest() -> list[Waiting]:
     """The topics on which something waits for a moderator."""
-    undecided = Q(proposition__verdict__isnull=True) | Q(reopened=True)
-    cases = Result.objects.filter(undecided, topic=OuterRef("pk"), topic__kind="flag")
-    topics: Any = topics_with_attention().annotate(
-        cases=count_of(cases.filter(priority__gt=0, priority__isnull=False)),
-        hidden_cases=count_of(cases.filter(hidden=True)),
-    )
+    queued = waiting_cases().filter(priority__gt=0, priority__isnull=False)
+    topics: Any = topics_with_attention().annotate(cases=count_of(queued))
     found = [
         Waiting(
             topic=each.name,

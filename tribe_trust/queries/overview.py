@@ -47,9 +47,16 @@ def overturned(since: datetime | None = None, path: str = "") -> Q:
     return Q(**{f"{path}flipped_at__gte": since or recently()}) & ~Q(**{f"{path}answer": before})
 
 
-def topics_with_attention() -> QuerySet[Topic]:
-    """Adds `open_groups`, `open_appeals`, `open_case_appeals`, `swings`, `flips` and `likely_fakes`.
+def waiting_cases() -> QuerySet[Result]:
+    """For a subquery on topics. The verdict is asked directly, because a result lags behind it."""
+    unjudged = Q(proposition__verdict__isnull=True) | Q(reopened=True)
+    return Result.objects.filter(unjudged, topic=OuterRef("pk"), topic__kind="flag")
 
+
+def topics_with_attention() -> QuerySet[Topic]:
+    """Adds `open_groups`, `open_appeals`, `open_case_appeals` and the counts below.
+
+    `hidden_cases` are those that were hidden automatically, and wait for a verdict.
     `swings` are the findings that accuse nobody, and `flips` the answers that changed in the last FLIP_DAYS.
     `likely_fakes` are the undecided voters who are more likely fake than not, and in no suspect group.
     """
@@ -67,6 +74,7 @@ def topics_with_attention() -> QuerySet[Topic]:
             open_case_appeals=count_of(
                 CaseAppeal.objects.filter(proposition__topic=OuterRef("pk"), status="open")
             ),
+            hidden_cases=count_of(waiting_cases().filter(hidden=True)),
             likely_fakes=count_of(risky.filter(undecided(OuterRef("topic")), ~Exists(grouped))),
             flips=count_of(Result.objects.filter(overturned(), topic=OuterRef("pk"))),
         )
