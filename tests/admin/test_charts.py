@@ -2,6 +2,7 @@ from datetime import date
 from xml.etree.ElementTree import fromstring
 
 import pytest
+from django.template.defaultfilters import floatformat
 from scipy.stats import binomtest
 
 from tribe_trust.admin.wording import trust_range
@@ -15,6 +16,11 @@ from tribe_trust.models import SourceScore, Topic
 )
 def test_rounding_keeps_doubt_visible(share, text):
     assert charts.percent(share) == text
+
+
+@pytest.mark.parametrize("karma", [8.5, 9.5, -8.5, -0.4, 68.49])
+def test_the_admin_rounds_karma_as_a_sites_templates_do(karma):
+    assert charts.count(karma) == floatformat(karma, 0)
 
 
 def test_a_line_is_spaced_by_time_and_has_a_table():

@@ -109,8 +109,8 @@ class ReputationAdmin(DetailAdmin):
         """Karma as a sum. The difference is of the rounded figures, so that it adds up as it is shown."""
         from tribe_trust.core.constants import TIE_VOTES  # NumPy must not load with the site
 
-        earned = round(sum(each.points or 0 for each in works.results))
-        return {"earned": earned, "bounded": round(row.points or 0) - earned, "most": TIE_VOTES}
+        earned = charts.whole(sum(each.points or 0 for each in works.results))
+        return {"earned": earned, "bounded": charts.whole(row.points or 0) - earned, "most": TIE_VOTES}
 
     def prepare(self, request: HttpRequest, rows: list[Any]) -> None:
         name_people(rows, [row.source.key for row in rows])

@@ -109,7 +109,7 @@ class GroupAdmin(DetailAdmin):
         if acting:
             require(self.has_act_permission(request))
         if form.is_valid():
-            how = form.arguments() | {
+            how: dict[str, Any] = form.arguments() | {
                 "by": request.user,
                 "spare": [keys[each] for each in ids if str(each) in spared],
             }
@@ -175,9 +175,11 @@ class GroupAdmin(DetailAdmin):
     ) -> dict[str, Any]:
         """Those with the longest record come first, as a bystander is likeliest among them."""
         here = FilteredRelation("scores", condition=Q(scores__topic=group.topic_id))
-        members = group.members.annotate(score=here).select_related("score").defer("score__state")
-        pages = Paginator(members.order_by(F("score__opinions").desc(nulls_last=True), "id"), PAGE_ROWS)
-        pages.count = group.size  # type: ignore[misc]
+        members: Any = group.members.annotate(score=here).order_by(
+            F("score__opinions").desc(nulls_last=True), "id"
+        )
+        pages: Any = Paginator(members.select_related("score").defer("score__state"), PAGE_ROWS)
+        pages.count = group.size
         shown = pages.get_page(request.POST.get("look") or request.GET.get("page"))
         names = source_links(self, request, shown)
         scores = {each.pk: each.score for each in shown if getattr(each, "score", None)}

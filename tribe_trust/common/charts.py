@@ -7,7 +7,7 @@ classes in `tribe_trust/admin.css`, because a strict content security policy for
 from collections.abc import Iterable, Sequence
 from datetime import date
 from itertools import pairwise
-from math import ceil
+from math import ceil, copysign, floor
 from typing import NamedTuple
 
 from django.utils.formats import date_format, number_format
@@ -41,14 +41,19 @@ def percent(share: float | None) -> str:
     """Rounding never turns a doubt into a certainty."""
     if share is None or share != share:
         return "–"
-    whole = round(share * 100)
+    rounded = round(share * 100)
     return _("%(number)s%%") % {
-        "number": ">99" if whole == 100 and share < 1 else "<1" if whole == 0 and share > 0 else whole
+        "number": ">99" if rounded == 100 and share < 1 else "<1" if rounded == 0 and share > 0 else rounded
     }
 
 
+def whole(number: float) -> int:
+    """A half goes away from zero, as in the `floatformat` of a site's own templates."""
+    return int(copysign(floor(abs(number) + 0.5), number))
+
+
 def count(number: float) -> str:
-    return number_format(round(number), force_grouping=True)
+    return number_format(whole(number), force_grouping=True)
 
 
 def _at(share: float) -> str:

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils.translation import gettext as _
 
 from tribe_trust.common.charts import count, percent
 from tribe_trust.models import AuditEntry, Clearance, Group, Source
+from tribe_trust.storage.counts import CountOf
 
 LONGEST_HISTORY = 100
 UNJUDGED = Q(banned=False, vouched=False, marked="")
@@ -58,16 +59,16 @@ def group_history(group: Group) -> list[Happening]:
         Happening(what=each.what, label=each.get_what_display(), size=each.size, time=each.created)
         for each in group.events.order_by("-id")[:LONGEST_HISTORY]
     ]
-    accounts = group.audit_entries.values_list("batch", "action").annotate(Count("source", distinct=True))
-    sizes = {(batch, action): size for batch, action, size in accounts}
+    alike = AuditEntry.objects.filter(batch=OuterRef("batch"), action=OuterRef("action"))
+    leading = group.audit_entries.filter(leads=True).annotate(size=CountOf(alike.values("source").distinct()))
     decided = [
         Happening(
             what=each.action,
             label=each.get_action_display(),
-            size=sizes.get((each.batch, each.action), 0),
+            size=each.size,
             time=each.created,
             entry=each,
         )
-        for each in group.audit_entries.filter(leads=True).order_by("-id")[:LONGEST_HISTORY]
+        for each in leading.order_by("-id")[:LONGEST_HISTORY]
     ]
     return sorted([*seen, *decided], key=lambda each: each.time, reverse=True)[:LONGEST_HISTORY]

@@ -61,7 +61,7 @@ def preview_group_ban(
     if budget > QUICK_OPINIONS and opinions[: most + 1].count() <= most:
         columns, _ = Fitted.relearned(topic, source_ids, cleared).conclude()
         changes = _largest_first(shifts_from_stored(topic, columns))
-        return Preview(changes=changes, checked=len(columns["id"]), complete=True, relearned=True)
+        return Preview(changes=changes, checked=len(outcomes(topic, columns)), complete=True, relearned=True)
     ids, complete = _most_affected(group, topic, budget)
     changes = []
     for chunk in bulk.chunks(ids, QUICK_OPINIONS):

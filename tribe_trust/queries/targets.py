@@ -50,8 +50,9 @@ def footprint(group: Group) -> Footprint:
     said = Opinion.objects.stated().filter(source__in=members_of(group), proposition__topic=group.topic_id)
     if group.wording.among_members:
         said = said.filter(proposition__author__in=members_of(group))
-    elif group.propositions.exists():
-        said = said.filter(proposition__in=group.propositions.all())
+    else:
+        named = Group.propositions.through.objects.filter(group=group)
+        said = said.filter(Exists(named.filter(proposition=OuterRef("proposition"))) | ~Exists(named))
     columns = ("proposition", "proposition__key", "proposition__author", "proposition__author__key")
     rows = list(said.values_list(*columns)[:READ_OPINIONS])
     targets = Counter(row[:2] for row in rows).most_common(TARGETS)
