@@ -1,6 +1,7 @@
 """Figures that are shown together add up."""
 
 import re
+from html import unescape
 
 from tribe_trust import queries, services
 from tribe_trust.common import jobs
@@ -84,3 +85,13 @@ def test_the_dashboard_counts_what_is_hidden_until_a_moderator_looks(reports, ad
     assert "1 item is hidden until it has a verdict" in admin_client.get(url("dashboard_changelist")).text
     services.settle(reports, "harmful", "yes")
     assert "hidden until" not in admin_client.get(url("dashboard_changelist")).text
+
+
+def test_the_dashboard_leads_to_as_many_appeals_as_it_counts(admin_client, url):
+    for name in ("comments", "photos"):
+        services.add_propositions(services.create_topic(name, kind="flag"), ["item"], author="ann")
+        services.settle(name, "item", "yes")
+        services.appeal_case(name, "ann", "item", "Why?")
+    page = admin_client.get(url("dashboard_changelist")).text
+    addresses = re.findall(r'1 hidden item has been appealed. <a href="([^"]*)"', page)
+    assert ["1 in all" in admin_client.get(unescape(each)).text for each in addresses] == [True, True]

@@ -180,7 +180,7 @@ class DashboardAdmin(DetailAdmin):
                 topic.open_case_appeals,
             ),
             "bad",
-            self.url(request, CaseAppeal, "changelist", status__exact=CaseAppeal.Status.OPEN),
+            self.url(request, CaseAppeal, "changelist", topic=topic.pk, status__exact=CaseAppeal.Status.OPEN),
             _("Decide"),
         )
         notice(
