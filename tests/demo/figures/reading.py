@@ -5,7 +5,7 @@ import re
 from collections import Counter, defaultdict
 from html.parser import HTMLParser
 
-from django.db import connection
+from django.db import connection, reset_queries
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
@@ -84,6 +84,7 @@ class Auditor:
         client, self.address = self.client, address if address.startswith("/") else ADMIN + address
         if user:
             (client := Client()).force_login(user)
+        reset_queries()
         with CaptureQueriesContext(connection) as queries:
             response = client.get(self.address)
         assert response.status_code == 200, self.address

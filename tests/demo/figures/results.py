@@ -116,6 +116,10 @@ def _result(audit, raw, page, pk):
             )
 
 
+def _weight(row):
+    return 0 if row[4].startswith("<") else number(row[4])
+
+
 def _opinion_rows(audit, pk):
     return audit.listed(f"proposition/{pk}/change/", "Who said what", "page")
 
@@ -125,7 +129,7 @@ def _weights(audit, raw, page, pk):
     audit.same("who said what", {row.pk: row[1] for row in rows}, {each.source: each.answer for each in said})
     weights, rounding = Counter(), 0.01 * len(rows)
     for row in rows:
-        weights[row[1]] += number(row[4])
+        weights[row[1]] += _weight(row)
     for why, size in Counter(row[5] for row in rows if row[5]).items():
         audit.same(why, f"{size} opinion{'s' * (size > 1)}: {why}" in page.text, True)
     if weights.total() > rounding:
@@ -171,6 +175,6 @@ def _karma(audit, posts):
     """Each voter's net votes, scaled down if they have cast more than TIE_VOTES."""
     net, cast = Counter(), Counter()
     for row in (row for pk in posts for row in _opinion_rows(audit, pk)):
-        net[row.pk] += number(row[4]) * (1 if row[1] == "yes" else -1)
-        cast[row.pk] += number(row[4])
+        net[row.pk] += _weight(row) * (1 if row[1] == "yes" else -1)
+        cast[row.pk] += _weight(row)
     return sum(net[voter] * TIE_VOTES / max(cast[voter], TIE_VOTES) for voter in net)
