@@ -88,7 +88,18 @@ def test_the_first_rows_send_nothing_to_the_terminal(load):
 
 @pytest.mark.parametrize(
     "pair",
-    ["1 -1", "+1 −1", "1.0 -1.0", "Up DOWN", "like dislike", "thumbs_up thumbs-down", "👍 👎", "+ -", "1 0"],
+    [
+        "1 -1",
+        "+1 −1",
+        "1.0 -1.0",
+        "1.0E+00 -1e0",
+        "Up DOWN",
+        "like dislike",
+        "thumbs_up thumbs-down",
+        "👍 👎",
+        "+ -",
+        "1 0",
+    ],
 )
 def test_votes_need_no_option(load, pair):
     load(answers(*pair.split()), VOTES)
@@ -184,6 +195,14 @@ def test_a_key_that_may_be_every_guest_is_asked_about_once_its_rows_repeat(load,
         load(text + f"{key},x,4\n", STARS)
     load(text + f"{key},x,4\n", f"{STARS} --value source:{key}= --empty source=anonymous")
     assert stored()["anonymous", "x"] == 2.5
+
+
+@pytest.mark.parametrize("other", ["ZOË", " Zoë", "Zoë.", "Zoe\u0308", "Ｚoë"])
+def test_keys_that_look_alike_stay_apart_and_are_pointed_out(load, other):
+    printed = load(HEAD + f"Zoë,17.0,yes\nbob,17.0,no\n{other},17.0,no\n")
+    assert "Lines 2 and 4 have sources that differ only in" in printed
+    assert "the proposition '17.0' on line 2" in printed
+    assert len(stored()) == 3
 
 
 def test_what_keeps_a_spreadsheet_off_a_key_is_no_part_of_it(load):

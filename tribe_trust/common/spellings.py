@@ -50,10 +50,10 @@ def yes_or_no(text: str) -> bool | None:
 
 def up_or_down(text: str) -> bool | None:
     """Whether a vote is for or against. None if the text is neither."""
-    signed = re.sub(r"(?<=\d)[.,]00?$", "", folded(text).replace("−", "-"))
-    if signed in ("+1", "-1", "-"):
-        return signed == "+1"
-    word = re.sub("[-_ \ufe0f]", "", signed)
+    if folded(text) in ("-1", "-1.0", "-"):
+        return False
+    # An emoji may be followed by its variation selector.
+    word = re.sub("[-_ \ufe0f]", "", folded(text))
     return True if word in UP else False if word in DOWN else yes_or_no(text)
 
 

@@ -75,7 +75,7 @@ class Column:
         values |= dict.fromkeys(self.errors & counts.keys(), ValueError("is a spreadsheet error"))
         if {ValueError, InvalidInput}.intersection(map(type, values.values())):
             self._report(values, cells, lines)
-        self._note_spaces(counts, cells, lines)
+        self._note_odd_keys(counts, cells, lines)
         return list(map(values.get, cells, cells)) if values else cells
 
     def offer_meanings(self, refused: Any) -> None:
@@ -174,10 +174,16 @@ class Column:
                 self.offer_meanings(cell)
                 self.problems.add(Problem(line, self.name, f"{cell!r:.60} {cause}"))
 
-    def _note_spaces(self, counts: Counter[Any], cells: list[Any], lines: list[int]) -> None:
-        """A stray space makes another key, and is hard to see."""
-        if self.kind not in (*KEYS, CellType.TEXT, CellType.STAGE) or " " not in "".join(counts):
+    def _note_odd_keys(self, counts: Counter[Any], cells: list[Any], lines: list[int]) -> None:
+        """Keys are never altered, so the user hears of differences that are hard to see."""
+        if self.kind not in (*KEYS, CellType.TEXT) or self.name in self.notes:
             return
-        if key := next((key for key in counts if key.strip() not in (key, "")), None):
+        if self.name in self.layout.counted and (pair := keys.twins(counts)):
+            one, other = (lines[cells.index(key)] for key in pair)
+            self.notes[self.name] = (
+                f"Lines {one} and {other} have {self.name}s that differ only in case, spacing or the like. "
+                "They are kept apart."
+            )
+        elif key := keys.padded(counts):
             where = f"the {self.name} {key!r:.60} on line {lines[cells.index(key)]}"
-            self.notes.setdefault(self.name, f"Keys keep their spaces, as {where} does.")
+            self.notes[self.name] = f"Keys keep their spaces and decimals, as {where} does."

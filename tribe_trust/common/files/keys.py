@@ -1,6 +1,7 @@
-"""Finds the keys that would merge different people or items: rounded numbers, and placeholders."""
+"""Finds keys that would merge different people or items, or split one in two."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Iterable
 
 from tribe_trust.common.keys import ANONYMOUS
@@ -9,6 +10,7 @@ from tribe_trust.common.spellings import MAYBE_NULL, NOBODY, NULL
 # A spreadsheet shows a long number as 1.61234E+18, and keeps only 15 of its digits.
 SHORTENED = re.compile(r"\n( *-?\d(?:[.,]\d+[eE]\+?|[eE]\+)[1-9]\d+ *)(?=\n)")
 LONG_NUMBER = re.compile(r"\n(-?\d{15})(\d+)([.,]0+|)(?=\n)")
+AS_FLOAT = re.compile(r"\d+\.0")
 ROUNDED = "was rounded by a spreadsheet, so different keys may have become one. Export the column as text."
 
 
@@ -35,3 +37,22 @@ def rounded(keys: Collection[str]) -> dict[str, ValueError]:
     if set(tails := "".join(tail for _, tail, _ in long)) == {"0"} and len(tails) >= 4:
         found += map("".join, long)
     return dict.fromkeys(found, ValueError(ROUNDED))
+
+
+def twins(keys: Collection[str]) -> tuple[str, str] | None:
+    """Two keys that a reader would take for one, as they differ only in case, spacing or a final point."""
+    # As one text, which is far quicker than key by key.
+    text = unicodedata.normalize("NFKC", "\0".join([*keys, ""])).casefold().replace(" ", "")
+    plain = text.replace(".0\0", "\0").replace(".\0", "\0").split("\0")[:-1]
+    if len(plain) != len(keys) or len(set(plain)) == len(plain):
+        return None
+    first: dict[str, str] = {}
+    pairs = ((first.setdefault(word, key), key) for word, key in zip(plain, keys, strict=True) if word)
+    return next(((one, other) for one, other in pairs if one != other), None)
+
+
+def padded(keys: Collection[str]) -> str | None:
+    """A key with a space at either end, or with the .0 that a data frame gives to a whole number."""
+    if " " not in (text := "\0".join([*keys, ""])) and ".0\0" not in text:
+        return None
+    return next((key for key in keys if key.strip() not in (key, "") or AS_FLOAT.fullmatch(key)), None)

@@ -1,6 +1,5 @@
 """What the texts of a column mean: as the user has said, or as sites usually write votes."""
 
-import re
 from collections.abc import Collection, Mapping
 from typing import Any
 
@@ -11,7 +10,6 @@ from tribe_trust.common.spellings import up_or_down
 from tribe_trust.exceptions import InvalidInput
 
 NEITHER = "neither"
-WHOLE_NUMBER = re.compile(r"[-+]?\d{1,9}")
 
 
 class Meanings:
@@ -72,12 +70,15 @@ class Votes:
 
 
 def _vote(text: str) -> str:
-    if (up := up_or_down(sameness(text))) is not None:
+    if (up := up_or_down(_number(text) or sameness(text))) is not None:
         return "yes" if up else "no"
     return "" if sameness(text) == NEITHER else text
 
 
 def _number(text: str) -> str:
     """The one spelling of a whole number, or nothing."""
-    text = sameness(text).replace("−", "-")
-    return str(int(text)) if WHOLE_NUMBER.fullmatch(text) else ""
+    try:
+        number = float(text.replace("−", "-").replace(",", "."))
+    except ValueError:
+        return ""
+    return str(int(number)) if number.is_integer() else ""
