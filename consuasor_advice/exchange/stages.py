@@ -51,13 +51,15 @@ class _StageCheck:
             doubtful = {text for text in unconfirmed if up_or_down(text) is not None}
             for line, cell, usual in zip(batch.lines, cells, advised, strict=True) if doubtful else ():
                 if cell in doubtful and cell != usual:
-                    raise _question(line, stage, cell, f"may mean yes or no, or be the {part} {cell!r}")
+                    cause = f"may mean yes or no, or be the {part} {cell!r:.60}"
+                    raise InvalidInput(_question(line, stage, cell, cause), stage)
         if unconfirmed != others or stage in self.in_terms or _follows(cells, advised, others):
             self.in_terms.add(stage)
         elif len(cells) >= FEWEST_ROWS and (strange := self._strange(stage, others, offered)):
             line, cell = next(row for row in zip(batch.lines, cells, strict=True) if row[1] in strange)
             cause = f"would be read as another {part}, but no row has it as its {part}"
-            raise _question(line, stage, cell, cause)
+            rest = f"For all the values that you do not name, use --otherwise {stage}=yes."
+            raise InvalidInput(f"{_question(line, stage, cell, cause)} {rest}", stage)
 
     def _is_term(self, stage: str, text: str) -> bool:
         return self.domain is not None and is_term(self.domain, stage, text)
@@ -87,10 +89,7 @@ def _follows(cells: list[str], advised: list[str], terms: set[str]) -> bool:
     return any(cell in terms and not set(terms_of(cell)).isdisjoint(terms_of(usual)) for cell, usual in pairs)
 
 
-def _question(line: int, stage: str, text: str, cause: str) -> InvalidInput:
+def _question(line: int, stage: str, text: str, cause: str) -> str:
     yes, no, itself = (as_typed("value", f"{stage}:{text:.255}={each}") for each in ("yes", "no", text[:255]))
-    return InvalidInput(
-        f"line {line}, {stage}: {text!r:.60} {cause}. Say what each value means, as in {yes} or {no}, or "
-        f"keep it with {itself}. For all the values that you do not name, use --otherwise {stage}=yes.",
-        stage,
-    )
+    fix = f"Say what each value means, as in {yes} or {no}, or keep it with {itself}."
+    return f"line {line}, {stage}: {text!r:.60} {cause}. {fix}"

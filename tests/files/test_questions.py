@@ -205,6 +205,12 @@ def test_keys_that_look_alike_stay_apart_and_are_pointed_out(load, other):
     assert len(stored()) == 3
 
 
+@pytest.mark.parametrize("word", ["NA", "A customer"])
+def test_any_text_can_be_said_to_stand_for_nobody(load, word):
+    load(HEAD + f"{word},x,yes\n{word},y,no\n", f"--missing '{word}' --empty source=anonymous")
+    assert stored() == {("anonymous", "x"): "yes", ("anonymous", "y"): "no"}
+
+
 def test_what_keeps_a_spreadsheet_off_a_key_is_no_part_of_it(load):
     load(HEAD + 'a,="007","=""4"""\nb,"=""007""",5\nc,\'007,3\n', STARS)
     assert stored() == {("a", "007"): 4, ("b", "007"): 5, ("c", "007"): 3}

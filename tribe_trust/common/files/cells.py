@@ -103,7 +103,7 @@ class Column:
     def _as_meant(self, cells: list[Any], counts: Counter[Any]) -> list[Any]:
         words = {cell: folded(str(cell)) for cell in counts}
         empty = {cell for cell, word in words.items() if is_missing(word) or word in self.missing}
-        doubtful = {cell for cell, word in words.items() if may_be_missing(word) and word not in self.literal}
+        doubtful = {cell for cell, word in words.items() if may_be_missing(word)}
         meant = self.meanings.of(counts, empty, doubtful)
         if self.kind in KEYS:
             self.preview.count_values(self.name, {cell: counts[cell] for cell in meant})
@@ -134,7 +134,9 @@ class Column:
         """A placeholder that was taken for a key would make one person, or item, of all who have it."""
         values: dict[Any, Any] = dict.fromkeys(filter(str.isspace, counts), "")
         doubtful = keys.MAYBE_NOBODY if self.kind is CellType.PERSON else keys.MAYBE_NO_KEY
-        for cell in sorted(cell for cell in keys.NO_KEY | doubtful if cell in counts):
+        # What stands for no answer may be a real key, unless the user expects rows without one.
+        named = self.options.missing if self.name in self.options.empty else ()
+        for cell in sorted(cell for cell in {*keys.NO_KEY, *doubtful, *named} if cell in counts):
             if folded(cell) in self.literal:
                 continue
             self.placeholders[cell] += counts[cell]

@@ -94,8 +94,9 @@ def _zone(name: str | None, seconds: int | None) -> timezone | None:
     return None if seconds is None else timezone(timedelta(seconds=seconds))
 
 
-def _unknown(moment: datetime) -> str:
-    return (moment.tzname() or "").partition("?")[2]
+def _written(moment: datetime) -> Written:
+    name = (moment.tzname() or "").partition("?")[2]
+    return Written(moment.replace(tzinfo=None), name) if name else Written(moment)
 
 
 def _offset_alone(text: str) -> str:
@@ -130,7 +131,5 @@ def orders(text: str) -> dict[str, Written]:
             # It also swaps the parts when the order that it was given does not fit.
             first = {"dmy": one.day, "mdy": one.month, "ymd": one.year % 100}.get(order)
             if one == two and first in (None, int(numbers[0])):
-                found[order] = (
-                    Written(one.replace(tzinfo=None), name) if (name := _unknown(one)) else Written(one)
-                )
+                found[order] = _written(one)
     return found

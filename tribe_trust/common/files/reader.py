@@ -143,9 +143,8 @@ def _cells(file: IO[bytes], headers: Headers, problems: Problems, size: int) -> 
         return "", headers.batches(sheet_rows(file, headers), size)
     encoding = options.encoding or encoding_of(file)
     headers.notes.update(("encoding", note) for note in encoding_notes(encoding, options.encoding))
-    if not (
-        opening := head_of(file, limits.OPENING_BYTES).decode(encoding, "replace").lstrip("\ufeff \t\r\n")
-    ):
+    opening = head_of(file, limits.OPENING_BYTES).decode(encoding, "replace").lstrip("\ufeff \t\r\n")
+    if not opening:
         raise InvalidInput("the file is empty", "file")
     formats.refuse_by_opening(opening)
     if opening.startswith(("{", "//")):
