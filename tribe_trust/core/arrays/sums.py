@@ -31,6 +31,12 @@ def dot(rows: NDArray[Any], weights: NDArray[Any]) -> Floats:
     return found
 
 
+def product(left: Floats, right: Floats) -> Floats:
+    """`left @ right` for matrices of which one side is that long. See `dot`."""
+    found: Floats = np.einsum("ij,jk->ik", left, right)
+    return found
+
+
 def ratio(top: Numbers, bottom: Numbers, otherwise: float = 0.0) -> Floats:
     quotient = np.full(np.broadcast(top, bottom).shape, otherwise, float)
     np.divide(top, bottom, out=quotient, where=np.greater(bottom, 0))

@@ -22,7 +22,7 @@ from scipy.special import expit, logit, xlogy
 
 from tribe_trust.common.columns import Bools, Floats, Ints
 from tribe_trust.core.arrays.regression import Regression, logistic
-from tribe_trust.core.arrays.sums import dot, softmax
+from tribe_trust.core.arrays.sums import dot, product, softmax
 from tribe_trust.core.constants import FALSE_ALARM
 from tribe_trust.core.degrees import between
 from tribe_trust.core.model import Arrays, RiskReport
@@ -77,7 +77,7 @@ def assess(measured: Signs) -> Assessment:
     importance = np.sqrt(dot(np.square(terms[1:]), present) / max(present.sum(), 1))
     report = _report(signs, importance, learned.held_out, roster.fake[decided])
     # A decision takes a fake's opinions away, and teaches most where the model is least sure.
-    doubt = (np.einsum("ij,js->is", learned.covariance, values) * values).sum(0)
+    doubt = (product(learned.covariance, values) * values).sum(0)
     worth = risk * np.log1p(measured.count) + risk * (1 - risk) * doubt / (1 + doubt)
     return Assessment(
         columns={
@@ -99,7 +99,7 @@ def _learn(signs: list[Sign], values: Floats, presumed: Floats, decided: Bools, 
     weight = np.where(decided, 1, UNCHECKED_WORTH / UNCHECKED_SAMPLE)[cases]
     # In these coordinates, the slopes are independent beforehand.
     root = _prior_root(values[:, measured.present], family[:, None] == family)
-    features, mean = root.T @ values[:, cases], np.linalg.solve(root, presumed).astype(float)
+    features, mean = product(root.T, values[:, cases]), np.linalg.solve(root, presumed).astype(float)
     variance = np.array([INTERCEPT_VARIANCE, *(VARIANCES[sign.family] for sign in signs)])
 
     optional, fits, evidence = sorted({sign.family for sign in signs} - {FINDINGS}), [], []
@@ -116,7 +116,7 @@ def _learn(signs: list[Sign], values: Floats, presumed: Floats, decided: Bools, 
 
 def _sample(values: Floats, opinions: Floats) -> Ints:
     """Sources in proportion to their opinions. They are lined up by their signs, so names do not matter."""
-    line = np.argsort(np.cos(np.arange(len(values))) @ values)
+    line = np.argsort(dot(values.T, np.cos(np.arange(len(values)))))
     running = opinions[line].cumsum()
     marks = running[-1] * (np.arange(UNCHECKED_SAMPLE) + 0.5) / UNCHECKED_SAMPLE
     sample: Ints = line[running.searchsorted(marks[marks > 0])]
@@ -125,7 +125,7 @@ def _sample(values: Floats, opinions: Floats) -> Ints:
 
 def _prior_root(values: Floats, related: Bools) -> Floats:
     """The square root of (I + the correlations within each family) / 2."""
-    products = values @ values.T
+    products = product(values, values.T)
     spread = np.sqrt(np.diag(products)).clip(1e-9)
     correlation = products / np.outer(spread, spread) * related
     return np.linalg.cholesky((np.eye(len(values)) + correlation) / 2).astype(float)
@@ -133,7 +133,7 @@ def _prior_root(values: Floats, related: Bools) -> Floats:
 
 def _held_out(fit: Regression, features: Floats, outcome: Floats) -> Floats:
     """Each case's log odds, after one Newton step away from its own outcome."""
-    odds, leverage = fit.slopes @ features, ((fit.covariance @ features) * features).sum(0)
+    odds, leverage = dot(features.T, fit.slopes), (product(fit.covariance, features) * features).sum(0)
     chance = expit(odds)
     held_out: Floats = odds + leverage * (chance - outcome) / (1 - leverage * chance * (1 - chance))
     return held_out

@@ -10,8 +10,8 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import expit
 
-from tribe_trust.common.columns import Floats, Ints
-from tribe_trust.core.arrays.sums import dot, ratio, sums
+from tribe_trust.common.columns import Bools, Floats, Ints
+from tribe_trust.core.arrays.sums import dot, product, ratio, sums
 from tribe_trust.core.degrees import between
 from tribe_trust.core.survey import Survey
 
@@ -86,15 +86,27 @@ def _split(place: Floats, shaping: Ints, weight: Floats) -> Floats:
     sample = place[shaping]
     plane = np.linalg.eigh((sample.T * weight) @ sample)[1][:, :-3:-1]
     plane = plane / max((sample @ plane).std(0).max(), 1e-9)
-    points, best = sample @ plane, (np.inf, np.zeros((2, plane.shape[1])))
-    for direction in np.array([[1, 0], [0, 1], [1, 1], [1, -1]])[:, : plane.shape[1]]:
-        side = (points - points.mean(0)) @ direction > 0
-        for _ in range(ROUNDS):
-            inside = np.stack([~side, side]) * weight
-            centres = ratio(inside @ points, inside.sum(1, keepdims=True))
-            distances = ((points - centres[:, None]) ** 2).sum(2)
-            side = distances[1] < distances[0]
-        best = min(best, (distances.min(0) @ weight, centres), key=lambda each: each[0])
-    first, second = ((place @ plane - best[1][:, None]) ** 2).sum(2)
-    chance: Floats = expit((first - second) / (2 * CAMP_VARIANCE))
+    points = sample @ plane
+    directions = np.array([[1, 0], [0, 1], [1, 1], [1, -1]])[:, : plane.shape[1]]
+    splits = [_k_means(points, weight, (points - points.mean(0)) @ each > 0) for each in directions]
+    _, centres = min(splits, key=lambda split: split[0])
+    chance: Floats = expit(_nearer_second(product(place, plane), centres) / (2 * CAMP_VARIANCE))
     return chance
+
+
+def _k_means(points: Floats, weight: Floats, second: Bools) -> tuple[float, Floats]:
+    """From a first split: the weighted sum of squared distances to the two centres, and those centres."""
+    for _ in range(ROUNDS):
+        inside = np.stack([~second, second]) * weight
+        centres = ratio(inside @ points, inside.sum(1, keepdims=True))
+        before, second = second, _nearer_second(points, centres) > 0
+        if (second == before).all():
+            break
+    offsets = points - centres[second.astype(int)]
+    return float((weight @ offsets**2).sum()), centres
+
+
+def _nearer_second(points: Floats, centres: Floats) -> Floats:
+    """The squared distance of each point from the first centre, less that from the second."""
+    first, second = centres
+    return 2 * dot(points, second - first) + float(first @ first - second @ second)
