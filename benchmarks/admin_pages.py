@@ -4,6 +4,7 @@ python -m benchmarks.admin_pages [--database postgres|sqlite] [--small 10000] [-
 """
 
 import argparse
+import io
 import re
 import time
 from functools import partial
@@ -126,6 +127,14 @@ def fill_domain(size: int) -> None:
     services.catch_up()
 
 
+def fill_imports() -> None:
+    from consuasor_advice.exchange.tables import import_experiences
+    from tribe_trust.exchange.statements import import_statements
+
+    import_statements(io.BytesIO(b"source,proposition,answer\ns1,p1,yes"), "votes")
+    import_experiences(io.BytesIO(b"id,adviser,advisee,goal,plan\n1,user:0,advisee0,goal0,plan1"), "coaching")
+
+
 def fill(size: int) -> None:
     from tribe_trust.common import jobs
 
@@ -133,6 +142,7 @@ def fill(size: int) -> None:
         fill_topic(size)
         fill_forum(size // 4)
         fill_domain(max(size // 10, 300))
+        fill_imports()
 
 
 def pages() -> dict[str, str]:
@@ -191,6 +201,8 @@ def pages() -> dict[str, str]:
         "topics": "topic/",
         "topic settings": f"topic/{topic.pk}/change/",
         "files": "topic/files/",
+        "imports": "import/",
+        "import": f"import/{topic.imports.get().pk}/change/",
     }
     advice = {
         "domains": "domain/",
@@ -206,6 +218,7 @@ def pages() -> dict[str, str]:
         "ontology": f"ontology/{domain.actions_id}/change/?term=plan1",
         "overrides": "override/",
         "advice files": "domain/files/",
+        "advice imports": "import/",
         "ontology files": "ontology/files/",
     }
     return {

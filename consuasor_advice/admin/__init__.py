@@ -2,10 +2,10 @@
 
 from django.contrib.admin import AdminSite
 
-from consuasor_advice.admin import advisers, domains, experiences, ontologies
+from consuasor_advice.admin import advisers, domains, experiences, imports, ontologies
 from tribe_trust.common.admin.base import register_pages
 
-__all__ = ["advisers", "domains", "experiences", "ontologies", "register"]
+__all__ = ["advisers", "domains", "experiences", "imports", "ontologies", "register"]
 
 
 def register(site: AdminSite) -> None:

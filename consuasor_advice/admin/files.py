@@ -7,24 +7,25 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from consuasor_advice.models import Domain, Override
+from consuasor_advice.models import Domain, Import, Override
 from tribe_trust.common.admin.files import Column, Download, Upload
+from tribe_trust.common.admin.imports import recorded
 
 
 def _import(function: str, file: Any, target: object, user: object, **how: Any) -> Any:
     from consuasor_advice.exchange import tables
 
-    return getattr(tables, function)(file, target, **how)
+    return getattr(tables, function)(file, target, by=user, **how)
 
 
 def _ontology(file: Any, target: object, user: object, *, format: str, **how: Any) -> Any:
     return _import("import_ontology", file, target, user, form=format or None, **how)
 
 
-def _restore(file: Any, target: object, user: object, *, options: object, dry_run: bool) -> Any:
+def _restore(file: Any, target: object, user: Any, *, options: object, dry_run: bool) -> Any:
     from consuasor_advice.exchange.facts import import_facts
 
-    return import_facts(file, dry_run=dry_run)
+    return import_facts(file, by=user, dry_run=dry_run)
 
 
 def _export(table: str, target: Any, form: str) -> Iterator[str]:
@@ -45,43 +46,40 @@ def _table(name: str, label: Any, model: str) -> Download:
     )
 
 
+EXPERIENCES = Upload(
+    name="experiences",
+    label=_("Experiences"),
+    about=_("Advice and what came of it, as CSV, Excel or JSON Lines."),
+    columns=[
+        Column("adviser", _("Who gave the advice."), ["coach-1", "coach-2"]),
+        Column("advisee", _("Who received it."), ["member-1", "member-2"]),
+        Column(
+            "goal",
+            _("What it was meant to achieve: a term, or several joined by |."),
+            ["fitness", "fitness"],
+        ),
+        Column(
+            "plan",
+            _("What was advised: a term, or several joined by |."),
+            ["running", "cycling|swimming"],
+        ),
+        Column(
+            "committed",
+            _("Optional. What they agreed to do: yes, no or terms. Empty is not known yet."),
+            ["yes", "cycling"],
+        ),
+        Column("executed", _("Optional. What they did: yes, no or terms."), ["yes", "no"]),
+        Column("outcome", _("Optional. What was achieved: yes, no or terms."), ["yes", ""]),
+        Column("prior", _("Optional. Your recommender's own score, on any scale."), ["0.8", "0.3"]),
+        Column("value", _("Optional. What it earns if it succeeds, such as a margin."), ["12", "30"]),
+        Column("time", _("Optional. When the advice was given."), ["2024-03-15 18:30", "2024-03-16 09:00"]),
+        Column("id", _("Optional. Your own key for the row, by which a later file updates it."), ["1", "2"]),
+    ],
+    permissions=["consuasor_advice.advise_for_others"],
+    run=partial(_import, "import_experiences"),
+)
 DOMAIN_UPLOADS = (
-    Upload(
-        name="experiences",
-        label=_("Experiences"),
-        about=_("Advice and what came of it, as CSV, Excel or JSON Lines."),
-        columns=[
-            Column("adviser", _("Who gave the advice."), ["coach-1", "coach-2"]),
-            Column("advisee", _("Who received it."), ["member-1", "member-2"]),
-            Column(
-                "goal",
-                _("What it was meant to achieve: a term, or several joined by |."),
-                ["fitness", "fitness"],
-            ),
-            Column(
-                "plan",
-                _("What was advised: a term, or several joined by |."),
-                ["running", "cycling|swimming"],
-            ),
-            Column(
-                "committed",
-                _("Optional. What they agreed to do: yes, no or terms. Empty is not known yet."),
-                ["yes", "cycling"],
-            ),
-            Column("executed", _("Optional. What they did: yes, no or terms."), ["yes", "no"]),
-            Column("outcome", _("Optional. What was achieved: yes, no or terms."), ["yes", ""]),
-            Column("prior", _("Optional. Your recommender's own score, on any scale."), ["0.8", "0.3"]),
-            Column("value", _("Optional. What it earns if it succeeds, such as a margin."), ["12", "30"]),
-            Column(
-                "time", _("Optional. When the advice was given."), ["2024-03-15 18:30", "2024-03-16 09:00"]
-            ),
-            Column(
-                "id", _("Optional. Your own key for the row, by which a later file updates it."), ["1", "2"]
-            ),
-        ],
-        permissions=["consuasor_advice.advise_for_others"],
-        run=partial(_import, "import_experiences"),
-    ),
+    recorded(Import, EXPERIENCES),
     Upload(
         name="backup",
         label=_("A backup"),

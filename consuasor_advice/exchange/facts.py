@@ -8,12 +8,14 @@ from typing import Any
 
 from consuasor_advice import queries, services
 from consuasor_advice.exchange.ontologies.hierarchy import OntologyFile, check_size
-from consuasor_advice.models import Adviser, Domain, Goal, Ontology, Override, Plan
+from consuasor_advice.models import Adviser, Domain, Goal, Import, Ontology, Override, Plan
 from consuasor_advice.offers import set_key
 from consuasor_advice.queries.domains import domains
+from consuasor_advice.queries.imports import Speller, exported_imports
 from consuasor_advice.queries.recorded import logged_fields
 from consuasor_advice.services import restoring
 from consuasor_advice.services.domains import SETTABLE
+from consuasor_advice.services.imports.restoring import ImportRestorer
 from tribe_trust.common.db.transactions import alias
 from tribe_trust.common.files.archive import (
     Record,
@@ -27,6 +29,9 @@ from tribe_trust.common.files.archive import (
 from tribe_trust.common.files.importing import Imported, all_or_nothing
 from tribe_trust.common.files.reader import Progress
 from tribe_trust.common.files.streams import Source, opened
+from tribe_trust.common.imports.records import new_record
+from tribe_trust.common.imports.running import save_record
+from tribe_trust.common.people import Person
 from tribe_trust.exceptions import InvalidRows, NotFound
 
 APP = "consuasor_advice"
@@ -65,13 +70,22 @@ def _facts(only: Domain | None) -> Iterator[Record]:
         promises = groupby(queries.promise_rows(domain), lambda row: row[:2])
         stated = ((*key, dict(row[2:] for row in rows)) for key, rows in promises)
         yield from records("promise", ("adviser", "goal", "outcomes"), stated)
-        logged = logged_fields(domain)
-        yield from records(
-            "experience", (*queries.EXPERIENCE_COLUMNS, *logged), queries.experience_rows(domain, logged)
-        )
+        yield from _experiences(domain)
 
 
-def import_facts(source: Source, *, dry_run: bool = False, progress: Progress | None = None) -> Imported:
+def _experiences(domain: Domain) -> Iterator[Record]:
+    """With their imports, so that those can still be replaced or undone after a restore."""
+    imports, speller = exported_imports(domain), Speller()
+    yield from ({"type": "import", "of": domain.name, **fields} for fields in imports.values())
+    numbers = {pk: fields["number"] for pk, fields in imports.items()}
+    more = (*logged_fields(domain), "imports")
+    rows = ((*row, speller.layers(text, numbers)) for *row, text in queries.experience_rows(domain, more))
+    yield from typed("experience", (*queries.EXPERIENCE_COLUMNS, *more), rows, of=domain.name)
+
+
+def import_facts(
+    source: Source, *, by: "Person | None" = None, dry_run: bool = False, progress: Progress | None = None
+) -> Imported:
     """All or nothing. On a site that has facts already, its ontologies, settings and promises stay."""
     restore = _Restore(Imported(what="facts", dry_run=dry_run))
     restorers: dict[str, Restorer] = {
@@ -83,6 +97,7 @@ def import_facts(source: Source, *, dry_run: bool = False, progress: Progress | 
         "goal": partial(restore.keys, Goal),
         "adviser": restore.advisers,
         "promise": lambda domain, table: each_record(table, partial(restore.promise, domain)),
+        "import": lambda domain, table: each_record(table, partial(restore.recorded_import, domain)),
         "experience": restore.experiences,
         # Older exports have these. A refit learns its own parameters.
         "tuning": lambda _, table: None,
@@ -90,6 +105,7 @@ def import_facts(source: Source, *, dry_run: bool = False, progress: Progress | 
     with opened(source) as file, all_or_nothing(dry_run):
         read_archive(file, APP, restorers, progress)
         restore.save_hierarchies()
+        save_record(new_record(Import, file, by, what="backup"), restore.imported)
     return restore.imported
 
 
@@ -99,6 +115,7 @@ class _Restore:
     def __init__(self, imported: Imported) -> None:
         self.imported, self.count = imported, imported.count
         self.hierarchies: dict[str, Table] = {}
+        self.imports = ImportRestorer()
 
     def ontology(self, name: str) -> None:
         try:
@@ -155,6 +172,8 @@ class _Restore:
             services.set_promise(domain, adviser, goal, outcomes)
         self.count(1, new)
 
+    def recorded_import(self, domain: str, /, **fields: Any) -> None:
+        self.count(1, self.imports.record(domain, **fields))
+
     def experiences(self, domain: str, table: Table) -> None:
-        loader = services.ExperienceLoader(queries.get_domain(domain, using=alias()), any_terms=True)
-        self.count(*astuple(loader.add(table)))
+        self.count(*astuple(self.imports.experiences(queries.get_domain(domain, using=alias()), table)))

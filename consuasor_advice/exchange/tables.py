@@ -2,28 +2,30 @@
 
 from collections.abc import Iterator
 from dataclasses import astuple, fields
-from typing import Unpack
+from typing import Any, Unpack
 
 from consuasor_advice import limits, queries, services
 from consuasor_advice.exchange.ontologies import read_ontology
 from consuasor_advice.exchange.stages import checking
-from consuasor_advice.models import Domain, Ontology, Override
+from consuasor_advice.models import Domain, Import, Ontology, Override
 from consuasor_advice.models.facts import OFFER_FIELDS, STAGES
 from consuasor_advice.queries.advisers import Funnel
 from consuasor_advice.queries.recorded import logged_fields
 from consuasor_advice.queries.scoring import NUMBERS
-from consuasor_advice.services.domains import DomainSettings
-from consuasor_advice.services.uploads import FileLoader
+from consuasor_advice.services.domains import DomainSettings, unsaved_domain
+from consuasor_advice.services.imports.ledger import ExperienceLedger
 from consuasor_advice.sets import NOTHING
 from tribe_trust.common.db.transactions import alias
-from tribe_trust.common.files.archive import refuse_archive
 from tribe_trust.common.files.headers import ITEMS, PEOPLE
 from tribe_trust.common.files.importing import Imported, all_or_nothing
-from tribe_trust.common.files.layout import Batch, CellType, Layout, ReadOptions
-from tribe_trust.common.files.reader import Progress, read_batches, read_whole
+from tribe_trust.common.files.layout import CellType, Layout, ReadOptions
+from tribe_trust.common.files.reader import Progress, read_whole
 from tribe_trust.common.files.streams import Source, opened
 from tribe_trust.common.files.writer import PIECE_ROWS, table_text
+from tribe_trust.common.imports.records import new_record
+from tribe_trust.common.imports.running import How, import_file, importing, save_record
 from tribe_trust.common.keys import checked_key
+from tribe_trust.common.people import Person
 from tribe_trust.exceptions import Conflict, InvalidInput, InvalidRows
 
 EXPERIENCES = Layout(
@@ -59,6 +61,7 @@ def import_ontology(
     *,
     form: str | None = None,
     drop: bool = False,
+    by: "Person | None" = None,
     options: ReadOptions | None = None,
     dry_run: bool = False,
     progress: Progress | None = None,
@@ -67,7 +70,9 @@ def import_ontology(
 
     Leaving out terms that it has needs `drop`.
     """
-    file = read_ontology(source, options, form)
+    with opened(source) as opened_file:
+        file = read_ontology(opened_file, options, form)
+        record = new_record(Import, opened_file, by, what="terms", into=str(ontology))
     report = progress or (lambda done, total: None)
     report(1, 2)
     imported = Imported(what="terms", dry_run=dry_run, notes=list(file.notes))
@@ -80,11 +85,15 @@ def import_ontology(
         except InvalidRows as error:
             raise file.locate(error) from None
         after = _terms(stored) if before else {}
+        kept = after.keys() & before.keys()
+        imported.count(
+            stored.size, stored.size - len(kept), sum(after[term] != before[term] for term in kept)
+        )
+        if removed := len(before) - len(kept):
+            did = imported.did("Removed", "remove")
+            imported.notes.append(f"{did} {removed:,} terms that the file lacks. Their experiences are kept.")
+        save_record(record, imported)
     report(2, 2)
-    kept = after.keys() & before.keys()
-    imported.count(stored.size, stored.size - len(kept), sum(after[term] != before[term] for term in kept))
-    if removed := len(before) - len(kept):
-        imported.notes.append(f"Removed {removed:,} terms that the file lacks. Their experiences are kept.")
     return imported
 
 
@@ -101,12 +110,15 @@ def import_overrides(
     *,
     kind: str = "similarity",
     replace: bool = False,
+    by: "Person | None" = None,
     options: ReadOptions | None = None,
     dry_run: bool = False,
     progress: Progress | None = None,
 ) -> Imported:
     """A site's own `term`, `other`, `value` table. A new ontology has no terms, and takes any key."""
-    batch, notes = read_whole(source, PAIRS, options, most_rows=2 * limits.OVERRIDES)
+    with opened(source) as file:
+        batch, notes = read_whole(file, PAIRS, options, most_rows=2 * limits.OVERRIDES)
+        record = new_record(Import, file, by, what=kind, into=str(ontology))
     report = progress or (lambda done, total: None)
     report(1, 2)
     imported = Imported(what=f"{kind} values", dry_run=dry_run, notes=notes)
@@ -119,45 +131,36 @@ def import_overrides(
         except InvalidRows as error:
             raise batch.locate(error) from None
         earlier = [(before.pop(row[:2], None), row[2]) for row in values.iterator()]
+        changed = sum(old not in (None, new) for old, new in earlier)
+        imported.count(len(batch.lines), sum(old is None for old, _ in earlier), changed)
+        if before:
+            did = imported.did("Removed", "remove")
+            imported.notes.append(f"{did} {len(before):,} values that the file lacks.")
+        save_record(record, imported)
     report(2, 2)
-    changed = sum(old not in (None, new) for old, new in earlier)
-    imported.count(len(batch.lines), sum(old is None for old, _ in earlier), changed)
-    if before:
-        imported.notes.append(f"Removed {len(before):,} values that the file lacks.")
     return imported
 
 
-def import_experiences(
-    source: Source,
-    domain: Domain | str,
-    *,
-    options: ReadOptions | None = None,
-    dry_run: bool = False,
-    progress: Progress | None = None,
-    **settings: Unpack[DomainSettings],
-) -> Imported:
-    """All or nothing. Creates the domain if it is new; `settings` are those of `save_domain`."""
-    imported = Imported(what="experiences", dry_run=dry_run)
-    with opened(source) as file, all_or_nothing(dry_run):
-        refuse_archive(file)
-        if not Domain.objects.using(alias()).filter(name=checked_key(domain, "domain")).exists():
-            imported.notes.append(f"Created the domain {str(domain)!r}.")
-        stored = services.save_domain(domain, **settings) if settings else services.ensure_domain(domain)
-        loader = FileLoader(stored)
+class HowAndSettings(How, DomainSettings, total=False):
+    pass
 
-        def record(batch: Batch) -> None:
-            imported.count(*astuple(loader.add(batch.table)))
 
-        layout = checking(EXPERIENCES, options, stored)
-        imported.notes += read_batches(file, layout, record, options, progress=progress)
-        loader.finish(stored)
-        if imported.new or imported.changed:
-            # Whoever uploads a file expects to see it counted, however short it is.
-            services.request_rebuild(stored)
-        if loader.earlier and (imported.new or imported.changed):
-            imported.notes.append(
-                "This is a new version of an earlier file, and updates it. If it is not, give the rows ids."
-            )
+def import_experiences(source: Source, domain: Domain | str, **given: Unpack[HowAndSettings]) -> Imported:
+    """All or nothing. Creates the domain if it is new, and gives it the settings of `save_domain`."""
+    how: Any = {name: value for name, value in given.items() if name in How.__annotations__}
+    settings: Any = {name: value for name, value in given.items() if name not in how}
+    name, dry_run = checked_key(domain, "domain"), how.get("dry_run", False)
+    stored, changed = unsaved_domain(name, **settings)
+    created = stored.pk is None
+    # Another ontology changes how the stored plans and goals are spelled.
+    converts = not created and bool(changed & {"actions", "goals"})
+    with importing(source, name, dry_run=dry_run, converts=converts) as file:
+        if converts or not dry_run:
+            stored = services.save_domain(name, **settings) if settings else services.ensure_domain(domain)
+        layout = checking(EXPERIENCES, how.get("options"), stored)
+        imported = import_file(file, ExperienceLedger(stored, checking=dry_run), layout, **how)
+    if created:
+        imported.notes.insert(0, f"{imported.did('Created', 'create')} the domain {name!r}.")
     return imported
 
 

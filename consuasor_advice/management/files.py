@@ -21,7 +21,11 @@ class AdviceImportCommand(ImportCommand):
         # An ontology that no domain uses leaves nothing to learn, and need not wait for others' work.
         ontology = extra.get("ontology")
         users = Domain.objects.using(alias()).filter(Q(actions__name=ontology) | Q(goals__name=ontology))
-        # With no worker, later requests would each learn only a little of a large import.
-        if not imported.dry_run and settings().WORKER == "inline" and (ontology is None or users.exists()):
-            services.catch_up()
+        if not imported.dry_run and (ontology is None or users.exists()):
+            self.after_change()
         return imported
+
+    def after_change(self) -> None:
+        # With no worker, later requests would each learn only a little of a large import.
+        if settings().WORKER == "inline":
+            services.catch_up()

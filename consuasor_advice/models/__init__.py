@@ -1,6 +1,6 @@
 """Recorded facts, and what is derived from them. Only the services write them."""
 
-from consuasor_advice.models.derived import Fit, Neighbour, Profile, Record, Upload
+from consuasor_advice.models.derived import Fit, Neighbour, Profile, Record
 from consuasor_advice.models.facts import (
     Advisee,
     Adviser,
@@ -13,6 +13,7 @@ from consuasor_advice.models.facts import (
     Promise,
     Trial,
 )
+from consuasor_advice.models.imports import Import
 from consuasor_advice.models.ontologies import Link, Ontology, Override, Term
 
 __all__ = [
@@ -23,6 +24,7 @@ __all__ = [
     "Experience",
     "Fit",
     "Goal",
+    "Import",
     "Link",
     "Merge",
     "Neighbour",
@@ -34,5 +36,4 @@ __all__ = [
     "Record",
     "Term",
     "Trial",
-    "Upload",
 ]

@@ -78,16 +78,3 @@ class Record(models.Model):
 
     def __str__(self) -> str:
         return str(self.adviser)
-
-
-class Upload(models.Model):
-    """The experiences of a file without ids, in its order, so that a corrected copy can be recognised."""
-
-    domain = models.ForeignKey(Domain, models.CASCADE, related_name="uploads")
-    keys = models.JSONField()
-
-    class Meta:
-        default_permissions = ()
-
-    def __str__(self) -> str:
-        return f"upload {self.pk}"

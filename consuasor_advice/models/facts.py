@@ -16,6 +16,7 @@ from consuasor_advice.models.ontologies import Ontology
 from tribe_trust.common.clock import as_datetime
 from tribe_trust.common.constraints import between
 from tribe_trust.common.db.erasures import BaseErasure
+from tribe_trust.common.db.imports import layers_column
 from tribe_trust.common.limits import KEY_LENGTH, TIME
 from tribe_trust.models import Source
 
@@ -262,6 +263,7 @@ class Experience(models.Model):
     # In shadow mode: the offer's trust or expected value, and that of the method's pick for its position.
     merit = models.FloatField(null=True, blank=True)
     forgone = models.FloatField(null=True, blank=True)
+    imports = layers_column()
 
     objects = ExperienceQuerySet.as_manager()
 

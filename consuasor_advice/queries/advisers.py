@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
 
+from django.db.models import Exists, OuterRef, Q
+
 from consuasor_advice import limits
-from consuasor_advice.models import Adviser, Domain, Fit, Promise, Record
+from consuasor_advice.models import Adviser, Domain, Experience, Fit, Promise, Record
 from consuasor_advice.offers import Key, party_key
 from consuasor_advice.queries.domains import get_adviser, get_domain
 from consuasor_advice.queries.learned import refreshed
@@ -98,10 +100,18 @@ def funnel(domain: Domain | str, adviser: Key | None = None) -> Funnel:
 
 
 def leaderboard(domain: Domain | str, advisers: Iterable[Key] | None = None) -> list[AdviserRecord]:
-    """All advisers, or these, by the lower bound of their trust, so that one lucky result does not lead."""
+    """All advisers, or these, by the lower bound of their trust, so that one lucky result does not lead.
+
+    One who has no advice, promise or link, as after a correction, is listed only when asked for.
+    """
     found = Adviser.objects.filter(domain=refreshed(domain))
     if advisers is not None:
         found = found.filter(key__in=[party_key(each, "adviser") for each in advisers])
+    else:
+        advises, promises = (
+            Exists(model.objects.filter(adviser=OuterRef("pk"))) for model in (Experience, Promise)
+        )
+        found = found.filter(advises | promises | Q(source__isnull=False))
     records = []
     for key, source, stored in found.values_list("key", "source__key", "record__summary"):
         summary: dict[str, Any] = stored or dict(UNKNOWN)

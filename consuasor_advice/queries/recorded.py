@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 PARTS = (*OFFER_FIELDS, *STAGES)
 PART_KEYS = tuple(f"{part}__key" for part in PARTS)
 EXPERIENCE_COLUMNS = (*PARTS, "time", "id")
+# The stored value of an experience, in the order of `storing.Row` and of its layers.
+FIELDS = (*PARTS, "timestamp", *LOG_FIELDS)
 NAMED_IN: dict[type[Keyed], tuple[str, ...]] = {
     Adviser: ("adviser",),
     Advisee: ("advisee",),

@@ -10,6 +10,7 @@ from consuasor_advice.services.domains import (
 )
 from consuasor_advice.services.experiences import ExperienceLoader, delete_experiences, record_experiences
 from consuasor_advice.services.guests import merge_guest
+from consuasor_advice.services.imports.undoing import undo_import
 from consuasor_advice.services.ontologies import (
     delete_ontology,
     ensure_ontology,
@@ -59,4 +60,5 @@ __all__ = [
     "set_overrides",
     "set_promise",
     "token_for",
+    "undo_import",
 ]

@@ -48,14 +48,9 @@ def save_domain(name: Domain | str, **settings: Unpack[DomainSettings]) -> Domai
 
     A change of `method`, `mode`, `rank_by` or `holdout` starts a new trial, and keeps the last as a past one.
     """
-    name = checked_name(name)
-    changes = {field: checked_setting(field, value) for field, value in settings.items()}
     lock_settings()
-    domain = domains(alias()).filter(name=name).first() or Domain(name=name)
-    changed = {field for field, value in changes.items() if getattr(domain, field) != value}
+    domain, changed = unsaved_domain(name, **settings)
     is_new = domain.pk is None
-    for field in changed:
-        setattr(domain, field, changes[field])
     if is_new or changed:
         domain.save()
     if changed.intersection(Trial.SETTINGS):
@@ -65,6 +60,17 @@ def save_domain(name: Domain | str, **settings: Unpack[DomainSettings]) -> Domai
     if changed and not is_new:
         refit_now([domain.pk])
     return domain
+
+
+def unsaved_domain(name: Domain | str, **settings: Unpack[DomainSettings]) -> tuple[Domain, set[str]]:
+    """The domain as `save_domain` would leave it, and the settings that would change."""
+    name = checked_name(name)
+    changes = {field: checked_setting(field, value) for field, value in settings.items()}
+    domain = domains(alias()).filter(name=name).first() or Domain(name=name)
+    changed = {field for field, value in changes.items() if getattr(domain, field) != value}
+    for field in changed:
+        setattr(domain, field, changes[field])
+    return domain, changed
 
 
 def ensure_domain(domain: Domain | str) -> Domain:

@@ -56,21 +56,13 @@ class ExperienceLoader:
         self._keys = RowKeys()
 
     def add(self, table: Table) -> Recorded:
-        columns = _read(table)
-        given = columns["id"]
-        columns["id"] = self._keys.fill(columns)
-        return self._add(columns, [not key for key in given])
+        columns = read_table(table)
+        return self._add(columns | {"id": self._keys.fill(columns)})
 
     @writer
-    def _add(self, columns: dict[str, list[Any]], keyless: list[bool]) -> Recorded:
+    def _add(self, columns: dict[str, list[Any]]) -> Recorded:
         domain = ensure_domain(self.domain)
-        if not self.any_terms:
-            columns = by_keys(domain, columns | {stage: _said(domain, columns, stage) for stage in STAGES})
-        return self.store(domain, columns, keyless)
-
-    def store(self, domain: Domain, columns: dict[str, list[Any]], keyless: list[bool]) -> Recorded:
-        """The last step. `keyless` marks the rows whose ids were made up."""
-        return store(domain, columns)
+        return store(domain, columns if self.any_terms else keyed_columns(domain, columns))
 
 
 @writer
@@ -83,6 +75,11 @@ def delete_experiences(experiences: QuerySet[Experience]) -> int:
     return len(rows)
 
 
+def keyed_columns(domain: Domain, columns: dict[str, list[Any]]) -> dict[str, list[Any]]:
+    """The columns of `read_table`, with every plan and goal spelled by its key."""
+    return by_keys(domain, columns | {stage: _said(domain, columns, stage) for stage in STAGES})
+
+
 def _said(domain: Domain, columns: dict[str, list[Any]], stage: str) -> list[str]:
     """A stage's column, in which yes has become what was advised, and no has become nothing."""
     advised, cells = columns["goal" if stage == "outcome" else "plan"], columns[stage]
@@ -93,7 +90,7 @@ def _said(domain: Domain, columns: dict[str, list[Any]], stage: str) -> list[str
     return [(usual if words[cell] else NOTHING) if cell in words else cell for cell, usual in pairs]
 
 
-def _read(table: Table) -> dict[str, list[Any]]:
+def read_table(table: Table) -> dict[str, list[Any]]:
     """Checked columns of canonical text, which is empty where nothing is known."""
     from tribe_trust.common.columns import Columns
 

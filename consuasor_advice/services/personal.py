@@ -2,17 +2,20 @@
 
 import secrets
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 from django.db.models import Q, QuerySet
 
 from consuasor_advice.jobs import refit_now
-from consuasor_advice.models import Advisee, Adviser, Domain, Erasure, Experience, Merge, Promise
+from consuasor_advice.models import Advisee, Adviser, Domain, Erasure, Experience, Import, Merge, Promise
+from consuasor_advice.queries.imports import kept_given, kept_received
 from consuasor_advice.queries.recorded import PARTS
 from consuasor_advice.services.experiences import delete_experiences
 from tribe_trust.common.clock import as_datetime
 from tribe_trust.common.db.erased import note_erasure
 from tribe_trust.common.db.transactions import alias
+from tribe_trust.common.imports.records import forget_actor, made_by
 from tribe_trust.models import Source
 
 ERASED_PREFIX = "erased:"
@@ -25,9 +28,12 @@ def export_advice(key: str, **kwargs: Any) -> dict[str, Any]:
     )
     promises = Promise.objects.filter(adviser__in=advisers).order_by("id")
     promised = promises.values_list("adviser__domain__name", "goal__key", "outcome__key", "probability")
+    advisees = Advisee.objects.filter(_known_as(key))
     return {
-        "advice_received": _rows(PARTS[2:], advisee__in=Advisee.objects.filter(_known_as(key))),
+        "advice_received": _rows(PARTS[2:], advisee__in=advisees),
         "advice_given": _rows(("goal", "plan"), adviser__in=advisers),
+        "advice_imports": made_by(Import, key),
+        "advice_kept_for_undoing": chain(kept_received(advisees), kept_given(advisers)),
         "promises": [
             dict(zip(("domain", "goal", "outcome", "probability"), row, strict=True)) for row in promised
         ],
@@ -44,11 +50,17 @@ def erase_advice(key: str, **kwargs: Any) -> None:
     for guest in set(merges.values_list("guest", flat=True)):
         _void_tokens(guest)
     merges.delete()
+    forget_actor(Import, key)
     _anonymise(Adviser.objects.using(alias()).filter(_known_as(key)))
 
 
 def erase_linked_advisers(instance: Source, **kwargs: Any) -> None:
     _anonymise(Adviser.objects.using(alias()).filter(source=instance))
+
+
+def erased_key() -> str:
+    """A key for an adviser who has lost their name."""
+    return ERASED_PREFIX + secrets.token_hex(8)
 
 
 def _known_as(key: str) -> Q:
@@ -75,6 +87,6 @@ def _anonymise(advisers: QuerySet[Adviser]) -> None:
     for adviser in advisers:
         adviser.promises.all().delete()
         _void_tokens(adviser.key)
-        adviser.key, adviser.source = ERASED_PREFIX + secrets.token_hex(8), None
+        adviser.key, adviser.source = erased_key(), None
         adviser.save()
         refit_now([adviser.domain_id])

@@ -3,6 +3,7 @@
 Equal rows are separate experiences, as when one hospital gives two patients the same advice.
 """
 
+import re
 from collections import Counter
 from hashlib import blake2b
 
@@ -11,6 +12,9 @@ import numpy as np
 from consuasor_advice.models.facts import OFFER_FIELDS
 from consuasor_advice.queries.recorded import PARTS
 from tribe_trust.common.db.bulk import Columns
+
+# The key of a row that had neither id nor time.
+UNTIMED_KEY = re.compile(r"[0-9a-f]{32}")
 
 
 class RowKeys:

@@ -110,6 +110,7 @@ def test_the_index_starts_with_the_dashboard_and_hides_machine_tables(admin_clie
     assert names == [
         "Dashboard",
         "Hidden items' appeals",
+        "Imports",
         "Members' appeals",
         "Moderation log",
         "Moderation report",
@@ -140,6 +141,10 @@ def test_users_text_stays_text(admin_client, url):
     domain = advice.save_domain(MARKUP, actions=MARKUP)
     offer = dict.fromkeys(("adviser", "advisee", "goal", "plan", "committed", "executed", "outcome"), MARKUP)
     advice.record_experiences(domain, {name: [value] for name, value in offer.items()})
+    for app in APPS:
+        fields = dict.fromkeys(("actor", "file_name", "into"), MARKUP)
+        log = apps.get_model(app, "Import")
+        log.objects.create(what=log.UNDOABLE[0], **fields)
     jobs.drain()
     Group.objects.create(topic=topic, kind="ring", size=1).members.set(Source.objects.all())
     addresses = [url("proposition_review", topic.pk), url("topic_files")]

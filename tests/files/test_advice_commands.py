@@ -44,7 +44,7 @@ def test_replacing_an_ontology_says_what_changed(run, sport):
         run("advice_ontology", "--name", "sport", file=changed)
     printed = run("advice_ontology", "--name", "sport", "--drop", "--dry-run", file=changed)
     assert "4 terms: 0 new, 1 changed" in printed
-    assert "Removed 1 terms" in printed
+    assert "Would remove 1 terms" in printed
     assert Ontology.objects.get().size == 5
     with pytest.raises(CommandError, match="line 3, parent: unknown term 'b'"):
         run("advice_ontology", "--name", "other", file="term,parent\na,\nc,b\n")

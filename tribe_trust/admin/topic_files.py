@@ -11,9 +11,10 @@ from django.utils.translation import gettext_lazy as _
 from tribe_trust.admin.displays import DISPLAYS
 from tribe_trust.common import limits
 from tribe_trust.common.admin.files import Column, Download, Upload
+from tribe_trust.common.admin.imports import recorded
 from tribe_trust.common.permissions import ADD_TOPIC, RECORD_EVIDENCE, SETTLE, WRITE_FOR_OTHERS
 from tribe_trust.exceptions import InvalidInput
-from tribe_trust.models import Topic
+from tribe_trust.models import Import, Topic
 
 
 def _statements(file: Any, topic: Any, user: Any, **how: Any) -> Any:
@@ -51,22 +52,22 @@ def kind_choices() -> list[tuple[str, Any]]:
     return [(name, each.label) for name, each in DISPLAYS.items()]
 
 
-def _restore(file: Any, topic: object, user: object, *, options: object, dry_run: bool) -> Any:
+def _restore(file: Any, topic: object, user: Any, *, options: object, dry_run: bool) -> Any:
     from tribe_trust.exchange.facts import import_facts
 
-    return import_facts(file, dry_run=dry_run)
+    return import_facts(file, by=user, dry_run=dry_run)
 
 
-def _traits(file: Any, topic: Topic | None, user: object, **how: Any) -> Any:
+def _traits(file: Any, topic: Topic | None, user: Any, **how: Any) -> Any:
     from tribe_trust.exchange.evidence import import_traits
 
-    return import_traits(file, topic, **how)
+    return import_traits(file, topic, by=user, **how)
 
 
-def _identifiers(file: Any, topic: object, user: object, **how: Any) -> Any:
+def _identifiers(file: Any, topic: object, user: Any, **how: Any) -> Any:
     from tribe_trust.exchange.evidence import import_identifiers
 
-    return import_identifiers(file, **how)
+    return import_identifiers(file, by=user, **how)
 
 
 def _results(table: str, topic: Topic, form: str) -> Iterator[str]:
@@ -112,7 +113,7 @@ NEW_TOPIC = {
     "low": forms.FloatField(label=_("Its lowest rating"), required=False),
     "high": forms.FloatField(label=_("Its highest rating"), required=False),
 }
-UPLOADS = (
+TABLES = (
     Upload(
         name="opinions",
         label=_("Opinions"),
@@ -188,6 +189,9 @@ UPLOADS = (
         needs_target=False,
         run=_identifiers,
     ),
+)
+UPLOADS = (
+    *(recorded(Import, kind) for kind in TABLES),
     Upload(
         name="backup",
         label=_("A backup"),

@@ -1,18 +1,16 @@
 """Imports a file of traits or identifiers."""
 
-from collections.abc import Callable
-from functools import partial
+from typing import Unpack
 
-from tribe_trust import services
-from tribe_trust.common.files.archive import refuse_archive
 from tribe_trust.common.files.headers import PEOPLE
-from tribe_trust.common.files.importing import Imported, all_or_nothing
-from tribe_trust.common.files.layout import Batch, CellType, Layout, ReadOptions
-from tribe_trust.common.files.reader import Progress, read_batches
-from tribe_trust.common.files.streams import Source, opened
+from tribe_trust.common.files.importing import Imported
+from tribe_trust.common.files.layout import CellType, Layout
+from tribe_trust.common.files.streams import Source
+from tribe_trust.common.imports.running import How, import_file, importing
 from tribe_trust.exceptions import InvalidInput
 from tribe_trust.models import Topic
-from tribe_trust.services.statements import Table
+from tribe_trust.services.imports.base import topic_for
+from tribe_trust.services.imports.evidence import IdentifierLedger, TraitLedger
 
 TRAITS = Layout(
     columns={"source": CellType.PERSON, "proposition": CellType.NAME},
@@ -29,52 +27,23 @@ IDENTIFIERS = Layout(
 )
 
 
-def import_traits(
-    source: Source,
-    topic: Topic | str | None = None,
-    *,
-    options: ReadOptions | None = None,
-    dry_run: bool = False,
-    progress: Progress | None = None,
-) -> Imported:
+def import_traits(source: Source, topic: Topic | str | None = None, **how: Unpack[How]) -> Imported:
     """All or nothing. Rows about opinions need the `topic`."""
-    imported, record = (
-        Imported(what="rows of traits", dry_run=dry_run),
-        partial(services.record_traits, topic=topic),
-    )
-    return _import(source, TRAITS, record, imported, options, progress)
+    _refuse_wide(how)
+    dry_run = how.get("dry_run", False)
+    with importing(source, str(topic or ""), dry_run=dry_run) as file:
+        stored = None if topic is None else topic_for(topic, checking=dry_run)
+        return import_file(file, TraitLedger(stored, checking=dry_run), TRAITS, **how)
 
 
-def import_identifiers(
-    source: Source,
-    *,
-    options: ReadOptions | None = None,
-    dry_run: bool = False,
-    progress: Progress | None = None,
-) -> Imported:
+def import_identifiers(source: Source, **how: Unpack[How]) -> Imported:
     """All or nothing. Each is hashed as it is read."""
-    imported = Imported(what="identifiers", dry_run=dry_run)
-    return _import(source, IDENTIFIERS, services.record_identifiers, imported, options, progress)
+    _refuse_wide(how)
+    dry_run = how.get("dry_run", False)
+    with importing(source, "", dry_run=dry_run) as file:
+        return import_file(file, IdentifierLedger(None, checking=dry_run), IDENTIFIERS, **how)
 
 
-def _import(
-    source: Source,
-    layout: Layout,
-    record: Callable[[Table], services.Recorded],
-    imported: Imported,
-    options: ReadOptions | None,
-    progress: Progress | None,
-) -> Imported:
-    if options and options.wide:
+def _refuse_wide(how: How) -> None:
+    if getattr(how.get("options"), "wide", None):
         raise InvalidInput("--wide is for a file of opinions", "wide")
-
-    def consume(batch: Batch) -> None:
-        done = record(batch.table)
-        imported.count(done.rows, done.new, done.changed)
-
-    with opened(source) as file, all_or_nothing(imported.dry_run):
-        refuse_archive(file)
-        imported.notes += read_batches(file, layout, consume, options, progress=progress)
-        if imported.new or imported.changed:
-            services.request_refit()
-    return imported

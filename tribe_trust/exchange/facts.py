@@ -23,6 +23,9 @@ from tribe_trust.common.files.reader import Progress
 from tribe_trust.common.files.streams import Source as File
 from tribe_trust.common.files.streams import opened
 from tribe_trust.common.files.writer import PIECE_ROWS
+from tribe_trust.common.imports.records import new_record
+from tribe_trust.common.imports.running import save_record
+from tribe_trust.common.people import Person
 from tribe_trust.fields import PAIRED
 from tribe_trust.models import (
     AccountTrait,
@@ -31,6 +34,7 @@ from tribe_trust.models import (
     CaseAppeal,
     Clearance,
     Erasure,
+    Import,
     Notice,
     Opinion,
     OpinionTrait,
@@ -154,7 +158,9 @@ def _statements(kind: str, model: Any, topic: Topic, **extra: str) -> Iterator[R
     return typed(kind, fields, rows, of=topic.name)
 
 
-def import_facts(source: File, *, dry_run: bool = False, progress: Progress | None = None) -> Imported:
+def import_facts(
+    source: File, *, by: "Person | None" = None, dry_run: bool = False, progress: Progress | None = None
+) -> Imported:
     """All or nothing. On a site that has facts already, its settings, standing and verdicts stay."""
     imported = Imported(what="facts", dry_run=dry_run)
 
@@ -187,4 +193,5 @@ def import_facts(source: File, *, dry_run: bool = False, progress: Progress | No
     }
     with opened(source) as file, all_or_nothing(dry_run):
         read_archive(file, APP, restorers, progress)
+        save_record(new_record(Import, file, by, what="backup"), imported)
     return imported

@@ -4,21 +4,25 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 from tribe_trust import services
 from tribe_trust.common.db.transactions import alias
-from tribe_trust.common.files.archive import refuse_archive
 from tribe_trust.common.files.headers import PEOPLE
-from tribe_trust.common.files.importing import Imported, all_or_nothing
-from tribe_trust.common.files.layout import Batch, CellType, Layout, ReadOptions
-from tribe_trust.common.files.reader import Progress, read_batches
-from tribe_trust.common.files.streams import Source, opened
-from tribe_trust.common.people import Person
+from tribe_trust.common.files.importing import Imported
+from tribe_trust.common.files.layout import CellType, Layout
+from tribe_trust.common.files.streams import Source
+from tribe_trust.common.imports.ledger import Ledger
+from tribe_trust.common.imports.running import How, import_file, importing
+from tribe_trust.common.keys import key_fault
 from tribe_trust.exceptions import Conflict, InvalidInput, NotFound
 from tribe_trust.fields import NUMBER_FIELDS, PAIRS
 from tribe_trust.models import Topic
-from tribe_trust.queries import get_topic
+from tribe_trust.queries.scores import DECLARED_TOPICS, get_topic
+from tribe_trust.services.imports.authors import AuthorLedger
+from tribe_trust.services.imports.opinions import OpinionLedger
+from tribe_trust.services.imports.verdicts import VerdictLedger
+from tribe_trust.services.topics import apply_settings, kept, unsaved_topic
 
 if TYPE_CHECKING:
     from tribe_trust.core.kinds import Kind
@@ -47,60 +51,56 @@ def import_statements(
     kind: str | None = None,
     scale: Sequence[float] | None = None,
     method: str | None = None,
-    by: "Person | None" = None,
-    options: ReadOptions | None = None,
-    dry_run: bool = False,
-    progress: Progress | None = None,
+    **how: Unpack[How],
 ) -> Imported:
-    """All or nothing. Creates the topic if it is new. `by` is named in the verdicts' audit entries."""
+    """All or nothing. Creates the topic if it is new."""
+    wide, dry_run = getattr(how.get("options"), "wide", None), how.get("dry_run", False)
     if verdicts and authors:
         raise InvalidInput("a file holds verdicts or authors, not both", "authors")
-    if options and options.wide and (verdicts or authors):
+    if wide and (verdicts or authors):
         raise InvalidInput("--wide is for a file of opinions", "wide")
-    imported = Imported(
-        what="verdicts" if verdicts else "authors" if authors else "opinions", dry_run=dry_run
-    )
-    with opened(source) as file, all_or_nothing(dry_run):
-        refuse_archive(file)
-        stored, created = _topic(str(topic), kind, scale, method)
-
-        def record(batch: Batch) -> None:
-            if verdicts:
-                done = services.record_verdicts(stored, batch.table, by=by, reason="Imported from a file")
-            elif authors:
-                done = services.record_authors(stored, batch.table)
-            else:
-                done = services.record_opinions(stored, batch.table)
-            imported.count(done.rows, done.new, done.changed)
-
+    given = {"kind": kind, "scale": scale, "method": method}
+    name, settings = str(topic), {setting: value for setting, value in given.items() if value is not None}
+    converts = dry_run and _converts(name, settings)
+    with importing(source, name, dry_run=dry_run, converts=converts) as file:
+        stored, created = _topic(name, settings, save=converts or not dry_run)
+        ledger: Ledger
+        if verdicts:
+            ledger = VerdictLedger(stored, how.get("by"), checking=dry_run)
+        else:
+            ledger = (AuthorLedger if authors else OpinionLedger)(stored, checking=dry_run)
         layout = AUTHORS if authors else layout_of(stored.rules, verdicts=verdicts)
-        if options and options.wide:
-            layout = replace(layout, rename=partial(_after_index, options.wide))
-        notes = read_batches(file, layout, record, options, progress=progress)
-        answers = get_topic(stored, using=alias()).answers
-        if created:
-            imported.notes.append(f"Created the topic {stored.name!r}.")
-        if added := [answer for answer in answers if answer not in stored.answers]:
-            imported.notes.append(f"New answers: {', '.join(map(repr, added)):.300}.")
-        imported.notes += notes
+        if wide:
+            layout = replace(layout, rename=partial(_after_index, wide))
+        imported = import_file(file, ledger, layout, **how)
+    if created:
+        imported.notes.insert(0, f"{imported.did('Created', 'create')} the topic {name!r}.")
     return imported
 
 
-def _topic(
-    name: str, kind: str | None, scale: Sequence[float] | None, method: str | None
-) -> tuple[Topic, bool]:
-    given = {"kind": kind, "scale": scale, "method": method}
-    settings: dict[str, Any] = {setting: value for setting, value in given.items() if value is not None}
+def _converts(name: str, settings: dict[str, Any]) -> bool:
+    """Whether only a write can show what the topic would be: it changes its kind, or a binding creates it."""
+    topic = None if key_fault(name) else Topic.objects.using(alias()).filter(name=name).first()
+    if topic is None:
+        return name in DECLARED_TOPICS
+    return settings.get("kind", topic.kind) != topic.kind or ("scale" in settings and not topic.scale)
+
+
+def _topic(name: str, settings: dict[str, Any], *, save: bool) -> tuple[Topic, bool]:
+    """The topic with these settings, and whether it is new."""
     try:
         topic = get_topic(name, using=alias())
     except NotFound:
-        return services.ensure_topic(name, **settings), True
-    if topic.bound_to and kind not in (None, topic.kind):
+        return (services.ensure_topic if save else unsaved_topic)(name, **settings), True
+    if topic.bound_to and settings.get("kind", topic.kind) != topic.kind:
         raise Conflict(f"Topic {name!r} takes its kind from its binding")
-    if topic.scale and scale is not None and topic.scale != tuple(scale):
+    if topic.scale and topic.scale != tuple(settings.get("scale", topic.scale)):
         # Another scale would change the meaning of every stored rating.
         raise Conflict("Topic {!r} has the scale {:g} to {:g}".format(name, *topic.scale))
-    return services.configure_topic(topic, **settings), False
+    if save:
+        return kept(services.configure_topic(topic, **settings)), False
+    apply_settings(topic, settings)
+    return topic, False
 
 
 def _after_index(wide: str, names: list[str]) -> list[str]:

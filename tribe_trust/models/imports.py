@@ -9,6 +9,8 @@ from tribe_trust.models.facts import Proposition, Source, Topic
 
 
 class Import(BaseImport):
+    UNDOABLE = ("opinions", "verdicts", "authors", "traits", "identifiers")
+
     topic = models.ForeignKey(Topic, models.CASCADE, null=True, related_name="imports")
     # The answers that it added to its topic.
     new_answers = models.JSONField(default=list)

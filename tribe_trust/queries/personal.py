@@ -9,6 +9,7 @@ from django.db.models import Q, QuerySet
 from tribe_trust import signals
 from tribe_trust.common.clock import as_datetime
 from tribe_trust.common.db import bulk
+from tribe_trust.common.imports.records import made_by
 from tribe_trust.conf import settings
 from tribe_trust.fields import REPUTATION, VALUE_FIELDS
 from tribe_trust.models import (
@@ -17,6 +18,7 @@ from tribe_trust.models import (
     AuditEntry,
     CaseAppeal,
     Clearance,
+    Import,
     Notice,
     Opinion,
     OpinionTrait,
@@ -31,6 +33,7 @@ from tribe_trust.models import (
 from tribe_trust.models.evidence import TRAIT_FIELDS
 from tribe_trust.models.facts import stated_value
 from tribe_trust.queries.evidence import trait_value, unexpired_identifiers
+from tribe_trust.queries.imports import kept_about
 from tribe_trust.queries.members import notices
 from tribe_trust.queries.scores import least_voters
 
@@ -104,6 +107,10 @@ def held_about(key: str, *, for_themselves: bool = False) -> dict[str, Any]:
                 "action", "reason", "created", "actor"
             )
         ],
+    }
+    data |= {
+        "imports": made_by(Import, key),
+        "kept_for_undoing": kept_about(key, for_themselves=for_themselves),
     }
     data |= _cases(key)
     data |= _evidence_counts(key) if for_themselves else _evidence(key)

@@ -6,6 +6,7 @@ from tribe_trust.services.authors import add_propositions, record_authors
 from tribe_trust.services.case_appeals import appeal_case, decide_case_appeal
 from tribe_trust.services.group_decisions import decide_group
 from tribe_trust.services.identifiers import identify, record_identifiers
+from tribe_trust.services.imports.undoing import undo_import
 from tribe_trust.services.marks import mark_fake, mark_genuine, unmark
 from tribe_trust.services.opinions import cast, record_opinions, withdraw, withdraw_opinions
 from tribe_trust.services.personal import erase_person, export_person
@@ -58,6 +59,7 @@ __all__ = [
     "unban",
     "unclear",
     "undo",
+    "undo_import",
     "unmark",
     "unsettle",
     "unsettle_propositions",

@@ -130,7 +130,7 @@ def withdraw_opinions(opinions: QuerySet[Opinion], *, by_host: bool = False) -> 
 def _store(topic: Topic, columns: dict[str, list[Any]], replace: bool, arrived: float) -> Recorded:
     size = len(columns["source"])
     if size > 1:
-        columns = in_index_order(columns, only_last=replace)
+        columns = _in_index_order(columns, only_last=replace)
     new = bulk.insert(Opinion, columns, unique=PAIR)
     touched = set(columns["proposition"]) if new else set()
     changed: list[Row] = []
@@ -167,7 +167,7 @@ def later_opinion(first: Row, second: Row) -> Row:
     return second if second[0] >= first[0] else first
 
 
-def in_index_order(columns: dict[str, list[Any]], *, only_last: bool) -> dict[str, list[Any]]:
+def _in_index_order(columns: dict[str, list[Any]], *, only_last: bool) -> dict[str, list[Any]]:
     """It writes faster, and two writers then take their locks in the same order."""
     import numpy as np
 

@@ -13,9 +13,10 @@ from tribe_trust import signals
 from tribe_trust.common import jobs
 from tribe_trust.common.db.erased import note_erasure
 from tribe_trust.common.db.transactions import after_commit, alias, writer
+from tribe_trust.common.imports.records import forget_actor
 from tribe_trust.common.people import Person, person_key, user_key
 from tribe_trust.jobs import REFIT
-from tribe_trust.models import AuditEntry, Erasure, Group, Reservation, Source
+from tribe_trust.models import AuditEntry, Erasure, Group, Import, Reservation, Source
 from tribe_trust.queries.personal import held_about
 from tribe_trust.services import events
 from tribe_trust.services.audit import pass_lead
@@ -53,6 +54,7 @@ def erase_person(person: Person) -> None:
     note_erasure(Erasure, key)
     events.discard("source", [key])
     AuditEntry.objects.filter(actor=key).update(actor="", reason="")
+    forget_actor(Import, key)
     Reservation.objects.filter(moderator=key).delete()
     signals.erasing_person.send(Source, key=key)
 

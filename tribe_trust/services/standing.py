@@ -36,6 +36,8 @@ ACTIONS: dict[tuple[str, object], str] = {
 }
 MARKINGS = [action for (field, _), action in ACTIONS.items() if field == "marked"]
 
+NEW_SOURCE = {"vouched": False, "banned": False}
+
 
 @writer
 def ban(
@@ -93,7 +95,7 @@ def unclear(
 
 def source_ids(keys: Sequence[str]) -> list[int]:
     """Creates the sources that are missing."""
-    return bulk.ids_for(Source, keys, None, {"vouched": False, "banned": False})
+    return bulk.ids_for(Source, keys, None, NEW_SOURCE)
 
 
 def ids_of(sources: Iterable[Person]) -> list[int]:

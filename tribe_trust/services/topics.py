@@ -59,15 +59,20 @@ FITTING = MEANING | {"method", "options", "secret", "wrongly_hidden"}
 @writer
 def create_topic(name: str, **settings: Unpack[TopicSettings]) -> Topic:
     """Without `kind`, a `scale` makes it a rating. A choice with no `answers` takes them from the data."""
-    topic = Topic(name=checked_key(name, "name"))
-    if "/" in topic.name or topic.name in (".", ".."):
-        raise InvalidInput("name is part of URLs, so it must not contain a slash or be just dots", "name")
-    apply_settings(topic, {"open_answers": settings.get("answers") is None, **settings})
+    topic = unsaved_topic(name, **settings)
     lock("topics", [0])
     if Topic.objects.using(alias()).filter(name=topic.name).exists():
         raise Conflict(f"Topic {topic.name!r} exists already")
     topic.save()
     Fit.objects.create(topic=topic)
+    return topic
+
+
+def unsaved_topic(name: str, **settings: Unpack[TopicSettings]) -> Topic:
+    topic = Topic(name=checked_key(name, "name"))
+    if "/" in topic.name or topic.name in (".", ".."):
+        raise InvalidInput("name is part of URLs, so it must not contain a slash or be just dots", "name")
+    apply_settings(topic, {"open_answers": settings.get("answers") is None, **settings})
     return topic
 
 

@@ -6,15 +6,19 @@ from django.core.management.base import CommandError
 from consuasor_advice.exchange.facts import import_facts
 from consuasor_advice.exchange.tables import import_experiences, import_overrides
 from consuasor_advice.management.files import AdviceImportCommand
-from consuasor_advice.models import Domain, Override
+from consuasor_advice.models import Domain, Import, Override
+from consuasor_advice.services import undo_import
 from consuasor_advice.services.domains import SETTABLE
+from tribe_trust.common.commands.imports import RecordedImportCommand
 
 
-class Command(AdviceImportCommand):
+class Command(AdviceImportCommand, RecordedImportCommand):
     help = (
         "Import experiences into a domain, or a table of term, other and value into an ontology. "
-        "With neither, restore `advice_export facts`. All or nothing, and safe to repeat."
+        "With neither, restore `advice_export facts`. All or nothing, and safe to repeat. "
+        "An import of experiences can be replaced or undone."
     )
+    log, undo = Import, staticmethod(undo_import)
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         super().add_arguments(parser)
@@ -33,22 +37,29 @@ class Command(AdviceImportCommand):
         add("--kind", choices=Override.Relation.values, help="similarity unless given")
         add("--replace", action="store_true", default=None, help="remove the values that the file lacks")
 
-    def handle(self, *args: Any, domain: str | None, ontology: str | None, **options: Any) -> None:
+    def import_file(self, *, domain: str | None = None, ontology: str | None = None, **options: Any) -> None:
         def given(*names: str) -> dict[str, Any]:
             return {name: options[name] for name in names if options[name] is not None}
 
-        settings, choices, reading = given(*SETTABLE), given("kind", "replace"), self.read_options(options)
+        settings, choices = given(*SETTABLE), given("kind", "replace")
         if domain is not None and ontology is not None:
             raise CommandError(
                 "Give --domain or --ontology. A domain's ontologies are --actions and --goals."
             )
         if settings and domain is None:
             raise CommandError("Name the domain with --domain.")
+        if options["replace"] and domain is not None:
+            raise CommandError(
+                "--replace is for a similarity table. For experiences, use --replace-import N."
+            )
         if choices and ontology is None:
             raise CommandError("Name the ontology with --ontology.")
         if domain is not None:
-            self.run_import(import_experiences, options, domain=domain, options=reading, **settings)
-        elif ontology is not None:
-            self.run_import(import_overrides, options, ontology=ontology, options=reading, **choices)
+            self.run_import(import_experiences, options, domain=domain, **settings, **self.how(options))
+            return
+        self.refuse_choice(options, "a backup or a similarity table. For experiences, name the --domain")
+        if ontology is not None:
+            choices |= {"options": self.read_options(options), "by": options["by"]}
+            self.run_import(import_overrides, options, ontology=ontology, **choices)
         else:
-            self.run_import(import_facts, options)
+            self.run_import(import_facts, options, by=options["by"])

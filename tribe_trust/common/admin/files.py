@@ -91,11 +91,13 @@ def files_page(
         require(bool(kinds))
         form = UploadForm(request.POST, request.FILES, kinds=kinds, targets=targets)
         if form.is_valid():
+            # A replacement removes rows, so it is shown as a check before it is made.
+            importing = "import" in request.POST and form.replacement in ("", request.POST.get("checked"))
             try:
-                report["summary"] = form.run(request.user, dry_run="import" not in request.POST)
+                report["summary"] = form.run(request.user, dry_run=not importing)
             except TrustError as error:
                 form.refuse(error)
-        if "summary" in report and "import" in request.POST:
+        if "summary" in report and importing:
             page.message_user(request, report["summary"])
             return _redirect(request, request.get_full_path())
     else:
@@ -115,6 +117,7 @@ def files_page(
         rows=rows,
         page=shown,
         add_url=add_url,
+        imports_url=page.url(request, page.opts.app_config.get_model("Import"), "changelist"),
         **report,
     )
 

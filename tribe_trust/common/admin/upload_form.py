@@ -149,6 +149,15 @@ class UploadForm(forms.Form):
         if kind and kind.permissions and kind.needs_target and not target:
             self.add_error("target", _("Choose where the file goes."))
 
+    @property
+    def replacement(self) -> str:
+        """Names the import that is to be replaced and the file that replaces it. Empty if there is none."""
+        number, file = (
+            self.cleaned_data.get(f"{self.cleaned_data['kind']}_earlier", ""),
+            self.cleaned_data["file"],
+        )
+        return f"{number} {file.size}" if number.isdigit() else ""
+
     def run(self, user: object, dry_run: bool) -> str:
         """The import's summary."""
         from tribe_trust.common.files.options import ReadOptions

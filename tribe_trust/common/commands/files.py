@@ -16,9 +16,11 @@ from tribe_trust.common.files.writer import FORMATS
 
 class ImportCommand(TrustCommand):
     unit = "bytes"
+    needs_file = True
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("file", metavar="FILE", help="a path, or - for standard input")
+        nargs: Any = None if self.needs_file else "?"
+        parser.add_argument("file", metavar="FILE", nargs=nargs, help="a path, or - for standard input")
         parser.add_argument("--dry-run", action="store_true", help="check everything, and keep nothing")
         self.add_reading_arguments(parser)
 

@@ -147,6 +147,12 @@ def lookup(
     return found
 
 
+def delete(model: type[models.Model], keys: Columns) -> None:
+    """Deletes the rows that `lookup` finds by these keys."""
+    for chunk in chunks([pk for (pk,) in lookup(model, keys, ["id"])]):
+        model._base_manager.filter(id__in=chunk).delete()
+
+
 def ids_for(
     model: type[models.Model],
     keys: Sequence[str],

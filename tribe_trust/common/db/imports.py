@@ -1,5 +1,7 @@
 """The table in which each app records its imports, and the column in which a fact names them."""
 
+from typing import ClassVar
+
 from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
@@ -15,6 +17,9 @@ def layers_column() -> "models.TextField[str | None, str | None]":
 
 class BaseImport(Table):
     """One file that was imported. Its primary key is the number by which users know it."""
+
+    # The kinds of file that can be undone and replaced. Backups and ontologies are only listed.
+    UNDOABLE: ClassVar[tuple[str, ...]]
 
     # What the file held, such as "opinions", and the name of its topic, domain or ontology.
     what = models.CharField(max_length=20)

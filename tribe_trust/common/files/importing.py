@@ -16,6 +16,8 @@ class Imported:
 
     what: str
     dry_run: bool = False
+    # That of the recorded import. A dry run records none.
+    number: int | None = None
     rows: int = 0
     new: int = 0
     changed: int = 0
@@ -26,6 +28,10 @@ class Imported:
         # With DEBUG on, Django keeps each statement, and these hold a whole batch.
         if not connection().force_debug_cursor:
             connection().queries_log.clear()
+
+    def did(self, done: str, verb: str) -> str:
+        """The start of a note, such as "Created", or in a dry run "Would create"."""
+        return f"Would {verb}" if self.dry_run else done
 
     def __str__(self) -> str:
         rest = self.rows - self.new - self.changed
@@ -38,7 +44,7 @@ class Imported:
 
 @contextmanager
 def all_or_nothing(dry_run: bool) -> Iterator[None]:
-    """No result is computed from a part of the file."""
+    """No result is computed from a part of the file. A dry run here does all the work, and rolls it back."""
     with write(), jobs.postponed():
         yield
         if dry_run:

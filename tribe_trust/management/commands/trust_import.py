@@ -4,21 +4,23 @@ from typing import Any
 
 from django.core.management.base import CommandError
 
-from tribe_trust.common.commands.files import ImportCommand
+from tribe_trust.common.commands.imports import RecordedImportCommand
 from tribe_trust.common.files.importing import Imported
 from tribe_trust.conf import settings
 from tribe_trust.core.kinds import KINDS
 from tribe_trust.exchange.evidence import import_identifiers, import_traits
 from tribe_trust.exchange.facts import import_facts
 from tribe_trust.exchange.statements import import_statements
-from tribe_trust.models import Topic
+from tribe_trust.models import Import, Topic
+from tribe_trust.services import undo_import
 
 
-class Command(ImportCommand):
+class Command(RecordedImportCommand):
     help = (
         "Import opinions, verdicts, authors, traits or identifiers from CSV, TSV, JSON Lines or xlsx. "
-        "All or nothing, and safe to repeat."
+        "All or nothing, and safe to repeat. Each import is recorded, and can be replaced or undone."
     )
+    log, undo = Import, staticmethod(undo_import)
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         super().add_arguments(parser)
@@ -50,19 +52,23 @@ class Command(ImportCommand):
         )
         parser.add_argument("--method", choices=Topic.Method.values, help="a new topic's is adaptive")
 
-    def handle(self, *args: Any, topic: str | None, **options: Any) -> None:
+    def import_file(self, *, topic: str | None = None, **options: Any) -> None:
         given = {name: options[name] for name in ("verdicts", "authors", "kind", "scale", "method")}
         if options["traits"] or options["identifiers"]:
             done = self.import_evidence(topic, options, [name for name, value in given.items() if value])
         elif topic is None:
             if any(given.values()):
                 raise CommandError("Name the topic with --topic.")
-            done = self.run_import(import_facts, options)
+            self.refuse_choice(options, "a backup. For a table, name its topic with --topic")
+            done = self.run_import(import_facts, options, by=options["by"])
         else:
-            reading = self.read_options(options)
-            done = self.run_import(import_statements, options, topic=topic, options=reading, **given)
-        if self.verbosity and done.new + done.changed and not done.dry_run and settings().WORKER == "cron":
-            self.stdout.write("Run trust_revise to update the results.")
+            done = self.run_import(import_statements, options, topic=topic, **given, **self.how(options))
+        if not done.dry_run and (done.new or done.changed or options["replace_import"]):
+            self.after_change()
+
+    def after_change(self) -> None:
+        if settings().WORKER == "cron":
+            self.tell("Run trust_revise to update the results.")
 
     def import_evidence(self, topic: str | None, options: dict[str, Any], others: list[str]) -> Imported:
         what = "traits" if options["traits"] else "identifiers"
@@ -71,4 +77,4 @@ class Command(ImportCommand):
         if others:
             raise CommandError(f"--{what} does not go with --{others[0]}.")
         importer = partial(import_traits, topic=topic) if options["traits"] else import_identifiers
-        return self.run_import(importer, options, options=self.read_options(options))
+        return self.run_import(importer, options, **self.how(options))

@@ -1,9 +1,6 @@
-import gc
 import io
-import random
 
 import pytest
-from django.db import connection
 
 from consuasor_advice import queries, services
 from consuasor_advice.exchange.tables import import_experiences
@@ -15,60 +12,6 @@ pytestmark = pytest.mark.django_db
 
 def upload(rows, header="adviser,advisee,goal,plan,outcome"):
     return import_experiences(io.BytesIO("\n".join([header, *map(",".join, rows)]).encode()), "d")
-
-
-def ward(seed, count=100):
-    rng = random.Random(seed)
-    return [
-        ["dr", rng.choice("hk"), "well", rng.choice(["pill", "rest"]), rng.choice(["well", "-"])]
-        for _ in range(count)
-    ]
-
-
-def stored():
-    return sorted([*row[:4], row[6]] for row in queries.experience_rows("d"))
-
-
-@pytest.mark.parametrize("row", [0, 1, 50, 99])
-@pytest.mark.parametrize("column", [1, 3, 4])
-def test_a_file_with_one_cell_corrected_replaces_that_row(row, column):
-    upload(rows := ward(0))
-    rows[row][column] = "other"
-    done = upload(rows)
-    assert (done.new, done.changed, stored()) == (0, 1, sorted(rows))
-    assert (upload(rows).changed, stored()) == (0, sorted(rows))
-
-
-def test_a_copy_may_also_gain_rows_and_fill_in_stages():
-    rows = ward(0)
-    upload([[*row[:4], ""] for row in rows])
-    upload(rows)
-    rows[30:30] = [["dr", "new", "well", "pill", "-"]]
-    upload(rows := rows + ward(1, 60))
-    rows[120][4] = "other"
-    upload(rows)
-    assert stored() == sorted(rows)
-
-
-def test_finding_the_earlier_file_leaves_no_cursor_to_the_garbage_collector():
-    if connection.vendor != "postgresql":
-        pytest.skip("only PostgreSQL has cursors on the server")
-    upload([[*row[:4], ""] for row in ward(0)])
-    gc.disable()
-    try:
-        upload(ward(0))
-        with connection.cursor() as cursor:
-            cursor.execute("SELECT statement FROM pg_cursors")
-            assert cursor.fetchall() == []
-    finally:
-        gc.enable()
-
-
-def test_another_file_about_the_same_people_and_plans_is_no_copy():
-    first, second = ward(0), ward(1)
-    second[0][3] = "other"
-    upload(first)
-    assert (upload(second).new, stored()) == (100, sorted(first + second))
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,1 @@
+"""Recorded imports of experiences. `tribe_trust.common.imports` has what both apps share."""

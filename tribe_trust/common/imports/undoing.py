@@ -1,0 +1,51 @@
+"""Takes a recorded import back, or says what that would do."""
+
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import astuple
+
+from tribe_trust.common import jobs
+from tribe_trust.common.db.primary import on_primary
+from tribe_trust.common.db.transactions import lock, write
+from tribe_trust.common.imports.ledger import Ledger, Undone
+from tribe_trust.common.imports.records import Record, check_undoable, get_record, mark_undone
+from tribe_trust.common.people import Person
+
+
+@contextmanager
+def one_at_a_time(into: str, *, checking: bool) -> Iterator[None]:
+    """One transaction, which no other import into the same place runs beside. A check locks nothing."""
+    if checking:
+        with on_primary():
+            yield
+        return
+    # No result is computed from a part of the file.
+    with write(), jobs.postponed():
+        lock("imports", [zlib.crc32(into.encode(errors="replace"))])
+        yield
+    jobs.wake()
+
+
+def undo_recorded(
+    log: type[Record], number: int, ledger_of: Callable[[Record], Ledger], by: "Person | None", dry_run: bool
+) -> Undone:
+    with one_at_a_time(get_record(log, number).into, checking=dry_run):
+        # Read again, as someone else may have undone it while this waited for the lock.
+        check_undoable(record := get_record(log, number))
+        ledger = ledger_of(record)
+        undone = ledger.undo(number)
+        if not dry_run:
+            mark_undone(record, by)
+            ledger.tidy()
+    return undone
+
+
+def undone_text(undone: Undone, *, dry_run: bool) -> str:
+    """The end of a sentence that begins with the facts in question."""
+    removed, restored, kept = (f"{count:,}" for count in astuple(undone))
+    will = "would be" if dry_run else "were"
+    return (
+        f"{removed} {will} removed, {restored} {will} put back as before, "
+        f"and {kept} {will} kept because a person or another import has stated them too."
+    )

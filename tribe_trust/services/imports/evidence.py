@@ -1,0 +1,159 @@
+"""Imported traits and identifiers."""
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any
+
+from django.db.models import QuerySet
+
+from tribe_trust.common.db import bulk
+from tribe_trust.common.db.transactions import alias
+from tribe_trust.common.imports import layers
+from tribe_trust.common.imports.layers import Cells, Layer, kept_values, stated_by
+from tribe_trust.common.imports.ledger import NO_FACT, Facts, Key, Table, fact_columns, keys_in
+from tribe_trust.models import AccountTrait, ForgottenTrait, Identifier, OpinionTrait, Topic
+from tribe_trust.models.evidence import TRAIT_FIELDS
+from tribe_trust.queries.evidence import trait_value
+from tribe_trust.services import identifiers, traits
+from tribe_trust.services.evidence import evidence_changed
+from tribe_trust.services.imports.base import TrustLedger
+from tribe_trust.services.scheduling import request_refit
+
+
+class EvidenceLedger(TrustLedger):
+    has_changed = False
+
+    def tidy(self) -> None:
+        super().tidy()
+        # Whoever imports a file expects to see it counted, however short it is.
+        if self.has_changed:
+            request_refit()
+
+
+class TraitLedger(EvidenceLedger):
+    """A fact is one trait. It lies in one of three tables, and its key is a `traits.TraitKey`."""
+
+    what, noun, unit = "traits", "rows of traits", "traits"
+    model = OpinionTrait
+    key_fields, value_fields = ("proposition", "source", "name"), TRAIT_FIELDS
+
+    def __init__(self, topic: Topic | None, *, checking: bool) -> None:
+        super().__init__(topic, checking=checking)
+        self.names: dict[traits.TraitModel, set[str]] = {AccountTrait: set(), OpinionTrait: set()}
+
+    def rows(self) -> QuerySet[Any]:
+        return OpinionTrait.objects.filter(proposition__topic=self.topic_id)
+
+    def statements(self, table: Table) -> tuple[list[Key], list[Any]]:
+        checked, _ = traits.checked_traits(traits.trait_rows(table), self.topic_or_none)
+        keys = sorted({source for source, _ in checked})
+        sources = dict(zip(keys, self.source_ids(keys), strict=True))
+        keys = sorted({about for _, about in checked if about is not None})
+        propositions: dict[str | None, int] = dict(zip(keys, self.proposition_ids(keys), strict=True))
+        said = {
+            (propositions.get(about), sources[key], name): None
+            if value is None
+            else traits.trait_fields(value)
+            for (key, about), values in checked.items()
+            for name, value in values.items()
+        }
+        for model, names in self.names.items():
+            names.update(key[-1] for key, cells in said.items() if cells and _model_of(key) is model)
+            traits.check_names(model, names)
+        return list(said), list(said.values())
+
+    def read(self, keys: Collection[Key]) -> Facts:
+        found: Facts = {}
+        for model, fields, rows in _by_table(keys):
+            for key, (cells, text) in self.read_table(model, bulk.as_columns(fields, rows), fields).items():
+                found[(None, *key)[-3:]] = traits.trait_fields(trait_value(*cells)), text
+        for key, (_, text) in traits.find_forgotten(keys).items():
+            # The site may have set the trait again since an import emptied it.
+            value = found.get(key, NO_FACT)[0]
+            found[key] = (
+                value,
+                layers.with_person(text, None, value, value, lambda _, last: last) if value else text,
+            )
+        return found
+
+    def keys_of(self, number: int) -> Iterator[list[Key]]:
+        for rows in (self.rows(), ForgottenTrait.objects.all()):
+            yield from keys_in(rows.filter(stated_by(number)), self.key_fields)
+        for keys in keys_in(AccountTrait.objects.filter(stated_by(number)), self.key_fields[1:]):
+            yield [(None, *key) for key in keys]
+
+    def size_of(self, number: int) -> int:
+        tables = (self.rows(), AccountTrait.objects.all(), ForgottenTrait.objects.all())
+        return sum(rows.using(alias()).filter(stated_by(number)).count() for rows in tables)
+
+    def count(self, before: Facts, after: Facts) -> tuple[int, int]:
+        """In accounts and opinions. Those that had none of these traits are new."""
+        owners = {key[:2] for key in _changed(before, after)}
+        new = len(owners - {key[:2] for key, (value, _) in before.items() if value})
+        return new, len(owners) - new
+
+    def save(self, before: Facts, after: Facts) -> None:
+        for model, fields, keys in _by_table(key for key, (value, _) in after.items() if value):
+            facts = {key: after[(None, *key)[-3:]] for key in keys}
+            bulk.insert(model, fact_columns(facts, fields, TRAIT_FIELDS), unique=fields, update=True)
+        emptied = [key for key in before if after[key][0] is None]
+        for model, fields, keys in _by_table(emptied):
+            bulk.delete(model, bulk.as_columns(fields, keys))
+        traits.delete_forgotten(before)
+        forgotten = [(*key, after[key][1]) for key in emptied if kept_values(after[key][1], None)]
+        bulk.insert(ForgottenTrait, bulk.as_columns((*self.key_fields, "imports"), forgotten))
+        self.loose_propositions.update(key[0] for key in emptied if key[0])
+        self.loose_sources.update(key[1] for key in emptied)
+        traits.traits_changed(self.topic_or_none, changed := _changed(before, after))
+        self.has_changed |= bool(changed)
+
+
+def _model_of(key: Key) -> traits.TraitModel:
+    return AccountTrait if key[0] is None else OpinionTrait
+
+
+def _by_table(keys: Any) -> Iterator[tuple[traits.TraitModel, Sequence[str], list[Key]]]:
+    """Each table of traits, with its unique fields and their cells for these keys."""
+    listed = list(keys)
+    yield AccountTrait, TraitLedger.key_fields[1:], sorted(key[1:] for key in listed if key[0] is None)
+    yield OpinionTrait, TraitLedger.key_fields, sorted(key for key in listed if key[0] is not None)
+
+
+def _changed(before: Facts, after: Facts) -> list[Key]:
+    return [key for key, (value, _) in after.items() if value != before.get(key, NO_FACT)[0]]
+
+
+class IdentifierLedger(EvidenceLedger):
+    """A fact is that a source was seen with an identifier, and its value is when."""
+
+    what = noun = unit = "identifiers"
+    model = Identifier
+    key_fields, value_fields = ("source", "digest"), ("seen",)
+    # Without times, a file says that they were seen now.
+    repeats_count = True
+
+    def rows(self) -> QuerySet[Any]:
+        return Identifier.objects.all()
+
+    def statements(self, table: Table) -> tuple[list[Key], list[Any]]:
+        sightings = identifiers.worth_keeping(identifiers.checked_sightings(table, move=not self.checking))
+        keys = sorted({key for key, _ in sightings})
+        ids = dict(zip(keys, self.source_ids(keys), strict=True))
+        return [(ids[key], digest) for key, digest in sightings], [(seen,) for seen in sightings.values()]
+
+    def beside(self, said: tuple[Any, ...], stored: tuple[Any, ...]) -> Cells:
+        return stored if 0 <= said[0] - stored[0] <= identifiers.RENEWAL_SECONDS else said
+
+    def add_up(self, layers: Sequence[Layer], stored: Cells) -> Cells:
+        return (max(layer.cells[0] for layer in layers),)
+
+    def save(self, before: Facts, after: Facts) -> None:
+        seen = {key: fact for key, fact in sorted(after.items()) if fact[0]}
+        columns = fact_columns(seen, self.key_fields, self.value_fields)
+        bulk.insert(Identifier, columns, unique=self.key_fields, update=True)
+        gone = after.keys() - seen.keys()
+        bulk.delete(Identifier, bulk.as_columns(self.key_fields, gone))
+        self.loose_sources.update(source for source, _ in gone)
+        identifiers.drop_oldest(sorted({source for source, _ in seen.keys() - before.keys()}))
+        if sources := {source for source, _ in _changed(before, after)}:
+            evidence_changed(sources)
+            self.has_changed = True
