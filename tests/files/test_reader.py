@@ -174,7 +174,8 @@ def test_columns_are_mapped_filled_and_reported():
 
 def test_the_summary_tells_of_what_may_be_a_mistake():
     data = "Title\nkey,answer\nZoë ,yes\n".encode("cp1252")
-    encoding, header, spaces = read_whole(io.BytesIO(data), LAYOUT, most_rows=1)[1]
+    layout = Layout(columns=COLUMNS | {"key": CellType.KEY}, required=["key"])
+    encoding, header, spaces = read_whole(io.BytesIO(data), layout, most_rows=1)[1]
     assert "1252" in encoding
     assert "line 2" in header
     assert "'Zoë ' on line 3" in spaces

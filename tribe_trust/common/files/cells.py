@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import partial
 from typing import Any
 
@@ -26,7 +26,7 @@ WRAPPED = re.compile(r'="((?:[^"]|"")*)"')
 Converter = Callable[[Any], dict[Any, Any]]
 
 
-def _unwrapped(cell: Any) -> Any:
+def unwrapped(cell: Any) -> Any:
     if not isinstance(cell, str):
         return cell
     return match[1].replace('""', '"') if (match := WRAPPED.fullmatch(cell)) else undefused(cell)
@@ -36,7 +36,7 @@ class Column:
     """A converter gives each distinct cell a value, a ValueError, or an InvalidInput that asks the user."""
 
     def __init__(self, name: str, headers: Headers, problems: Problems, mark: str) -> None:
-        """`mark` is the file's delimiter, or "{" for JSON, whose text no spreadsheet has touched."""
+        """`mark` is the file's delimiter, "" for a workbook, or "{" for JSON."""
         layout, options = headers.layout, headers.options
         self.layout, self.options = layout, options
         self.name, self.notes, self.preview, self.problems = name, headers.notes, headers.preview, problems
@@ -46,11 +46,11 @@ class Column:
         known = () if self.kind in KEYS else layout.answers
         self.literal = set(map(folded, (*options.literal, *known)))
         self.numeric, self.saved = self.kind in (CellType.NUMBER, CellType.TIME), mark != "{"
+        # Whether cells may be other than text.
+        self.typed = mark in ("", "{")
         # In JSON, such a key was not put there by a spreadsheet.
         errors = SPREADSHEET_ERRORS if self.saved or self.kind not in (*KEYS, CellType.TEXT) else ()
         self.errors = {cell for cell in errors if cell.lower() not in self.literal}
-        # How many rows so far have each key that may be a placeholder.
-        self.placeholders = Counter[str]()
         numbers = partial(read_numbers, mark=Convention("decimal", options.decimal), comma_likely=mark == ";")
         converters: dict[CellType, Converter] = {
             CellType.ANSWER: Votes(self.meanings.named) if layout.votes else Answers(layout.answers),
@@ -61,21 +61,46 @@ class Column:
         self.convert: Converter = converters.get(self.kind, keys.rounded if self.saved else lambda _: {})
 
     def read(self, cells: list[Any], lines: list[int]) -> list[Any]:
-        if not set(map(type, cells)) <= (kept := {str, int, float} if self.numeric else {str}):
-            cells = [c if type(c) in kept else self._text(c, n) for c, n in zip(cells, lines, strict=True)]
-        counts = Counter(cells)
-        if self.saved and ("'" in (text := "".join(map(str, counts))) or '="' in text):
-            counts = Counter(cells := list(map(_unwrapped, cells)))
+        counts = Counter(cells := self.as_text(cells, lines))
+        if self.is_wrapped(counts):
+            counts = Counter(cells := list(map(unwrapped, cells)))
         if self.layout.has_few_values(self.name):
             self.preview.count_values(self.name, counts)
         if self.meanings:
-            counts = Counter(cells := self._as_meant(cells, counts))
-        values = self._take_empty_keys(counts) if self.kind in KEYS else self._take_empty(counts)
-        values |= self.convert(counts)
-        values |= dict.fromkeys(self.errors & counts.keys(), ValueError("is a spreadsheet error"))
+            counts = Counter(cells := list(map(self.meant(counts).get, cells, cells)))
+        empty = self._take_empty(counts)
+        return self.converted(cells, lines, counts, empty)
+
+    def as_text(self, cells: list[Any], lines: list[int]) -> list[Any]:
+        """In a column of numbers or times, a number may stay one."""
+        kept = {str, int, float} if self.numeric else {str}
+        if not self.typed or set(map(type, cells)) <= kept:
+            return cells
+        return [c if type(c) in kept else self._text(c, n) for c, n in zip(cells, lines, strict=True)]
+
+    def is_wrapped(self, distinct: Collection[Any]) -> bool:
+        """Whether any cell may have something around it for a spreadsheet's sake."""
+        text = "".join(map(str, distinct) if self.typed else distinct) if self.saved else ""
+        return "'" in text or '="' in text
+
+    def meant(self, distinct: Collection[Any]) -> dict[Any, str]:
+        """What the user has said that cells mean, which is then not asked about again."""
+        words = {cell: folded(str(cell)) for cell in distinct}
+        empty = {cell for cell, word in words.items() if is_missing(word) or word in self.missing}
+        doubtful = {cell for cell, word in words.items() if may_be_missing(word)}
+        meant = self.meanings.of(distinct, empty, doubtful)
+        self.literal.update(folded(meaning) for meaning in meant.values() if meaning)
+        return meant
+
+    def converted(
+        self, cells: list[Any], lines: list[int], distinct: Collection[Any], empty: dict[Any, Any]
+    ) -> list[Any]:
+        """`empty` has the values of the cells that stand for nothing, or the questions about them."""
+        values = empty | self.convert(distinct)
+        errors = (cell for cell in self.errors if cell in distinct and cell not in empty)
+        values |= dict.fromkeys(errors, ValueError("is a spreadsheet error"))
         if {ValueError, InvalidInput}.intersection(map(type, values.values())):
             self._report(values, cells, lines)
-        self._note_odd_keys(counts, cells, lines)
         return list(map(values.get, cells, cells)) if values else cells
 
     def offer_meanings(self, refused: Any) -> None:
@@ -100,17 +125,6 @@ class Column:
             return ""
         return "|".join(map(text_of, parts))
 
-    def _as_meant(self, cells: list[Any], counts: Counter[Any]) -> list[Any]:
-        words = {cell: folded(str(cell)) for cell in counts}
-        empty = {cell for cell, word in words.items() if is_missing(word) or word in self.missing}
-        doubtful = {cell for cell, word in words.items() if may_be_missing(word)}
-        meant = self.meanings.of(counts, empty, doubtful)
-        if self.kind in KEYS:
-            self.preview.count_values(self.name, {cell: counts[cell] for cell in meant})
-        # What the user has said is not asked about again.
-        self.literal.update(folded(meaning) for meaning in meant.values() if meaning)
-        return list(map(meant.get, cells, cells))
-
     def _take_empty(self, counts: Counter[Any]) -> dict[Any, Any]:
         """Takes out the cells that stand for no value. Among numbers and times, none can be a value."""
         values: dict[Any, Any] = {}
@@ -125,48 +139,17 @@ class Column:
                 del counts[cell]
                 values[cell] = None if self.numeric else ""
                 if not (word in self.missing or self.numeric or is_missing(word)):
-                    values[cell] = self._empty_or_not(cell)
+                    values[cell] = self.empty_or_not(cell)
                 elif word and word not in self.missing:
-                    self._note_empty(cell)
+                    self.note_empty(cell)
         return values
 
-    def _take_empty_keys(self, counts: Counter[str]) -> dict[Any, Any]:
-        """A placeholder that was taken for a key would make one person, or item, of all who have it."""
-        values: dict[Any, Any] = dict.fromkeys(filter(str.isspace, counts), "")
-        doubtful = keys.MAYBE_NOBODY if self.kind is CellType.PERSON else keys.MAYBE_NO_KEY
-        # What stands for no answer may be a real key, unless the user expects rows without one.
-        named = self.options.missing if self.name in self.options.empty else ()
-        for cell in sorted(cell for cell in {*keys.NO_KEY, *doubtful, *named} if cell in counts):
-            if folded(cell) in self.literal:
-                continue
-            self.placeholders[cell] += counts[cell]
-            self.preview.count_values(self.name, {cell: counts[cell]})
-            if cell in keys.NO_KEY or folded(cell) in self.missing:
-                values[cell] = ""
-                del counts[cell]
-                self._note_empty(cell)
-                if self.name in self.layout.keys and self.name not in self.options.empty:
-                    fix = f"If it is a real {self.name}, use --literal={cell!r}"
-                    self.problems.fixes[f"{self.name} {cell}"] = f"{cell!r} counts as an empty cell. {fix}"
-            elif self.placeholders[cell] > 1:
-                values[cell] = self._empty_or_not(cell)
-            else:
-                self._note_kept(cell)
-        if "NA" in counts and "na" not in self.literal:
-            self.preview.count_values(self.name, {"NA": counts["NA"]})
-            self._note_kept("NA")
-        return values
-
-    def _empty_or_not(self, cell: str) -> InvalidInput:
+    def empty_or_not(self, cell: str) -> InvalidInput:
         fix = f"Say which: --missing={cell.strip()!r} or --literal={cell.strip()!r}"
         return InvalidInput(f"may mean that there is no {self.name}, or be one. {fix}", self.name)
 
-    def _note_empty(self, cell: str) -> None:
+    def note_empty(self, cell: str) -> None:
         self.notes[f"{self.name} {folded(cell)}"] = f"The {self.name} {cell.strip()!r} was read as empty."
-
-    def _note_kept(self, cell: str) -> None:
-        fix = f"If it means that there is none, use {as_typed('value', f'{self.name}:{cell}=')}."
-        self.notes[f"{self.name} {folded(cell)}"] = f"The {self.name} {cell!r} was kept as a key. {fix}"
 
     def _report(self, values: dict[Any, Any], cells: list[Any], lines: list[int]) -> None:
         for line, cell in zip(lines, cells, strict=True):
@@ -175,17 +158,3 @@ class Column:
             if isinstance(cause, ValueError):
                 self.offer_meanings(cell)
                 self.problems.add(Problem(line, self.name, f"{cell!r:.60} {cause}"))
-
-    def _note_odd_keys(self, counts: Counter[Any], cells: list[Any], lines: list[int]) -> None:
-        """Keys are never altered, so the user hears of differences that are hard to see."""
-        if self.kind not in (*KEYS, CellType.TEXT) or self.name in self.notes:
-            return
-        if self.name in self.layout.counted and (pair := keys.twins(counts)):
-            one, other = (lines[cells.index(key)] for key in pair)
-            self.notes[self.name] = (
-                f"Lines {one} and {other} have {self.name}s that differ only in case, spacing or the like. "
-                "They are kept apart."
-            )
-        elif key := keys.padded(counts):
-            where = f"the {self.name} {key!r:.60} on line {lines[cells.index(key)]}"
-            self.notes[self.name] = f"Keys keep their spaces and decimals, as {where} does."

@@ -14,15 +14,16 @@ KEPT_HEADERS = 256
 FIRST_OBJECTS = 200
 ANSWERS = (CellType.ANSWER, CellType.NUMBER)
 # Python writes an empty cell of a data frame as NaN.
-_decode = json.JSONDecoder(parse_constant=lambda name: None if name == "NaN" else name).decode
+_decode = json.JSONDecoder(parse_constant=lambda name: None if name == "NaN" else name).raw_decode
 
 
 def records(lines: Iterable[str], problems: Problems) -> Iterator[Row]:
     """The objects. Other lines are added to `problems`."""
     for number, line in enumerate(lines, 1):
         try:
-            if not isinstance(record := _decode(line), dict):
-                raise ValueError("an object is expected")
+            record, end = _decode(text := line.strip())
+            if end < len(text) or not isinstance(record, dict):
+                raise ValueError("one object is expected")
             yield number, len(line), record
         except (ValueError, RecursionError) as error:
             if line.strip():
@@ -41,18 +42,22 @@ def named_records(lines: Iterable[str], headers: Headers, problems: Problems) ->
     if headers.lacking(list(header)):
         headers.accept(list(header.values()), "the file")
     # By the keys of an object: which of them each of our columns is, and a needed answer that it lacks.
-    known: dict[tuple[str, ...], tuple[dict[str, str], str | None]] = {}
+    known: dict[tuple[str, ...], tuple[dict[str, str] | None, str | None]] = {}
     for line, length, record in chain(first, rows):
         if (names := tuple(record)) not in known:
             header |= {plain(name): name for name in names if plain(name) not in header}
             if len(header) > limits.COLUMNS:
                 raise InvalidInput(f"the objects have more than {limits.COLUMNS:,} different keys", "file")
             known = known if len(known) < KEPT_HEADERS else {}
-            known[names] = _matched(names, headers, line)
+            matched, lacking = _matched(names, headers, line)
+            # An object that has only our own names is passed on as it is.
+            known[names] = None if matched == {name: name for name in names} else matched, lacking
         keys, lacking = known[names]
         if lacking:
             problems.fixes[f"no {lacking}"] = f"To leave such rows out, use --empty {lacking}=skip"
             problems.add(Problem(line, lacking, "is missing from this object. For none, write null."))
+        elif keys is None:
+            yield line, length, record
         else:
             yield line, length, {column: record[key] for column, key in keys.items()}
     headers.accept(list(header.values()), "the file")

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from itertools import chain, compress
+from itertools import chain, compress, repeat
 from typing import Any
 
 from tribe_trust.common.columns import MOST_PROBLEMS
@@ -92,7 +92,7 @@ class Batch:
         """For rows whose cells are named. A name that a row lacks is an empty cell."""
         for lines, records in gathered(rows, size):
             names = dict.fromkeys(chain.from_iterable(records))
-            yield cls({name: [record.get(name) for record in records] for name in names}, lines)
+            yield cls({name: list(map(dict.get, records, repeat(name))) for name in names}, lines)
 
     def locate(self, error: InvalidRows) -> InvalidRows:
         """The same problems, by line of the file instead of by row of this table."""

@@ -10,7 +10,8 @@ from tribe_trust.common.files.delimited import Delimited
 from tribe_trust.common.files.gaps import EMPTY, AnonymousOpinions, Gaps
 from tribe_trust.common.files.headers import Headers
 from tribe_trust.common.files.jsonlines import named_records
-from tribe_trust.common.files.layout import Batch, CellType, Layout, Problems
+from tribe_trust.common.files.key_cells import KeyColumn
+from tribe_trust.common.files.layout import KEYS, Batch, CellType, Layout, Problems
 from tribe_trust.common.files.options import ReadOptions
 from tribe_trust.common.files.streams import (
     Source,
@@ -107,7 +108,8 @@ class _Table:
         batch = Batch({name: cells[name] for name in order}, written.lines)
         for name in dict.fromkeys([*self.gaps.columns, *order]):
             if name not in self.columns:
-                self.columns[name] = Column(name, self.headers, self.problems, self.mark)
+                reader = KeyColumn if self.layout.columns.get(name) in KEYS else Column
+                self.columns[name] = reader(name, self.headers, self.problems, self.mark)
             batch.table[name] = self.columns[name].read(batch.table[name], batch.lines)
             if name in self.gaps.columns:
                 batch = self.gaps.settle(batch, name)
