@@ -12,8 +12,9 @@ from django.db.models import Model
 from django.http import HttpRequest
 
 from consuasor_advice import limits
+from consuasor_advice.columns import OFFER_FIELDS
 from consuasor_advice.guests import visitor
-from consuasor_advice.models.facts import OFFER_FIELDS, Keyed
+from consuasor_advice.models.facts import Keyed
 from consuasor_advice.sets import NOTHING, SEPARATOR, canonical, set_fault, term_fault
 from tribe_trust.common.keys import checked_key
 from tribe_trust.common.people import Person, person_key

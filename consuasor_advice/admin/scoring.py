@@ -8,8 +8,8 @@ from django.utils.translation import gettext_lazy as _
 
 from consuasor_advice import queries
 from consuasor_advice.admin import pickers, wording
+from consuasor_advice.columns import OFFER_FIELDS
 from consuasor_advice.models import Adviser, Domain, Experience, Goal, Plan
-from consuasor_advice.models.facts import OFFER_FIELDS
 from consuasor_advice.queries.ontologies import labels
 from consuasor_advice.queries.recorded import NAMED_IN
 from consuasor_advice.queries.scoring import ExplainedScore

@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from consuasor_advice.columns import OFFER_FIELDS, STAGES
 from consuasor_advice.core.arrays import named, places
 from consuasor_advice.core.vocabulary import Vocabulary
 from consuasor_advice.limits import LOGGED
@@ -16,10 +17,8 @@ from tribe_trust.common.columns import BLANK, Bools, Columns, Floats, Ints, Tabl
 from tribe_trust.common.spellings import yes_or_no
 from tribe_trust.exceptions import InvalidInput
 
-OFFER_COLUMNS = ("adviser", "advisee", "goal", "plan")
 OFFER_NUMBERS = ("prior", "place", "value")
-STAGES = ("committed", "executed", "outcome")
-KNOWN_COLUMNS = (*OFFER_COLUMNS, *STAGES, *LOGGED, "arm", "team", "expired", "time", "id")
+KNOWN_COLUMNS = (*OFFER_FIELDS, *STAGES, *LOGGED, "arm", "team", "expired", "time", "id")
 LISTS = {
     "advisers": ["adviser"],
     "advisees": ["advisee"],
@@ -156,7 +155,7 @@ def read_offers(
 
 
 def offers_of(rows: Sequence[tuple[str, str, str, str]], **given: Sequence[float | None]) -> Offers:
-    """From rows of OFFER_COLUMNS, and any of the OFFER_NUMBERS, that have been checked already."""
+    """From rows of OFFER_FIELDS, and any of the OFFER_NUMBERS, that have been checked already."""
     columns = list(zip(*rows, strict=True))
     advisers, advisees, goals, plans = (list(dict.fromkeys(cells)) for cells in columns)
     goals, plans = [NOTHING, *goals], [NOTHING, *plans]
@@ -175,7 +174,7 @@ def read_experiences(
 ) -> Experiences:
     """With `literal`, as for stored rows, a stage such as "done" or "1" is a term and never yes."""
     if isinstance(table, dict) and not table:
-        table = dict.fromkeys(OFFER_COLUMNS + STAGES, ())
+        table = dict.fromkeys(OFFER_FIELDS + STAGES, ())
     columns = Columns(table, "experiences")
     adviser, advisee = columns.text("adviser"), columns.text("advisee")
     plans, (plan, committed, executed) = _sets(

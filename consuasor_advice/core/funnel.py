@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from consuasor_advice.columns import STAGES
 from consuasor_advice.core.arrays import distinct, named, totals
-from consuasor_advice.core.experiences import NONE, STAGES, Experiences
+from consuasor_advice.core.experiences import NONE, Experiences
 from consuasor_advice.core.silence import Silence, silence_weights
 from consuasor_advice.core.vocabulary import Vocabulary
 from consuasor_advice.sets import terms_of

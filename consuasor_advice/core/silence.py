@@ -20,7 +20,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import isotonic_regression
 
-from consuasor_advice.core.experiences import DAY, NONE, STAGES, Experiences
+from consuasor_advice.columns import STAGES
+from consuasor_advice.core.experiences import DAY, NONE, Experiences
 from tribe_trust.common.columns import BLANK, Bools, Floats
 
 # What is left, at least, of a later stage's rate after one more report of it.

@@ -8,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from consuasor_advice import limits
+from consuasor_advice.columns import OFFER_FIELDS, STAGES
 from consuasor_advice.core.adaptive import Adaptive
 from consuasor_advice.core.arrays import named
-from consuasor_advice.core.experiences import OFFER_COLUMNS, STAGES, read_experiences, read_offers
+from consuasor_advice.core.experiences import read_experiences, read_offers
 from consuasor_advice.core.published import Published
 from consuasor_advice.core.scoring import score_with
 from consuasor_advice.core.vocabulary import Vocabulary
@@ -126,7 +127,7 @@ def simulate(
 def play(world: World, advice: list[Ints], strategy: str, rng: np.random.Generator) -> list[float]:
     """The success at each step of a user who starts knowing nothing."""
     adaptive, fitted = Adaptive(world.plans.vocabulary, world.goals.vocabulary), -1
-    history: dict[str, list[str]] = {column: [] for column in OFFER_COLUMNS + STAGES}
+    history: dict[str, list[str]] = {column: [] for column in OFFER_FIELDS + STAGES}
     good, bad = np.zeros((2, len(world.ignorance)))
     successes = []
     for step, plans in enumerate(advice):

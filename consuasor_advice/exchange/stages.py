@@ -4,8 +4,8 @@ from collections import Counter
 from dataclasses import replace
 from functools import partial
 
+from consuasor_advice.columns import STAGES
 from consuasor_advice.models import Domain, Goal, Plan
-from consuasor_advice.models.facts import STAGES
 from consuasor_advice.queries.known_sets import is_term, unregistered
 from consuasor_advice.sets import NOTHING, terms_of, yes_and_no
 from tribe_trust.common.files.census import counted

@@ -5,10 +5,10 @@ from dataclasses import astuple, fields
 from typing import Any, Unpack
 
 from consuasor_advice import limits, queries, services
+from consuasor_advice.columns import OFFER_FIELDS, STAGES
 from consuasor_advice.exchange.ontologies import read_ontology
 from consuasor_advice.exchange.stages import checking
 from consuasor_advice.models import Domain, Import, Ontology, Override
-from consuasor_advice.models.facts import OFFER_FIELDS, STAGES
 from consuasor_advice.queries.advisers import Funnel
 from consuasor_advice.queries.recorded import logged_fields
 from consuasor_advice.queries.scoring import NUMBERS

@@ -20,8 +20,6 @@ from tribe_trust.common.db.imports import layers_column
 from tribe_trust.common.limits import KEY_LENGTH, TIME
 from tribe_trust.models import Source
 
-OFFER_FIELDS = ("adviser", "advisee", "goal", "plan")
-STAGES = ("committed", "executed", "outcome")
 LOG_FIELDS = (*LOGGED, "arm", "team")
 
 

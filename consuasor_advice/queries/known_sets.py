@@ -2,8 +2,9 @@
 
 from typing import Any
 
+from consuasor_advice.columns import OFFER_FIELDS
 from consuasor_advice.models import Domain, Goal, Plan
-from consuasor_advice.models.facts import OFFER_FIELDS, Keyed
+from consuasor_advice.models.facts import Keyed
 from consuasor_advice.offers import Offer
 from consuasor_advice.queries.ontologies import keyed, unknown_terms
 from consuasor_advice.queries.recorded import NAMED_IN

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from django.db.models import Count, QuerySet
 
+from consuasor_advice.columns import OFFER_FIELDS, STAGES
 from consuasor_advice.conf import settings
 from consuasor_advice.models import Advisee, Adviser, Domain, Experience, Goal, Plan
-from consuasor_advice.models.facts import LOG_FIELDS, OFFER_FIELDS, STAGES, Keyed
+from consuasor_advice.models.facts import LOG_FIELDS, Keyed
 from consuasor_advice.offers import Key, Visitor, party_key
 from consuasor_advice.queries.domains import get_domain
 from consuasor_advice.queries.vocabularies import vocabulary

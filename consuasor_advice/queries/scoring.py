@@ -9,8 +9,8 @@ from typing import Any
 from django.db.models import Exists, Subquery
 
 from consuasor_advice import limits
+from consuasor_advice.columns import OFFER_FIELDS
 from consuasor_advice.models import Advisee, Adviser, Domain, Experience, Goal, Plan
-from consuasor_advice.models.facts import OFFER_FIELDS
 from consuasor_advice.offers import Key, Offer, Terms, Visitor, read_number, read_offer
 from consuasor_advice.queries.domains import get_domain
 from consuasor_advice.queries.known_sets import checked_offer

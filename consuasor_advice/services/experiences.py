@@ -13,9 +13,10 @@ from django.http import HttpRequest
 from django.utils.functional import LazyObject
 
 from consuasor_advice import limits
+from consuasor_advice.columns import STAGES
 from consuasor_advice.jobs import refit_now
 from consuasor_advice.models import Domain, Experience
-from consuasor_advice.models.facts import LOG_FIELDS, STAGES, Arm, Team
+from consuasor_advice.models.facts import LOG_FIELDS, Arm, Team
 from consuasor_advice.offers import Table, party_key, set_key
 from consuasor_advice.queries.known_sets import by_keys, is_term
 from consuasor_advice.queries.recorded import PARTS

@@ -9,7 +9,7 @@ from hashlib import blake2b
 
 import numpy as np
 
-from consuasor_advice.models.facts import OFFER_FIELDS
+from consuasor_advice.columns import OFFER_FIELDS
 from consuasor_advice.queries.recorded import PARTS
 from tribe_trust.common.db.bulk import Columns
 

@@ -10,9 +10,9 @@ from functools import partial
 from django.db.models import Model
 
 from consuasor_advice import tokens
+from consuasor_advice.columns import OFFER_FIELDS, STAGES
 from consuasor_advice.guests import GUEST_PREFIX, is_anonymous
 from consuasor_advice.models import Domain, Erasure, Experience, Goal, Plan
-from consuasor_advice.models.facts import OFFER_FIELDS, STAGES
 from consuasor_advice.offers import (
     Key,
     Offer,

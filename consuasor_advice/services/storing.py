@@ -4,9 +4,10 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from consuasor_advice.columns import OFFER_FIELDS, STAGES
 from consuasor_advice.jobs import note_change
 from consuasor_advice.models import Domain, Experience
-from consuasor_advice.models.facts import LOG_FIELDS, OFFER_FIELDS, STAGES, Keyed
+from consuasor_advice.models.facts import LOG_FIELDS, Keyed
 from consuasor_advice.queries.recorded import FIELDS, NAMED_IN, PARTS
 from consuasor_advice.services.learning import experiences_changed
 from tribe_trust.common.db import bulk

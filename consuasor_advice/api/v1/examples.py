@@ -12,8 +12,8 @@ from django.db.models import QuerySet
 from consuasor_advice import tokens
 from consuasor_advice.api import permissions
 from consuasor_advice.api.v1.ontologies import TermsIn
+from consuasor_advice.columns import OFFER_FIELDS
 from consuasor_advice.models import Adviser, Domain, Experience, Goal, Ontology, Override, Plan, Promise
-from consuasor_advice.models.facts import OFFER_FIELDS
 from consuasor_advice.offers import Offer
 from consuasor_advice.queries.ontologies import unknown_terms
 from consuasor_advice.queries.recorded import PART_KEYS, PARTS

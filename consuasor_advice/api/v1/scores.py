@@ -9,8 +9,9 @@ from rest_framework import serializers
 from consuasor_advice import limits, queries, services
 from consuasor_advice.api import permissions
 from consuasor_advice.api.v1.shared import AdviceView, FactorsOut, OfferOut, Prior, Stage, Value
+from consuasor_advice.columns import OFFER_FIELDS
 from consuasor_advice.models import Domain
-from consuasor_advice.models.facts import OFFER_FIELDS, Arm
+from consuasor_advice.models.facts import Arm
 from consuasor_advice.queries.ranking import RankedOffer
 from consuasor_advice.queries.scoring import ExplainedScore
 from tribe_trust.common.api.fields import USER_KEY, Choice, In, Key, Many, Number, Out, Text, Time, Whole

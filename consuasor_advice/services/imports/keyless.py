@@ -7,8 +7,8 @@ from functools import cached_property
 from itertools import count
 from typing import Any
 
+from consuasor_advice.columns import OFFER_FIELDS
 from consuasor_advice.models import Experience
-from consuasor_advice.models.facts import OFFER_FIELDS
 from consuasor_advice.queries.recorded import PARTS
 from consuasor_advice.services.row_keys import UNTIMED_KEY, RowKeys
 from consuasor_advice.services.storing import OFFER, Row

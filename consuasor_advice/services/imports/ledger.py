@@ -6,9 +6,9 @@ from typing import Any
 
 from django.db.models import QuerySet
 
+from consuasor_advice.columns import OFFER_FIELDS
 from consuasor_advice.jobs import refit_now
 from consuasor_advice.models import Adviser, Domain, Erasure, Experience, Import
-from consuasor_advice.models.facts import OFFER_FIELDS
 from consuasor_advice.queries.recorded import FIELDS
 from consuasor_advice.services.experiences import keyed_columns, read_table
 from consuasor_advice.services.imports.keyless import Doubles, KeylessRows

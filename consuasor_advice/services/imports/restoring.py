@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
+from consuasor_advice.columns import OFFER_FIELDS
 from consuasor_advice.models import Domain, Experience, Import
-from consuasor_advice.models.facts import OFFER_FIELDS
 from consuasor_advice.queries.domains import get_domain
 from consuasor_advice.queries.imports import CELLS, COUNTS, TEXTS
 from consuasor_advice.queries.recorded import FIELDS
