@@ -3,11 +3,10 @@
 import re
 from functools import partial
 
-from django.core.files.uploadedfile import SimpleUploadedFile
-
 from benchmarks import admin_pages
 from benchmarks.harness import analyse
 from benchmarks.interfaces.cases import Cases, Work, new
+from benchmarks.interfaces.imports import Experiences, Opinions
 from benchmarks.interfaces.site import DOMAINS, Site
 from consuasor_advice.models import Domain
 from tribe_trust import queries, services
@@ -51,20 +50,12 @@ def cases(site: Site) -> Cases:
         stored = Domain.objects.get(name=site.domain(domain))
         return page(f"/admin/consuasor_advice/domain/{stored.pk}/overview/")
 
-    def check_upload() -> Work:
-        file = SimpleUploadedFile("votes.csv", site.topic("choice").file.read_bytes())
-        form = {"kind": "opinions", "target": queries.get_topic("votes").pk, "file": file, "preview": ""}
-
-        def send() -> None:
-            assert b"errorlist" not in site.client.post(urls["files"], form).content
-
-        return send
-
     return {
         **{name: partial(page, address) for name, address in urls.items()},
         **{f"trial, {domain}": partial(trial, domain) for domain in DOMAINS},
         "settle a proposition": settle,
         "mark a group fake": lambda: action(f"{TRUST}/group/{site.new_ring().pk}/change/", mark_fake=""),
         "restore a hidden item": restore_item,
-        "check an upload": check_upload,
+        **Experiences(site).in_admin(),
+        **Opinions(site).in_admin(),
     }

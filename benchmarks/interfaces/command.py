@@ -6,6 +6,7 @@ from functools import partial
 from django.core.management import call_command
 
 from benchmarks.interfaces.cases import Cases, Work, for_kinds, new
+from benchmarks.interfaces.imports import Experiences, Opinions
 from benchmarks.interfaces.site import SOURCE, Site
 from tribe_trust.common import jobs
 
@@ -17,7 +18,8 @@ def command(*arguments: object) -> Work:
 
 
 def cases(site: Site) -> Cases:
-    return trust(site) | advice(site) | imports(site)
+    # Opinions come last, since an import of experiences would wait for the refits that they ask for.
+    return trust(site) | advice(site) | Experiences(site).by_command() | Opinions(site).by_command()
 
 
 def trust(site: Site) -> Cases:
@@ -57,6 +59,10 @@ def advice(site: Site) -> Cases:
         site.domain()
         return command("advice_similarity", "p1", "p2", "--ontology", "shop-actions")
 
+    def ontology() -> Work:
+        file = site.inputs.saved("terms", site.inputs.shop.tree("t", site.size // 10))
+        return command("advice_ontology", file, "--name", new())
+
     return {
         "advice_export experiences": on_domain("advice_export", "experiences"),
         "advice_export facts": on_domain("advice_export", "facts"),
@@ -64,20 +70,5 @@ def advice(site: Site) -> Cases:
         "advice_holdout": on_domain("advice_holdout", "--past"),
         "advice_backtest": on_domain("advice_backtest", "--method", "adaptive"),
         "advice_similarity": similarity,
-    }
-
-
-def imports(site: Site) -> Cases:
-    inputs = site.inputs
-
-    def ontology() -> Work:
-        file = inputs.saved("terms", inputs.shop.tree("t", site.size // 10))
-        return command("advice_ontology", file, "--name", new())
-
-    return {
         "advice_ontology": ontology,
-        "advice_import": lambda: command(
-            "advice_import", inputs.saved("experiences", inputs.experiences), "--domain", new()
-        ),
-        "trust_import": lambda: command("trust_import", site.topic("vote").file, "--topic", new()),
     }

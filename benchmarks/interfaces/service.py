@@ -3,6 +3,7 @@
 from functools import partial
 
 from benchmarks.interfaces.cases import Cases, Work, for_kinds, new
+from benchmarks.interfaces.imports import Experiences, Opinions
 from benchmarks.interfaces.site import DOMAINS, PROPOSITION, SOURCE, Site
 from consuasor_advice import queries as advice_queries
 from consuasor_advice import services as advice
@@ -10,7 +11,8 @@ from tribe_trust import queries, services
 
 
 def cases(site: Site) -> Cases:
-    return voting(site) | risk(site) | members(site) | moderation(site) | binding(site) | advising(site)
+    groups = voting, risk, members, moderation, binding, advising, imports
+    return {name: case for group in groups for name, case in group(site).items()}
 
 
 def voting(site: Site) -> Cases:
@@ -126,4 +128,11 @@ def advising(site: Site) -> Cases:
         "leaderboard": lambda: partial(advice_queries.leaderboard, site.domain()),
         "drift": lambda: partial(advice_queries.drift, site.domain(), "a0"),
         "restart_trial": lambda: partial(advice.restart_trial, site.domain("value")),
+    }
+
+
+def imports(site: Site) -> Cases:
+    return {
+        "undo_import of opinions": lambda: partial(services.undo_import, Opinions(site).in_force().pk),
+        "undo_import of experiences": lambda: partial(advice.undo_import, Experiences(site).in_force().pk),
     }

@@ -52,16 +52,12 @@ class StoredTopic:
     """It is named after its kind. `facts` are the arguments of `fuse`."""
 
     def __init__(self, kind: str, inputs: Inputs) -> None:
-        self.name, self.facts, self.inputs = kind, inputs.facts[kind], inputs
+        self.name, self.facts = kind, inputs.facts[kind]
         self.answers = self.facts.get("scale", ("yes", "no"))
         hiding = {"wrongly_hidden": 0.1} if kind == "flag" else {}
         services.create_topic(kind, kind=kind, scale=self.facts.get("scale"), **hiding)
         for table in sorted(self.facts.keys() - {"scale"}):
             getattr(services, f"record_{table}")(kind, self.facts[table])
-
-    @cached_property
-    def file(self) -> Path:
-        return self.inputs.saved(self.name, self.facts["opinions"])
 
     def unsettled(self, proposition: str) -> str:
         """Takes back any verdict on it, so that the next one is a change."""
