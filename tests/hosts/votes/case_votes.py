@@ -1,7 +1,9 @@
 import pytest
 from django.contrib.auth.models import User
+from django.contrib.contenttypes.models import ContentType
 from django.template import Context, Template
 from django.utils.html import strip_tags
+from vote.models import DOWN, Vote
 
 from tests.hosts.votes.models import Post, votes
 from tribe_trust import queries, services
@@ -89,3 +91,15 @@ def test_a_change_of_author_is_followed_and_an_erased_one_stays_out(posts, users
     services.erase_person(users[4])
     assert votes.sync().differences == 0
     assert queries.reputation("votes", users[4]) is None
+
+
+def test_a_disliked_post_costs_karma_however_its_rows_go(posts, users):
+    disliked, key = posts[2], posts[2].pk
+    row = {"user_id": users[0].pk, "content_type": ContentType.objects.get_for_model(Post), "action": DOWN}
+    disliked.delete()
+    # With a generic key, a host may leave the rows behind, and delete them later.
+    Vote.objects.bulk_create([Vote(object_id=key, **row)], ignore_conflicts=True)
+    assert votes.sync().differences == 0
+    Vote.objects.filter(object_id=key).delete()
+    services.revise()
+    assert queries.reputation("votes", users[5]).points == -1
