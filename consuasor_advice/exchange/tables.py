@@ -18,7 +18,8 @@ from consuasor_advice.sets import NOTHING
 from tribe_trust.common.db.transactions import alias
 from tribe_trust.common.files.headers import ITEMS, PEOPLE
 from tribe_trust.common.files.importing import Imported, all_or_nothing
-from tribe_trust.common.files.layout import CellType, Layout, ReadOptions
+from tribe_trust.common.files.layout import CellType, Layout
+from tribe_trust.common.files.options import ReadOptions
 from tribe_trust.common.files.reader import Progress, read_whole
 from tribe_trust.common.files.streams import Source, opened
 from tribe_trust.common.files.writer import PIECE_ROWS, table_text

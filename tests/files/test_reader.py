@@ -11,7 +11,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile, TemporaryUploaded
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tribe_trust.common.files.layout import CellType, Layout, ReadOptions
+from tribe_trust.common.files.layout import CellType, Layout
+from tribe_trust.common.files.options import ReadOptions
 from tribe_trust.common.files.reader import read_batches, read_whole
 from tribe_trust.common.files.writer import table_text
 from tribe_trust.exceptions import InvalidInput, InvalidRows, Problem

@@ -13,7 +13,8 @@ from django.core.management import CommandError
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tribe_trust.common.files.layout import CellType, Layout, ReadOptions
+from tribe_trust.common.files.layout import CellType, Layout
+from tribe_trust.common.files.options import ReadOptions
 from tribe_trust.common.files.reader import read_whole
 from tribe_trust.common.files.writer import table_text
 from tribe_trust.exceptions import InvalidInput

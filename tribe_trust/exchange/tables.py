@@ -5,7 +5,8 @@ from functools import partial
 from typing import Any
 
 from tribe_trust.common.files.archive import refuse_archive
-from tribe_trust.common.files.layout import Batch, CellType, Layout, ReadOptions
+from tribe_trust.common.files.layout import Batch, CellType, Layout
+from tribe_trust.common.files.options import ReadOptions
 from tribe_trust.common.files.reader import read_batches
 from tribe_trust.common.files.streams import Source, opened
 from tribe_trust.core.kinds import Kind

@@ -12,8 +12,8 @@ from consuasor_advice.exchange.ontologies.table import LAYOUT, read_table
 from tribe_trust.common.files.delimited import find_header
 from tribe_trust.common.files.formats import refuse_by_signature
 from tribe_trust.common.files.headers import Headers
-from tribe_trust.common.files.layout import ReadOptions
 from tribe_trust.common.files.limits import HEADER_ROWS
+from tribe_trust.common.files.options import ReadOptions
 from tribe_trust.common.files.streams import (
     Source,
     encoding_notes,

@@ -9,7 +9,8 @@ from consuasor_advice import limits
 from consuasor_advice.exchange.ontologies.hierarchy import OntologyFile
 from consuasor_advice.exchange.ontologies.paths import from_paths, from_texts
 from tribe_trust.common.files.answers import sameness
-from tribe_trust.common.files.layout import Batch, CellType, Layout, ReadOptions
+from tribe_trust.common.files.layout import Batch, CellType, Layout
+from tribe_trust.common.files.options import ReadOptions
 from tribe_trust.common.files.reader import read_whole
 from tribe_trust.common.spellings import is_missing, may_be_missing
 from tribe_trust.exceptions import InvalidInput

@@ -81,7 +81,7 @@ class Matching:
         asked: set[str],
     ) -> None:
         self.layout, self.preview, self.options, self.asked = layout, preview, options, asked
-        shown = {*usual, *options.columns, *preview.matched}
+        shown = {*usual, *layout.keys, *options.columns, *preview.matched}
         # The answers of a wide file, and what heads their columns, are in no one column.
         spread = (options.wide, "answer") if options.wide else ()
         names = [name for name in layout.columns if name not in spread and preview.names]

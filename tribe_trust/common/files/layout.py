@@ -9,7 +9,6 @@ from typing import Any
 from tribe_trust.common.columns import MOST_PROBLEMS
 from tribe_trust.common.files import limits
 from tribe_trust.common.files.options import AS_ANONYMOUS, SKIP
-from tribe_trust.common.files.options import ReadOptions as ReadOptions
 from tribe_trust.exceptions import InvalidRows, Problem
 
 # The line on which a row starts, its length, and its cells.

@@ -6,7 +6,7 @@ from django.core.management.base import CommandError
 
 from tribe_trust import queries
 from tribe_trust.common.commands.files import ImportCommand
-from tribe_trust.common.files.layout import ReadOptions
+from tribe_trust.common.files.options import ReadOptions
 from tribe_trust.core.attacks import ATTACKS
 from tribe_trust.core.backtest import CONFIDENCE, NothingToPredict, Trial, backtest
 from tribe_trust.core.kinds import KINDS, Kind, kind_of
