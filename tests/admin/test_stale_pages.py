@@ -3,12 +3,13 @@
 from html.parser import HTMLParser
 
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
 from consuasor_advice import services as advice
 from tribe_trust import services
 from tribe_trust.common import jobs
-from tribe_trust.models import Clearance, Group, Reservation, Source, Topic, Verdict
+from tribe_trust.models import Clearance, Group, Import, Reservation, Source, Topic, Verdict
 
 
 def hidden_fields(response):
@@ -124,3 +125,20 @@ def test_a_stale_form_does_not_replace_an_override_that_was_set_in_code(admin_cl
     advice.set_overrides(ontology, pair | {"value": [0.9]})
     assert "Nothing was changed" in admin_client.post(address, form, follow=True).text
     assert ontology.overrides.get().value == 0.9
+
+
+def test_an_upload_does_not_replace_a_verdict_that_was_corrected_since_its_check(spam, admin_client, url):
+    def send(button, seen):
+        file = SimpleUploadedFile("verdicts.csv", b"proposition,answer,time\npost0,no,2021-01-01\n")
+        form = {"kind": "verdicts", "target": spam.pk, "file": file, button: "", "seen": seen}
+        return admin_client.post(url("topic_files"), form)
+
+    services.settle(spam, "post0", "no", time=1.5e9)
+    seen = hidden_fields(send("check", 0))["seen"]
+    services.settle(spam, "post0", "yes", by="bob")
+    refused = send("import", seen)
+    assert "because bob acted on “post0”" in refused.text
+    assert (Verdict.objects.get().answer, Import.objects.count()) == ("yes", 0)
+    services.settle(spam, "post1", "yes", by="bob")
+    assert send("import", hidden_fields(refused)["seen"]).status_code == 302
+    assert Verdict.objects.get(proposition__key="post0").answer == "no"

@@ -4,19 +4,22 @@ Every change to a verdict or to a source's standing is logged under its lock, so
 row is its version.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from tribe_trust.admin import links, wording
 from tribe_trust.common.admin.base import person_names
-from tribe_trust.common.admin.conflicts import Deed, State, Subjects, ids_in
+from tribe_trust.common.admin.conflicts import Deed, Overtaken, State, Subjects, ids_in
 from tribe_trust.common.db import bulk
-from tribe_trust.common.db.transactions import lock
+from tribe_trust.common.db.transactions import alias, lock, write
+from tribe_trust.common.people import person_key
 from tribe_trust.models import AuditEntry, Group, Proposition, Source
 from tribe_trust.queries.versions import version_of
 from tribe_trust.services.topics import keep_topics
@@ -48,12 +51,15 @@ class Logged(Subjects):
         if not (last := entries.order_by("id").last()):
             return None
         # An action's first entry says most: a mark comes before the ban that it brings.
-        entry = entries.filter(batch=last.batch).earliest("id")
-        who = person_names([entry.actor])[entry.actor] or _("the site")
-        what = wording.action(entry)
-        if entry.reverses:
-            what = _("%(what)s, as an undo") % {"what": what}
-        return Deed(who, what, links.subject_name(entry), entry)
+        return _deed(entries.filter(batch=last.batch).earliest("id"))
+
+
+def _deed(entry: AuditEntry) -> Deed:
+    who = person_names([entry.actor])[entry.actor] or _("the site")
+    what = wording.action(entry)
+    if entry.reverses:
+        what = _("%(what)s, as an undo") % {"what": what}
+    return Deed(who, what, links.subject_name(entry), entry)
 
 
 class Accounts(Logged):
@@ -87,6 +93,24 @@ class Members(Accounts):
 
     def unlogged_change(self) -> str:
         return _("The group's members have changed, so nothing was done. Please look again.")
+
+
+class UploadedVerdicts:
+    """Which propositions a file is about is known only once it is read, so they are compared afterwards."""
+
+    def latest(self) -> int:
+        return AuditEntry.objects.order_by("id").values_list("id", flat=True).last() or 0
+
+    @contextmanager
+    def holding(self, request: HttpRequest, seen: int) -> Iterator[None]:
+        with write():
+            began = timezone.now()
+            yield
+            since = AuditEntry.objects.using(alias()).filter(id__gt=seen)
+            own = Q(actor=person_key(request.user), created__gte=began)
+            replaced = since.filter(~own, proposition__in=since.filter(own).values("proposition"))
+            if entry := replaced.order_by("id").last():
+                raise Overtaken(_deed(entry), "")
 
 
 def subjects_of(entry: AuditEntry) -> Logged:

@@ -9,6 +9,7 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from tribe_trust.admin.displays import DISPLAYS
+from tribe_trust.admin.subjects import UploadedVerdicts
 from tribe_trust.common import limits
 from tribe_trust.common.admin.files import Column, Download, Upload
 from tribe_trust.common.admin.imports import recorded
@@ -145,6 +146,7 @@ TABLES = (
         ],
         permissions=[SETTLE],
         run=partial(_statements, verdicts=True),
+        guard=UploadedVerdicts(),
     ),
     Upload(
         name="authors",

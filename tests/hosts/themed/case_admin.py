@@ -80,3 +80,11 @@ def test_the_themes_forms_carry_the_state_that_was_seen(page):
     assert page.locator("#topic_form [name=seen]").input_value()
     page.goto("/admin/tribe_trust/source/")
     assert page.locator("form [name^=seen-]").count() == page.locator("input.action-select").count() > 0
+
+
+def test_a_deletion_is_confirmed_on_our_own_page(page):
+    page.goto(f"/admin/tribe_trust/source/{Source.objects.first().pk}/delete/")
+    before = Source.objects.count()
+    with page.expect_navigation():
+        page.get_by_role("button", name="Yes").click()
+    assert Source.objects.count() == before - 1

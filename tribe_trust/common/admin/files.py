@@ -1,9 +1,10 @@
 """The page for uploads and downloads, which each app fills with its own kinds of file."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from itertools import chain
-from typing import Any
+from typing import Any, Protocol
 
 from django import forms
 from django.http import (
@@ -20,6 +21,7 @@ from django.utils.translation import gettext_lazy as _
 
 from tribe_trust.common import jobs
 from tribe_trust.common.admin.base import ServiceAdmin, may, page_of, require
+from tribe_trust.common.admin.conflicts import ids_in
 from tribe_trust.common.admin.upload_form import UploadForm
 from tribe_trust.common.db.spooling import spooled
 from tribe_trust.common.streaming import streamed
@@ -53,6 +55,16 @@ class Column:
     examples: Sequence[str]
 
 
+class Guard(Protocol):
+    """Keeps an upload from replacing what a colleague has decided since the file was checked."""
+
+    def latest(self) -> int:
+        """The id of the last log entry, or 0."""
+
+    def holding(self, request: HttpRequest, seen: int) -> AbstractContextManager[None]:
+        """Around the import. If that replaces such a decision, it raises `Overtaken` and keeps nothing."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Upload(Transfer):
     """`run(file, target, user, options=, dry_run=)` imports it. A backup has no target.
@@ -66,6 +78,7 @@ class Upload(Transfer):
     needs_target: bool = True
     columns: Sequence[Column] = ()
     fields: Mapping[str, forms.Field] = field(default_factory=dict)
+    guard: Guard | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -86,15 +99,18 @@ def files_page(
     kinds, targets = [kind for kind in uploads if kind.allowed(request)], page.get_queryset(request)
     if "sample" in request.GET:
         return _sample(request.GET["sample"], uploads)
-    report: dict[str, Any] = {}
+    report: dict[str, Any] = {"seen": max((kind.guard.latest() for kind in kinds if kind.guard), default=0)}
     if request.method == "POST":
         require(bool(kinds))
         form = UploadForm(request.POST, request.FILES, kinds=kinds, targets=targets)
         if form.is_valid():
             # A replacement removes rows, so it is shown as a check before it is made.
             importing = "import" in request.POST and form.replacement in ("", request.POST.get("checked"))
+            guard, seen = form.kinds[form.cleaned_data["kind"]].guard, ids_in([request.POST.get("seen", "")])
             try:
-                report["summary"] = form.run(request.user, dry_run=not importing)
+                with guard.holding(request, seen[0]) if importing and guard and seen else nullcontext():
+                    summary = form.run(request.user, dry_run=not importing)
+                report["summary"] = summary
             except TrustError as error:
                 form.refuse(error)
         if "summary" in report and importing:
