@@ -379,3 +379,33 @@ def test_every_page_fits_a_phone(page):
     for name, address in admin_pages.pages().items():
         page.goto(address)
         assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"], name
+
+
+def test_an_import_is_replaced_and_undone(page, url):
+    def choose(*sources):
+        text = "source,proposition,answer\n" + "".join(f"{source},post,yes\n" for source in sources)
+        page.locator("[name=file]").set_input_files(
+            {"name": "march.csv", "mimeType": "text/csv", "buffer": text.encode()}
+        )
+        page.get_by_role("button", name="Import", exact=True).click()
+
+    topic = services.create_topic("votes")
+    page.goto(f"{url('topic_files')}?of={topic.pk}")
+    choose("ann", "bob", "typo")
+    expect(page.get_by_text("This is import")).to_be_visible()
+    choose("ann", "bob", "cy")
+    expect(page.locator("#report")).to_contain_text("The file looks like import")
+    page.get_by_role("link", name="Earlier imports").click()
+    page.get_by_role("link", name=f"Import {topic.imports.get().pk}").click()
+    page.get_by_role("link", name="Replace with another file").click()
+    choose("ann", "bob", "cy")
+    expect(page.locator("#report")).to_contain_text("1 would be removed")
+    page.get_by_role("button", name="Import", exact=True).click()
+    expect(page.get_by_text("1 was removed")).to_be_visible()
+    page.get_by_role("link", name="Earlier imports").click()
+    page.get_by_role("link", name=f"Import {topic.imports.latest('pk').pk}").click()
+    page.get_by_role("link", name="Undo").click()
+    assert sorted(Opinion.objects.values_list("source__key", flat=True)) == ["ann", "bob", "cy"]
+    page.get_by_role("button", name="Undo import").click()
+    expect(page.get_by_text("3 removed")).to_be_visible()
+    assert not Opinion.objects.exists()

@@ -1,5 +1,6 @@
 """Two connections at once: one is held in the middle of its transaction while the other runs into it."""
 
+import io
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -13,9 +14,10 @@ from tribe_trust.common import jobs
 from tribe_trust.common.db.spooling import spooled
 from tribe_trust.common.db.transactions import write
 from tribe_trust.common.jobs.queue import JOBS, LANES, hurry
-from tribe_trust.exceptions import InvalidInput, NotFound
+from tribe_trust.exceptions import Conflict, InvalidInput, NotFound
 from tribe_trust.exchange.facts import export_facts
-from tribe_trust.models import Opinion, Proposition, Source
+from tribe_trust.exchange.statements import import_statements
+from tribe_trust.models import Import, Opinion, Proposition, Source
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -207,3 +209,36 @@ def test_an_unban_races_a_delete(race, remove, unban_first):
     steps = [remove, lambda: services.unban("s")]
     assert race(*steps[:: -1 if unban_first else 1]) is None
     assert not Source.objects.get().banned
+
+
+def votes_file(answer):
+    return io.BytesIO(f"source,proposition,answer\nann,p,{answer}\nbob,p,{answer}\n".encode())
+
+
+@pytest.mark.parametrize("vote_first", [True, False])
+def test_a_vote_that_meets_an_import_outlasts_its_undoing(race, vote_first):
+    services.create_topic("t", answers=["yes", "no"])
+    services.record_opinions(
+        "t", {"source": ["ann", "bob"], "proposition": ["q", "q"], "answer": ["no", "no"]}
+    )
+    services.add_propositions("t", ["p"])
+    steps = [lambda: services.cast("t", "ann", "p", "no"), lambda: import_statements(votes_file("yes"), "t")]
+    assert race(*(steps if vote_first else reversed(steps))) is None
+    services.undo_import(Import.objects.get().pk)
+    assert list(Opinion.objects.filter(proposition__key="p").values_list("source__key", "answer")) == [
+        ("ann", "no")
+    ]
+
+
+def test_an_import_is_undone_once_though_two_ask(race):
+    number = import_statements(votes_file("yes"), "t").number
+    assert isinstance(race(*[lambda: services.undo_import(number)] * 2), Conflict)
+
+
+def test_a_check_does_not_wait_for_a_writer():
+    import_statements(votes_file("yes"), "t")
+    with write():
+        services.cast("t", "ann", "p", "no")
+        assert (
+            elsewhere(lambda: import_statements(votes_file("no"), "t", dry_run=True)).result(10).changed == 2
+        )

@@ -38,7 +38,7 @@ def checked():
         foretold = str(check).replace("Would create", "Created").replace("would be", "were")
         if hasattr(done, "notes"):
             foretold = foretold.removesuffix("\nDry run: nothing was kept.")
-        assert foretold == re.sub(r"\nThis is import \d+\.$", "", str(done))
+        assert foretold == re.sub(r"\nThis is import \d+\.$", "", str(done)).replace(" 1 was ", " 1 were ")
         return done
 
     return run

@@ -348,6 +348,12 @@ def test_identifiers_go_unless_they_were_seen_before_or_since(checked, csv_file,
     assert (seen.keys(), seen["ann"]) == ({"ann", "bob"}, earlier)
 
 
+def test_a_backup_of_the_same_site_does_not_keep_an_import_from_being_undone(load, undo, csv_file):
+    done = load(VOTES)
+    import_facts(csv_file("".join(export_facts()), []))
+    assert undo(done) == Undone(removed=20)
+
+
 def test_a_restore_is_listed_and_the_file_adds_nothing_after_it(load, csv_file):
     load(VOTES)
     backup = csv_file("".join(export_facts()), [])

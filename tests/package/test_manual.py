@@ -33,6 +33,12 @@ def test_the_recommender_guide(new_site):
     assert "1. stove" in new_site.follow("docs/guides/recommender.md")
 
 
+def test_the_guide_to_importing(new_site):
+    new_site.append("mysite/settings.py", 'INSTALLED_APPS += ["tribe_trust"]')
+    new_site.python("manage.py", "migrate")
+    assert "4 were removed" in new_site.follow("docs/how-to/import.md")
+
+
 def prose(page):
     return re.sub(r"^```.*?^```", "", page.read_text(), flags=re.S | re.M)
 

@@ -141,7 +141,7 @@ def store_sightings(sightings: Sightings) -> int:
     wanted = {(ids[key], digest): seen for (key, digest), seen in kept.items()}
     found = bulk.lookup(Identifier, bulk.as_columns(COLUMNS[:2], wanted), (*COLUMNS, "id", "imports"))
     stored = {(source, digest): seen for source, digest, seen, *_ in found if seen >= oldest}
-    layers.overrule(Identifier, (row[-2:] for row in found))
+    layers.overrule(Identifier, (row[-2:] for row in found if wanted[row[:2]] > row[2]))
     due = [
         (*pair, seen)
         for pair, seen in sorted(wanted.items())

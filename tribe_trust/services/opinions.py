@@ -92,7 +92,7 @@ def record_opinions(
 def _record(topic: Topic | str, table: Table, *, replace: bool, by_host: bool) -> Recorded:
     topic, arrived = kept(topic), clock.time()
     check_writable(topic, "opinions", by_host=by_host)
-    return _store(topic, stored_columns(topic, table, "opinions"), replace, arrived)
+    return _store(topic, stored_columns(topic, table, "opinions"), replace, arrived, by_host=by_host)
 
 
 @writer
@@ -127,7 +127,9 @@ def withdraw_opinions(opinions: QuerySet[Opinion], *, by_host: bool = False) -> 
     return withdrawn
 
 
-def _store(topic: Topic, columns: dict[str, list[Any]], replace: bool, arrived: float) -> Recorded:
+def _store(
+    topic: Topic, columns: dict[str, list[Any]], replace: bool, arrived: float, *, by_host: bool = False
+) -> Recorded:
     size = len(columns["source"])
     if size > 1:
         columns = _in_index_order(columns, only_last=replace)
@@ -140,7 +142,8 @@ def _store(topic: Topic, columns: dict[str, list[Any]], replace: bool, arrived: 
         stored = bulk.lookup(Opinion, {field: columns[field] for field in PAIR}, WITH_LAYERS, lock="change")
         held = {row[:2]: row[:-1] for row in stored}
         changed, replaced = _reconcile(held, rows, replace, arrived, _reopenable(topic, held, rows))
-        written = _with_layers(stored, rows, changed)
+        # A backup that repeats an imported opinion is not its source speaking again.
+        written = _with_layers(stored, [] if by_host else rows, changed)
         bulk.insert(Opinion, bulk.as_columns(WITH_LAYERS, written), unique=PAIR, update=True)
         bulk.insert(PastOpinion, bulk.as_columns(FIELDS, replaced), unique=FIELDS[:3], update=True)
         touched.update(row[0] for row in (*changed, *replaced))

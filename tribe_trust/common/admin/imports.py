@@ -20,7 +20,7 @@ from tribe_trust.common.admin.files import Upload
 from tribe_trust.common.charts import count
 from tribe_trust.common.db.imports import BaseImport
 from tribe_trust.common.imports.ledger import Undone
-from tribe_trust.common.imports.records import in_force
+from tribe_trust.common.imports.records import first_version, in_force
 from tribe_trust.exceptions import Conflict, LooksLikeEarlier, TrustError
 
 ADD = "add"
@@ -130,7 +130,7 @@ class BaseImportAdmin(DetailAdmin):
     def state(self, record: BaseImport) -> str:
         if record.replaced_by:
             return badge(_("Replaced by import %(number)s") % {"number": record.replaced_by})
-        return badge(_("Undone")) if record.undone else badge(_("Counts"), "good")
+        return badge(_("Undone")) if record.undone else badge(_("In use"), "good")
 
     def detail(self, request: HttpRequest, record: Any) -> HttpResponse:
         require(request.method != "POST")
@@ -177,4 +177,5 @@ class BaseImportAdmin(DetailAdmin):
         ]
         title = _("Undo import %(number)s") % {"number": pk}
         context = {"record": record, "holds": self.holds(record), "undone": undone, "back": back}
+        context["has_replaced"] = first_version(record) != record
         return self.page(request, "tribe_trust/undo_import", title, crumbs, **context)

@@ -55,6 +55,8 @@ class PersonOut(Out):
     trust = _records()
     trust_history = _records()
     audit_entries = _records()
+    imports = _records(help_text="The files that they imported, or whose import they undid.")
+    kept_for_undoing = _records(help_text="Values that are held only so that an import can be undone.")
     traits = serializers.DictField(required=False, help_text=NOT_FOR_THEMSELVES)
     opinion_traits = _records(required=False, help_text=NOT_FOR_THEMSELVES)
     identifiers = _records(required=False, help_text=NOT_FOR_THEMSELVES)

@@ -3,7 +3,6 @@
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import astuple
 
 from tribe_trust.common import jobs
 from tribe_trust.common.db.primary import on_primary
@@ -43,9 +42,13 @@ def undo_recorded(
 
 def undone_text(undone: Undone, *, dry_run: bool) -> str:
     """The end of a sentence that begins with the facts in question."""
-    removed, restored, kept = (f"{count:,}" for count in astuple(undone))
-    will = "would be" if dry_run else "were"
-    return (
-        f"{removed} {will} removed, {restored} {will} put back as before, "
-        f"and {kept} {will} kept because a person or another import has stated them too."
-    )
+
+    def some(count: int) -> str:
+        return f"{count:,} {'would be' if dry_run else 'was' if count == 1 else 'were'}"
+
+    parts = [f"{some(undone.removed)} removed"]
+    if undone.restored:
+        parts.append(f"{some(undone.restored)} put back as before")
+    if undone.kept:
+        parts.append(f"{some(undone.kept)} kept for what a person or another import has said")
+    return ", and ".join(parts) + "."
