@@ -83,7 +83,7 @@ def test_a_check_shows_the_first_rows_and_the_counts(load):
 
 
 def test_the_first_rows_send_nothing_to_the_terminal(load):
-    assert "\x1b" not in load(HEAD + "\x1b[2Jann,x,yes\n", "--dry-run --encoding utf-8")
+    assert "\x1b" not in load(HEAD + "\x1b[2Jann,x,yes\n", "--dry-run")
 
 
 @pytest.mark.parametrize(

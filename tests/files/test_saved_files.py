@@ -242,7 +242,7 @@ def test_one_column_for_each_proposition(load):
 
 @seeded
 @given(
-    st.lists(st.sampled_from(["Zoë", "™", "£5", "€10", "“so”", "ÅSA", "½"]), min_size=1),
+    st.lists(st.sampled_from(["Zoë", "™", "£5", "€10", "“so”", "ÅSA", "\x1b[1m", "½"]), min_size=1),
     st.sampled_from(["utf-8", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]),
 )
 def test_text_is_decoded_as_it_was_written(keys, encoding):

@@ -19,7 +19,7 @@ Source: TypeAlias = str | os.PathLike[str] | IO[bytes] | Any
 
 HEAD_BYTES = 4_000_000
 # Code pages cannot be told apart by a few names, so only the commonest is among these.
-ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+ENCODINGS = ["utf_8", "cp1252", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 
 
 @contextmanager
@@ -52,12 +52,17 @@ def is_zip(file: IO[bytes]) -> bool:
 
 
 def encoding_of(file: IO[bytes]) -> str:
-    import chardet
+    # Not chardet: once that is installed, the host's `requests` uses it to decode text.
+    from charset_normalizer import from_bytes
 
     head = head_of(file, HEAD_BYTES)
-    found = chardet.detect(head, max_bytes=HEAD_BYTES, include_encodings=ENCODINGS, compat_names=False)
-    # What starts as ASCII may go on as UTF-8.
-    return (found["encoding"] or "ascii").replace("ascii", "utf-8")
+    if len(head) == HEAD_BYTES and (end := head.rfind(b"\n")) > 0:
+        head = head[: end + end % 2]  # No character is cut in two there.
+    # Keys are not prose, so the earliest of ENCODINGS wins, unless it leaves the NULs of misread UTF-16.
+    fits = from_bytes(head, cp_isolation=ENCODINGS, threshold=3, preemptive_behaviour=False)
+    clean = [fit for fit in fits if str(fit).count("\0") <= 2 * str(fit).count("\n")]
+    best = min(clean, key=lambda fit: (not fit.bom, min(2, ENCODINGS.index(fit.encoding))), default=None)
+    return best.encoding.replace("_", "-") if best else "utf-8"
 
 
 def encoding_notes(encoding: str, given: str | None) -> tuple[str, ...]:
