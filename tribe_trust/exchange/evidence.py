@@ -10,7 +10,8 @@ from tribe_trust.common.imports.running import How, import_file, importing
 from tribe_trust.exceptions import InvalidInput
 from tribe_trust.models import Topic
 from tribe_trust.services.imports.base import topic_for
-from tribe_trust.services.imports.evidence import IdentifierLedger, TraitLedger
+from tribe_trust.services.imports.identifiers import IdentifierLedger
+from tribe_trust.services.imports.traits import TraitLedger
 
 TRAITS = Layout(
     columns={"source": CellType.PERSON, "proposition": CellType.NAME},

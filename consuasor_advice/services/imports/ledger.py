@@ -19,7 +19,8 @@ from consuasor_advice.services.storing import OFFER, Row, as_rows, overlaid
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import alias
 from tribe_trust.common.imports.layers import Cells, Layer
-from tribe_trust.common.imports.ledger import Facts, Key, Ledger, Table
+from tribe_trust.common.imports.ledger import Ledger, Table
+from tribe_trust.common.imports.stacking import Facts, Key
 from tribe_trust.exceptions import InvalidInput
 
 ADVISER, ADVISEE, TIME = map(FIELDS.index, ("adviser", "advisee", "timestamp"))
@@ -112,7 +113,7 @@ class ExperienceLedger(Ledger):
         if self.checking and self.was_empty:
             return {}
         wanted: bulk.Columns = {"domain": [self.domain_id] * len(keys), "key": sorted(key for (key,) in keys)}
-        return self.read_table(Experience, wanted, self.key_fields)
+        return self.read_rows(Experience, wanted, self.key_fields)
 
     def save(self, before: Facts, after: Facts) -> None:
         changed = {key for key, (value, _) in before.items() if value != after[key][0]}

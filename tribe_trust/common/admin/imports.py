@@ -88,9 +88,6 @@ class BaseImportAdmin(DetailAdmin):
     def has_act_permission(self, request: HttpRequest) -> bool:
         return bool(self.kinds_of(request))
 
-    def has_module_permission(self, request: HttpRequest) -> bool:
-        return self.has_view_permission(request)
-
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
         rows: QuerySet[Any] = self.model.objects.all()
         sees_all = may(request, f"{self.opts.app_label}.view_import")

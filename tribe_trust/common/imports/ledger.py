@@ -1,4 +1,4 @@
-"""Adds an import's layers to one kind of fact, and takes them out again.
+"""Reads and writes one kind of fact for an import, a check or an undo.
 
 A check runs the same code as an import, and only remembers what the import would write. So the two report
 the same errors and counts.
@@ -10,7 +10,7 @@ from array import array
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, filterfalse, groupby, repeat
+from itertools import filterfalse
 from operator import itemgetter
 from typing import Any, ClassVar
 
@@ -23,31 +23,17 @@ from tribe_trust.common.db.imports import BaseImport
 from tribe_trust.common.db.transactions import alias, write
 from tribe_trust.common.imports.key_ids import KeyIds
 from tribe_trust.common.imports.layers import (
-    PERSON,
-    Cells,
-    Layer,
-    layers_text,
     mark,
     numbers_in,
-    read_layers,
     stated_by,
 )
 from tribe_trust.common.imports.records import in_force
+from tribe_trust.common.imports.stacking import Fact, Facts, Key, Stacker
 from tribe_trust.common.imports.unwritten import Unwritten
 from tribe_trust.common.keys import key_fault
 from tribe_trust.common.recording import Recorded
-from tribe_trust.exceptions import InvalidInput, InvalidRows, Problem
 
 Table = dict[str, list[Any]]
-# The cells of a ledger's `key_fields`.
-Key = tuple[Any, ...]
-# The stored value, and the text of its layers. Either may be None. A plain tuple is the fastest to make.
-Fact = tuple[Any, Any]
-Facts = dict[Key, Fact]
-
-NO_FACT: Fact = (None, None)
-# The number that a check gives its layers, as it has no import of its own.
-CHECK = 2**63
 
 
 @dataclass(frozen=True)
@@ -63,7 +49,7 @@ class StoredAlready(Exception):
     """A fact that was taken to be new is not. Its batch is read and written again."""
 
 
-class Ledger(ABC):
+class Ledger(Stacker, ABC):
     """One kind of fact in one topic or domain, for the length of one import, check or undo."""
 
     # The app's table of imports, and the name that it has there for these facts.
@@ -87,10 +73,9 @@ class Ledger(ABC):
     renamed_columns: ClassVar[Sequence[Sequence[str]]] = ()
 
     def __init__(self, into: str, *, checking: bool) -> None:
+        super().__init__()
         self.into, self.checking = into, checking
         self.ids = KeyIds(checking=checking)
-        self.number = CHECK
-        self.replaced: int | None = None
         self.chosen = False
         self.since: float | None = None
         self.has_undone = False
@@ -100,8 +85,6 @@ class Ledger(ABC):
         self.shared: Counter[int] = Counter()
         # The same, but each fact counts only for the last import that stated it, or else for PERSON.
         self.restated: Counter[int] = Counter()
-        # The earlier imports that keep a fact from being as the file has it.
-        self.contradicted: set[int] = set()
         self._unwritten = Unwritten()
         self._expects_stored = not self.notices_stored
 
@@ -124,15 +107,6 @@ class Ledger(ABC):
     @abstractmethod
     def tidy(self) -> None:
         """Deletes what only the facts that have gone had a use for."""
-
-    def add_up(self, layers: Sequence[Layer], stored: Cells) -> Cells:
-        """The value that one or more layers give. Raises InvalidInput if they cannot be of one fact."""
-        last: Cells = layers[-1].cells
-        return last
-
-    def beside(self, said: tuple[Any, ...], stored: tuple[Any, ...]) -> Cells:
-        """What a row says of a fact that is stored already, if some of its cells depend on that."""
-        return said
 
     def doubles(self) -> Iterator[tuple[int, int]]:
         """Earlier imports, or PERSON, that the file repeats under other keys, each with how many rows."""
@@ -163,9 +137,9 @@ class Ledger(ABC):
 
     def read(self, keys: Collection[Key]) -> Facts:
         """Those that are stored. Unless this is a check, they are locked."""
-        return self.read_table(self.model, bulk.as_columns(self.key_fields, keys), self.key_fields)
+        return self.read_rows(self.model, bulk.as_columns(self.key_fields, keys), self.key_fields)
 
-    def read_table(self, model: type[Model], wanted: bulk.Columns, key_fields: Sequence[str]) -> Facts:
+    def read_rows(self, model: type[Model], wanted: bulk.Columns, key_fields: Sequence[str]) -> Facts:
         fields, width = (*key_fields, *self.value_fields, "imports"), len(key_fields)
         found = bulk.lookup(model, wanted, fields, lock=None if self.checking else "change")
         return {row[:width]: (row[width:-1], row[-1]) for row in found}
@@ -202,7 +176,7 @@ class Ledger(ABC):
         keys, values = self.statements(table)
         while True:
             before = self._held(keys) if self.checking or self._expects_stored else {}
-            after = self._laid_over(before, keys, values)
+            after = self.laid_over(before, keys, values)
             try:
                 self._keep(before, after)
                 break
@@ -216,7 +190,7 @@ class Ledger(ABC):
         own, self.has_undone = mark(number), True
         for keys in self.keys_of(number):
             before = {key: fact for key, fact in self._held(keys).items() if own in (fact[1] or "")}
-            after = {key: self._without(fact, number) for key, fact in before.items()}
+            after = {key: self.without(fact, number) for key, fact in before.items()}
             if not self.checking:
                 self.save(before, after)
             for (old, _), (value, _) in zip(before.values(), after.values(), strict=True):
@@ -236,72 +210,6 @@ class Ledger(ABC):
             with write():
                 self.save(before, after)
 
-    def _laid_over(self, before: Facts, keys: list[Key], values: list[Any]) -> Facts:
-        # A fact that is new and has one row is done with here.
-        after: Facts = dict(zip(keys, zip(values, repeat(mark(self.number))), strict=True))
-        several = _rows_of_repeated(keys, values) if len(after) < len(keys) else {}
-        refused: dict[Key, InvalidInput] = {}
-        for key, fact in (dict.fromkeys(several, NO_FACT) | before).items():
-            try:
-                if key in several:
-                    after[key] = self._with(
-                        fact, list(accumulate([fact[0], *several[key]], self._following))[1:]
-                    )
-                else:
-                    after[key] = self._with_one(fact, after[key])
-            except InvalidInput as error:
-                refused[key] = error
-        if refused:
-            last_row = {key: row for row, key in enumerate(keys, 1)}
-            raise InvalidRows(Problem(last_row[key], e.field or "row", str(e)) for key, e in refused.items())
-        return after
-
-    def _with_one(self, fact: Fact, alone: Fact) -> Fact:
-        """`_with` for one row, which `alone` has as a new fact. Most need no look at the layers."""
-        (stored, text), (said, own) = fact, alone
-        if said != stored:
-            said = self._following(stored, said)
-        if self.replaced is None and said == stored:
-            text = text or mark(PERSON)
-            return stored, text if text.endswith(own) else text + own
-        if self.replaced and text == mark(self.replaced):
-            return stored if said == stored else said, own
-        return self._with(fact, [said])
-
-    def _with(self, fact: Fact, said: list[Any]) -> Fact:
-        stored, text = fact
-        layers = read_layers(text, stored)
-        # A replacement takes the place of what it replaces, and so stays under whatever was said since.
-        places = [
-            place for place, layer in enumerate(layers, 1) if layer.number in (self.number, self.replaced)
-        ]
-        place = max(places, default=len(layers))
-        layers[place:place] = [Layer(self.number, cells) for cells, _ in groupby(said)]
-        layers = [layer for layer in layers if layer.number != self.replaced]
-        value = self.add_up(layers, stored)
-        earlier = self.last_import(text)
-        if (
-            earlier != PERSON
-            and self.add_up([each for each in layers if each.number != earlier], stored) != value
-        ):
-            self.contradicted.add(earlier)
-        return value, layers_text(layers, value)
-
-    def _following(self, earlier: Cells, said: Cells) -> Cells:
-        return self.beside(said, earlier) if said and earlier else said
-
-    def _without(self, fact: Fact, number: int) -> Fact:
-        stored, text = fact
-        if text == mark(number):
-            return NO_FACT
-        layers = [layer for layer in read_layers(text, stored) if layer.number != number]
-        value = self.add_up(layers, stored) if layers else None
-        return value, layers_text(layers, value)
-
-    def last_import(self, text: str | None) -> int:
-        """The last one before this one to state a fact."""
-        return next((number for number in reversed(numbers_in(text)) if number != self.number), PERSON)
-
     def _tally(self, before: Facts, after: Facts) -> None:
         self.facts += _stated(after.values())
         for text, facts in Counter(map(itemgetter(1), before.values())).items():
@@ -310,15 +218,6 @@ class Ledger(ABC):
             else:
                 self.shared.update(dict.fromkeys(numbers_in(text), facts))
                 self.restated[self.last_import(text)] += facts
-
-
-def _rows_of_repeated(keys: list[Key], values: list[Any]) -> dict[Key, list[Any]]:
-    """The values of each key that has several, in their order."""
-    found: dict[Key, list[Any]] = {key: [] for key, rows in Counter(keys).items() if rows > 1}
-    for key, value in zip(keys, values, strict=True):
-        if key in found:
-            found[key].append(value)
-    return found
 
 
 def _stated(facts: Iterable[Fact]) -> int:

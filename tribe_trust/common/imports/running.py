@@ -16,8 +16,9 @@ from tribe_trust.common.files.reader import Progress, read_batches
 from tribe_trust.common.files.streams import Source, opened
 from tribe_trust.common.imports import records
 from tribe_trust.common.imports.fingerprints import Fingerprints
-from tribe_trust.common.imports.ledger import CHECK, Ledger
+from tribe_trust.common.imports.ledger import Ledger
 from tribe_trust.common.imports.lookalikes import refuse_lookalike
+from tribe_trust.common.imports.stacking import CHECK
 from tribe_trust.common.imports.undoing import one_at_a_time, undone_text
 from tribe_trust.common.keys import key_fault
 from tribe_trust.common.people import Person

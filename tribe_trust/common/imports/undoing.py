@@ -4,9 +4,9 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from tribe_trust.common import jobs
 from tribe_trust.common.db.primary import on_primary
-from tribe_trust.common.db.transactions import lock, write
+from tribe_trust.common.db.transactions import lock
+from tribe_trust.common.files.importing import all_or_nothing
 from tribe_trust.common.imports.ledger import Ledger, Undone
 from tribe_trust.common.imports.records import Record, check_undoable, get_record, mark_undone
 from tribe_trust.common.people import Person
@@ -19,11 +19,9 @@ def one_at_a_time(into: str, *, checking: bool) -> Iterator[None]:
         with on_primary():
             yield
         return
-    # No result is computed from a part of the file.
-    with write(), jobs.postponed():
+    with all_or_nothing(dry_run=False):
         lock("imports", [zlib.crc32(into.encode(errors="replace"))])
         yield
-    jobs.wake()
 
 
 def undo_recorded(

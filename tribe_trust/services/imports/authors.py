@@ -6,7 +6,8 @@ from typing import Any
 from django.db.models import QuerySet
 
 from tribe_trust.common.db import bulk
-from tribe_trust.common.imports.ledger import Facts, Key, Table
+from tribe_trust.common.imports.ledger import Table
+from tribe_trust.common.imports.stacking import Facts, Key
 from tribe_trust.common.keys import ANONYMOUS
 from tribe_trust.models import Proposition, Source, Topic
 from tribe_trust.services.authors import set_authors

@@ -4,9 +4,11 @@ from typing import Any
 
 from tribe_trust.common.db.transactions import alias
 from tribe_trust.common.imports.ledger import Ledger
+from tribe_trust.common.imports.stacking import NO_FACT, Facts, Key
 from tribe_trust.models import Erasure, Import, Proposition, Source, Topic
 from tribe_trust.queries.scores import get_topic
 from tribe_trust.services.imports import leftovers
+from tribe_trust.services.scheduling import request_refit
 from tribe_trust.services.standing import NEW_SOURCE
 from tribe_trust.services.topics import kept
 
@@ -49,3 +51,17 @@ class TrustLedger(Ledger):
         if self.loose_propositions:
             leftovers.delete_propositions(self.topic, self.loose_propositions)
         leftovers.delete_sources(self.loose_sources)
+
+
+class EvidenceLedger(TrustLedger):
+    has_changed = False
+
+    def tidy(self) -> None:
+        super().tidy()
+        # Whoever imports a file expects to see it counted, however short it is.
+        if self.has_changed:
+            request_refit()
+
+
+def changed_keys(before: Facts, after: Facts) -> list[Key]:
+    return [key for key, (value, _) in after.items() if value != before.get(key, NO_FACT)[0]]

@@ -8,7 +8,8 @@ from typing import Any
 from tribe_trust.common.db import bulk
 from tribe_trust.common.imports.key_ids import MADE_UP
 from tribe_trust.common.imports.layers import PERSON, Cells, Layer, layers_text, read_layers
-from tribe_trust.common.imports.ledger import Fact, Facts, Key, Table
+from tribe_trust.common.imports.ledger import Table
+from tribe_trust.common.imports.stacking import Fact, Facts, Key
 from tribe_trust.models import Opinion, PastOpinion, Topic
 from tribe_trust.services.imports.statements import StatementLedger
 from tribe_trust.services.opinions import FIELDS, PAIR, Row, later_opinion

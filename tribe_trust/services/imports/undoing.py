@@ -6,8 +6,9 @@ from tribe_trust.common.people import Person
 from tribe_trust.models import Import
 from tribe_trust.services.imports.authors import AuthorLedger
 from tribe_trust.services.imports.base import topic_for
-from tribe_trust.services.imports.evidence import IdentifierLedger, TraitLedger
+from tribe_trust.services.imports.identifiers import IdentifierLedger
 from tribe_trust.services.imports.opinions import OpinionLedger
+from tribe_trust.services.imports.traits import TraitLedger
 from tribe_trust.services.imports.verdicts import VerdictLedger
 
 

@@ -5,7 +5,8 @@ from typing import Any
 
 from tribe_trust.common.db import bulk
 from tribe_trust.common.imports.layers import PERSON, Cells, Layer
-from tribe_trust.common.imports.ledger import NO_FACT, Facts, Key, Table, fact_columns
+from tribe_trust.common.imports.ledger import Table, fact_columns
+from tribe_trust.common.imports.stacking import NO_FACT, Facts, Key
 from tribe_trust.common.people import Person
 from tribe_trust.fields import VALUE_FIELDS
 from tribe_trust.models import Topic, Verdict

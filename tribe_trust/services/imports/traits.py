@@ -1,6 +1,6 @@
-"""Imported traits and identifiers."""
+"""Imported traits."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
 from django.db.models import QuerySet
@@ -8,25 +8,14 @@ from django.db.models import QuerySet
 from tribe_trust.common.db import bulk
 from tribe_trust.common.db.transactions import alias
 from tribe_trust.common.imports import layers
-from tribe_trust.common.imports.layers import Cells, Layer, kept_values, stated_by
-from tribe_trust.common.imports.ledger import NO_FACT, Facts, Key, Table, fact_columns, keys_in
-from tribe_trust.models import AccountTrait, ForgottenTrait, Identifier, OpinionTrait, Topic
+from tribe_trust.common.imports.layers import kept_values, stated_by
+from tribe_trust.common.imports.ledger import Table, fact_columns, keys_in
+from tribe_trust.common.imports.stacking import NO_FACT, Facts, Key
+from tribe_trust.models import AccountTrait, ForgottenTrait, OpinionTrait, Topic
 from tribe_trust.models.evidence import TRAIT_FIELDS
 from tribe_trust.queries.evidence import trait_value
-from tribe_trust.services import identifiers, traits
-from tribe_trust.services.evidence import evidence_changed
-from tribe_trust.services.imports.base import TrustLedger
-from tribe_trust.services.scheduling import request_refit
-
-
-class EvidenceLedger(TrustLedger):
-    has_changed = False
-
-    def tidy(self) -> None:
-        super().tidy()
-        # Whoever imports a file expects to see it counted, however short it is.
-        if self.has_changed:
-            request_refit()
+from tribe_trust.services import traits
+from tribe_trust.services.imports.base import EvidenceLedger, changed_keys
 
 
 class TraitLedger(EvidenceLedger):
@@ -64,7 +53,7 @@ class TraitLedger(EvidenceLedger):
     def read(self, keys: Collection[Key]) -> Facts:
         found: Facts = {}
         for model, fields, rows in _by_table(keys):
-            for key, (cells, text) in self.read_table(model, bulk.as_columns(fields, rows), fields).items():
+            for key, (cells, text) in self.read_rows(model, bulk.as_columns(fields, rows), fields).items():
                 found[(None, *key)[-3:]] = traits.trait_fields(trait_value(*cells)), text
         for key, (_, text) in traits.find_forgotten(keys).items():
             # The site may have set the trait again since an import emptied it.
@@ -87,7 +76,7 @@ class TraitLedger(EvidenceLedger):
 
     def count(self, before: Facts, after: Facts) -> tuple[int, int]:
         """In accounts and opinions. Those that had none of these traits are new."""
-        owners = {key[:2] for key in _changed(before, after)}
+        owners = {key[:2] for key in changed_keys(before, after)}
         new = len(owners - {key[:2] for key, (value, _) in before.items() if value})
         return new, len(owners) - new
 
@@ -103,7 +92,7 @@ class TraitLedger(EvidenceLedger):
         bulk.insert(ForgottenTrait, bulk.as_columns((*self.key_fields, "imports"), forgotten))
         self.loose_propositions.update(key[0] for key in emptied if key[0])
         self.loose_sources.update(key[1] for key in emptied)
-        traits.traits_changed(self.topic_or_none, changed := _changed(before, after))
+        traits.traits_changed(self.topic_or_none, changed := changed_keys(before, after))
         self.has_changed |= bool(changed)
 
 
@@ -111,49 +100,8 @@ def _model_of(key: Key) -> traits.TraitModel:
     return AccountTrait if key[0] is None else OpinionTrait
 
 
-def _by_table(keys: Any) -> Iterator[tuple[traits.TraitModel, Sequence[str], list[Key]]]:
+def _by_table(keys: Iterable[Key]) -> Iterator[tuple[traits.TraitModel, Sequence[str], list[Key]]]:
     """Each table of traits, with its unique fields and their cells for these keys."""
     listed = list(keys)
     yield AccountTrait, TraitLedger.key_fields[1:], sorted(key[1:] for key in listed if key[0] is None)
     yield OpinionTrait, TraitLedger.key_fields, sorted(key for key in listed if key[0] is not None)
-
-
-def _changed(before: Facts, after: Facts) -> list[Key]:
-    return [key for key, (value, _) in after.items() if value != before.get(key, NO_FACT)[0]]
-
-
-class IdentifierLedger(EvidenceLedger):
-    """A fact is that a source was seen with an identifier, and its value is when."""
-
-    what = noun = unit = "identifiers"
-    model = Identifier
-    key_fields, value_fields = ("source", "digest"), ("seen",)
-    # Without times, a file says that they were seen now.
-    repeats_count = True
-
-    def rows(self) -> QuerySet[Any]:
-        return Identifier.objects.all()
-
-    def statements(self, table: Table) -> tuple[list[Key], list[Any]]:
-        sightings = identifiers.worth_keeping(identifiers.checked_sightings(table, move=not self.checking))
-        keys = sorted({key for key, _ in sightings})
-        ids = dict(zip(keys, self.source_ids(keys), strict=True))
-        return [(ids[key], digest) for key, digest in sightings], [(seen,) for seen in sightings.values()]
-
-    def beside(self, said: tuple[Any, ...], stored: tuple[Any, ...]) -> Cells:
-        return stored if 0 <= said[0] - stored[0] <= identifiers.RENEWAL_SECONDS else said
-
-    def add_up(self, layers: Sequence[Layer], stored: Cells) -> Cells:
-        return (max(layer.cells[0] for layer in layers),)
-
-    def save(self, before: Facts, after: Facts) -> None:
-        seen = {key: fact for key, fact in sorted(after.items()) if fact[0]}
-        columns = fact_columns(seen, self.key_fields, self.value_fields)
-        bulk.insert(Identifier, columns, unique=self.key_fields, update=True)
-        gone = after.keys() - seen.keys()
-        bulk.delete(Identifier, bulk.as_columns(self.key_fields, gone))
-        self.loose_sources.update(source for source, _ in gone)
-        identifiers.drop_oldest(sorted({source for source, _ in seen.keys() - before.keys()}))
-        if sources := {source for source, _ in _changed(before, after)}:
-            evidence_changed(sources)
-            self.has_changed = True
