@@ -58,7 +58,7 @@ def test_the_schema_is_valid_and_the_manual_lists_all_of_it(member, app, capsys)
 
 @pytest.mark.parametrize("for_themselves", [True, False])
 def test_the_schema_describes_every_part_of_a_persons_data(db, for_themselves):
-    of_advice = {"advice_received", "advice_given", "promises"}
+    of_advice = {"advice_received", "advice_given", "promises", "advice_imports", "advice_kept_for_undoing"}
     described = PersonOut().fields
     required = {name for name, field in described.items() if field.required}
     assert required <= held_about("ann", for_themselves=for_themselves).keys() - of_advice <= described.keys()
