@@ -43,13 +43,18 @@ class KeylessRows:
             return list(ids)
         if self.any_will_do:
             return [key or next(self.numbers) for key in ids]
-        keys, unknown = self.row_keys.fill(columns), _with_neither(ids, columns["time"])
+        unknown = _with_neither(ids, columns["time"])
         if unknown and self.needs_own is None:
-            first = self.ledger.read([(keys[unknown[0]],)])
-            self.needs_own = self.ledger.chosen or any(text for _, text in first.values())
+            self.needs_own = self.ledger.chosen or self._is_recorded(columns, unknown[0])
+        ids = list(ids)
         for row in unknown if self.needs_own else ():
-            keys[row] = f"{self.own_start}{next(self.numbers):08x}"
-        return keys
+            ids[row] = f"{self.own_start}{next(self.numbers):08x}"
+        return ids if all(ids) else self.row_keys.fill(columns | {"id": ids})
+
+    def _is_recorded(self, columns: Table, row: int) -> bool:
+        """Whether an import has the key that this row gets as a file's first without id or time."""
+        [key] = RowKeys().fill({name: [cells[row]] for name, cells in columns.items()})
+        return any(text for _, text in self.ledger.read([(key,)]).values())
 
     def adopt(self, keys: list[str], rows: list[Row], ids: list[str], times: list[Any]) -> None:
         """A replacement's row takes the key of a replaced one with its offer, and so keeps its reports."""

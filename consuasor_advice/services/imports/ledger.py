@@ -112,7 +112,9 @@ class ExperienceLedger(Ledger):
     def read(self, keys: Collection[Key]) -> Facts:
         if self.checking and self.was_empty:
             return {}
-        wanted: bulk.Columns = {"domain": [self.domain_id] * len(keys), "key": sorted(key for (key,) in keys)}
+        # Each key that was made up for this file occurs once, and so is not stored yet.
+        ids = sorted(key for (key,) in keys if not key.startswith(self.keyless.own_start))
+        wanted: bulk.Columns = {"domain": [self.domain_id] * len(ids), "key": ids}
         return self.read_rows(Experience, wanted, self.key_fields)
 
     def save(self, before: Facts, after: Facts) -> None:
