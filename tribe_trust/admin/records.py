@@ -28,22 +28,24 @@ def scores() -> QuerySet[SourceScore]:
 
 
 def records(page: ServiceAdmin, request: HttpRequest, source: Source, **only: Any) -> list[dict[str, Any]]:
-    """One topic's opinions are weighed: the one that is asked for, or else the busiest."""
+    """Of the topics where they count, one is weighed: that which is asked for, or else the busiest."""
     cleared = Clearance.objects.filter(source=source, topic=OuterRef("topic"))
     with_fits = scores().select_related("topic__fit").defer("topic__fit__state")
     found: list[Any] = list(with_fits.filter(source=source, **only).annotate(cleared=Exists(cleared)))
     asked = [each for each in found if str(each.topic_id) == request.GET.get("weigh")]
     snapshots = list(source.snapshots.filter(**only).order_by("day").values_list("topic", "day", "trust"))
+    counting = [each for each in found if each.cleared or not source.banned]
+    weighed: Any = next((each for each in (*asked, *counting) if each in counting), None)
     return [
         {
             "score": score,
             "link": links.topic_link(page, request, score.topic),
-            "counts": score.cleared or not source.banned,
+            "counts": score in counting,
             **(_risk(request, score) if score.risk is not None and may(request, VIEW_RISK) else {}),
             "unit": display(score.topic).unit,
             "sees_hits": may(request, VIEW_OPINIONS) and display(score.topic).reviewed,
             **_trust(score, [(day, trust) for topic, day, trust in snapshots if topic == score.topic_id]),
-            **(_weight(score, asked=bool(asked)) if score is (asked or found)[0] and score.voted else {}),
+            **(_weight(score, asked=bool(asked)) if score is weighed and score.voted else {}),
         }
         for score in found
     ]
