@@ -13,7 +13,8 @@ from tribe_trust import queries, services, signals
 from tribe_trust.common import jobs
 from tribe_trust.exceptions import Conflict, InvalidInput
 from tribe_trust.exchange.facts import export_facts, import_facts
-from tribe_trust.models import CaseAppeal, Mark, Notice, ReportDetail, Source
+from tribe_trust.models import CaseAppeal, Event, Mark, Notice, ReportDetail, Source
+from tribe_trust.services import events
 
 
 def told(member):
@@ -121,8 +122,9 @@ def test_delivering_notices_takes_no_query_for_each(transactional_db, django_ass
     keys = [f"spammer{number}" for number in range(60)]
     with jobs.postponed():
         services.ban(*keys)
+    # All in one turn. On PostgreSQL, a worker would take them lane by lane.
     with django_assert_max_num_queries(30):
-        jobs.queue.work(jobs.queue.JOBS["signal"])
+        events.deliver(list(Event.objects.values_list("stream", flat=True)))
     assert sorted(heard) == sorted(zip(keys, keys, strict=True))
 
 
