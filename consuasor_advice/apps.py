@@ -1,6 +1,6 @@
 from django.apps import AppConfig
 from django.contrib.auth.signals import user_logged_in
-from django.db.models.signals import post_migrate, pre_delete
+from django.db.models.signals import post_migrate
 from django.utils.translation import gettext_lazy as _
 
 
@@ -13,10 +13,8 @@ class ConsuasorAdviceConfig(AppConfig):
         from consuasor_advice import checks, jobs  # noqa: F401
         from consuasor_advice.services import guests, personal, upkeep
         from tribe_trust import signals
-        from tribe_trust.models import Source
 
         signals.exporting_person.connect(personal.export_advice)
         signals.erasing_person.connect(personal.erase_advice)
         user_logged_in.connect(guests.signed_in)
-        pre_delete.connect(personal.erase_linked_advisers, sender=Source)
         post_migrate.connect(upkeep.after_migration, sender=self)

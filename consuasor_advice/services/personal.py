@@ -23,9 +23,7 @@ ERASED_PREFIX = "erased:"
 
 def export_advice(key: str, **kwargs: Any) -> dict[str, Any]:
     """It names no one else, and does not tell an adviser what any advisee did."""
-    advisers = Adviser.objects.filter(
-        _known_as(key) | Q(source__in=Source.objects.filter(key=key).values("id"))
-    )
+    advisers = _advisers_of(key)
     promises = Promise.objects.filter(adviser__in=advisers).order_by("id")
     promised = promises.values_list("adviser__domain__name", "goal__key", "outcome__key", "probability")
     advisees = Advisee.objects.filter(_known_as(key))
@@ -51,16 +49,17 @@ def erase_advice(key: str, **kwargs: Any) -> None:
         _void_tokens(guest)
     merges.delete()
     forget_actor(Import, key)
-    _anonymise(Adviser.objects.using(alias()).filter(_known_as(key)))
-
-
-def erase_linked_advisers(instance: Source, **kwargs: Any) -> None:
-    _anonymise(Adviser.objects.using(alias()).filter(source=instance))
+    _anonymise(_advisers_of(key).using(alias()))
 
 
 def erased_key() -> str:
     """A key for an adviser who has lost their name."""
     return ERASED_PREFIX + secrets.token_hex(8)
+
+
+def _advisers_of(key: str) -> QuerySet[Adviser]:
+    """Those who have this key, or who are linked to the source that has it."""
+    return Adviser.objects.filter(_known_as(key) | Q(source__in=Source.objects.filter(key=key).values("id")))
 
 
 def _known_as(key: str) -> Q:

@@ -10,6 +10,7 @@ from consuasor_advice import core, queries, services
 from consuasor_advice.models import Advisee, Adviser, Experience, Profile, Promise
 from tribe_trust.common.db import bulk
 from tribe_trust.exceptions import InvalidInput, NotFound
+from tribe_trust.models import Source
 from tribe_trust.services import erase_person, export_person
 
 pytestmark = pytest.mark.django_db
@@ -139,6 +140,12 @@ def test_an_adviser_linked_to_a_source_is_that_person():
     services.catch_up()
     [left] = queries.leaderboard("shop")
     assert (left.adviser.startswith("erased:"), left.source, left.funnel.achieved) == (True, None, 1)
+
+
+def test_deleting_many_sources_takes_no_query_for_each(django_assert_max_num_queries):
+    Source.objects.bulk_create(Source(key=f"unused{number}") for number in range(100))
+    with django_assert_max_num_queries(50):
+        Source.objects.all().delete()
 
 
 def test_deleting_an_adviser_forgets_their_advice():

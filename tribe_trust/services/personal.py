@@ -42,7 +42,10 @@ def erase_person(person: Person) -> None:
     """
     key = person_key(person)
     # The source is created if need be, so that a first vote that is on its way meets this lock too.
-    for source in Source.objects.using(alias()).filter(pk__in=source_ids([key])).select_for_update():
+    locked = list(Source.objects.using(alias()).filter(pk__in=source_ids([key])).select_for_update())
+    # It is sent while the source still exists, so that receivers can find what is linked to it.
+    signals.erasing_person.send(Source, key=key)
+    for source in locked:
         said = Said([source.pk])
         groups = Group.objects.filter(members=source)
         groups.filter(size__lte=1).delete()
@@ -56,7 +59,6 @@ def erase_person(person: Person) -> None:
     AuditEntry.objects.filter(actor=key).update(actor="", reason="")
     forget_actor(Import, key)
     Reservation.objects.filter(moderator=key).delete()
-    signals.erasing_person.send(Source, key=key)
 
 
 def erase_deleted_user(instance: Model, using: str, **kwargs: Any) -> None:
