@@ -267,6 +267,15 @@ def test_a_replacement_brings_no_erased_person_back(load, extra):
     ]
 
 
+def test_another_file_brings_no_erased_person_back_in_its_earlier_rows(load):
+    load(rows := ward(extra="time"), "time")
+    for key in ("h", "dr"):
+        trust.erase_person(key)
+    load(older := ward(seed=1, extra="time"), "time", name="older.csv", add=True)
+    assert len(stored()) == sum(row[1] == "k" for row in rows + older)
+    assert {(row[0].split(":")[0], row[1]) for row in stored()} == {("erased", "k")}
+
+
 def test_what_is_kept_for_undoing_is_in_a_persons_data_and_goes_with_them(load):
     load([["old", "h", "well", "pill", "-", 1]], "id")
     second = load([["dr", "h", "well", "rest", "well", 1]], "id", by="clerk")

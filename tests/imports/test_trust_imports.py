@@ -186,6 +186,15 @@ def test_an_erased_person_stays_erased(load, undo, replacing):
     assert (list(Source.objects.values_list("key", flat=True)), "secret" in held("ann")) == (["bob"], False)
 
 
+def test_another_file_brings_back_only_what_an_erased_person_has_said_since(load):
+    long_ago = time.time() - 1000
+    load([("ann", "p", "secret", long_ago), ("bob", "p", "no", long_ago)])
+    services.erase_person("ann")
+    rows = [("ann", "p", "secret", long_ago), ("bob", "p", "no", long_ago), ("ann", "q", "no", time.time())]
+    assert "erased since are left out: 1" in str(load(rows, name="nightly.csv", add=True))
+    assert said() == [("ann", "q", "no"), ("bob", "p", "no")]
+
+
 def test_a_bad_row_after_one_that_is_left_out_is_named_by_its_own_line(load):
     done = load([("ann", "p", "yes")])
     services.erase_person("ann")

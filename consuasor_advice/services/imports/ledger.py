@@ -1,5 +1,6 @@
 """Imported experiences. Each cell has the value of the last layer that gives one."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property, reduce
 from typing import Any
@@ -52,8 +53,8 @@ class ExperienceLedger(Ledger):
         self.was_empty = not self.rows().exists()
         self.keyless = KeylessRows(self, any_will_do=checking and self.was_empty)
         self.doubled = Doubles(self)
-        # The new key of each adviser who has been erased since the first version of the file.
-        self.nameless: dict[str, str] = {}
+        # The new key of each adviser who has been erased since they gave the file's advice.
+        self.nameless: dict[str, str] = defaultdict(erased_key)
         self.has_changed = self.has_overwritten = False
 
     def rows(self) -> QuerySet[Any]:
@@ -63,7 +64,7 @@ class ExperienceLedger(Ledger):
         columns = read_table(table)
         keys, times = self.keyless.made_up(columns), columns["time"]
         columns = keyed_columns(self.domain, columns) | {
-            "adviser": self._without_names(columns["adviser"]),
+            "adviser": self._without_names(columns["adviser"], times),
             "time": [self.now if time is None else time for time in times],
         }
         rows = as_rows(columns, lambda model, named: self.ids.of(model, named, {"domain": self.domain_id}))
@@ -73,10 +74,11 @@ class ExperienceLedger(Ledger):
             self.keyless.adopt(keys, rows, columns["id"], times)
         return list(zip(keys, strict=True)), rows
 
-    def _without_names(self, advisers: list[str]) -> list[str]:
-        for key in self.erased_among(advisers) - self.nameless.keys():
-            self.nameless[key] = erased_key()
-        return list(map(self.nameless.get, advisers, advisers)) if self.nameless else advisers
+    def _without_names(self, advisers: list[str], times: list[float | None]) -> list[str]:
+        advisers = list(advisers)
+        for row in self.erased_rows(advisers, times):
+            advisers[row] = self.nameless[advisers[row]]
+        return advisers
 
     @cached_property
     def erased_advisers(self) -> set[int]:

@@ -128,12 +128,21 @@ class Ledger(Stacker, ABC):
         """The imports of these facts that have not been undone, newest first."""
         return in_force(self.log, what=self.what, into=self.into)
 
-    def erased_among(self, people: Iterable[str]) -> set[str]:
-        """Those who have been erased since the first version of the file was imported."""
-        if self.since is None:
+    def erased_rows(self, people: Sequence[str], times: Sequence[float | None] | None) -> set[int]:
+        """The places of the rows that come from before their person's erasure.
+
+        A row's own time can show that, and so can the time at which the file's first version was imported.
+        """
+        if (self.since is None and not times) or not self.erasures._base_manager.using(alias()).exists():
             return set()
         erased = erased_at(self.erasures, (key for key in set(people) if key and not key_fault(key)))
-        return {key for key, moment in erased.items() if moment >= self.since}
+        return {
+            row
+            for row, key in enumerate(people)
+            if key in erased
+            for moment in (self.since, times[row] if times else None)
+            if moment is not None and moment <= erased[key]
+        }
 
     def read(self, keys: Collection[Key]) -> Facts:
         """Those that are stored. Unless this is a check, they are locked."""

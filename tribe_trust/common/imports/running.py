@@ -141,12 +141,12 @@ def _stands_as_it_was(ledger: Ledger, record: BaseImport) -> bool:
 
 
 def _add_batch(ledger: Ledger, batch: Batch) -> Recorded:
-    """A new version of a file must not bring back those who were erased since the first."""
+    """A file must not bring back what was erased with a person."""
     people = batch.table.get(ledger.person_column, [])
-    if not (erased := ledger.erased_among(people)):
+    if not (erased := ledger.erased_rows(people, batch.table.get("time"))):
         return ledger.add(batch.table)
     numbered = Batch(batch.table, list(range(1, len(batch.lines) + 1)))
-    kept = numbered.where([key not in erased for key in people])
+    kept = numbered.where([row not in erased for row in range(len(people))])
     try:
         return ledger.add(kept.table) if kept.lines else Recorded()
     except InvalidRows as error:
