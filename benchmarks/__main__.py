@@ -43,6 +43,8 @@ SPEED = """
 -m benchmarks.interfaces
 -m benchmarks.startup
 -m benchmarks.imports --memory-rows 10000000
+-m benchmarks.import_checks
+-m benchmarks.import_checks --database sqlite
 -m benchmarks.vote --database sqlite
 -m benchmarks.vote
 -m benchmarks.vote --celery
