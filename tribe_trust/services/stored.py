@@ -109,15 +109,19 @@ def read_stored(topic: Topic, ids: Sequence[int], lock: bulk.Lock | None = None)
         ids = [row[0] for row in bulk.lookup(Proposition, {"id": sorted(ids)}, ["id"], lock=lock)]
     names = ["revision", *result_fields(topic)]
     shown = shown_fields(topic)[:-1] if least_voters(topic) else []
-    found = Stored(severities=severities(topic, ids) if topic.rules.hides else {})
-    for each, key, author, first, *cells in result_rows(ids, names, shown, recently()):
+    rows = result_rows(ids, names, shown, recently(), cases=topic.rules.hides)
+    found, graded_cases = Stored(), []
+    for each, key, author, graded, first, *cells in rows:
         found.keys[each] = key
+        if graded:
+            graded_cases.append(each)
         if author:
             found.authors[each] = author
         if cells[0] is not None:
             found.results[each] = _row(names, cells) | {"first_answer": first}
         if shown and cells[-1] is not None:
             found.shown[each] = _row(shown, cells[len(names) :])
+    found.severities = severities(topic, graded_cases)
     return found
 
 

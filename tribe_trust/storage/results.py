@@ -7,20 +7,22 @@ from typing import Any
 
 from tribe_trust.common.db import sql
 from tribe_trust.common.db.transactions import connection
-from tribe_trust.models import Change, Disclosure, Proposition, Result
+from tribe_trust.models import Change, Disclosure, Proposition, ReportDetail, Result
 
 
 def result_rows(
-    ids: Sequence[int], fields: Sequence[str], shown: Sequence[str], flipped_since: datetime
+    ids: Sequence[int], fields: Sequence[str], shown: Sequence[str], flipped_since: datetime, *, cases: bool
 ) -> list[tuple[Any, ...]]:
-    """Each proposition's id, key and author, its original answer if it has flipped since then, the `fields`
-    of its result, and the `shown` fields of its disclosure.
+    """A row for each proposition, with None for what it does not have.
 
-    What it does not have is None.
+    A row has its id, key and author, whether it is one of `cases` and has a report of unusual severity, its
+    original answer if it has flipped since then, the `fields` of its result, and the `shown` fields of its
+    disclosure.
     """
+    graded = f"SELECT 1 FROM {ReportDetail._meta.db_table} WHERE proposition_id = own.id AND severity <> 1"
     selected = ", ".join([*(f"fused.{name}" for name in fields), *(f"shown.{name}" for name in shown)])
     return sql.select(
-        "SELECT own.id, own.key, own.author_id, "
+        f"SELECT own.id, own.key, own.author_id, {f'EXISTS ({graded})' if cases else 'NULL'}, "
         f"CASE WHEN fused.flipped_at >= %s THEN fused.original_answer END, {selected} "
         f"FROM {Proposition._meta.db_table} AS own "
         f"{sql.probe(Result, 'fused', 'fused.proposition_id = own.id')} "
