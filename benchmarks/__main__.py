@@ -25,7 +25,7 @@ manage.py trust_simulate --adaptive --liars 0.1 0.5 0.9 --leaving 0.1 1
 -m benchmarks.review DATA/votes
 -m benchmarks.advice_loop --seeds 1 --way library --way database --way vw --way oracle
 -m benchmarks.advice_films DATA --vw
--m benchmarks.advice_trials --data DATA
+-m benchmarks.advice_trials --data DATA --trials 1000 --seeds 10
 -m benchmarks.advice_quality --first-seed 100
 -m benchmarks.advice_ablation
 manage.py advice_simulate
