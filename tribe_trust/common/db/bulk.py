@@ -9,6 +9,7 @@ from typing import Any, Literal, TypeVar, cast
 
 from django.db import models
 from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.models.expressions import RawSQL
 
 from tribe_trust.common.db.sql import select
 from tribe_trust.common.db.transactions import connection
@@ -149,8 +150,13 @@ def lookup(
 
 def delete(model: type[models.Model], keys: Columns) -> None:
     """Deletes the rows that `lookup` finds by these keys."""
+    # Django takes longer to prepare a list of ids than the database takes to delete the rows.
+    if connection().vendor == "sqlite":
+        listed = "SELECT value FROM json_each(%s)"
+    else:
+        listed = "SELECT json_array_elements_text(%s::json)::bigint"
     for chunk in chunks([pk for (pk,) in lookup(model, keys, ["id"])]):
-        model._base_manager.filter(id__in=chunk).delete()
+        model._base_manager.filter(id__in=RawSQL(listed, [_json(chunk)])).delete()
 
 
 def ids_for(
